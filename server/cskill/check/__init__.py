@@ -1,0 +1,1 @@
+"""Runs the rules over skills: once, from a cache, or continuously."""

@@ -1,0 +1,1 @@
+"""JavaScript as Node loads it, worked out without running it."""

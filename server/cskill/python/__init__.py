@@ -1,0 +1,1 @@
+"""Python entries, understood without running them."""

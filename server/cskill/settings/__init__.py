@@ -1,0 +1,1 @@
+"""Project settings (`cskill.toml`) and the user's own settings."""

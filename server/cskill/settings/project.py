@@ -1,0 +1,175 @@
+"""`cskill.toml`. It comes with the workspace, so it can never name a program, an endpoint or a key."""
+
+import os
+import re
+from collections.abc import Mapping
+from typing import Any, Literal, NamedTuple, cast
+
+from cskill import paths
+from cskill.diagnostics import SEVERITIES, Severity
+from cskill.errors import UsageError
+from cskill.settings.toml import TomlProblem, parse_toml, toml_text
+from cskill.skill.contract import RUNTIMES, Runtime
+from cskill.text import did_you_mean
+from cskill.workspace.disk import MAX_READ, Unreadable
+from cskill.workspace.patterns import Patterns
+from cskill.workspace.snapshot import Snapshot
+
+FILE_NAME = "cskill.toml"
+Level = Severity | Literal["off"]
+
+_KEYS = ("version", "runtime", "exclude", "host-fields", "host-skills", "rules", "per-path-rules", "limits")
+_USER_ONLY = ("node", "model", "url", "endpoint", "key", "api-key", "api_key", "python")
+
+
+class Limits(NamedTuple):
+    file_size: int = 4 * 1024 * 1024
+    """Bytes in one file that is checked."""
+    nesting: int = 1000
+    """Levels in one module's syntax tree."""
+    modules: int = 5000
+    """Modules that one skill loads."""
+    timeout: float = 60
+    """Seconds for one run."""
+    output: int = 1024 * 1024
+    """Characters kept of each output stream of a run."""
+    call_depth: int = 8
+    """Skills calling skills."""
+
+
+class Problem(NamedTuple):
+    message: str
+    line: int
+
+
+class ProjectSettings(NamedTuple):
+    path: str | None = None
+    runtime: Runtime | None = None
+    exclude: Patterns = Patterns(())
+    host_fields: tuple[str, ...] = ()
+    """Fields that the host application adds to `args`."""
+    host_skills: tuple[str, ...] = ()
+    """Skills that the host registers from outside the workspace."""
+    rules: Mapping[str, Level] = {}
+    per_path_rules: tuple[tuple[Patterns, Mapping[str, Level]], ...] = ()
+    limits: Limits = Limits()
+    problems: tuple[Problem, ...] = ()
+    """What was not understood. The rest still applies."""
+    text: str = ""
+
+    def level(self, rule: str, path: str) -> Level | None:
+        """The level chosen for a rule in a file, if any was. The last matching pattern wins."""
+        for patterns, levels in reversed(self.per_path_rules):
+            if rule in levels and patterns.matches(paths.relative(path, os.path.dirname(self.path or ""))):
+                return levels[rule]
+        return self.rules.get(rule)
+
+    def valid(self) -> "ProjectSettings":
+        """For commands, which refuse to guess at broken settings."""
+        if self.problems:
+            shown = paths.relative(self.path or "", os.getcwd())
+            raise UsageError("\n".join(f"{shown}:{line + 1}: {message}" for message, line in self.problems))
+        return self
+
+
+_DEFAULTS = ProjectSettings()
+
+
+def project_settings(snapshot: Snapshot, folder: str) -> ProjectSettings:
+    """The settings of the nearest `cskill.toml` in or above a folder."""
+    path = snapshot.find_upward(folder, FILE_NAME)
+    return snapshot.memo(("settings", path), lambda: _read(path, snapshot.read(path))) if path else _DEFAULTS
+
+
+def line_of_key(text: str, key: str) -> int:
+    """The first line on which a TOML key seems to be defined."""
+    match = re.search(rf"""(?m)^[^#\n]*?(?<![\w-]){re.escape(key)}["']?[ \t]*[=\].]""", text)
+    return text.count("\n", 0, match.start()) if match else 0
+
+
+def _read(path: str, data: bytes | Unreadable) -> ProjectSettings:
+    if isinstance(data, Unreadable):
+        return ProjectSettings(path, problems=(Problem(f"Cannot read the settings: {data.reason}.", 0),))
+    text = toml_text(data)
+    table = parse_toml(text)
+    if isinstance(table, TomlProblem):
+        return ProjectSettings(path, problems=(Problem(f"{table.message}.", table.line),))
+    return _Reader(text).settings(path, table)
+
+
+class _Reader:
+    def __init__(self, text: str) -> None:
+        self._text = text
+        self._problems: list[Problem] = []
+
+    def settings(self, path: str, table: dict[str, Any]) -> ProjectSettings:
+        if table.get("version", 1) != 1:
+            self._complain("version", "This cskill reads `version = 1` only. Upgrade cskill.")
+        for key in table:
+            if key in _USER_ONLY:
+                self._complain(
+                    key,
+                    f"`{key}` cannot be set here: a workspace never chooses a program, an endpoint or "
+                    "a key. Use the CSKILL_* variables or your own config.toml.",
+                )
+            elif key not in _KEYS:
+                self._complain(key, f"There is no setting `{key}`.{did_you_mean(key, _KEYS)}")
+        per_path = self._table(table, "per-path-rules")
+        return ProjectSettings(
+            path=path,
+            runtime=cast(Runtime | None, self._choice(table, "runtime", RUNTIMES)),
+            exclude=Patterns(self._strings(table, "exclude")),
+            host_fields=self._strings(table, "host-fields"),
+            host_skills=self._strings(table, "host-skills"),
+            rules=self._levels(table, "rules"),
+            per_path_rules=tuple((Patterns([glob]), self._levels(per_path, glob)) for glob in per_path),
+            limits=self._limits(self._table(table, "limits")),
+            problems=tuple(self._problems),
+            text=self._text,
+        )
+
+    def _complain(self, key: str, message: str) -> None:
+        self._problems.append(Problem(message, line_of_key(self._text, key)))
+
+    def _table(self, parent: dict[str, Any], key: str) -> dict[str, Any]:
+        value = parent.get(key, {})
+        if isinstance(value, dict):
+            return value
+        self._complain(key, f"`{key}` must be a table.")
+        return {}
+
+    def _strings(self, parent: dict[str, Any], key: str) -> tuple[str, ...]:
+        value = parent.get(key, [])
+        if isinstance(value, list) and all(isinstance(item, str) for item in value):
+            return tuple(value)
+        self._complain(key, f'`{key}` must be a list of strings, such as ["a", "b"].')
+        return ()
+
+    def _choice(self, parent: dict[str, Any], key: str, choices: tuple[str, ...]) -> str | None:
+        if key not in parent:
+            return None
+        value = parent[key]
+        if isinstance(value, str) and value.strip().lower() in choices:
+            return value.strip().lower()
+        hint = did_you_mean(value, choices) if isinstance(value, str) else ""
+        self._complain(key, f"`{key}` must be one of {', '.join(choices)}, not {value!r}.{hint}")
+        return None
+
+    def _levels(self, parent: dict[str, Any], key: str) -> dict[str, Level]:
+        table = self._table(parent, key)
+        chosen = {rule: self._choice(table, rule, (*SEVERITIES, "off")) for rule in table}
+        return {rule: cast(Level, level) for rule, level in chosen.items() if level}
+
+    def _limits(self, table: dict[str, Any]) -> Limits:
+        fields = {field.replace("_", "-"): field for field in Limits._fields}
+        chosen: dict[str, Any] = {}
+        for key, value in table.items():
+            if key not in fields:
+                self._complain(key, f"There is no limit `{key}`.{did_you_mean(key, list(fields))}")
+            elif type(value) not in ((int, float) if key == "timeout" else (int,)) or not 0 < value < 1e12:
+                self._complain(key, f"The limit `{key}` must be a positive number, not {value!r}.")
+            elif key == "file-size" and value > MAX_READ:
+                self._complain(key, f"The limit `file-size` can be at most {MAX_READ}.")
+            else:
+                chosen[fields[key]] = value
+        return Limits(**chosen)

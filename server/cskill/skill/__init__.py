@@ -1,0 +1,1 @@
+"""What a skill is: the runtime's contract, and the files that authors write."""

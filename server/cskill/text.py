@@ -1,0 +1,111 @@
+"""Text and positions. Lines and columns start at 0; a column counts code points."""
+
+import codecs
+import re
+from bisect import bisect_right
+from typing import NamedTuple
+
+_LINE_END = re.compile(r"\r\n|\r|\n")
+# Controls, bidirectional overrides and lone surrogates.
+_UNPRINTABLE = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
+
+
+class Span(NamedTuple):
+    line: int
+    column: int
+    end_line: int
+    end_column: int
+
+    def holds(self, line: int, column: int) -> bool:
+        """Whether a cursor is inside the span or at either edge."""
+        return (self.line, self.column) <= (line, column) <= (self.end_line, self.end_column)
+
+
+FILE_START = Span(0, 0, 0, 0)
+
+
+class LineIndex:
+    """Converts between offsets and positions. Lines end at LF, CRLF or CR, as in editors."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self._starts = [0, *(match.end() for match in _LINE_END.finditer(text))]
+
+    def __len__(self) -> int:
+        return len(self._starts)
+
+    def line(self, number: int) -> str:
+        """A line without its end; empty past the last one."""
+        if number >= len(self._starts):
+            return ""
+        end = self._starts[number + 1] if number + 1 < len(self._starts) else len(self.text)
+        return self.text[self._starts[number] : end].rstrip("\r\n")
+
+    def position(self, offset: int) -> tuple[int, int]:
+        line = bisect_right(self._starts, offset) - 1
+        return line, offset - self._starts[line]
+
+    def offset(self, line: int, column: int) -> int:
+        """The offset of a position, clamped to its line and to the text."""
+        if line >= len(self._starts):
+            return len(self.text)
+        return self._starts[line] + min(column, len(self.line(line)))
+
+    def span(self, start: int, end: int) -> Span:
+        return Span(*self.position(start), *self.position(end))
+
+    def line_span(self, number: int) -> Span:
+        return Span(number, 0, number, len(self.line(number)))
+
+
+def decode(data: bytes) -> str:
+    """Read bytes as the runtime does: UTF-8 with bad bytes replaced. Editors hide a BOM, so it goes."""
+    return data.removeprefix(codecs.BOM_UTF8).decode("utf-8", "replace")
+
+
+def utf16_codec(data: bytes) -> str | None:
+    """The codec that reads `data` if it was saved as UTF-16, with or without a BOM."""
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf-16"
+    head = data[:200]
+    for codec, high, low in (("utf-16-le", head[1::2], head[::2]), ("utf-16-be", head[::2], head[1::2])):
+        if len(high) > 1 and high.count(0) > 0.7 * len(high) and 0 not in low:
+            return codec
+    return None
+
+
+def decode_as_saved(data: bytes) -> str:
+    """Read bytes as their author meant them: UTF-8, UTF-16 or, failing both, Windows-1252."""
+    if codec := utf16_codec(data):
+        return data.decode(codec, "replace")
+    data = data.removeprefix(codecs.BOM_UTF8)
+    try:
+        return data.decode("utf-8")
+    except UnicodeDecodeError:
+        return data.decode("cp1252", "replace")
+
+
+def line_ending(text: str) -> str:
+    """The text's first line end, or LF."""
+    match = _LINE_END.search(text)
+    return match.group() if match else "\n"
+
+
+def printable(text: str) -> str:
+    """Users' text made safe for a terminal: all but tab and LF that could steer it is spelled out."""
+    return re.sub(_UNPRINTABLE, lambda match: ascii(match.group())[1:-1], text)
+
+
+def closest(word: str, choices: "list[str] | tuple[str, ...]") -> str | None:
+    """The choice that `word` most likely misspells."""
+    from difflib import get_close_matches
+
+    folded = {choice.lower(): choice for choice in choices}
+    matches = get_close_matches(word.lower(), folded, n=1, cutoff=0.75)
+    return folded[matches[0]] if matches else None
+
+
+def did_you_mean(word: str, choices: "list[str] | tuple[str, ...]") -> str:
+    """A sentence to append to a message, or nothing."""
+    match = closest(word, choices)
+    return f" Did you mean `{match}`?" if match else ""

@@ -1,0 +1,93 @@
+"""The few questions that a check asks of the real disk. None of them raises, blocks or writes."""
+
+import os
+import stat
+from typing import NamedTuple
+
+FILE, DIRECTORY, LINK, OTHER, MISSING = "f", "d", "l", "o", ""
+MAX_READ = 32 * 1024 * 1024
+"""No setting lets a check read a larger file."""
+
+Stamp = tuple[int, int, int, int] | None
+"""Modification time, change time, size and inode."""
+
+_OPEN_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
+
+
+class Unreadable(NamedTuple):
+    reason: str
+    size: int | None = None
+    """Set where the file is readable but too large."""
+
+
+def entry(path: str) -> str:
+    """The type of what is at the path; for a link, `LINK` followed by its target."""
+    try:
+        status = os.lstat(path)
+        if stat.S_ISLNK(status.st_mode) or _is_junction(status):
+            return LINK + os.readlink(path).removeprefix("\\\\?\\")
+    except (OSError, ValueError):
+        return MISSING
+    return FILE if stat.S_ISREG(status.st_mode) else DIRECTORY if stat.S_ISDIR(status.st_mode) else OTHER
+
+
+def listing(folder: str) -> dict[str, str] | Unreadable:
+    try:
+        with os.scandir(folder) as entries:
+            return {item.name: _type_of(item) for item in entries}
+    except (FileNotFoundError, NotADirectoryError, ValueError):
+        return {}
+    except OSError as error:
+        return _unreadable(error)
+
+
+def read(path: str) -> tuple[bytes | Unreadable, Stamp]:
+    try:
+        handle = os.open(path, _OPEN_FLAGS)
+        try:
+            status = os.fstat(handle)
+            if not stat.S_ISREG(status.st_mode):
+                return Unreadable("it is not a regular file"), None
+            if status.st_size > MAX_READ:
+                return Unreadable("it is too large to read", status.st_size), _stamp(status)
+            chunks = [os.read(handle, status.st_size + 1)]
+            while len(chunks[0]) != status.st_size and chunks[-1]:
+                chunks.append(os.read(handle, 1 << 20))
+            return b"".join(chunks), _stamp(status)
+        finally:
+            os.close(handle)
+    except OSError as error:
+        return _unreadable(error), None
+
+
+def stamp(path: str) -> Stamp:
+    try:
+        return _stamp(os.stat(path))
+    except OSError:
+        return None
+
+
+def modified(path: str) -> int | None:
+    found = stamp(path)
+    return found[0] if found else None
+
+
+def _stamp(status: os.stat_result) -> Stamp:
+    return status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino
+
+
+def _type_of(item: os.DirEntry[str]) -> str:
+    if item.is_file(follow_symlinks=False):
+        return FILE
+    if item.is_dir(follow_symlinks=False):
+        return LINK if os.name == "nt" and _is_junction(item.stat(follow_symlinks=False)) else DIRECTORY
+    return LINK if item.is_symlink() else OTHER
+
+
+def _is_junction(status: os.stat_result) -> bool:
+    """npm links packages with junctions on Windows."""
+    return os.name == "nt" and getattr(status, "st_reparse_tag", 0) == 0xA0000003
+
+
+def _unreadable(error: OSError) -> Unreadable:
+    return Unreadable((error.strerror or str(error)).lower())

@@ -1,0 +1,270 @@
+"""A consistent view of the disk under unsaved buffers, which remembers who looked at what.
+
+Every question about a file is an *observation*: a letter and a real path. `memo` records the
+observations behind each derived value. That one record decides both what a change invalidates in a
+live session and whether a result in the disk cache still holds.
+"""
+
+import os
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from typing import Any, Literal, TypeVar, cast
+
+from cskill import paths
+from cskill.text import LineIndex, decode
+from cskill.workspace import disk
+from cskill.workspace.disk import DIRECTORY, FILE, LINK, MISSING, Unreadable
+
+ENTRY, LISTING, CONTENT, MODIFIED = "E", "L", "C", "M"
+_MAX_LINKS = 40
+
+T = TypeVar("T")
+FileKind = Literal["file", "dir", "other"]
+_KINDS: dict[str, FileKind] = {FILE: "file", DIRECTORY: "dir", disk.OTHER: "other"}
+
+
+class Snapshot:
+    """Reads each thing once and keeps the answer until `invalidate`. For one thread at a time."""
+
+    def __init__(self, buffers: Mapping[str, str] | None = None) -> None:
+        self._facts: dict[str, Any] = {}
+        self._walks: dict[str, tuple[str, str, tuple[str, ...]]] = {}
+        self._buffers: dict[str, bytes] = {}
+        self._memos: dict[Hashable, tuple[Any, frozenset[str]]] = {}
+        self._readers: dict[str, set[Hashable]] | None = None
+        self._seen: set[str] = set()
+        self.stamps: dict[str, disk.Stamp] = {}
+        """The metadata that each file had when it was read."""
+        for path, text in (buffers or {}).items():
+            self.set_buffer(path, text)
+
+    def kind(self, path: str) -> FileKind | None:
+        """What is at the path once symlinks are followed; None if nothing is."""
+        return _KINDS.get(self._follow(path)[1])
+
+    def is_file(self, path: str) -> bool:
+        return self._follow(path)[1] == FILE
+
+    def is_dir(self, path: str) -> bool:
+        return self._follow(path)[1] == DIRECTORY
+
+    def is_link(self, path: str) -> bool:
+        folder, name = os.path.split(path)
+        return bool(name) and self.observe(ENTRY + paths.join(self.real(folder), name))[:1] == LINK
+
+    def real(self, path: str) -> str:
+        """The path with its symlinks resolved, as far as it exists."""
+        return self._follow(path)[0]
+
+    def names(self, folder: str) -> Mapping[str, str]:
+        """Each name in a folder with its `disk` type, links not followed. Empty if it cannot be listed."""
+        listing = self.observe(LISTING + self.real(folder))
+        return {} if isinstance(listing, Unreadable) else cast(Mapping[str, str], listing)
+
+    def listing_error(self, folder: str) -> Unreadable | None:
+        listing = self.observe(LISTING + self.real(folder))
+        return listing if isinstance(listing, Unreadable) else None
+
+    def read(self, path: str) -> bytes | Unreadable:
+        real, entry = self._follow(path)
+        if entry != FILE:
+            return Unreadable("it is not a regular file" if entry else "it does not exist")
+        return cast(bytes | Unreadable, self.observe(CONTENT + real))
+
+    def text(self, path: str) -> str | None:
+        """The file as the runtime decodes it; None if it cannot be read."""
+        data = self.read(path)
+        return decode(data) if isinstance(data, bytes) else None
+
+    def lines(self, path: str) -> LineIndex:
+        return self.memo(("lines", path), lambda: LineIndex(self.text(path) or ""))
+
+    def modified(self, path: str) -> int | None:
+        """When the file on disk was last written, in nanoseconds."""
+        return cast(int | None, self.observe(MODIFIED + self.real(path)))
+
+    def find_upward(self, folder: str, name: str) -> str | None:
+        """The nearest file of this name in or above a folder."""
+        path, parent = paths.join(folder, name), os.path.dirname(folder)
+        if self.is_file(path):
+            return path
+        if parent == folder:
+            return None
+        return self.memo(("upward", parent, name), lambda: self.find_upward(parent, name))
+
+    def has_buffer(self, path: str) -> bool:
+        return self.real(path) in self._buffers
+
+    def memo(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """`compute()`, kept until something that it looked at changes."""
+        known = self._memos.get(key)
+        if known is None:
+            known = self._memos[key] = self.trace(compute)
+            if self._readers is not None:
+                self._index(self._readers, key, known[1])
+        self._seen |= known[1]
+        return cast(T, known[0])
+
+    def is_memoised(self, key: Hashable) -> bool:
+        return key in self._memos
+
+    def trace(self, compute: Callable[[], T]) -> tuple[T, frozenset[str]]:
+        """`compute()` and its observations, which are not charged to the caller."""
+        outer, self._seen = self._seen, set()
+        try:
+            return compute(), frozenset(self._seen)
+        finally:
+            self._seen = outer
+
+    def observe(self, observation: str) -> Any:
+        self._seen.add(observation)
+        try:
+            return self._facts[observation]
+        except KeyError:
+            fact = self._facts[observation] = self._look(observation[0], observation[1:])
+            return fact
+
+    def observed_folders(self) -> set[str]:
+        """The existing folders in which a change could alter something that was read."""
+        folders = {key[1:] if key[0] == LISTING else os.path.dirname(key[1:]) for key in self._facts}
+        return {folder for folder in folders if self._facts.get(ENTRY + folder, DIRECTORY) == DIRECTORY}
+
+    def set_buffer(self, path: str, text: str | None) -> set[Hashable]:
+        """Lay unsaved text over a file, which need not exist; None lifts it. Returns the memos dropped."""
+        real = self.real(path)
+        if text is None:
+            self._buffers.pop(real, None)
+            return self.invalidate([real])
+        self._buffers[real] = text.encode("utf-8", "replace")
+        if self._facts.get(ENTRY + real) == FILE:
+            return self._refresh([CONTENT + real])
+        return self.invalidate([real])
+
+    def invalidate(self, changed: Iterable[str]) -> set[Hashable]:
+        """Look again at these paths and all below them. Returns the keys of the memos that were dropped."""
+        roots: set[str] = set()
+        for path in changed:
+            folder, name = os.path.split(path)
+            roots.update((paths.join(self.real(folder), name), self.real(path)))
+        # An event may name a file only, though its folders came or went with it.
+        above = {folder for root in roots for folder in paths.ancestors(root)}
+        suspects = [letter + path for path in above for letter in (LISTING, ENTRY, CONTENT, MODIFIED)]
+        prefixes = tuple(
+            root.rstrip(os.sep) + os.sep
+            for root in roots
+            if self._facts.get(ENTRY + root) != FILE or not os.path.isfile(root)
+        )
+        if len(prefixes) > 64:
+            return self._refresh(list(self._facts))
+        if prefixes:
+            suspects.extend(key for key in self._facts if key.startswith(prefixes, 1))
+        return self._refresh(suspects)
+
+    def forget(self, keys: Iterable[Hashable]) -> None:
+        """Drop memos that nobody will ask for again."""
+        for key in keys:
+            _, observations = self._memos.pop(key, (None, ()))
+            for observation in observations if self._readers is not None else ():
+                (self._readers or {}).get(observation, set()).discard(key)
+
+    def forget_all(self) -> None:
+        """Drop every derived value and file's content, to free memory or after a change of settings."""
+        self._memos.clear()
+        self._readers = None
+        self._seen.clear()
+        self._facts = {key: fact for key, fact in self._facts.items() if key[0] != CONTENT}
+
+    def _refresh(self, suspects: Iterable[str]) -> set[Hashable]:
+        """Repeat observations, and drop what was derived from those that now differ."""
+        before = {key: self._facts.pop(key) for key in set(suspects) if key in self._facts}
+        # Listings go first, because entries are answered from them.
+        order = sorted(before, key=lambda key: key[0] != LISTING)
+        differing = [key for key in order if self.observe(key) != before[key]]
+        if any(key[0] == ENTRY for key in differing):
+            self._walks.clear()
+        if self._readers is None:
+            if not self._memos:
+                return set()
+            self._readers = {}
+            for key, (_, observations) in self._memos.items():
+                self._index(self._readers, key, observations)
+        dropped = {key for observation in differing for key in self._readers.get(observation, ())}
+        self.forget(dropped)
+        return dropped
+
+    @staticmethod
+    def _index(readers: dict[str, set[Hashable]], key: Hashable, observations: frozenset[str]) -> None:
+        for observation in observations:
+            readers.setdefault(observation, set()).add(key)
+
+    def _look(self, letter: str, path: str) -> object:
+        if letter == ENTRY:
+            return self._look_at_entry(path)
+        if letter == LISTING:
+            return self._look_at_listing(path)
+        if letter == MODIFIED:
+            return disk.modified(path)
+        if path in self._buffers:
+            self.stamps.pop(path, None)
+            return self._buffers[path]
+        data, self.stamps[path] = disk.read(path)
+        return data
+
+    def _look_at_entry(self, path: str) -> str:
+        folder, _, name = path.rpartition(os.sep)
+        listing = self._facts.get(LISTING + folder)
+        if isinstance(listing, dict) and (entry := listing.get(name, LINK)) != LINK:
+            return cast(str, entry)
+        # A name missing from a listing may still exist, on a disk that ignores letter case.
+        entry = disk.entry(path)
+        if entry == MISSING and self._buffers:
+            if path in self._buffers:
+                return FILE
+            if any(paths.is_within(buffer, path) for buffer in self._buffers):
+                return DIRECTORY
+        return entry
+
+    def _look_at_listing(self, folder: str) -> dict[str, str] | Unreadable:
+        listing = disk.listing(folder)
+        prefix = folder.rstrip(os.sep) + os.sep
+        for buffer in self._buffers:
+            if buffer.startswith(prefix) and isinstance(listing, dict):
+                name, below, _ = buffer[len(prefix) :].partition(os.sep)
+                listing.setdefault(name, DIRECTORY if below else FILE)
+        return listing
+
+    def _follow(self, path: str) -> tuple[str, str]:
+        real, entry, observations = self._walks.get(path) or self._walk(path, _MAX_LINKS)
+        self._seen.update(observations)
+        return real, entry
+
+    def _walk(self, path: str, links_left: int) -> tuple[str, str, tuple[str, ...]]:
+        """A path's real path and type, and the observations that lead there."""
+        pending = []
+        while path not in self._walks:
+            folder, name = os.path.split(path)
+            if not name:
+                self._walks[path] = (path, DIRECTORY, ())
+                break
+            pending.append((path, name))
+            path = folder
+        walk = self._walks[path]
+        for path, name in reversed(pending):
+            walk = self._walks[path] = self._step(walk, name, links_left)
+        return walk
+
+    def _step(
+        self, walk: tuple[str, str, tuple[str, ...]], name: str, links_left: int
+    ) -> tuple[str, str, tuple[str, ...]]:
+        folder, folder_entry, observations = walk
+        real = paths.join(folder, name)
+        if folder_entry != DIRECTORY:
+            return real, MISSING, observations
+        observations = (*observations, ENTRY + real)
+        entry = self.observe(observations[-1])
+        if entry[:1] != LINK:
+            return real, entry, observations
+        if not links_left:
+            return real, MISSING, observations
+        target = os.path.normpath(os.path.join(folder, entry[1:]))
+        real, entry, beyond = self._walk(target, links_left - 1)
+        return real, entry, (*observations, *beyond)

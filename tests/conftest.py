@@ -1,0 +1,24 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+_USER_VARIABLES = ("CSKILL_", "OPENAI_", "ANTHROPIC_", "SOUL_GATEWAY_", "LLM_MODELS_", "ACHILLES_")
+_KEPT = ("CSKILL_NODE", "CSKILL_TEST_")
+
+
+@pytest.fixture(autouse=True)
+def no_user_settings(monkeypatch, tmp_path_factory):
+    """No test sees the developer's models, keys, configuration or cache."""
+    for name in list(os.environ):
+        if name.startswith(_USER_VARIABLES) and not name.startswith(_KEPT):
+            monkeypatch.delenv(name)
+    monkeypatch.delenv("FORCE_COLOR", raising=False)
+    home = tmp_path_factory.mktemp("user")
+    for name in ("XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_STATE_HOME"):
+        monkeypatch.setenv(name, str(home / name.lower()))
