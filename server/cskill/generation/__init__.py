@@ -1,0 +1,1 @@
+"""Turns specs into code: plan, ask, verify, and only then write."""

@@ -1,0 +1,146 @@
+"""Which modules to generate, what each needs first, and what stands in the way."""
+
+import os
+import posixpath
+import re
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+
+from cskill import paths
+from cskill.generation.outcome import GenerationError, Protected
+from cskill.skill import contract
+from cskill.skill.freshness import Module, find_modules
+from cskill.skill.model import Skill
+from cskill.skill.record import read_record
+from cskill.skill.specs import read_spec, resolve_dependency
+from cskill.workspace.disk import Unreadable
+from cskill.workspace.snapshot import Snapshot
+
+
+class Step(NamedTuple):
+    module: Module
+    needs: list[Module]
+    """The modules that it imports, stale or not. They never form a cycle."""
+    existing: bytes | None
+
+    @property
+    def target(self) -> str:
+        return self.module.spec.target
+
+
+def usable_modules(snapshot: Snapshot, skill: Skill) -> list[Module]:
+    """The skill's modules, or an error if their state cannot be told."""
+    modules = find_modules(snapshot, skill)
+    specs = skill.path(contract.SPECS_FOLDER)
+    if error := snapshot.listing_error(specs):
+        raise GenerationError(f"Cannot read {contract.SPECS_FOLDER}/: {error.reason}.")
+    if modules and (problem := read_record(snapshot, skill).problem):
+        raise GenerationError(problem)
+    for module in modules:
+        if isinstance(data := snapshot.read(module.spec.path), Unreadable):
+            raise GenerationError(f"Cannot read {spec_label(module)}: {data.reason}.")
+    return modules
+
+
+def choose(modules: list[Module], *, force: bool, targets: Collection[str]) -> list[Module]:
+    """Force takes the least that explains why it was asked for, as all that it takes is replaced."""
+    if targets:
+        if unknown := set(targets) - {module.spec.target for module in modules}:
+            raise GenerationError(f"No spec generates {min(unknown)}.")
+        return [module for module in modules if module.spec.target in targets]
+    stale = [module for module in modules if module.is_stale]
+    if stale or not force:
+        return stale
+    return [module for module in modules if module.is_protected] or modules
+
+
+def make_plan(snapshot: Snapshot, skill: Skill, chosen: list[Module]) -> list[Step]:
+    """A step for each chosen module, after the steps of those that it needs."""
+    modules = find_modules(snapshot, skill)
+    for module in chosen:
+        _require_generable(snapshot, skill, module, modules)
+    needs = _dependencies(snapshot, modules)
+    steps = []
+    for module in sorted(chosen, key=lambda module: len(_reachable(needs, module))):
+        data = snapshot.read(module.path)
+        steps.append(Step(module, needs[module], data if isinstance(data, bytes) else None))
+    return steps
+
+
+def protected_files(snapshot: Snapshot, modules: list[Module], unsaved: Collection[str]) -> list[Protected]:
+    unsaved = {os.path.realpath(path) for path in unsaved}
+    found = []
+    for module in modules:
+        if snapshot.real(module.path) in unsaved:
+            found.append(Protected(module.path, module.spec.target, "unsaved"))
+        elif module.is_protected:
+            edited = module.code == "edited"
+            found.append(Protected(module.path, module.spec.target, "edited" if edited else "unrecorded"))
+    return found
+
+
+def spec_label(module: Module) -> str:
+    return f"{contract.SPECS_FOLDER}/{module.spec.name}"
+
+
+def mentions(text: str, name: str) -> bool:
+    """Whether the text has this name as a whole word."""
+    return re.search(rf"(?<![\w-]){re.escape(name)}(?![\w-])", text) is not None
+
+
+def _require_generable(snapshot: Snapshot, skill: Skill, module: Module, modules: list[Module]) -> None:
+    target, real = module.spec.target, snapshot.real(module.path)
+    if not paths.is_within(real, snapshot.real(skill.folder)):
+        raise GenerationError(f"{target} leads out of the skill's folder through a symlink, to {real}.")
+    for other in modules:
+        if other != module and snapshot.real(other.path) == real:
+            raise GenerationError(
+                f"{spec_label(module)} and {spec_label(other)} both generate {target}. Remove one of them."
+            )
+    if module.code != "missing" and isinstance(data := snapshot.read(module.path), Unreadable):
+        raise GenerationError(f"Cannot replace {target}: {data.reason}.")
+    nearest = next(folder for folder in paths.ancestors(os.path.dirname(real)) if snapshot.kind(folder))
+    if not snapshot.is_dir(nearest):
+        blocker = paths.relative(nearest, snapshot.real(skill.folder))
+        raise GenerationError(f"Cannot create {target}: {blocker} is not a folder.")
+    if not read_spec(snapshot, module.spec).text.strip():
+        raise GenerationError(f"{spec_label(module)} is empty. Say in it what {target} must do.")
+
+
+def _dependencies(snapshot: Snapshot, modules: list[Module]) -> dict[Module, list[Module]]:
+    needs: dict[Module, list[Module]] = {module: [] for module in modules}
+    for module, needed in _evidence(snapshot, modules):
+        if needed not in needs[module] and module not in _reachable(needs, needed):
+            needs[module].append(needed)
+    return needs
+
+
+def _evidence(snapshot: Snapshot, modules: list[Module]) -> Iterator[tuple[Module, Module]]:
+    """Pairs of a module and one that it seems to import, surest first: the last would close a cycle."""
+    by_spec = {module.spec: module for module in modules}
+    specs = {module: read_spec(snapshot, module.spec) for module in modules}
+    for module, spec in specs.items():
+        for dependency in spec.dependencies:
+            if found := resolve_dependency(list(by_spec), dependency.path.strip("`")):
+                yield module, by_spec[found]
+    # Most real specs name other files in prose. One that names the entry says who uses it.
+    helpers = [module for module in modules if module.spec.target not in contract.ENTRIES]
+    for module, spec in specs.items():
+        for helper in helpers:
+            if mentions(spec.text, posixpath.basename(helper.spec.target)):
+                yield module, helper
+    for entry in (module for module in modules if module not in helpers):
+        for helper in helpers:
+            stem = posixpath.basename(helper.spec.target).partition(".")[0]
+            functions = [name.strip("`").partition("(")[0] for name in specs[helper].functions]
+            if any(name and mentions(specs[entry].text, name) for name in (stem, *functions)):
+                yield entry, helper
+
+
+def _reachable(needs: dict[Module, list[Module]], start: Module) -> set[Module]:
+    found, pending = {start}, [start]
+    while pending:
+        fresh = set(needs[pending.pop()]) - found
+        found |= fresh
+        pending += fresh
+    return found

@@ -1,0 +1,65 @@
+"""The record of what was generated from what. It lies beside the descriptor and is meant to be committed."""
+
+import json
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from cskill.skill.model import Skill
+from cskill.text import decode_as_saved
+from cskill.workspace.disk import Unreadable
+from cskill.workspace.snapshot import Snapshot
+
+FILE_NAME = "cskill.generated.json"
+VERSION = 1
+
+
+class Origin(NamedTuple):
+    """The fingerprints of a spec and of the code that was generated from it."""
+
+    spec: str
+    code: str
+
+
+class Record(NamedTuple):
+    modules: Mapping[str, Origin] = {}
+    """By target, such as `src/index.mjs`."""
+    problem: str | None = None
+    """Why it cannot be used, and what to do about that."""
+
+
+def plain_text(data: bytes) -> str:
+    """A file's text without what editors and git change freely: encoding, BOM and line ends."""
+    return decode_as_saved(data).replace("\r\n", "\n").replace("\r", "\n")
+
+
+def fingerprint(data: bytes) -> str:
+    from hashlib import sha256
+
+    return sha256(plain_text(data).encode()).hexdigest()
+
+
+def read_record(snapshot: Snapshot, skill: Skill) -> Record:
+    path = skill.path(FILE_NAME)
+    if snapshot.kind(path) is None:
+        return Record()
+    return snapshot.memo(("record", path), lambda: _parse(snapshot.read(path)))
+
+
+def _parse(data: bytes | Unreadable) -> Record:
+    if isinstance(data, Unreadable):
+        return Record(problem=f"Cannot read {FILE_NAME}: {data.reason}.")
+    text = plain_text(data)
+    try:
+        document = json.loads(text)
+        if document["version"] > VERSION:
+            return Record(problem=f"{FILE_NAME} is in a newer format than this cskill reads. Upgrade cskill.")
+        modules = document["modules"].items()
+        return Record({target: Origin(entry["spec"], entry["code"]) for target, entry in modules})
+    except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
+        fault = "has a merge conflict" if "\n=======" in text else "is damaged"
+        return Record(problem=f"{FILE_NAME} {fault}. Restore it or delete it; the code is kept either way.")
+
+
+def format_record(modules: Mapping[str, Origin]) -> bytes:
+    entries = {target: origin._asdict() for target, origin in sorted(modules.items())}
+    return (json.dumps({"version": VERSION, "modules": entries}, indent=2) + "\n").encode()
