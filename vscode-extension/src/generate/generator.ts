@@ -1,0 +1,121 @@
+import * as vscode from "vscode";
+import type { Documents } from "../documents";
+import { isInside } from "../locations";
+import { command, notify, setContext, UserError, withoutLinks, type Actions } from "../messages";
+import type { GenerateReply, Skill } from "../protocol";
+import { saveFiles } from "../saving";
+import type { Executor } from "../server/execute";
+import { Review } from "./review";
+
+/** Generates a skill's code as a preview, and writes it only when the user accepts the diff. */
+export class Generator implements vscode.Disposable {
+  /** Both by the skill's URI. */
+  private readonly working = new Set<string>();
+  private readonly reviews = new Map<string, Review>();
+  private readonly listeners: vscode.Disposable;
+
+  constructor(
+    private readonly executor: Executor,
+    private readonly documents: Documents,
+  ) {
+    const update = () => setContext("reviewing", this.activeReview() !== undefined);
+    const { tabGroups } = vscode.window;
+    this.listeners = vscode.Disposable.from(
+      tabGroups.onDidChangeTabs(update),
+      tabGroups.onDidChangeTabGroups(update),
+    );
+  }
+
+  async generate(skill: Skill, force: boolean): Promise<void> {
+    if (this.working.has(skill.uri)) throw new UserError(`${skill.name} is being generated already.`);
+    this.working.add(skill.uri);
+    const reply = await this.dryRun(skill, force).finally(() => this.working.delete(skill.uri));
+    throwIfFailed(skill, reply, { "Configure Model": command("cskill.ui.configureModel") });
+    if (!reply.preview) {
+      const again: Actions = force ? {} : { "Generate Again": command("cskill.ui.regenerate", skill) };
+      notify("Information", `${skill.name} is up to date with its specs.`, again);
+      return;
+    }
+    await this.close(this.reviews.get(skill.uri));
+    const review = new Review(skill, reply.preview, this.documents);
+    this.reviews.set(skill.uri, review);
+    await review.open();
+    const files = reply.preview.files.map(({ path }) => path).join(", ");
+    notify("Information", `Generated ${files} for ${skill.name}. Nothing is written until you accept.`, {
+      Accept: () => this.accept(review),
+      Reject: () => this.reject(review),
+    });
+  }
+
+  /** The review in the editor that has the focus. */
+  activeReview(): Review | undefined {
+    const { activeTab } = vscode.window.tabGroups.activeTabGroup;
+    return [...this.reviews.values()].find((review) => review.isShownIn(activeTab));
+  }
+
+  async accept(review: Review | undefined): Promise<void> {
+    if (!this.isPending(review)) return;
+    const { skill, preview } = review;
+    const reply = await this.executor.execute("cskill.applyPreview", { preview: preview.id });
+    throwIfFailed(skill, reply, { "Generate Again": command("cskill.ui.generate", skill) });
+    await this.close(review);
+    const shown = preview.files.find(({ path }) => path.startsWith("src/index.")) ?? preview.files[0];
+    if (shown) await vscode.window.showTextDocument(vscode.Uri.parse(shown.uri));
+    notify(
+      "Information",
+      `Wrote ${reply.skills.flatMap(({ written }) => written).join(", ")} in ${skill.name}.`,
+      {
+        Run: command("cskill.ui.run", skill),
+        Undo: () => this.undo(skill),
+      },
+    );
+  }
+
+  async reject(review: Review | undefined): Promise<void> {
+    if (!this.isPending(review)) return;
+    await this.close(review);
+    // Or the next generation would offer the same code again.
+    await this.executor.execute("cskill.discardPreview", { preview: review.preview.id });
+  }
+
+  async undo(skill: Skill): Promise<void> {
+    const { restored } = await this.executor.execute("cskill.undoGenerate", { skill: skill.uri });
+    notify("Information", `Undid the last generation of ${skill.name}: ${restored.join(", ")}.`);
+  }
+
+  dispose(): void {
+    this.listeners.dispose();
+  }
+
+  private async close(review: Review | undefined): Promise<void> {
+    if (!this.isPending(review)) return;
+    this.reviews.delete(review.skill.uri);
+    await review.close();
+  }
+
+  private isPending(review: Review | undefined): review is Review {
+    return review !== undefined && this.reviews.get(review.skill.uri) === review;
+  }
+
+  private async dryRun(skill: Skill, force: boolean): Promise<GenerateReply> {
+    // Unsaved code stays unsaved: the server asks before it replaces any.
+    const folder = vscode.Uri.parse(skill.uri);
+    await saveFiles((file) => isInside(file, folder) && !isInside(file, vscode.Uri.joinPath(folder, "src")));
+    const title = withoutLinks(`Generating ${skill.name}`);
+    return vscode.window.withProgress(
+      { location: vscode.ProgressLocation.Notification, title, cancellable: true },
+      (progress, token) =>
+        this.executor.execute(
+          "cskill.generate",
+          { skill: skill.uri, force, dryRun: true },
+          { token, onProgress: (message) => progress.report({ message: withoutLinks(message) }) },
+        ),
+    );
+  }
+}
+
+function throwIfFailed(skill: Skill, reply: GenerateReply, actions: Actions): void {
+  if (reply.ok) return;
+  const reasons = reply.skills.map(({ error }) => error ?? "").join(" ");
+  throw new UserError(`Nothing was written in ${skill.name}. ${reasons}`, actions);
+}

@@ -1,0 +1,14 @@
+import * as path from "node:path";
+import * as vscode from "vscode";
+import type { Location } from "vscode-languageclient/node";
+
+/** Whether `file` is `folder` or lies under it. */
+export function isInside(file: vscode.Uri, folder: vscode.Uri): boolean {
+  const relative = path.relative(folder.fsPath, file.fsPath);
+  return file.scheme === folder.scheme && relative.split(path.sep)[0] !== ".." && !path.isAbsolute(relative);
+}
+
+export function toLocation({ uri, range: { start, end } }: Location): vscode.Location {
+  const range = new vscode.Range(start.line, start.character, end.line, end.character);
+  return new vscode.Location(vscode.Uri.parse(uri), range);
+}

@@ -1,0 +1,68 @@
+import * as os from "node:os";
+import * as vscode from "vscode";
+import { CloseAction, ErrorAction, LanguageClient, RevealOutputChannelOn } from "vscode-languageclient/node";
+import type { Keys } from "../model/keys";
+import { lendModel } from "../model/lend";
+import { CompleteRequest } from "../protocol";
+import { serverSettings } from "../settings";
+
+/** The server's commands that the extension shows in its own way, and the commands that do so. */
+const INTERCEPTED: Partial<Record<string, string>> = {
+  "cskill.run": "cskill.ui.run",
+  "cskill.test": "cskill.ui.test",
+  "cskill.generate": "cskill.ui.generate",
+};
+
+/** Leaves it to the extension to tell the user about a failed start, once and with a way out. */
+class QuietClient extends LanguageClient {
+  override error(message: string, data?: unknown): void {
+    super.error(message, data, false);
+  }
+}
+
+export function createClient(
+  program: string,
+  keys: Keys,
+  log: vscode.LogOutputChannel,
+  onClosed: () => void,
+): LanguageClient {
+  const client = new QuietClient(
+    "cskill",
+    "Code Skills",
+    { command: program, args: ["server"], options: { cwd: os.homedir() } },
+    {
+      // The server is silent in files that belong to no skill.
+      documentSelector: [{ scheme: "file", pattern: "**/*.{md,MD,mds,mjs,js,cjs,json,py,toml}" }],
+      outputChannel: log,
+      revealOutputChannelOn: RevealOutputChannelOn.Never,
+      initializationOptions: {
+        trusted: vscode.workspace.isTrusted,
+        promptBox: true,
+        settings: serverSettings(),
+      },
+      initializationFailedHandler: () => false,
+      errorHandler: {
+        error: () => ({ action: ErrorAction.Continue, handled: true }),
+        closed: () => {
+          onClosed();
+          return { action: CloseAction.DoNotRestart, handled: true };
+        },
+      },
+      middleware: {
+        executeCommand: (id, args: unknown[], next): unknown => {
+          const own = INTERCEPTED[id];
+          const fromEditor = (args[0] as { background?: boolean } | undefined)?.background;
+          return own && fromEditor ? vscode.commands.executeCommand(own, ...args) : next(id, args);
+        },
+        workspace: {
+          configuration: async ({ items }) => {
+            const all = { ...serverSettings(), "model.key": await keys.get() };
+            return items.map(({ section }) => (section === "cskill" ? all : null));
+          },
+        },
+      },
+    },
+  );
+  client.onRequest(CompleteRequest, lendModel);
+  return client;
+}

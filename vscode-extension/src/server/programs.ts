@@ -1,0 +1,50 @@
+import { execFile } from "node:child_process";
+import * as fs from "node:fs";
+import * as os from "node:os";
+import * as path from "node:path";
+import * as vscode from "vscode";
+
+const WINDOWS = process.platform === "win32";
+
+export function isProgram(file: string): boolean {
+  try {
+    fs.accessSync(file, fs.constants.X_OK);
+    // Windows' aliases for programs from its store cannot be followed, only started.
+    return WINDOWS ? !fs.lstatSync(file).isDirectory() : fs.statSync(file).isFile();
+  } catch {
+    return false;
+  }
+}
+
+export function programFile(stem: string): string {
+  return WINDOWS && !/\.exe$/i.test(stem) ? `${stem}.exe` : stem;
+}
+
+export function inEnvironment(environment: string, name: string): string {
+  return path.join(environment, WINDOWS ? "Scripts" : "bin", programFile(name));
+}
+
+/** Every match, in order. Relative entries are passed over: they could point into the workspace. */
+export function onPath(name: string): string[] {
+  const folders = (process.env.PATH ?? "").split(path.delimiter).filter((folder) => path.isAbsolute(folder));
+  return folders.map((folder) => path.join(folder, programFile(name))).filter(isProgram);
+}
+
+/** Runs a program to its end, away from the workspace. A failure's message is its last line about an error. */
+export function runProgram(
+  program: string,
+  args: string[],
+  log: vscode.LogOutputChannel,
+  signal: AbortSignal,
+): Promise<void> {
+  log.info(`Running ${program} ${args.join(" ")}`);
+  return new Promise((resolve, reject) => {
+    execFile(program, args, { cwd: os.homedir(), signal, windowsHide: true }, (error, stdout, stderr) => {
+      const output = `${stdout}${stderr}`.trim();
+      if (output) log.info(output);
+      if (signal.aborted) reject(new vscode.CancellationError());
+      else if (error) reject(new Error(output.match(/^error:.*/gim)?.at(-1) ?? (output || error.message)));
+      else resolve();
+    });
+  });
+}

@@ -1,0 +1,48 @@
+import * as os from "node:os";
+import * as path from "node:path";
+import * as vscode from "vscode";
+
+/** Named one by one, so that a workspace cannot slip in a key that the manifest does not guard. */
+const FORWARDED = ["runtime", "engine", "codeLens", "model.url", "model.name", "model.api", "model.editor"];
+
+export function settings(): vscode.WorkspaceConfiguration {
+  return vscode.workspace.getConfiguration("cskill");
+}
+
+/** Empty if the setting is unset, or not text at all. */
+export function textSetting(key: string): string {
+  const value = settings().get(key);
+  return typeof value === "string" ? value.trim() : "";
+}
+
+export function workspacePaths(): string[] {
+  const folders = vscode.workspace.workspaceFolders ?? [];
+  return folders.filter(({ uri }) => uri.scheme === "file").map(({ uri }) => uri.fsPath);
+}
+
+/**
+ * The program that a setting names: a bare name, or an absolute path. A relative path points into the
+ * workspace, which in Restricted Mode must not supply a program, even through the user's own setting.
+ */
+export function programSetting(key: "server.path" | "node"): string | undefined {
+  const value = textSetting(key)
+    .replace(/^\$\{workspaceFolder\}/, ".")
+    .replace(/^(~|\$\{userHome\})(?=[/\\])/, () => os.homedir());
+  if (path.isAbsolute(value) || !/[/\\]/.test(value)) {
+    return value || undefined;
+  }
+  const [folder] = workspacePaths();
+  return folder && vscode.workspace.isTrusted ? path.resolve(folder, value) : undefined;
+}
+
+/** The section `cskill` as the server receives it, but for the key. */
+export function serverSettings(): Record<string, unknown> {
+  return {
+    ...Object.fromEntries(FORWARDED.map((key) => [key, settings().get(key)])),
+    node: programSetting("node") ?? "",
+  };
+}
+
+export function setUserSetting(key: string, value: unknown): Thenable<void> {
+  return settings().update(key, value, vscode.ConfigurationTarget.Global);
+}

@@ -1,0 +1,20 @@
+import { count } from "../messages";
+import type { Skill, SkillState } from "../protocol";
+
+export const STATES: Record<SkillState, { label: string; icon: string; color: string }> = {
+  broken: { label: "broken", icon: "error", color: "problemsErrorIcon.foreground" },
+  stale: { label: "stale", icon: "history", color: "problemsWarningIcon.foreground" },
+  "not-generated": { label: "not generated", icon: "circle-large-outline", color: "descriptionForeground" },
+  ready: { label: "ready", icon: "pass", color: "testing.iconPassed" },
+};
+
+/** Such as "broken · 2 errors · 1 warning". */
+export function describeState({ state, errors, warnings, stale }: Skill): string {
+  const parts = [
+    STATES[state].label,
+    errors && count(errors, "error"),
+    state === "stale" && count(stale, "module"),
+    state !== "not-generated" && warnings && count(warnings, "warning"),
+  ];
+  return parts.filter(Boolean).join(" · ");
+}

@@ -1,0 +1,55 @@
+import * as vscode from "vscode";
+import { isInside } from "../locations";
+import { count } from "../messages";
+import type { Skill } from "../protocol";
+import type { Catalogue } from "./catalogue";
+import { describeState, STATES } from "./states";
+
+/** The Skills view: each skill with its state, and the actions that apply to it. */
+export function createSkillsView(catalogue: Catalogue): vscode.Disposable {
+  const view = vscode.window.createTreeView<Skill>("cskill.skills", {
+    treeDataProvider: {
+      onDidChangeTreeData: catalogue.onDidChange,
+      getChildren: () => catalogue.skills.toSorted((one, other) => one.name.localeCompare(other.name)),
+      getTreeItem: row,
+    },
+  });
+  const listener = catalogue.onDidChange(() => {
+    const value = catalogue.skills.filter(({ state }) => state === "broken").length;
+    view.badge = { value, tooltip: count(value, "broken skill") };
+  });
+  return vscode.Disposable.from(view, listener);
+}
+
+function row(skill: Skill): vscode.TreeItem {
+  const { icon, color } = STATES[skill.state];
+  const runs = skill.kind === "cskill";
+  const description = runs ? describeState(skill) : `${skill.kind} · ${describeState(skill)}`;
+  // The manifest's menus match these words.
+  const traits = [skill.entry && "entry", skill.specs && "specs", skill.examples.length && "examples"];
+  const item = new vscode.TreeItem(skill.name);
+  item.id = skill.uri;
+  item.description = description;
+  item.tooltip = `${skill.path}\n${description}`;
+  item.iconPath = new vscode.ThemeIcon(icon, new vscode.ThemeColor(color));
+  item.contextValue = runs ? traits.filter(Boolean).join(" ") : undefined;
+  item.command = { title: "Open", command: "cskill.ui.openSkill", arguments: [skill] };
+  return item;
+}
+
+/** Opens a broken skill at its first error, and any other at its code. */
+export async function openSkill(skill: Skill): Promise<void> {
+  const folder = vscode.Uri.parse(skill.uri);
+  const [error] = vscode.languages
+    .getDiagnostics()
+    .filter(([uri]) => isInside(uri, folder))
+    .flatMap(([uri, all]) =>
+      all
+        .filter(({ source, severity }) => source === "cskill" && severity === vscode.DiagnosticSeverity.Error)
+        .map(({ range }) => ({ uri, range })),
+    );
+  await vscode.window.showTextDocument(error?.uri ?? vscode.Uri.parse(skill.entry ?? skill.descriptor), {
+    selection: error?.range,
+    preserveFocus: true,
+  });
+}
