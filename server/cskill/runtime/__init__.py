@@ -1,0 +1,1 @@
+"""Runs skills, in child processes that never outlive the run."""
