@@ -44,8 +44,8 @@ class Entry(NamedTuple):
 class Journal(NamedTuple):
     entries: list[Entry]
     new_folders: list[str]
-    is_generation: bool
-    """Whether it becomes the undo data."""
+    generation: int | None
+    """When the generation began. None for another write, which does not become the undo data."""
 
 
 def write_together(
@@ -53,14 +53,14 @@ def write_together(
     files: Mapping[str, Content | None],
     *,
     expected: Mapping[str, bytes | None],
-    is_generation: bool = False,
+    generation: int | None = None,
 ) -> None:
     """Replaces or, for None, deletes files at real paths, provided that the `expected` ones are unchanged."""
     for path in files:
         _require_inside(store, path)
     entries = [Entry(path, read_content(path), new and fingerprint(new.data)) for path, new in files.items()]
     above = {folder for path in files for folder in paths.ancestors(os.path.dirname(path))}
-    journal = Journal(entries, sorted(folder for folder in above if not os.path.isdir(folder)), is_generation)
+    journal = Journal(entries, sorted(folder for folder in above if not os.path.isdir(folder)), generation)
     store.save("journal", _to_json(journal, store.skill_folder))
     try:
         for entry in entries:
@@ -76,7 +76,7 @@ def write_together(
     except BaseException:
         roll_back(store, journal)
         raise
-    if is_generation:
+    if generation is not None:
         store.rename("journal", "undo")
     else:
         store.discard("journal")
@@ -173,7 +173,7 @@ def _to_json(journal: Journal, root: str) -> dict[str, Any]:
         return {"base64": b64encode(old.data).decode(), "mode": old.mode, "modified": old.modified}
 
     return {
-        "generation": journal.is_generation,
+        "generation": journal.generation,
         "newFolders": [paths.relative(folder, root) for folder in journal.new_folders],
         "files": [
             {"path": paths.relative(path, root), "before": before and content(before), "after": after}

@@ -21,7 +21,9 @@ class Step(NamedTuple):
     module: Module
     needs: list[Module]
     """The modules that it imports, stale or not. They never form a cycle."""
+    spec: bytes
     existing: bytes | None
+    """The spec and the code, as they were when the plan was made."""
 
     @property
     def target(self) -> str:
@@ -62,8 +64,9 @@ def make_plan(snapshot: Snapshot, skill: Skill, chosen: list[Module]) -> list[St
     needs = _dependencies(snapshot, modules)
     steps = []
     for module in sorted(chosen, key=lambda module: len(_reachable(needs, module))):
-        data = snapshot.read(module.path)
-        steps.append(Step(module, needs[module], data if isinstance(data, bytes) else None))
+        spec, code = snapshot.read(module.spec.path), snapshot.read(module.path)
+        assert isinstance(spec, bytes)
+        steps.append(Step(module, needs[module], spec, code if isinstance(code, bytes) else None))
     return steps
 
 

@@ -1,7 +1,8 @@
 """What a front asks of a generation."""
 
+import time
 from collections.abc import Awaitable, Callable, Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from cskill.generation.outcome import Progress, Protected
 from cskill.skill.contract import Runtime
@@ -26,6 +27,8 @@ class GenerateRequest:
     attempts: int = DEFAULT_ATTEMPTS
     """Model calls for each module: the first, and the repairs."""
     runtime: Runtime | None = None
+    began: int = field(default_factory=time.time_ns)
+    """Requests that share it are one generation to `last_generated`."""
     wait: bool = False
     """If the skill is being generated already, wait for that to end rather than fail."""
     unsaved: Callable[[], Collection[str]] = tuple

@@ -5,7 +5,7 @@ Cancel a call by cancelling its task: nothing is written unless everything is.
 
 import asyncio
 import os
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 
 from cskill import paths
@@ -24,7 +24,7 @@ from cskill.workspace.snapshot import Snapshot
 
 
 async def generate_skill(request: GenerateRequest, *, user: UserSettings, model: Model | None) -> Outcome:
-    """Brings a skill's code up to date. Raises `UsageError` if that takes a model or Node and there is none."""
+    """Brings a skill's code up to date. Raises `UsageError` if that needs a missing model or Node."""
     skill = request.skill
     outcome, store = Outcome(skill), Store(user, skill)
     with _reporting(outcome):
@@ -61,6 +61,17 @@ def discard_preview(skill: Skill, *, user: UserSettings) -> None:
 def can_undo(skill: Skill, *, user: UserSettings) -> bool:
     store = Store(user, skill)
     return store.has("journal") or store.has("undo")
+
+
+def last_generated(skills: Iterable[Skill], *, user: UserSettings) -> list[Skill]:
+    """Those of the skills that the most recent generation wrote, or was writing when it was killed."""
+    began = {}
+    for skill in skills:
+        store = Store(user, skill)
+        journals = [load_journal(store, "journal"), load_journal(store, "undo")]
+        if times := [journal.generation for journal in journals if journal and journal.generation]:
+            began[skill] = max(times)
+    return [skill for skill in began if began[skill] == max(began.values())]
 
 
 async def undo_generation(
@@ -149,7 +160,7 @@ def _recover(store: Store, outcome: Outcome) -> bool:
     outcome.notes.append("Rolled back a write that was interrupted.")
     for path in changed:
         outcome.notes.append(f"Kept {paths.relative(path, store.skill_folder)}, which has changed since.")
-    return journal.is_generation
+    return journal.generation is not None
 
 
 def _code_name(store: Store, path: str) -> str | None:

@@ -16,11 +16,12 @@ from cskill.skill.freshness import find_modules
 
 @rule("edited-code", "info", __doc__)
 def check(context: Context) -> Iterator[Finding]:
+    name = context.skill.name
     for module in find_modules(context.snapshot, context.skill):
         if module.code == "edited":
             yield Finding(
                 f"This file was edited after it was generated from `{SPECS_FOLDER}/{module.spec.name}`. "
-                "Keep the edits with `cskill generate --accept`, or move them into the spec and run "
-                "`cskill generate --force`.",
+                f"Keep the edits with `cskill generate --accept {name}`, or move them into the spec and "
+                f"run `cskill generate --force {name}`.",
                 module.path,
             )
