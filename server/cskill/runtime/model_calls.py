@@ -128,7 +128,7 @@ def _history(options: Params) -> list[Message]:
 
 
 def _message(entry: object) -> Message:
-    fields = entry if isinstance(entry, dict) else {"content": entry}
+    fields: Params = entry if isinstance(entry, dict) else {"content": entry}
     role = _ROLES.get(str(fields.get("role") or fields.get("author")).strip().lower(), "user")
     if isinstance(fields.get("content"), list):
         parts = [part.get("text") for part in fields["content"] if isinstance(part, dict)]

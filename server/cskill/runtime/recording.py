@@ -32,7 +32,7 @@ def require_savable(skill: Skill, name: str, *, replace: bool = False) -> Exampl
         raise UsageError(f"Cannot add to {shown} until it is mended. Line {span.line + 1}: {message}")
     if not replace and any(example.name == name for example in found.examples):
         raise UsageError(
-            f"{shown} already has an example called `{name}`. Choose another name, or replace it with `--force`."
+            f"{shown} already has an example called `{name}`. Choose another name, or use `--force`."
         )
     if os.path.exists(found.path) and not os.access(found.path, os.W_OK):
         raise UsageError(f"Cannot add to {shown}: it is read-only.")

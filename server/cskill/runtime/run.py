@@ -162,7 +162,7 @@ class Run:
             "generator": contract.GENERATOR,
             "agentClasses": contract.AGENT_CLASSES,
             "agentFields": contract.AGENT_FIELDS,
-            "agentMembers": {name: sorted(contract.agent_member_names(name)) for name in generations},
+            "agentMembers": {name: sorted(contract.agent_member_names(name)) for name in contract.BOTH},
             "libraryOnly": _LIBRARY_ONLY,
             "llmMembers": sorted(contract.llm_member_names(choice.runtime)),
         }
@@ -179,7 +179,7 @@ class Run:
         elif method == "crash":
             self._end(self._failure(params))
         elif method == "unusable":
-            self._end(UsageError(f"{params['message']} {NODE_ADVICE if params.get('node') else ''}".strip()))
+            self._end(UsageError(params["message"] + (f" {NODE_ADVICE}" if params["blameNode"] else "")))
 
     async def _answer(self, host: Host, method: str, params: Params) -> Any:
         if method == "complete":
@@ -202,8 +202,8 @@ class Run:
         if call["kind"] == "skill" and call["depth"] >= self._plan.call_depth:
             raise self._refuse(
                 number,
-                f"Calling `{call['name']}` would pass the depth limit of {self._plan.call_depth} nested skills. "
-                "Do skills call each other without end? `limits.call-depth` in cskill.toml sets the limit.",
+                f"Calling `{call['name']}` would pass the depth limit of {self._plan.call_depth} nested "
+                "skills. Do skills call each other without end? `limits.call-depth` in cskill.toml sets it.",
             )
         return number
 

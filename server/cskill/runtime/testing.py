@@ -91,7 +91,7 @@ def results_json(skills: Sequence[SkillResults], cwd: str) -> dict[str, Any]:
 
 def request_for(skill: Skill, example: Example, **options: Any) -> RunRequest:
     """The run that an example describes. `options` are further fields of the request."""
-    described = {
+    described: dict[str, Any] = {
         "prompt": example.prompt,
         "context": example.context,
         "replies": example.replies,

@@ -1,0 +1,72 @@
+// Steps into module loading: to serve candidate code as if in place, and to see inside the library's calls.
+
+import fs from 'node:fs';
+import Module, { register, syncBuiltinESMExports } from 'node:module';
+import { basename, dirname, join, resolve } from 'node:path';
+import { fileURLToPath, pathToFileURL } from 'node:url';
+
+/** @import { Settings } from './types.js' */
+
+/** @param {Settings} settings */
+export function intercept({ overlay, library, entries, action }) {
+    const libraryUrl = library && `${pathToFileURL(library).href}/`;
+    register('./hooks.mjs', import.meta.url, { data: { overlay, libraryUrl, entries, action } });
+    if (Object.keys(overlay).length > 0) overlayFiles(new Map(Object.entries(overlay)));
+}
+
+/**
+ * The path without symlinks, though its end may not exist.
+ *
+ * @param {string} path
+ * @returns {string}
+ */
+export function realPath(path) {
+    try {
+        return fs.realpathSync(path);
+    } catch {
+        return dirname(path) === path ? path : join(realPath(dirname(path)), basename(path));
+    }
+}
+
+/**
+ * `require` passes by the hooks, and the library asks `stat` for the entry.
+ *
+ * @param {Map<string, string>} overlay
+ */
+function overlayFiles(overlay) {
+    /** @param {unknown} file */
+    const textOf = (file) => {
+        const path = file instanceof URL && file.protocol === 'file:' ? fileURLToPath(file) : file;
+        return typeof path === 'string' ? overlay.get(realPath(resolve(path))) : undefined;
+    };
+    const { readFileSync } = fs;
+    const { stat } = fs.promises;
+    const loader = /** @type {any} */ (Module);
+    const resolveFilename = loader._resolveFilename;
+
+    Object.assign(fs, {
+        readFileSync(/** @type {any} */ file, /** @type {any} */ options) {
+            const text = textOf(file);
+            if (text === undefined) return readFileSync(file, options);
+            const encoding = typeof options === 'string' ? options : options?.encoding;
+            return encoding ? Buffer.from(text).toString(encoding) : Buffer.from(text);
+        },
+    });
+    Object.assign(fs.promises, {
+        stat: (/** @type {any} */ file, /** @type {any} */ options) =>
+            stat(textOf(file) === undefined ? file : import.meta.filename, options),
+    });
+    syncBuiltinESMExports();
+
+    loader._resolveFilename = (/** @type {string} */ request, /** @type {any} */ parent, /** @type {any[]} */ ...rest) => {
+        try {
+            return resolveFilename.call(Module, request, parent, ...rest);
+        } catch (error) {
+            const base = realPath(resolve(dirname(parent?.filename ?? ''), request));
+            const candidates = [base, `${base}.js`, `${base}.json`, join(base, 'index.js')];
+            const found = /^[^.]/.test(request) && resolve(request) !== request ? null : candidates.find((path) => overlay.has(path));
+            if (found) return found;
+            throw error;
+        }
+    };
+}
