@@ -1,0 +1,13 @@
+"""The ids of the server's commands. docs/protocol.md describes them."""
+
+RUN = "cskill.run"
+TEST = "cskill.test"
+SAVE_EXAMPLE = "cskill.saveExample"
+GENERATE = "cskill.generate"
+APPLY_PREVIEW = "cskill.applyPreview"
+DISCARD_PREVIEW = "cskill.discardPreview"
+UNDO_GENERATE = "cskill.undoGenerate"
+ACCEPT_CODE = "cskill.acceptCode"
+MEND_TIMES = "cskill.mendTimes"
+NEW = "cskill.new"
+APPLY_FIX = "cskill.applyFix"

@@ -1,0 +1,84 @@
+"""Code as it stands while someone types: where the cursor is, and how the text might go on."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+_CLOSERS = {"(": ")", "[": "]", "{": "}", "${": "}", "`": "`"}
+_STRING = r"""(?P<quote>['"])(?:\\.|(?!(?P=quote))[^\\\r\n])*+(?P<closed>(?P=quote))?"""
+_JAVASCRIPT = re.compile(
+    rf"""(?P<comment>//[^\r\n]*|/\*(?:(?!\*/).)*+(?P<ended>\*/)?)|{_STRING}|[()\[\]{{}}`]
+    |(?:(?<=[(,=:\[!&|?;])|(?<=return))\s*/(?![/*])(?:\\.|\[[^\]\r\n]*\]|[^/\r\n])++/""",
+    re.DOTALL | re.VERBOSE,
+)
+_TEMPLATE = re.compile(r"\\.|`|\$\{", re.DOTALL)
+_PYTHON = re.compile(
+    rf"""(?P<comment>\#[^\r\n]*|(?P<long>'''|\"\"\")(?:(?!(?P=long)).)*+(?P<ended>(?P=long))?)
+    |{_STRING}|[()\[\]{{}}]""",
+    re.DOTALL | re.VERBOSE,
+)
+_WORD_START = re.compile(r"[\w$]*$")
+_WORD_END = re.compile(r"[\w$]*")
+_LINE_END = re.compile(r"[\r\n]|\Z")
+
+
+class Typing(NamedTuple):
+    text: str
+    start: int
+    end: int
+    """The word at the cursor, which may be empty."""
+    is_python: bool
+    in_prose: bool
+    """In a comment, or in a string that may span lines."""
+    quote: str
+    """What opened the string that the cursor is in, if it is in one."""
+    string_start: int
+    unclosed: tuple[tuple[str, int], ...]
+    """For each bracket still open, outermost first: what closes it, and where it is."""
+
+    @property
+    def before(self) -> str:
+        """The code that leads up to the word or the string, as far as a pattern need look."""
+        end = self.string_start - 1 if self.quote else self.start
+        return self.text[max(0, end - 200) : end]
+
+
+def read_typing(text: str, offset: int, *, is_python: bool) -> Typing:
+    unclosed: list[tuple[str, int]] = []
+    code, at, last = _PYTHON if is_python else _JAVASCRIPT, 0, None
+    while match := (_TEMPLATE if unclosed and unclosed[-1][0] == "`" else code).search(text, at, offset):
+        token, at, last = match[0], match.end(), match
+        if unclosed and token == unclosed[-1][0]:
+            unclosed.pop()
+        elif token in _CLOSERS:
+            unclosed.append((_CLOSERS[token], match.start()))
+    groups = last.groupdict() if last and at == offset else {}
+    in_template = bool(unclosed) and unclosed[-1][0] == "`"
+    word_start = _WORD_START.search(text, max(0, offset - 100), offset)
+    word_end = _WORD_END.match(text, offset)
+    return Typing(
+        text=text,
+        start=word_start.start() if word_start else offset,
+        end=word_end.end() if word_end else offset,
+        is_python=is_python,
+        in_prose=in_template or bool(groups.get("comment") and not groups["ended"]),
+        quote="" if groups.get("closed") else groups.get("quote") or "",
+        string_start=last.start() + 1 if last else 0,
+        unclosed=tuple(unclosed),
+    )
+
+
+def continuations(typing: Typing, word: str) -> Iterator[str]:
+    """The text with this word at the cursor: as it is, then mended ever more roughly."""
+    text = typing.text
+    head = text[: typing.start] + word
+    yield head + text[typing.end :]
+    line_start = max(text.rfind("\n", 0, typing.start), text.rfind("\r", 0, typing.start))
+    line_end = _LINE_END.search(text, typing.end)
+    later = text[line_end.start() :] if line_end else ""
+    on_line = [closer for closer, at in typing.unclosed if at > line_start]
+    everything = [closer for closer, _ in typing.unclosed]
+    endings = ("", ":", ": pass") if typing.is_python else ("", " {}", " => {}")
+    for closers, rest in ((on_line, later), (everything, later), (everything, "")):
+        for ending in endings:
+            yield head + typing.quote + "".join(reversed(closers)) + ending + rest

@@ -1,0 +1,1 @@
+"""`workspace/executeCommand`. Each module is imported when one of its commands is first used."""

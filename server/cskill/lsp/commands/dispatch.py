@@ -1,0 +1,85 @@
+"""Starts commands, in the foreground or the background, with progress."""
+
+import asyncio
+import logging
+from importlib import import_module
+from typing import Any, NamedTuple
+
+from lsprotocol import types
+
+from cskill.errors import UsageError
+from cskill.ide import commands
+from cskill.lsp.commands.call import Call, Memory
+from cskill.lsp.session import Session
+
+
+class _Command(NamedTuple):
+    module: str
+    function: str
+    doing: str = ""
+    """The start of its progress title, which the skill's name ends; empty if it is over at once."""
+    needs_trust: bool = True
+
+
+COMMANDS = {
+    commands.RUN: _Command("running", "run", "Running"),
+    commands.TEST: _Command("running", "test", "Testing"),
+    commands.SAVE_EXAMPLE: _Command("running", "save_run"),
+    commands.GENERATE: _Command("generating", "generate", "Generating"),
+    commands.APPLY_PREVIEW: _Command("generating", "apply_preview"),
+    commands.DISCARD_PREVIEW: _Command("generating", "reject_preview"),
+    commands.UNDO_GENERATE: _Command("generating", "undo"),
+    commands.ACCEPT_CODE: _Command("generating", "accept"),
+    commands.MEND_TIMES: _Command("generating", "correct_times"),
+    commands.NEW: _Command("editing", "new_skill", needs_trust=False),
+    commands.APPLY_FIX: _Command("editing", "apply_fix", needs_trust=False),
+}
+
+
+class Dispatcher:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._memory = Memory()
+        self.running: set[asyncio.Task[Any]] = set()
+        session.client.connection.on_request(types.WORKSPACE_EXECUTE_COMMAND, self._execute)
+
+    async def _execute(self, params: types.ExecuteCommandParams) -> object:
+        command = COMMANDS.get(params.command)
+        if command is None:
+            raise UsageError(f"There is no command {params.command}.")
+        if command.needs_trust and not self._session.abilities.is_trusted:
+            raise UsageError("This workspace is not trusted, so cskill does not run, test or generate in it.")
+        if len(params.arguments or ()) != 1 or not isinstance(argument := (params.arguments or [])[0], dict):
+            raise UsageError(f"{params.command} takes one argument, an object.")
+        call = Call(self._session, self._memory, params.command, argument)
+        title = f"{command.doing} {call.skill.name}" if command.doing else ""
+        if call.is_background:
+            # The request's own token ends with the reply.
+            self._session.client.spawn(self._perform_in_background(command, call, title))
+            return {"ok": True, "background": True}
+        return await self._perform(command, call, title, params.work_done_token)
+
+    async def _perform(self, command: _Command, call: Call, title: str, token: int | str | None) -> object:
+        if task := asyncio.current_task():
+            self.running.add(task)
+            task.add_done_callback(self.running.discard)
+        await self._session.wait_for_settings()
+        handler = getattr(import_module(f"{__package__}.{command.module}"), command.function)
+        if not title:
+            return await handler(call)
+        create = call.is_background or command.module == "generating"
+        async with self._session.client.progress(title, token, create=create) as call.progress:
+            return await handler(call)
+
+    async def _perform_in_background(self, command: _Command, call: Call, title: str) -> None:
+        client = self._session.client
+        try:
+            await self._perform(command, call, title, None)
+        except UsageError as error:
+            client.tell(str(error), types.MessageType.Error)
+        except asyncio.CancelledError:
+            client.tell(f"{title or 'The command'} was cancelled.")
+            raise
+        except Exception as error:
+            logging.getLogger(__name__).exception("%s failed", command.function)
+            client.tell(f"cskill failed: {error!r}", types.MessageType.Error)

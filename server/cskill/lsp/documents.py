@@ -1,0 +1,81 @@
+"""The files that the client has open."""
+
+import os
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from lsprotocol import types
+
+from cskill.lsp.positions import Encoding, from_units
+from cskill.text import LineIndex, decode_as_saved, utf16_codec
+from cskill.workspace import disk
+
+BOM = "\ufeff"
+
+
+class _OnDisk(NamedTuple):
+    text: str | None = None
+    is_utf16: bool = False
+
+
+class Document(NamedTuple):
+    """One version of an open file. It never changes, so threads can share it."""
+
+    uri: str
+    path: str
+    real: str
+    version: int
+    lines: LineIndex
+    saved: _OnDisk
+    """The file as it was when it was opened or last saved."""
+
+    def edited(
+        self, version: int, changes: Sequence[types.TextDocumentContentChangeEvent], encoding: Encoding
+    ) -> "Document":
+        lines = self.lines
+        for change in changes:
+            text = change.text
+            if isinstance(change, types.TextDocumentContentChangePartial):
+                ends = (change.range.start, change.range.end)
+                start, end = sorted(_offset(lines, position, encoding) for position in ends)
+                text = lines.text[:start] + text + lines.text[end:]
+            lines = LineIndex(text)
+        return self._replace(version=version, lines=lines)
+
+    def after_saving(self) -> "Document":
+        return self._replace(saved=_read(self.path))
+
+    def is_unsaved(self) -> bool:
+        """Whether it holds work that is not on disk, rather than a version that the disk has moved past."""
+        return _comparable(self.lines.text) != self.saved.text and self.differs_from_disk()
+
+    def differs_from_disk(self) -> bool:
+        return _comparable(self.lines.text) != _read(self.path).text
+
+    def overlay(self) -> str | None:
+        """The text to check, or None where the disk knows better than an unedited buffer does.
+
+        An editor keeps showing a file that was deleted, and hides an encoding that the runtime misreads.
+        """
+        misleads = self.saved.is_utf16 or not os.path.exists(self.path)
+        return None if misleads and _comparable(self.lines.text) == self.saved.text else self.lines.text
+
+
+def open_document(uri: str, path: str, version: int, text: str) -> Document:
+    return Document(uri, path, os.path.realpath(path), version, LineIndex(text), _read(path))
+
+
+def _read(path: str) -> _OnDisk:
+    data = disk.read(path)[0]
+    if not isinstance(data, bytes):
+        return _OnDisk()
+    return _OnDisk(_comparable(decode_as_saved(data)), utf16_codec(data) is not None)
+
+
+def _offset(lines: LineIndex, position: types.Position, encoding: Encoding) -> int:
+    return lines.offset(position.line, from_units(lines.line(position.line), position.character, encoding))
+
+
+def _comparable(text: str) -> str:
+    """Editors even out line ends when they open a file."""
+    return text.removeprefix(BOM).replace("\r\n", "\n").removesuffix("\n")

@@ -1,0 +1,119 @@
+"""What the client can do, and what its user has set."""
+
+from collections.abc import Mapping
+from typing import Any, Literal, NamedTuple
+
+from cskill.lsp.positions import ENCODINGS, Encoding
+from cskill.runtime.request import ENGINES, Engine
+from cskill.settings.user import VARIABLES, UserSettings
+from cskill.skill.contract import RUNTIMES, Runtime
+
+SECTION = "cskill"
+_CHOICES = {
+    "runtime": ("auto", *RUNTIMES),
+    "engine": ("auto", *ENGINES),
+    "model.editor": ("never", "fallback", "always"),
+}
+
+
+def dig(value: object, dotted: str) -> Any:
+    """What lies at a dotted path in JSON, or None."""
+    for key in dotted.split("."):
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+class Abilities(NamedTuple):
+    encoding: Encoding = "utf-16"
+    pulls_diagnostics: bool = False
+    refreshes_diagnostics: bool = False
+    refreshes_lenses: bool = False
+    gives_configuration: bool = False
+    registers_configuration: bool = False
+    shows_progress: bool = False
+    shows_documents: bool = False
+    asks_questions: bool = False
+    versions_edits: bool = False
+    creates_files: bool = False
+    moves_files: bool = False
+    cannot_move_files: bool = False
+    """It says what its edits can do, and moving is not among it. A client that says nothing may try."""
+    nests_symbols: bool = False
+    hovers_markdown: bool = True
+    has_prompt_box: bool = False
+    is_trusted: bool = True
+
+
+def read_abilities(initialize: Mapping[str, Any]) -> Abilities:
+    def declared(dotted: str) -> Any:
+        return dig(initialize.get("capabilities"), dotted)
+
+    def listed(dotted: str) -> list[object]:
+        return found if isinstance(found := declared(dotted), list) else []
+
+    options = initialize.get("initializationOptions")
+    encodings = [name for name in listed("general.positionEncodings") if name in ENCODINGS]
+    operations = listed("workspace.workspaceEdit.resourceOperations")
+    formats = listed("textDocument.hover.contentFormat")
+    return Abilities(
+        encoding=encodings[0] if encodings else "utf-16",
+        pulls_diagnostics=isinstance(declared("textDocument.diagnostic"), dict),
+        refreshes_diagnostics=bool(declared("workspace.diagnostics.refreshSupport")),
+        refreshes_lenses=bool(declared("workspace.codeLens.refreshSupport")),
+        gives_configuration=bool(declared("workspace.configuration")),
+        registers_configuration=bool(declared("workspace.didChangeConfiguration.dynamicRegistration")),
+        shows_progress=bool(declared("window.workDoneProgress")),
+        shows_documents=bool(declared("window.showDocument.support")),
+        asks_questions=declared("window.showMessage") is not None,
+        versions_edits=bool(declared("workspace.workspaceEdit.documentChanges")),
+        creates_files="create" in operations,
+        moves_files="rename" in operations,
+        cannot_move_files=bool(declared("workspace.workspaceEdit")) and "rename" not in operations,
+        nests_symbols=bool(declared("textDocument.documentSymbol.hierarchicalDocumentSymbolSupport")),
+        hovers_markdown=not formats or "markdown" in formats,
+        has_prompt_box=dig(options, "promptBox") is True,
+        # Anything but a plain yes, or silence, is a no.
+        is_trusted=dig(options, "trusted") is None or dig(options, "trusted") is True,
+    )
+
+
+class EditorSettings(NamedTuple):
+    user: UserSettings
+    runtime: Runtime | None = None
+    engine: Engine | None = None
+    borrow_model: Literal["never", "fallback", "always"] = "never"
+    code_lens: bool = True
+    problems: tuple[str, ...] = ()
+
+
+def read_settings(*sources: object) -> EditorSettings:
+    """Later sources win. Each holds nested or dotted keys, with or without the section's name."""
+    values: dict[str, Any] = {}
+    for source in sources:
+        values.update(_flatten(source, ""))
+    problems = []
+    for key in (*VARIABLES, *_CHOICES):
+        if key in _CHOICES and values.get(key, _CHOICES[key][0]) not in _CHOICES[key]:
+            choices = ", ".join(_CHOICES[key])
+            problems.append(f"The setting {SECTION}.{key} must be one of {choices}, not {values.pop(key)!r}.")
+        elif not isinstance(values.get(key, ""), str):
+            del values[key]
+            problems.append(f"The setting {SECTION}.{key} must be a string.")
+    return EditorSettings(
+        user=UserSettings({key: values[key] for key in VARIABLES if key in values}),
+        runtime=values["runtime"] if values.get("runtime") in RUNTIMES else None,
+        engine=values["engine"] if values.get("engine") in ENGINES else None,
+        borrow_model=values.get("model.editor", "never"),
+        code_lens=values.get("codeLens") is not False,
+        problems=tuple(problems),
+    )
+
+
+def _flatten(value: object, prefix: str) -> dict[str, object]:
+    if not isinstance(value, dict):
+        return {} if value in (None, "") else {prefix.removeprefix(f"{SECTION}.").rstrip("."): value}
+    return {
+        key: leaf
+        for name, inner in value.items()
+        for key, leaf in _flatten(inner, f"{prefix}{name}.").items()
+    }

@@ -1,0 +1,1 @@
+from tests.support.lsp_fixtures import launch, serve  # noqa: F401
