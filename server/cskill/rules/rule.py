@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
 from cskill.diagnostics import Fix, Related, Severity
+from cskill.skill.loading import Fault
 from cskill.text import Span
 
 if TYPE_CHECKING:
@@ -20,6 +21,10 @@ class Finding(NamedTuple):
     fixes: tuple[Fix, ...] = ()
     severity: Severity | None = None
     """Where it differs from the rule's."""
+
+    @staticmethod
+    def of(fault: Fault) -> "Finding":
+        return Finding(fault.message, fault.path, fault.span, fault.chain, severity=fault.severity)
 
 
 Check = Callable[["Context"], Iterable[Finding]]

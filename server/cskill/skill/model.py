@@ -28,6 +28,11 @@ class Skill(NamedTuple):
     def is_code(self) -> bool:
         return self.kind == "cskill"
 
+    @property
+    def is_recognised(self) -> bool:
+        """Whether the descriptor has the very name that the runtime looks for."""
+        return self.descriptor_name == contract.KINDS[self.kind].descriptor
+
     def path(self, relative: str) -> str:
         return paths.join(self.folder, relative)
 
@@ -45,8 +50,13 @@ def find_entry(snapshot: Snapshot, skill: Skill) -> str | None:
 
 def skills_root(folder: str) -> str | None:
     """The nearest `skills` folder above a skill's folder."""
-    above = paths.ancestors(os.path.dirname(folder))
-    return next((path for path in above if os.path.basename(path) == contract.SKILLS_FOLDER), None)
+    head, found, _ = folder.rpartition(f"{os.sep}{contract.SKILLS_FOLDER}{os.sep}")
+    return head + found[:-1] if found else None
+
+
+def folder_above(folder: str, name: str) -> str | None:
+    """How a folder of this name above a skill's folder is spelled, in whatever letter case."""
+    return next((part for part in folder.split(os.sep)[-2::-1] if part.lower() == name.lower()), None)
 
 
 def start_folder(folder: str) -> str:

@@ -53,12 +53,12 @@ def _looks_like_a_skill(folder: str, names: Mapping[str, str]) -> bool:
 
 def discover(snapshot: Snapshot, root: str) -> list[Skill]:
     """Every skill in or below a folder, sorted, outside what is ignored."""
-    return snapshot.memo(("discover", root), lambda: _search(snapshot, root)[0])
+    return snapshot.memo(("discover", root), lambda: _search(snapshot, root))[0]
 
 
 def unlistable_folders(snapshot: Snapshot, root: str) -> list[str]:
     """The folders that a search had to pass over, because they could not be read."""
-    return _search(snapshot, root)[1]
+    return snapshot.memo(("discover", root), lambda: _search(snapshot, root))[1]
 
 
 def _search(snapshot: Snapshot, root: str) -> tuple[list[Skill], list[str]]:
@@ -91,6 +91,22 @@ def _search(snapshot: Snapshot, root: str) -> tuple[list[Skill], list[str]]:
                 links.append((child, ignores))
                 links.sort(key=lambda link: link[0])
     return sorted(skills), sorted(unlistable)
+
+
+def registered_in(snapshot: Snapshot, root: str) -> list[Skill]:
+    """What the runtime registers from one `skills` folder: it stops at a descriptor and follows no link."""
+    skills = []
+    pending = [root]
+    while pending:
+        folder = pending.pop()
+        names = snapshot.names(folder)
+        found = [skill for skill in _described(snapshot, folder, names) if skill.is_recognised]
+        if found and folder != root:
+            skills += found
+            continue
+        folders = (name for name, entry in names.items() if entry == disk.DIRECTORY)
+        pending += (paths.join(folder, name) for name in folders if name not in NEVER_SEARCHED)
+    return sorted(skills)
 
 
 def owner_of(snapshot: Snapshot, path: str) -> Skill | None:

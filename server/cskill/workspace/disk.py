@@ -20,6 +20,9 @@ class Unreadable(NamedTuple):
     """Set where the file is readable but too large."""
 
 
+NOT_REGULAR = Unreadable("it is not a regular file")
+
+
 def entry(path: str) -> str:
     """The type of what is at the path; for a link, `LINK` followed by its target."""
     try:
@@ -47,7 +50,7 @@ def read(path: str) -> tuple[bytes | Unreadable, Stamp]:
         try:
             status = os.fstat(handle)
             if not stat.S_ISREG(status.st_mode):
-                return Unreadable("it is not a regular file"), None
+                return NOT_REGULAR, None
             if status.st_size > MAX_READ:
                 return Unreadable("it is too large to read", status.st_size), _stamp(status)
             chunks = [os.read(handle, status.st_size + 1)]

@@ -29,9 +29,10 @@ class Snapshot:
         self._facts: dict[str, Any] = {}
         self._walks: dict[str, tuple[str, str, tuple[str, ...]]] = {}
         self._buffers: dict[str, bytes] = {}
+        self._removed: set[str] = set()
         self._memos: dict[Hashable, tuple[Any, frozenset[str]]] = {}
         self._readers: dict[str, set[Hashable]] | None = None
-        self._seen: set[str] = set()
+        self._seen: set[str] | None = None
         self.stamps: dict[str, disk.Stamp] = {}
         """The metadata that each file had when it was read."""
         for path, text in (buffers or {}).items():
@@ -67,7 +68,7 @@ class Snapshot:
     def read(self, path: str) -> bytes | Unreadable:
         real, entry = self._follow(path)
         if entry != FILE:
-            return Unreadable("it is not a regular file" if entry else "it does not exist")
+            return disk.NOT_REGULAR if entry else Unreadable("it does not exist")
         return cast(bytes | Unreadable, self.observe(CONTENT + real))
 
     def text(self, path: str) -> str | None:
@@ -101,43 +102,55 @@ class Snapshot:
             known = self._memos[key] = self.trace(compute)
             if self._readers is not None:
                 self._index(self._readers, key, known[1])
-        self._seen |= known[1]
+        if self._seen is not None:
+            self._seen |= known[1]
         return cast(T, known[0])
 
-    def is_memoised(self, key: Hashable) -> bool:
-        return key in self._memos
+    def observations(self, key: Hashable) -> frozenset[str] | None:
+        """What a memo was derived from; None if it is not, or no longer, there."""
+        known = self._memos.get(key)
+        return None if known is None else known[1]
+
+    def replace(self, key: Hashable, equal: object) -> None:
+        """Swap a memo's value for an equal one, so that callers can compare by identity."""
+        self._memos[key] = equal, self._memos[key][1]
 
     def trace(self, compute: Callable[[], T]) -> tuple[T, frozenset[str]]:
         """`compute()` and its observations, which are not charged to the caller."""
-        outer, self._seen = self._seen, set()
+        seen: set[str] = set()
+        outer, self._seen = self._seen, seen
         try:
-            return compute(), frozenset(self._seen)
+            return compute(), frozenset(seen)
         finally:
             self._seen = outer
 
     def observe(self, observation: str) -> Any:
-        self._seen.add(observation)
+        if self._seen is not None:
+            self._seen.add(observation)
         try:
             return self._facts[observation]
         except KeyError:
             fact = self._facts[observation] = self._look(observation[0], observation[1:])
             return fact
 
-    def observed_folders(self) -> set[str]:
-        """The existing folders in which a change could alter something that was read."""
-        folders = {key[1:] if key[0] == LISTING else os.path.dirname(key[1:]) for key in self._facts}
-        return {folder for folder in folders if self._facts.get(ENTRY + folder, DIRECTORY) == DIRECTORY}
-
-    def set_buffer(self, path: str, text: str | None) -> set[Hashable]:
+    def set_buffer(self, path: str, text: str | bytes | None) -> set[Hashable]:
         """Lay unsaved text over a file, which need not exist; None lifts it. Returns the memos dropped."""
         real = self.real(path)
         if text is None:
             self._buffers.pop(real, None)
             return self.invalidate([real])
-        self._buffers[real] = text.encode("utf-8", "replace")
+        self._removed.discard(real)
+        self._buffers[real] = text.encode("utf-8", "replace") if isinstance(text, str) else text
         if self._facts.get(ENTRY + real) == FILE:
             return self._refresh([CONTENT + real])
         return self.invalidate([real])
+
+    def remove(self, path: str) -> None:
+        """Treat a regular file as if it were gone."""
+        real = self.real(path)
+        self._removed.add(real)
+        self._buffers.pop(real, None)
+        self.invalidate([real])
 
     def invalidate(self, changed: Iterable[str]) -> set[Hashable]:
         """Look again at these paths and all below them. Returns the keys of the memos that were dropped."""
@@ -163,14 +176,14 @@ class Snapshot:
         """Drop memos that nobody will ask for again."""
         for key in keys:
             _, observations = self._memos.pop(key, (None, ()))
-            for observation in observations if self._readers is not None else ():
-                (self._readers or {}).get(observation, set()).discard(key)
+            if self._readers is not None:
+                for observation in observations:
+                    self._readers[observation].discard(key)
 
     def forget_all(self) -> None:
         """Drop every derived value and file's content, to free memory or after a change of settings."""
         self._memos.clear()
         self._readers = None
-        self._seen.clear()
         self._facts = {key: fact for key, fact in self._facts.items() if key[0] != CONTENT}
 
     def _refresh(self, suspects: Iterable[str]) -> set[Hashable]:
@@ -212,9 +225,12 @@ class Snapshot:
     def _look_at_entry(self, path: str) -> str:
         folder, _, name = path.rpartition(os.sep)
         listing = self._facts.get(LISTING + folder)
-        if isinstance(listing, dict) and (entry := listing.get(name, LINK)) != LINK:
-            return cast(str, entry)
-        # A name missing from a listing may still exist, on a disk that ignores letter case.
+        if isinstance(listing, dict):
+            entry: str = listing.get(name, MISSING)
+            if entry != LINK and (entry or _is_surely_absent(name, listing)):
+                return entry
+        if path in self._removed:
+            return MISSING
         entry = disk.entry(path)
         if entry == MISSING and self._buffers:
             if path in self._buffers:
@@ -226,15 +242,20 @@ class Snapshot:
     def _look_at_listing(self, folder: str) -> dict[str, str] | Unreadable:
         listing = disk.listing(folder)
         prefix = folder.rstrip(os.sep) + os.sep
+        if isinstance(listing, Unreadable):
+            return listing
+        for removed in self._removed:
+            listing.pop(removed.removeprefix(prefix), None)
         for buffer in self._buffers:
-            if buffer.startswith(prefix) and isinstance(listing, dict):
+            if buffer.startswith(prefix):
                 name, below, _ = buffer[len(prefix) :].partition(os.sep)
                 listing.setdefault(name, DIRECTORY if below else FILE)
         return listing
 
     def _follow(self, path: str) -> tuple[str, str]:
         real, entry, observations = self._walks.get(path) or self._walk(path, _MAX_LINKS)
-        self._seen.update(observations)
+        if self._seen is not None:
+            self._seen.update(observations)
         return real, entry
 
     def _walk(self, path: str, links_left: int) -> tuple[str, str, tuple[str, ...]]:
@@ -268,3 +289,13 @@ class Snapshot:
         target = os.path.normpath(os.path.join(folder, entry[1:]))
         real, entry, beyond = self._walk(target, links_left - 1)
         return real, entry, (*observations, *beyond)
+
+
+def _is_surely_absent(name: str, listing: Mapping[str, str]) -> bool:
+    """Some disks ignore letter case or accents, so there a name can exist under another spelling."""
+    return (
+        len(listing) < 20
+        and name.isascii()
+        and "~" not in name
+        and name.lower() not in "/".join(listing).lower()
+    )

@@ -1,0 +1,264 @@
+"""Runs the rules over skills, and remembers the results in the snapshot."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from typing import NamedTuple, Self
+
+from cskill import paths
+from cskill.check.suppression import is_suppressed
+from cskill.diagnostics import Diagnostic, Severity
+from cskill.errors import UsageError
+from cskill.javascript.judge import Judge
+from cskill.rules import internal_error, invalid_settings
+from cskill.rules.catalogue import Index, Scope, index_of
+from cskill.rules.context import Context
+from cskill.rules.registry import RULES
+from cskill.rules.rule import Finding, Rule
+from cskill.settings.node import find_node
+from cskill.settings.project import Problem, ProjectSettings, line_of_key, project_settings
+from cskill.settings.user import UserSettings
+from cskill.skill.contract import Runtime
+from cskill.skill.loading import Fault, Mention
+from cskill.skill.model import Skill
+from cskill.text import Span, decode, did_you_mean
+from cskill.workspace.snapshot import Snapshot
+
+_BATCH = 32
+"""Skills whose modules go to Node together, so that it compiles while Python parses."""
+
+
+class SkillResult(NamedTuple):
+    """The verdict on a skill alone, and what comparing it with others needs."""
+
+    diagnostics: list[Diagnostic]
+    mentions: list[Mention]
+    runtime: Runtime
+
+
+class _Comparison(NamedTuple):
+    observations: frozenset[str] | None
+    """Identifies the memo of the `SkillResult` that was compared."""
+    indexes: dict[Scope, Index]
+    diagnostics: list[Diagnostic]
+
+
+class Checker:
+    def __init__(self, snapshot: Snapshot, user: UserSettings, runtime: Runtime | None = None) -> None:
+        self.snapshot = snapshot
+        self._runtime = runtime
+        self._comparisons: dict[Skill, _Comparison] = {}
+        self._indexes: dict[Scope, Index] = {}
+        try:
+            node = find_node(user)
+            self.judge = Judge(node.path) if node else Judge(None, "Node was not found on PATH")
+        except UsageError as error:
+            self.judge = Judge(None, str(error).partition(". ")[0])
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.judge.close()
+
+    @property
+    def notes(self) -> list[str]:
+        """What was left out of the checks so far."""
+        return [self.judge.note] if self.judge.note else []
+
+    def context(self, skill: Skill) -> Context:
+        return Context(self.snapshot, skill, self.judge, self._runtime)
+
+    def check(self, skills: Sequence[Skill], *, compare: bool = True) -> list[Diagnostic]:
+        """Without `compare`, the rules that look at other skills are left out."""
+        diagnostics = []
+        for skill, result, observations in self.check_alone(skills):
+            diagnostics += result.diagnostics
+            if compare:
+                if not self._is_compared(skill, {}):
+                    self._comparisons[skill] = self._compare(skill, result, observations)
+                diagnostics += self._comparisons[skill].diagnostics
+        return diagnostics
+
+    def check_alone(self, skills: Sequence[Skill]) -> Iterator[tuple[Skill, SkillResult, frozenset[str]]]:
+        """Each skill's own result, with the observations that it rests on."""
+        for start in range(0, len(skills), _BATCH):
+            batch = skills[start : start + _BATCH]
+            for skill in batch if len(batch) > 1 else ():
+                self._prepare(skill)
+            for skill in batch:
+                result = self._result(skill)
+                yield skill, result, self.snapshot.observations(self._key(skill)) or frozenset()
+
+    def compare(self, skill: Skill, result: SkillResult) -> list[Diagnostic]:
+        """The diagnostics of the rules that look at other skills."""
+        return self._compare(skill, result, None).diagnostics
+
+    def outdated(self, skills: Iterable[Skill]) -> list[Skill]:
+        """Those whose diagnostics may have changed since they were last checked in full."""
+        current: dict[Scope, Index] = {}
+        return [skill for skill in skills if not self._is_compared(skill, current)]
+
+    def check_module(self, skill: Skill, path: str) -> list[Diagnostic]:
+        """What would stop one module of a skill from loading, whether or not the entry imports it."""
+        context = self.context(skill)
+        faults: Iterable[Fault]
+        if path.endswith(".py"):
+            from cskill.python.graph import Graph
+
+            faults = Graph(self.snapshot, skill.path("src"), path, context.settings.limits).faults
+        else:
+            from cskill.javascript.graph import load_graph
+
+            faults = load_graph(
+                context.modules, self.snapshot.real(path), self.snapshot.real(skill.folder)
+            ).faults
+        found = (self._diagnostic(context, RULES[fault.rule], Finding.of(fault)) for fault in faults)
+        return [diagnostic for diagnostic in found if diagnostic]
+
+    def exported_names(self, path: str) -> list[str] | None:
+        """What a JavaScript or Python module offers to importers; None if that cannot be told."""
+        context = self.context(Skill(os.path.dirname(path)))
+        if path.endswith(".py"):
+            from cskill.python.modules import bindings, read_module
+
+            tree = read_module(self.snapshot, path, context.settings.limits.file_size).tree
+            return sorted(name for name in bindings(tree) if name[0] not in "_*") if tree else None
+        from cskill.javascript.linking import Linker
+        from cskill.javascript.resolution import Resolution
+
+        names = Linker(context.modules).names(Resolution("file", self.snapshot.real(path)))
+        return None if names is None else sorted(names - {"module.exports"})
+
+    def settings_diagnostics(self, path: str) -> list[Diagnostic]:
+        folder, rule = os.path.dirname(path), invalid_settings.check
+        settings = with_rule_names_checked(project_settings(self.snapshot, folder))
+        lines = self.snapshot.lines(path)
+        return [
+            Diagnostic(rule.name, rule.severity, message, folder, path, lines.line_span(line))
+            for message, line in (settings.problems if settings.path == path else ())
+        ]
+
+    def _key(self, skill: Skill) -> tuple[str, Skill, Runtime | None]:
+        return "result", skill, self._runtime
+
+    def _prepare(self, skill: Skill) -> None:
+        if self.snapshot.observations(self._key(skill)) is not None:
+            return
+        context = self.context(skill)
+        if context.entry and not context.is_python:
+            from cskill.javascript.graph import prepare
+
+            try:
+                prepare(context.modules, context.entry_path, self.snapshot.real(skill.folder))
+            except Exception:  # The rules meet it again, and report it.
+                return
+
+    def _result(self, skill: Skill) -> SkillResult:
+        def compute() -> SkillResult:
+            context = self.context(skill)
+            diagnostics = self._run(context, compares_skills=False)
+            is_sound = all(found.rule != internal_error.check.name for found in diagnostics)
+            return SkillResult(diagnostics, context.mentions if is_sound else [], context.runtime)
+
+        return self.snapshot.memo(self._key(skill), compute)
+
+    def _compare(self, skill: Skill, result: SkillResult, observations: frozenset[str] | None) -> _Comparison:
+        context = self.context(skill)
+        context.mentions, context.runtime = result.mentions, result.runtime
+        diagnostics = self._run(context, compares_skills=True)
+        indexes = {scope: self._index(scope) for scope in context.catalogue.consulted}
+        return _Comparison(observations, indexes, diagnostics)
+
+    def _is_compared(self, skill: Skill, current: dict[Scope, Index]) -> bool:
+        last = self._comparisons.get(skill)
+        if last is None or last.observations is not self.snapshot.observations(self._key(skill)):
+            return False
+        for scope, index in last.indexes.items():
+            if scope not in current:
+                current[scope] = self._index(scope)
+            if current[scope] is not index:
+                return False
+        return True
+
+    def _index(self, scope: Scope) -> Index:
+        """The same object for as long as the names are the same, though most edits rebuild the index."""
+        latest = index_of(self.snapshot, scope)
+        known = self._indexes.get(scope)
+        if known is not latest and known == latest:
+            self.snapshot.replace(scope, known)
+            return known
+        self._indexes[scope] = latest
+        return latest
+
+    def _run(self, context: Context, *, compares_skills: bool) -> list[Diagnostic]:
+        found: list[Diagnostic | None] = []
+        failed = False
+        for rule in _applicable(context.skill.kind, compares_skills):
+            try:
+                for finding in rule.check(context):
+                    found.append(self._diagnostic(context, rule, finding))
+            except Exception as error:
+                if not failed:
+                    found.append(
+                        self._diagnostic(context, internal_error.check, internal_error.finding(rule, error))
+                    )
+                failed = True
+        return [diagnostic for diagnostic in found if diagnostic]
+
+    def _diagnostic(self, context: Context, rule: Rule, finding: Finding) -> Diagnostic | None:
+        path = self._as_authors_see(context.skill, finding.path or context.skill.descriptor_path)
+        severity: Severity = finding.severity or rule.severity
+        level = context.settings.level(rule.name, path) or severity
+        span = finding.span if finding.span and finding.span != (0, 0, 0, 0) else self._first_line(path)
+        places = [(path, span.line)]
+        if finding.related and finding.related[-1].message in finding.message:
+            places.append((finding.related[-1].path, finding.related[-1].span.line))  # It echoes that fault.
+        if level == "off" or any(is_suppressed(self.snapshot, rule.name, *place) for place in places):
+            return None
+        message = finding.message.encode("utf-8", "replace").decode()
+        return Diagnostic(
+            rule.name, level, message, context.skill.folder, path, span, finding.related, finding.fixes
+        )
+
+    def _as_authors_see(self, skill: Skill, path: str) -> str:
+        """Modules are known by their real paths, but a skill may have been reached through a link."""
+        if paths.is_within(path, skill.folder):
+            return path
+        for folder in paths.ancestors(skill.folder):
+            real = self.snapshot.real(folder)
+            if paths.is_within(path, real):
+                return path if real == folder else folder + path[len(real) :]
+        return path
+
+    def _first_line(self, path: str) -> Span:
+        data = self.snapshot.read(path)
+        head = decode(data[:200]).splitlines() if isinstance(data, bytes) else []
+        return Span(0, 0, 0, len(head[0]) if head else 0)
+
+
+@cache
+def _applicable(kind: str, compares_skills: bool) -> list[Rule]:
+    return [
+        rule
+        for rule in RULES.values()
+        if rule.compares_skills == compares_skills and (rule.kinds is None or kind in rule.kinds)
+    ]
+
+
+def with_rule_names_checked(settings: ProjectSettings) -> ProjectSettings:
+    """The settings themselves cannot know which rules exist."""
+    named = {
+        name: None for levels in (settings.rules, *dict(settings.per_path_rules).values()) for name in levels
+    }
+    unknown = (
+        Problem(
+            f"There is no rule `{name}`.{did_you_mean(name, list(RULES))}", line_of_key(settings.text, name)
+        )
+        for name in named
+        if name not in RULES
+    )
+    return settings._replace(problems=(*settings.problems, *unknown))

@@ -1,0 +1,24 @@
+"""A skill's condition in one word."""
+
+from collections.abc import Iterable
+from typing import Literal
+
+from cskill.diagnostics import Diagnostic
+from cskill.skill.freshness import find_modules
+from cskill.skill.model import Skill, find_entry
+from cskill.workspace.snapshot import Snapshot
+
+State = Literal["ready", "broken", "stale", "not-generated"]
+
+
+def skill_state(snapshot: Snapshot, skill: Skill, diagnostics: Iterable[Diagnostic]) -> State:
+    """`diagnostics` are the skill's own."""
+    found = list(diagnostics)
+    if any(diagnostic.severity == "error" for diagnostic in found):
+        return "broken"
+    if not skill.is_code:
+        return "ready"
+    if find_entry(snapshot, skill) is None:
+        return "not-generated"
+    has_changed = any(module.spec_changed for module in find_modules(snapshot, skill))
+    return "stale" if has_changed or any(diagnostic.rule == "stale-code" for diagnostic in found) else "ready"

@@ -1,0 +1,151 @@
+"""Walks a skill's whole static import graph."""
+
+from collections import deque
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from cskill import paths
+from cskill.diagnostics import Related
+from cskill.javascript.linking import Linker
+from cskill.javascript.module_faults import (
+    defines_global,
+    global_faults,
+    is_followed,
+    live_requests,
+    module_faults,
+)
+from cskill.javascript.modules import Module, Modules, is_in_package
+from cskill.javascript.summary import Request
+from cskill.skill.loading import Fault
+from cskill.text import FILE_START
+
+_MAX_CHAIN = 12
+_ECHO_LEADS = {
+    "uninstalled-dependency": "needs a package that is not installed",
+    "limit-exceeded": "was not wholly checked",
+}
+
+
+class Step(NamedTuple):
+    """The import through which a module was first reached."""
+
+    importer: Module
+    request: Request
+
+
+class Reach(NamedTuple):
+    """Everything that importing one module loads."""
+
+    modules: dict[str, Module]
+    steps: dict[str, Step]
+    faults: list[Fault]
+    global_faults: list[tuple[str, Fault]]
+    exits: list[tuple[Step, str]]
+    """The imports that leave the folder which the walk kept to."""
+
+
+class Graph(NamedTuple):
+    own: list[Module]
+    """The entry, and the modules in the skill's folder that it loads."""
+    modules: dict[str, Module]
+    faults: list[Fault]
+    authored: list[Module]
+    """The modules that the workspace's authors wrote: all but those of packages."""
+
+
+def prepare(modules: Modules, entry: str, folder: str) -> None:
+    """Parse a skill's own modules and send them to Node, without waiting for its answers."""
+    pending, visited = [entry], {entry}
+    while pending and len(visited) < modules.limits.modules:
+        for target in modules.targets(modules.get(pending.pop())):
+            if target.kind == "file" and target.target not in visited and _is_own(target.target, folder):
+                visited.add(target.target)
+                pending.append(target.target)
+
+
+def load_graph(modules: Modules, entry: str, folder: str) -> Graph:
+    """Both paths are real. What lies outside the folder is walked once and shared between skills."""
+    own = _walk(modules, entry, folder)
+    shared = [(step, _shared_reach(modules, path)) for step, path in own.exits]
+    loaded = dict(own.modules)
+    for _, reach in shared:
+        loaded.update(reach.modules)
+
+    def certain(reach: Reach) -> list[Fault]:
+        undefined = (
+            fault
+            for name, fault in reach.global_faults
+            if not any(defines_global(module, name) for module in loaded.values())
+        )
+        return [*reach.faults, *undefined]
+
+    faults = certain(own)
+    for step, reach in shared:
+        if reach.faults or reach.global_faults:
+            outside = [fault for fault in certain(reach) if fault.path not in own.modules]
+            faults += (fault for fault in outside if not is_in_package(fault.path))
+            faults += _echoes(step, reach, outside, folder)
+    authored = [module for module in loaded.values() if not module.in_package]
+    return Graph(list(own.modules.values()), loaded, list(dict.fromkeys(faults)), authored)
+
+
+def _shared_reach(modules: Modules, path: str) -> Reach:
+    return modules.snapshot.memo(("reach", path, modules.limits), lambda: _walk(modules, path, None))
+
+
+def _is_own(path: str, folder: str) -> bool:
+    return paths.is_within(path, folder) and not is_in_package(path[len(folder) :])
+
+
+def _walk(modules: Modules, start: str, folder: str | None) -> Reach:
+    reach = Reach({start: modules.get(start)}, {}, [], [], [])
+    linker = Linker(modules)
+    pending = deque(reach.modules.values())
+    while pending:
+        module = pending.popleft()
+        for request, target in live_requests(modules, module):
+            path = target.target
+            if not is_followed(request, target) or path in reach.modules:
+                continue
+            if folder is not None and not _is_own(path, folder):
+                reach.exits.append((Step(module, request), path))
+            elif len(reach.modules) >= modules.limits.modules:
+                message = (
+                    "The imports of this file were not checked: it loads more than "
+                    f"{modules.limits.modules:,} modules (the limit `modules`)."
+                )
+                return reach._replace(faults=[Fault("limit-exceeded", message, start, FILE_START)])
+            else:
+                reach.steps[path] = Step(module, request)
+                reach.modules[path] = modules.get(path)
+                pending.append(reach.modules[path])
+    for module in reach.modules.values():
+        reach.faults.extend(module_faults(modules, linker, module))
+        reach.global_faults.extend(global_faults(module))
+    return reach
+
+
+def _echoes(step: Step, reach: Reach, faults: list[Fault], folder: str) -> Iterator[Fault]:
+    """Shows faults outside the skill on the import line that leads to them: the first of each rule."""
+    first_of_rule = {fault.rule: fault for fault in reversed(faults)}
+    for fault in first_of_rule.values():
+        chain = [Related(fault.path, fault.span, fault.message)]
+        while (earlier := reach.steps.get(chain[-1].path)) is not None:
+            importer, request = earlier
+            chain.append(
+                Related(importer.path, importer.locator.span(request.place), f"imports `{request.specifier}`")
+            )
+        chain.reverse()
+        chain[_MAX_CHAIN // 2 : -_MAX_CHAIN // 2] = []
+        place = f"{_short(fault.path, folder)}:{fault.span.line + 1}"
+        lead = _ECHO_LEADS.get(fault.rule, "fails to load")
+        message = f"`{step.request.specifier}` {lead}. In {place}: {fault.message}"
+        span = step.importer.locator.span(step.request.place)
+        yield Fault(fault.rule, message, step.importer.path, span, tuple(chain), fault.severity)
+
+
+def _short(path: str, folder: str) -> str:
+    shown = paths.relative(path, folder)
+    while shown.startswith("../"):
+        shown = shown[3:]
+    return shown

@@ -1,0 +1,87 @@
+"""What loading a Python entry would do."""
+
+import ast
+
+from cskill.python import inference
+from cskill.python.graph import Graph
+from cskill.python.modules import Module, bindings
+from cskill.python.usage import action_facts, skill_mentions
+from cskill.skill.contract import ACTION
+from cskill.skill.loading import Declaration, Loading
+
+_FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+_MAX_ALIASES = 20
+
+
+def load_entry(graph: Graph, path: str) -> Loading:
+    entry = graph.modules[path]
+    mentions = tuple(mention for module in graph.modules.values() for mention in skill_mentions(module))
+    loading = Loading(tuple(graph.faults), tuple(graph.modules), mentions=mentions)
+    provided = graph.provides(path, ACTION)
+    if provided is None or entry.tree is None:
+        return loading
+    if provided:
+        return _with_action(loading._replace(action="found"), graph, entry)
+    declarations = {
+        name: Declaration(entry.name_span(node, name), True, () if name.startswith("_") else (name,))
+        for name, (node, *_) in bindings(entry.tree).items()
+        if isinstance(node, _FUNCTIONS)
+    }
+    return loading._replace(action="missing", declarations=declarations)
+
+
+def _with_action(loading: Loading, graph: Graph, module: Module) -> Loading:
+    """Imports are followed here, since jedi would read the disk rather than unsaved text."""
+    name = ACTION
+    for _ in range(_MAX_ALIASES):
+        bound = bindings(module.tree).get(name, []) if module.tree else []
+        if len(bound) != 1:
+            break
+        node = bound[0]
+        if isinstance(node, _FUNCTIONS):
+            return _with_function(loading, module, node)
+        if isinstance(node, ast.Name):
+            return _with_variable(loading, graph, module, node)
+        source = graph.source_of(module, node) if isinstance(node, ast.ImportFrom) else None
+        if source not in graph.modules or not isinstance(node, ast.ImportFrom):
+            break
+        name = next(alias.name for alias in node.names if (alias.asname or alias.name) == name)
+        module = graph.modules[source]
+    return loading
+
+
+def _with_variable(loading: Loading, graph: Graph, module: Module, variable: ast.Name) -> Loading:
+    span = module.span(variable)
+    loading = loading._replace(action_place=(module.path, span))
+    inferred = inference.infer(module.lines.text, module.path, span.line, span.column)
+    if inferred.function and (home := graph.modules.get(inferred.function[0])) and home.tree:
+        for node in home.tree.body:
+            if isinstance(node, _FUNCTIONS) and node.lineno == inferred.function[1]:
+                return _with_function(loading, home, node)
+    if inferred.value and _is_plainly_assigned(module, variable):
+        return loading._replace(action="not-function", action_value=inferred.value)
+    return loading
+
+
+def _is_plainly_assigned(module: Module, variable: ast.Name, steps_left: int = _MAX_ALIASES) -> bool:
+    """jedi only guesses at what calls return and attributes hold, and a guess must not become an error."""
+    assert module.tree is not None
+    for statement in module.tree.body:
+        targets = (
+            statement.targets if isinstance(statement, ast.Assign) else [getattr(statement, "target", None)]
+        )
+        value = getattr(statement, "value", None)
+        if variable not in targets or value is None:
+            continue
+        if not isinstance(value, ast.Name):
+            return isinstance(value, ast.Constant | ast.JoinedStr | ast.Dict | ast.List | ast.Tuple | ast.Set)
+        earlier, *others = bindings(module.tree).get(value.id, [value, value])
+        if isinstance(earlier, ast.Name) and not others and steps_left:
+            return _is_plainly_assigned(module, earlier, steps_left - 1)
+        return isinstance(earlier, ast.Import) and not others
+    return False
+
+
+def _with_function(loading: Loading, module: Module, node: ast.FunctionDef | ast.AsyncFunctionDef) -> Loading:
+    facts = None if node.decorator_list else action_facts(module, node)
+    return loading._replace(action_place=(module.path, module.name_span(node, node.name)), facts=facts)

@@ -1,0 +1,120 @@
+"""The modules of a Python skill: `src/` is a package, and `src/index.py` a module in it."""
+
+import ast
+import os
+import warnings
+from collections.abc import Iterator
+from importlib.util import decode_source
+from typing import NamedTuple
+
+from cskill import paths
+from cskill.skill.loading import Fault, unreadable_fault
+from cskill.text import FILE_START, LineIndex, Span, utf16_codec
+from cskill.workspace.snapshot import Snapshot
+
+_OWN_SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Lambda)
+_DYNAMIC_NAMES = ("globals", "vars", "locals", "exec", "setattr", "__getattr__", "modules")
+
+
+class Module(NamedTuple):
+    path: str
+    lines: LineIndex
+    tree: ast.Module | None
+    fault: Fault | None = None
+
+    def span(self, node: ast.expr | ast.stmt | ast.alias | ast.arg | ast.keyword) -> Span:
+        def column(line: int, byte: int) -> int:
+            return len(self.lines.line(line - 1).encode()[:byte].decode("utf-8", "ignore"))
+
+        end_line = node.end_lineno or node.lineno
+        end = column(end_line, node.end_col_offset or 0)
+        return Span(node.lineno - 1, column(node.lineno, node.col_offset), end_line - 1, end)
+
+    def name_span(self, node: ast.stmt | ast.expr | ast.alias, name: str) -> Span:
+        """The name within the first line of its definition."""
+        line, column, *_ = self.span(node)
+        start = max(self.lines.line(line).find(name, column), column)
+        return Span(line, start, line, start + len(name))
+
+
+def read_module(snapshot: Snapshot, path: str, size_limit: int) -> Module:
+    def read() -> Module:
+        data = snapshot.read(path)
+        fault = unreadable_fault(path, data, size_limit)
+        return (
+            Module(path, LineIndex(""), None, fault)
+            if fault or not isinstance(data, bytes)
+            else parse(path, data)
+        )
+
+    return snapshot.memo(("python module", path, size_limit), read)
+
+
+def parse(path: str, data: bytes) -> Module:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            tree = ast.parse(data)
+            compile(tree, "<skill>", "exec", dont_inherit=True)  # Finds errors such as a stray `await`.
+        return Module(path, LineIndex(decode_source(data)), tree)
+    except (SyntaxError, ValueError) as error:
+        line = max((getattr(error, "lineno", None) or 1) - 1, 0)
+        column = max((getattr(error, "offset", None) or 1) - 1, 0)
+        reason = (
+            "it is saved as UTF-16; save it as UTF-8" if utf16_codec(data) else getattr(error, "msg", error)
+        )
+        message = f"Python cannot compile this file: {reason}."
+        fault = Fault("syntax-error", message, path, Span(line, column, line, column + 1))
+    except (RecursionError, MemoryError):
+        fault = Fault(
+            "limit-exceeded", "This file was not checked: it is nested too deeply.", path, FILE_START
+        )
+    return Module(path, LineIndex(""), None, fault)
+
+
+def find_module(snapshot: Snapshot, folder: str, dotted: str) -> str | None:
+    """The file of a module below a package's folder; for a package with no `__init__.py`, its folder."""
+    base = paths.join(folder, dotted.replace(".", "/")) if dotted else folder
+    files = [paths.join(base, "__init__.py"), *([f"{base}.py"] if dotted else [])]
+    found = next((file for file in files if snapshot.is_file(file)), None)
+    return found or (base if snapshot.is_dir(base) else None)
+
+
+def has_compiled_module(snapshot: Snapshot, folder: str, dotted: str) -> bool:
+    parent, name = os.path.split(paths.join(folder, dotted.replace(".", "/")))
+    suffixes = (".so", ".pyd", ".pyc")
+    return any(file.startswith(f"{name}.") and file.endswith(suffixes) for file in snapshot.names(parent))
+
+
+def own_nodes(scope: ast.AST) -> Iterator[ast.AST]:
+    """The nodes of a scope in source order, without the insides of functions and classes."""
+    pending = list(ast.iter_child_nodes(scope))[::-1]
+    while pending:
+        node = pending.pop()
+        yield node
+        if not isinstance(node, _OWN_SCOPES):
+            pending += list(ast.iter_child_nodes(node))[::-1]
+
+
+def bindings(tree: ast.Module) -> dict[str, list[ast.AST]]:
+    """Every node that may bind each global name. For an import it is the statement; `*` lists star imports."""
+    found: dict[str, list[ast.AST]] = {}
+    bare = {id(node.target) for node in own_nodes(tree) if isinstance(node, ast.AnnAssign) and not node.value}
+    for node in own_nodes(tree):
+        names: list[str] = []
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            names = [alias.asname or alias.name.partition(".")[0] for alias in node.names]
+        elif isinstance(node, ast.Name):
+            names = [node.id] if isinstance(node.ctx, ast.Store) and id(node) not in bare else []
+        elif isinstance(name := getattr(node, "name", None), str) and not isinstance(node, ast.alias):
+            names = [name]
+        for name in names:
+            found.setdefault(name, []).append(node)
+    for node in ast.walk(tree):
+        for name in node.names if isinstance(node, ast.Global) else ():
+            found.setdefault(name, []).append(node)
+    return found
+
+
+def defines_names_dynamically(tree: ast.Module) -> bool:
+    spelled = (getattr(node, field, None) for node in ast.walk(tree) for field in ("id", "name", "attr"))
+    return any(name in _DYNAMIC_NAMES for name in spelled)

@@ -1,0 +1,22 @@
+"""The entry exports an `action` that cannot be called.
+
+The runtime calls `action(args)`. It refuses anything that is not a function, and a class throws when it is
+called without `new`. Only values that are certain from the text are reported.
+
+Make `action` a function.
+"""
+
+from collections.abc import Iterator
+
+from cskill.rules.context import Context
+from cskill.rules.rule import Finding, rule
+
+
+@rule("action-not-function", "error", __doc__)
+def check(context: Context) -> Iterator[Finding]:
+    loading = context.loading
+    if loading.action == "not-function":
+        path, span = loading.action_place or (context.entry_path, None)
+        yield Finding(
+            f"`action` is {loading.action_value}, but the runtime calls it. Make it a function.", path, span
+        )

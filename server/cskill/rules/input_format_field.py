@@ -1,0 +1,34 @@
+"""The action reads a field that Input Format describes from `args`, where it never arrives.
+
+Input Format only tells the planning model what to write. The runtime extracts nothing from the prompt:
+all of it is in `promptText`, as one string.
+
+Parse `promptText`. If your host puts the field in `context`, list it under `host-fields`.
+"""
+
+import re
+from collections.abc import Iterator
+
+from cskill.rules.context import Context
+from cskill.rules.rule import Finding, rule
+from cskill.skill import contract
+
+
+@rule("input-format-field", "warning", __doc__)
+def check(context: Context) -> Iterator[Finding]:
+    arriving = {"prompt", *(member.name for member in contract.ARGUMENTS), *context.settings.host_fields}
+    described = context.descriptor.sections.get(contract.INPUT_FORMAT, "")
+    reads_prompt = any(use.name == "promptText" for use in context.uses)
+    for use in context.unguarded_uses("args"):
+        if use.name in arriving:
+            continue
+        name = re.escape(use.name)
+        as_field = rf"""(?m)[`*"'.{{]{name}(?!\w)|^[\s*+-]*{name}\??\s*(?:[:(=]|- |$)"""
+        # A plain word is evidence only where the prompt is not read at all.
+        if re.search(as_field if reads_prompt else rf"{as_field}|\b{name}\b", described):
+            yield Finding(
+                f"`{use.name}` is described in Input Format, but the runtime creates no fields from it. "
+                "Parse it out of `promptText`.",
+                use.path,
+                use.span,
+            )

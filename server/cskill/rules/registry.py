@@ -1,0 +1,74 @@
+"""Every rule, by the name of its module, in the order of the reference."""
+
+from importlib import import_module
+
+from cskill.rules.rule import Rule
+
+_MODULES = {
+    "Will it load?": (
+        "missing_entry",
+        "entry_not_generated",
+        "missing_action",
+        "action_not_function",
+        "missing_input_format",
+        "python_entry",
+        "syntax_error",
+        "module_format",
+        "unresolved_import",
+        "missing_export",
+        "uninstalled_dependency",
+        "unreadable_file",
+    ),
+    "Will it work?": (
+        "unavailable_field",
+        "unavailable_method",
+        "unavailable_option",
+        "prompt_field",
+        "input_format_field",
+        "second_parameter",
+        "prompt_as_object",
+        "missing_return",
+        "commonjs_global",
+        "missing_file",
+        "import_case",
+        "unescaped_path",
+        "shadowed_entry",
+    ),
+    "Will it be found?": (
+        "former_descriptor",
+        "former_folder",
+        "name_case",
+        "outside_skills_folder",
+        "symlinked_skill",
+        "nested_skill",
+        "unsupported_kind",
+        "duplicate_name",
+        "built_in_name",
+        "section_cut_short",
+        "misread_text",
+        "unknown_skill",
+        "malformed_allow_list",
+        "misnamed_allow_list",
+        "invalid_table_skill",
+    ),
+    "Specs and generated code": (
+        "spec_not_code",
+        "duplicate_spec_target",
+        "unresolved_spec_dependency",
+        "stale_code",
+        "edited_code",
+        "will_be_overwritten",
+    ),
+    "cskill's own files and limits": (
+        "invalid_examples",
+        "invalid_settings",
+        "limit_exceeded",
+        "internal_error",
+    ),
+}
+
+GROUPS: dict[str, list[Rule]] = {
+    title: [import_module(f"cskill.rules.{name}").check for name in names]
+    for title, names in _MODULES.items()
+}
+RULES = {rule.name: rule for rules in GROUPS.values() for rule in rules}
