@@ -17,7 +17,7 @@ from cskill.errors import UsageError
 from cskill.models.configuration import NO_MODEL_ADVICE, configured_model, has_own_model
 from cskill.runtime.engines import choose_engine
 from cskill.settings.node import NODE_ADVICE, require_node
-from cskill.settings.project import project_settings
+from cskill.settings.project import Limits, project_settings
 from cskill.settings.user import UserSettings
 from cskill.skill import contract
 from cskill.skill.library import find_library, runtime_for_running
@@ -117,7 +117,7 @@ def _facts_of(snapshot: Snapshot, skill: Skill, arguments: argparse.Namespace) -
         yield Fact("engine", f"{choice.engine}, as {choice.reason}")
     except UsageError as error:
         yield Fact("engine", str(error), ok=False)
-    chosen = settings.limits.timeout != type(settings.limits)().timeout
+    chosen = settings.limits.timeout != Limits().timeout
     yield Fact("time-out", f"{settings.limits.timeout:g} s", settings.path if chosen else "the default")
 
 
@@ -140,5 +140,5 @@ def _print(facts: list[Fact]) -> None:
     paint, width = Paint(sys.stdout), max(len(fact.name) for fact in facts)
     for name, value, origin, ok in facts:
         problem = "" if ok else paint("problem: ", "red")
-        source = paint(f"  (from {printable(origin)})", "dim") if origin else ""
+        source = paint(f"  [{printable(origin)}]", "dim") if origin else ""
         print(f"{paint(name.ljust(width), 'bold')}  {problem}{printable(value)}{source}")

@@ -74,6 +74,8 @@ def execute(arguments: argparse.Namespace) -> int:
             path, _ = save_example(request, outcome, arguments.save, replace=arguments.force)
             document["saved"] = paths.relative(path, cwd)
             report.say(f"Saved the example `{arguments.save}` in {document['saved']}.")
+            if request.session is not None:
+                report.say("note: An example starts with empty session memory, so it may end otherwise.")
         except UsageError as error:
             print(f"cskill: {printable(str(error))}", file=sys.stderr)
             code = code or 2

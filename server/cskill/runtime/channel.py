@@ -103,4 +103,4 @@ class Channel:
 
     def _send(self, message: Params) -> None:
         if not self._writer.is_closing():
-            self._writer.write(json.dumps(message).encode() + b"\n")
+            self._writer.write(json.dumps(message, allow_nan=False).encode() + b"\n")

@@ -15,7 +15,7 @@ from cskill.runtime.request import RunRequest
 from cskill.settings.toml import toml_text
 from cskill.skill.examples import Example, Examples, parse_examples, read_examples
 from cskill.skill.model import Skill
-from cskill.text import line_ending, utf16_codec
+from cskill.text import decode_as_saved, line_ending, utf16_codec
 from cskill.workspace.snapshot import Snapshot
 
 _BARE_KEY = re.compile(r"[A-Za-z0-9_-]+")
@@ -46,14 +46,16 @@ def save_example(
     found = require_savable(request.skill, name, replace=replace)
     data = Snapshot().read(found.path)
     data = data if isinstance(data, bytes) else b""
-    old = toml_text(data)
-    text = _with_example(old.replace("\r\n", "\n"), _fields(request, outcome, name))
+    fields = _fields(request, outcome, name)
     try:
-        updated = _encoded_like(data, text.replace("\n", line_ending(old)))
+        text = _with_example(toml_text(data).replace("\r\n", "\n"), fields)
+        updated = _encoded_like(data, text.replace("\n", line_ending(decode_as_saved(data))))
     except UnicodeEncodeError:
         raise UsageError(
             "The run cannot be saved: TOML cannot hold text that is not valid Unicode."
         ) from None
+    except ValueError as error:
+        raise UsageError(f"The run cannot be saved in {found.path}: {error}.") from None
     reread = parse_examples(found.path, updated)
     saved = next((example for example in reread.examples if example.name == name), None)
     if saved is None or reread.problems or find_mismatch(saved, outcome):

@@ -23,13 +23,12 @@ _SIGKILL = 9
 
 
 def _when_told_to_stop(stop: "Callable[[], object]") -> None:
-    import signal
-
     def watch_lifeline() -> None:
         os.read(0, 1)
         stop()
 
     _thread.start_new_thread(watch_lifeline, ())
+    signal = __import__("_signal")  # Without the enums, which are slow to import.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stop())
 
@@ -41,11 +40,21 @@ def _kill(pid: int) -> None:
         pass
 
 
+def _adopt_orphans() -> None:
+    arguments = (_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    try:
+        # The public module would add a twentieth to the time of a trivial run.
+        raw = __import__("_ctypes")
+        raw.call_function(raw.dlsym(raw.dlopen(None), "prctl"), arguments)
+    except AttributeError:
+        import ctypes
+
+        ctypes.CDLL(None).prctl(*arguments)
+
+
 def _guard_by_adoption(command: list[str]) -> int:
     """Orphans become our children, however they were detached, so none can slip away."""
-    import ctypes
-
-    ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    _adopt_orphans()
     no_input = [(os.POSIX_SPAWN_OPEN, 0, os.devnull, os.O_RDONLY, 0)]
     host = os.posix_spawn(command[0], command, os.environ, file_actions=no_input, setpgroup=0)
     _when_told_to_stop(lambda: _kill(host))

@@ -69,7 +69,7 @@ def create_skill(start: str, name: str, *, language: Language = "javascript", sp
     """In the `skills` folder that `start` has or lies in. A name with a `/` is a path from `start`."""
     folder = _folder_for(start, name)
     name = os.path.basename(folder)
-    _require_usable(name)
+    require_usable_name(name)
     entry = _ENTRIES[language]
     main = f"{contract.SPECS_FOLDER}/{entry.removeprefix('src/')}.md" if spec else entry
     contents = {
@@ -106,7 +106,7 @@ def _folder_for(start: str, name: str) -> str:
     return paths.join(own, name)
 
 
-def _require_usable(name: str) -> None:
+def require_usable_name(name: str) -> None:
     normal = contract.normalise_name(name)
     if not normal or normal != name.lower():
         suggestion = f", such as `{normal}`" if normal else ""

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { ask, portable, tell } from './channel.mjs';
 import { current } from './loader.mjs';
 
-/** @import { Fields, Settings, SkillRecord } from './types.js' */
+/** @import { Catalogue, Fields, Settings, SkillRecord } from './types.js' */
 /** @import { Sessions } from './sessions.mjs' */
 
 /** @typedef {(name: unknown, prompt: unknown, options: Fields) => Promise<Fields>} CallSkill */
@@ -24,7 +24,8 @@ export function createAgents(settings, sessions, callSkill) {
         startDir: settings.startDir,
         getSkillRecord: registry.named,
         getSkills: registry.all,
-        listSkillsByType: (/** @type {string} */ type) => registry.all().filter((record) => record.type === type),
+        listSkillsByType: (/** @type {string} */ type) =>
+            registry.all().filter((record) => record.type === type),
     };
     /** @type {Fields} */
     const supplied = { llmAgent };
@@ -36,7 +37,10 @@ export function createAgents(settings, sessions, callSkill) {
         const field = settings.agentFields[generation];
         supplied[field] = complete({ ...common, ...own }, field, settings.agentMembers[generation], settings);
     }
-    return { supplied, isDisabled: (/** @type {SkillRecord} */ record) => registry.disabled.has(record.name) };
+    return {
+        supplied,
+        isDisabled: (/** @type {SkillRecord} */ record) => registry.disabled.has(record.name),
+    };
 }
 
 /**
@@ -53,7 +57,8 @@ function complete(object, owner, members, settings) {
             throw new Error(`The skill uses \`${owner}.${member}\`. ${settings.libraryOnly}`);
         };
         const value = new Proxy(refuse, {
-            get: (target, key) => (key in target || typeof key === 'symbol' ? Reflect.get(target, key) : refuse()),
+            get: (target, key) =>
+                key in target || typeof key === 'symbol' ? Reflect.get(target, key) : refuse(),
         });
         Object.defineProperty(object, member, { value, writable: true, configurable: true });
     }
@@ -81,8 +86,10 @@ function createLlmAgent() {
 
     return {
         name: 'DefaultLLMAgent',
-        executePrompt: (/** @type {unknown} */ text, /** @type {Fields} */ options) => call(text, options ?? {}, true),
-        complete: (/** @type {Fields} */ { prompt, ...options } = {}) => call(prompt, options, false),
+        /** @type {(text: unknown, options?: Fields) => Promise<unknown>} */
+        executePrompt: (text, options) => call(text, options ?? {}, true),
+        /** @type {(options?: Fields) => Promise<unknown>} */
+        complete: ({ prompt, ...options } = {}) => call(prompt, options, false),
         cancel() {
             underWay?.abort();
             underWay = undefined;
@@ -92,7 +99,7 @@ function createLlmAgent() {
 
 /** @param {Settings} settings */
 function createRegistry({ catalogueCommand: [program, ...programArguments], scope }) {
-    /** @type {{ records: Record<string, SkillRecord>, listed: string[], aliases: Record<string, string> } | null} */
+    /** @type {Catalogue | null} */
     let catalogue = null;
     /** @type {Set<string>} */
     const disabled = new Set();
@@ -102,9 +109,10 @@ function createRegistry({ catalogueCommand: [program, ...programArguments], scop
         const { execFileSync } = process.getBuiltinModule('node:child_process');
         const options = { maxBuffer: Infinity, windowsHide: true };
         const output = execFileSync(program, [...programArguments, JSON.stringify(scope)], options);
-        /** @type {NonNullable<typeof catalogue>} */
+        /** @type {Catalogue} */
         const loaded = JSON.parse(String(output));
-        for (const record of Object.values(loaded.records)) if (disabled.has(record.name)) record.enabled = false;
+        for (const record of Object.values(loaded.records))
+            if (disabled.has(record.name)) record.enabled = false;
         return (catalogue = loaded);
     }
 
@@ -114,7 +122,10 @@ function createRegistry({ catalogueCommand: [program, ...programArguments], scop
         /** @param {unknown} name */
         named(name) {
             if (typeof name !== 'string') return null;
-            const alias = name.toLowerCase().replace(/[^a-z0-9_-]+/g, '-').replace(/^-+|-+$/g, '');
+            const alias = name
+                .toLowerCase()
+                .replace(/[^a-z0-9_-]+/g, '-')
+                .replace(/^-+|-+$/g, '');
             return Object.hasOwn(load().aliases, alias) ? load().records[load().aliases[alias]] : null;
         },
         forget() {
@@ -139,7 +150,9 @@ function recursiveMembers(settings, registry, callSkill, sessions) {
      */
     async function executeWithReviewMode(text, options, reviewMode = 'none') {
         if (!options?.skillName) {
-            throw new Error(`With no \`skillName\`, executePrompt asks for planning. ${settings.libraryOnly}`);
+            throw new Error(
+                `With no \`skillName\`, executePrompt asks for planning. ${settings.libraryOnly}`,
+            );
         }
         const outcome = await callSkill(options.skillName, text, { context: options.context });
         return { ...outcome, preparedConfig: null, sessionMemory: null, reviewMode, subsystem: 'cskill' };
@@ -211,7 +224,9 @@ function mainMembers(settings, registry, callSkill, llmAgent) {
          */
         async executeSkill(name, text, options) {
             if (options?.signal?.aborted) {
-                throw Object.assign(new Error('The call was aborted before it began.'), { name: 'AbortError' });
+                throw Object.assign(new Error('The call was aborted before it began.'), {
+                    name: 'AbortError',
+                });
             }
             return callSkill(name, text, options ?? {});
         },
@@ -222,7 +237,8 @@ function mainMembers(settings, registry, callSkill, llmAgent) {
             );
         },
         refreshSkills() {
-            const texts = () => new Map(registry.all().map((record) => [record.name, JSON.stringify(record)]));
+            const texts = () =>
+                new Map(registry.all().map((record) => [record.name, JSON.stringify(record)]));
             const before = texts();
             registry.forget();
             const after = texts();
@@ -230,7 +246,9 @@ function mainMembers(settings, registry, callSkill, llmAgent) {
             return {
                 registered: after.size,
                 added: names.filter((name) => !before.has(name)),
-                updated: names.filter((name) => before.has(name) && after.has(name) && before.get(name) !== after.get(name)),
+                updated: names.filter(
+                    (name) => before.has(name) && after.has(name) && before.get(name) !== after.get(name),
+                ),
                 removed: names.filter((name) => !after.has(name)),
             };
         },

@@ -1,6 +1,5 @@
 // cskill's own runtime: the arguments of each generation, and calls between skills.
 
-import { statSync } from 'node:fs';
 import { pathToFileURL } from 'node:url';
 import { createAgents } from './agents.mjs';
 import { ask, portable } from './channel.mjs';
@@ -8,6 +7,9 @@ import { current, invoke, nested } from './loader.mjs';
 import { Sessions } from './sessions.mjs';
 
 /** @import { Engine, Fields, Settings, Target } from './types.js' */
+
+// An `import` of this module would load all its lazy parts, and slow every run.
+const { statSync } = process.getBuiltinModule('node:fs');
 
 /**
  * @param {Settings} settings
@@ -29,11 +31,13 @@ export function createEngine(settings) {
         /** @type {Fields} */
         const args = { promptText, ...supplied };
         let context = options.context || {};
-        if (isRecursive && !context.sessionMemory) context = { ...context, sessionMemory: sessions.of(context) };
+        if (isRecursive && !context.sessionMemory)
+            context = { ...context, sessionMemory: sessions.of(context) };
         if (isMain && Object.hasOwn(options, 'model')) args.model = options.model;
         if (isMain && options.signal) context.signal = options.signal;
         Object.assign(args, context, { context });
-        if (isRecursive) Object.assign(args, { user: context.user || null, attachments: context.attachments || [] });
+        if (isRecursive)
+            Object.assign(args, { user: context.user || null, attachments: context.attachments || [] });
         return args;
     }
 
@@ -56,7 +60,12 @@ export function createEngine(settings) {
         const data = Object.entries(context ?? {}).filter(([key]) => !(key in supplied));
         const call = { target, prompt, model, context: portable(Object.fromEntries(data)), ...session };
         const activation = current();
-        const execution = { ...call, depth: activation.depth, abortable: Boolean(signal), memory: sessions.changes() };
+        const execution = {
+            ...call,
+            depth: activation.depth,
+            abortable: Boolean(signal),
+            memory: sessions.changes(),
+        };
         const ending = await ask('forward', execution, signal);
         sessions.apply(ending.memory);
         Object.assign(activation, { json: ending.result, failure: ending.failure });

@@ -1,8 +1,9 @@
 // The host's end of the channel that `channel.py` describes.
 
-import net from 'node:net';
-
 /** @import { Fields } from './types.js' */
+
+// Quicker than an import, which is left for a Node so old that it must be told so.
+const net = process.getBuiltinModule?.('node:net') ?? (await import('node:net'));
 
 /** @typedef {(params: any, signal: () => AbortSignal) => unknown} Handler */
 
@@ -10,7 +11,7 @@ import net from 'node:net';
 const asked = new Map();
 /** @type {Map<number, AbortController>} */
 const answering = new Map();
-/** @type {net.Socket} */
+/** @type {import('node:net').Socket} */
 let socket;
 let lastId = 0;
 
@@ -107,7 +108,9 @@ export function ask(method, params, signal) {
 export function portable(fields) {
     const kept = Object.entries(fields).filter(([, value]) => {
         try {
-            return JSON.stringify(value) !== undefined && !(value instanceof Map || value instanceof AbortSignal);
+            return (
+                JSON.stringify(value) !== undefined && !(value instanceof Map || value instanceof AbortSignal)
+            );
         } catch {
             return false;
         }

@@ -1,11 +1,13 @@
 // The module hooks that `interception.mjs` registers. Node runs them in a thread of their own.
 
 import { fileURLToPath, pathToFileURL } from 'node:url';
-import { realPath } from './interception.mjs';
+import { CLIENT, connectedClient, realPath } from './interception.mjs';
+
+/** @import { Settings } from './types.js' */
 
 const LOADER = new URL('./loader.mjs', import.meta.url).href;
 
-/** @type {{ overlay: Record<string, string>, libraryUrl: string | null, entries: string[], action: string }} */
+/** @type {Pick<Settings, 'overlay' | 'entries' | 'action' | 'replacesModel'> & { libraryUrl: string | null }} */
 let settings;
 
 /** @param {typeof settings} data */
@@ -15,9 +17,13 @@ export function initialize(data) {
 
 /** @type {import('node:module').ResolveHook} */
 export async function resolve(specifier, context, nextResolve) {
-    if (isLibraryLoadingAnEntry(specifier, context.parentURL)) return { url: standIn(specifier), shortCircuit: true };
+    if (isLibraryLoadingAnEntry(specifier, context.parentURL))
+        return { url: standIn(specifier), shortCircuit: true };
     try {
-        return await nextResolve(specifier, context);
+        const resolved = await nextResolve(specifier, context);
+        return isSkillLoadingTheClient(resolved.url, context.parentURL)
+            ? { ...resolved, url: connectedClient(resolved.url) }
+            : resolved;
     } catch (error) {
         const { code, url } = /** @type {{ code?: string, url?: string }} */ (error);
         if (code !== 'ERR_MODULE_NOT_FOUND' || !url) throw error;
@@ -41,10 +47,27 @@ export async function load(url, context, nextLoad) {
  * @param {string} [parent]
  */
 function isLibraryLoadingAnEntry(specifier, parent) {
-    const { libraryUrl, entries } = settings;
-    if (!libraryUrl || !parent?.startsWith(libraryUrl) || !specifier.startsWith('file:')) return false;
-    const fromASkill = `/${parent.slice(libraryUrl.length)}`.includes('/skills/');
-    return !fromASkill && entries.some((entry) => new URL(specifier).pathname.endsWith(`/${entry}`));
+    if (!isTheLibrarys(parent) || !specifier.startsWith('file:')) return false;
+    return settings.entries.some((entry) => new URL(specifier).pathname.endsWith(`/${entry}`));
+}
+
+/**
+ * @param {string} url
+ * @param {string} [parent]
+ */
+function isSkillLoadingTheClient(url, parent) {
+    return !settings.replacesModel && url === settings.libraryUrl + CLIENT && !isTheLibrarys(parent);
+}
+
+/**
+ * Skills that lie inside the library's folder are not.
+ *
+ * @param {string} [url]
+ */
+function isTheLibrarys(url = '') {
+    const { libraryUrl } = settings;
+    if (!libraryUrl || !url.startsWith(libraryUrl)) return false;
+    return !`/${url.slice(libraryUrl.length)}`.includes('/skills/');
 }
 
 /**

@@ -2,15 +2,26 @@
 
 import fs from 'node:fs';
 import Module, { register, syncBuiltinESMExports } from 'node:module';
-import { basename, dirname, join, resolve } from 'node:path';
+import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 
 /** @import { Settings } from './types.js' */
 
+/** The library's module that lists the providers' models as it loads. */
+export const CLIENT = 'utils/LLMClient.mjs';
+
+/**
+ * A second instance of that module, for when a skill needs what the first was kept from asking.
+ *
+ * @param {string} url
+ */
+export const connectedClient = (url) => `${url}?connected`;
+
 /** @param {Settings} settings */
-export function intercept({ overlay, library, entries, action }) {
+export function intercept({ overlay, library, entries, action, replacesModel }) {
     const libraryUrl = library && `${pathToFileURL(library).href}/`;
-    register('./hooks.mjs', import.meta.url, { data: { overlay, libraryUrl, entries, action } });
+    const data = { overlay, libraryUrl, entries, action, replacesModel };
+    register('./hooks.mjs', import.meta.url, { data });
     if (Object.keys(overlay).length > 0) overlayFiles(new Map(Object.entries(overlay)));
 }
 
@@ -58,13 +69,18 @@ function overlayFiles(overlay) {
     });
     syncBuiltinESMExports();
 
-    loader._resolveFilename = (/** @type {string} */ request, /** @type {any} */ parent, /** @type {any[]} */ ...rest) => {
+    loader._resolveFilename = (
+        /** @type {string} */ request,
+        /** @type {any} */ parent,
+        /** @type {any[]} */ ...rest
+    ) => {
         try {
             return resolveFilename.call(Module, request, parent, ...rest);
         } catch (error) {
+            if (!request.startsWith('.') && !isAbsolute(request)) throw error;
             const base = realPath(resolve(dirname(parent?.filename ?? ''), request));
             const candidates = [base, `${base}.js`, `${base}.json`, join(base, 'index.js')];
-            const found = /^[^.]/.test(request) && resolve(request) !== request ? null : candidates.find((path) => overlay.has(path));
+            const found = candidates.find((path) => overlay.has(path));
             if (found) return found;
             throw error;
         }

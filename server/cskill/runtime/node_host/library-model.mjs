@@ -4,6 +4,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { ask, portable, tell } from './channel.mjs';
+import { CLIENT, connectedClient } from './interception.mjs';
 import { current, describe } from './loader.mjs';
 
 /** @import { Fields } from './types.js' */
@@ -44,12 +45,11 @@ export function watchModelCalls(library, { folder, postponed, replaced }) {
     let underWay = new AbortController();
     /** @type {Strategy | undefined} */
     const standard = library.LLMAgent && new library.LLMAgent().invokerStrategy;
-    const client = join(folder, 'utils', 'LLMClient.mjs');
+    const client = join(folder, CLIENT);
 
-    /** A second instance of the client does the postponed work as it loads. */
     const connected = async () =>
         postponed && existsSync(client)
-            ? (await import(`${pathToFileURL(client).href}?connected`)).defaultLLMInvokerStrategy
+            ? (await import(connectedClient(pathToFileURL(client).href))).defaultLLMInvokerStrategy
             : standard;
 
     /** @type {Strategy} */
@@ -58,9 +58,18 @@ export function watchModelCalls(library, { folder, postponed, replaced }) {
         const { depth } = current();
         if (replaced) {
             const { history, tier, model, params } = options;
-            return ask('complete', { prompt, options: portable({ history, tier, model, params }), depth }, either);
+            return ask(
+                'complete',
+                { prompt, options: portable({ history, tier, model, params }), depth },
+                either,
+            );
         }
-        const call = await ask('begin', { kind: 'model', name: String(options.model || options.tier || 'default'), prompt, depth });
+        const call = await ask('begin', {
+            kind: 'model',
+            name: String(options.model || options.tier || 'default'),
+            prompt,
+            depth,
+        });
         try {
             const reply = await (await connected())({ ...options, prompt, signal: either });
             const text = reply?.output ?? reply;

@@ -53,7 +53,11 @@ export async function nested({ call, name, depth, site }, work) {
         tell('end', { call, error: failure.message });
         if (error instanceof Error) {
             const skill = activation.failure && (failure.skill ?? name);
-            origins.set(error, { ...failure, skill, frames: withCaller(failure.frames, framesOf(site.stack)) });
+            origins.set(error, {
+                ...failure,
+                skill,
+                frames: withCaller(failure.frames, framesOf(site.stack)),
+            });
         }
         throw error;
     }
@@ -105,7 +109,8 @@ export async function invoke(url, exportName, args) {
  * @param {string} name
  */
 function noAction(module, name) {
-    if (name in module) return `The entry's export \`${name}\` is not a function: its type is ${typeof module[name]}.`;
+    if (name in module)
+        return `The entry's export \`${name}\` is not a function: its type is ${typeof module[name]}.`;
     const exported = Object.keys(module).map((key) => `\`${key}\``);
     return `The entry exports no \`${name}\` function. It exports ${exported.join(', ') || 'nothing'}.`;
 }
@@ -132,7 +137,6 @@ function badResult(what, frames) {
  * @param {Error} error
  */
 async function revealPosition(error) {
-    if (framesOf(error.stack).some(({ path }) => !path.startsWith(import.meta.dirname))) return;
     const { runInNewContext } = await import('node:vm');
     try {
         runInNewContext('throw error', { error });
@@ -174,13 +178,17 @@ function framesOf(stack) {
     // A compile error starts with `file:line`, the source line, and a caret under the fault.
     const compile = /^([^\n]+):(\d+)\n[^\n]*\n([ \t]*)\^*\n/.exec(stack);
     const places = compile ? [[undefined, compile[1], compile[2], String(compile[3].length + 1)]] : [];
-    for (const [, ...place] of stack.matchAll(/^ +at (?:async )?(?:([^\n(/]+) \()?([^\n]+):(\d+):(\d+)\)?$/gm)) {
+    for (const [, ...place] of stack.matchAll(
+        /^ +at (?:async )?(?:([^\n(/]+) \()?([^\n]+):(\d+):(\d+)\)?$/gm,
+    )) {
         places.push(place);
     }
     return places.flatMap(([name, file = '', line, column]) => {
         const path = file.startsWith('file:///') ? pathOf(file) : file;
         const shown = name?.replace(/^(Module|Object)\./, '') ?? null;
-        return isAbsolute(path) ? [{ path, line: Number(line) - 1, column: Number(column) - 1, function: shown }] : [];
+        return isAbsolute(path)
+            ? [{ path, line: Number(line) - 1, column: Number(column) - 1, function: shown }]
+            : [];
     });
 }
 

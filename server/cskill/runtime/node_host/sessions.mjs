@@ -94,7 +94,9 @@ export class Sessions {
             }
         }
         /** @type {MemoryChange[]} */
-        const deleted = [...before.keys()].filter((place) => !this.#reported.has(place)).map((place) => [place, null]);
+        const deleted = [...before.keys()]
+            .filter((place) => !this.#reported.has(place))
+            .map((place) => [place, null]);
         return [...deleted, ...[...this.#reported].filter(([place, text]) => before.get(place) !== text)];
     }
 }

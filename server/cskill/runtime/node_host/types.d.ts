@@ -37,6 +37,13 @@ export interface SkillRecord {
     enabled?: boolean;
 }
 
+/** Records by descriptor; `listed` and `aliases` refer to them. */
+export interface Catalogue {
+    records: Record<string, SkillRecord>;
+    listed: string[];
+    aliases: Record<string, string>;
+}
+
 export interface Target {
     language: 'javascript' | 'python';
     entry: string;

@@ -1,0 +1,216 @@
+import os
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from cskill.errors import UsageError
+from cskill.runtime.expectations import find_mismatch
+from cskill.runtime.outcome import Failure, RunOutcome
+from cskill.runtime.recording import save_example
+from cskill.runtime.request import RunRequest
+from cskill.skill.examples import Example, parse_examples, read_examples
+from cskill.skill.model import Skill
+from cskill.workspace.snapshot import Snapshot
+
+HEAD = '[[example]]\nname = "a"\nprompt = "p"\n'
+SOUND = f'''# Café
+[[example]]
+name = "é"
+prompt = """
+[[example]]
+"""
+result = 'x' # [[example]]
+[example.context]
+tenant = "a"
+
+{HEAD}contains = "x"
+replies = []
+'''
+
+
+def parse(data):
+    return parse_examples("/skill/examples.toml", data if isinstance(data, bytes) else data.encode())
+
+
+def succeeded(result, replies=()):
+    return RunOutcome(result, None, "builtin", "any", replies=tuple(replies))
+
+
+def test_examples_with_their_places():
+    first, second = parse(SOUND).examples
+    assert (first[:5], first.span) == (
+        ("é", "[[example]]\n", {"result": "x"}, {"tenant": "a"}, None),
+        (1, 0, 1, 11),
+    )
+    assert (second.expected, second.replies, second.span.line) == ({"contains": ["x"]}, (), 10)
+
+
+SAVED_FORMS = {
+    "bom": lambda text: text.encode("utf-8-sig"),
+    "crlf": lambda text: text.replace("\n", "\r\n").encode(),
+    "cr": lambda text: text.replace("\n", "\r").encode(),
+    "utf-16": lambda text: text.encode("utf-16"),
+    "utf-16-be": lambda text: text.encode("utf-16-be"),
+    "latin-1": lambda text: text.encode("latin-1"),
+    "tabs": lambda text: text.replace(" = ", "\t=\t").encode(),
+}
+
+
+@pytest.mark.parametrize("form", SAVED_FORMS)
+def test_a_file_as_people_save_it_reads_the_same_and_can_be_added_to(tmp_path, form):
+    assert parse(SAVED_FORMS[form](SOUND)) == parse(SOUND)
+    (tmp_path / "examples.toml").write_bytes(SAVED_FORMS[form](SOUND))
+    save_example(RunRequest(Skill(str(tmp_path)), "two\nlines"), succeeded("😀"), "new")
+    saved = (tmp_path / "examples.toml").read_bytes()
+    assert [example.prompt for example in parse(saved).examples] == ["[[example]]\n", "p", "two\nlines"]
+    assert form == "latin-1" or saved.startswith(SAVED_FORMS[form](SOUND))
+
+
+@pytest.mark.parametrize(
+    ("text", "line", "message"),
+    [
+        (HEAD + "result = HI", 4, "not valid TOML"),
+        (HEAD + "result = \u201cx\u201d", 4, "straight quotes"),
+        (HEAD + 'Result = "x"', 4, "Did you mean `result`?"),
+        (HEAD, 1, "expects nothing"),
+        ('\n[[example]]\nname = "a"\nresult = "x"', 2, "no `prompt`"),
+        (HEAD + 'result = "x"\nerror = "y"', 1, "both `result` and `error`"),
+        (HEAD + 'matches = "("', 4, "regular expression"),
+        (HEAD + 'result_json = "{a}"', 4, "must hold JSON"),
+        (HEAD + "result = 2024-01-02", 4, "Put it in quotes"),
+        (HEAD + "result = nan", 4, "JSON cannot express"),
+        (HEAD + 'result = "x"\nreplies = "one"', 5, "list of strings"),
+        (HEAD + 'result = "x"\ncontext = [1]', 5, "must be a table"),
+        (HEAD + 'result = "x"\ntimeout = true', 5, "positive number"),
+        (HEAD + "result = " + "[" * 150 + "]" * 150, 4, "nested more than 100"),
+        (HEAD + "result = " + "[" * 50_000, 1, "nested too deeply"),
+        ((HEAD + 'result = "x"\n') * 2, 6, "already called `a`"),
+        ('\n[example]\nname = "a"', 2, "double brackets"),
+        ("\n\n[[Examples]]", 3, "starts with `[[example]]`"),
+        ('prompt = "p"', 1, "belongs below"),
+        ("\nversion = 2", 2, "Upgrade cskill"),
+    ],
+    ids=lambda value: str(value)[-25:],
+)
+def test_each_fault_is_named_at_its_line(text, line, message):
+    (problem,) = parse(text).problems
+    assert problem.span.line + 1 == line
+    assert message in problem.message
+
+
+def test_a_sound_example_survives_a_faulty_neighbour():
+    found = parse(HEAD.replace('"a"', "1") + 'result = "x"\n' + HEAD + 'result = "x"')
+    assert ([example.name for example in found.examples], len(found.problems)) == (["a"], 1)
+
+
+def test_odd_letter_case_and_odd_files(tmp_path):
+    (tmp_path / "Examples.TOML").write_text(SOUND, "utf-8")
+    assert len(read_examples(Snapshot(), Skill(str(tmp_path))).examples) == 2
+    (tmp_path / "Examples.TOML").unlink()
+    getattr(os, "mkfifo", os.mkdir)(tmp_path / "examples.toml")
+    assert "not a regular file" in read_examples(Snapshot(), Skill(str(tmp_path))).problems[0].message
+
+
+FRAGMENTS = [
+    "[[example]]\n",
+    "[example.context]\n",
+    "name = ",
+    "prompt = ",
+    "result = ",
+    "example = ",
+    "matches = ",
+]
+FRAGMENTS += [
+    '"a"\n',
+    '"""',
+    "'''",
+    "[",
+    "]",
+    "{",
+    "}",
+    "1\n",
+    "true\n",
+    "\n",
+    "#",
+    "\\",
+    "\r",
+    "\x00",
+    "\u2028",
+]
+
+
+@given(st.lists(st.sampled_from(FRAGMENTS)).map("".join) | st.binary())
+def test_the_parser_never_raises(data):
+    assert all(problem.message and problem.span.line >= 0 for problem in parse(data).problems)
+
+
+@pytest.mark.parametrize(
+    ("expected", "result", "passes"),
+    [
+        ({"result": "3"}, 3, False),
+        ({"result": {"a": [1.0]}}, {"a": [1]}, True),
+        ({"result": [1]}, [True], False),
+        ({"result_json": None}, None, True),
+        ({"result_json": {"a": 1, "b": 2}}, '{"b": 2, "a": 1}', True),
+        ({"result_json": {"a": 1}}, {"a": 1, "b": 2}, False),
+        ({"contains": ['"a":"é"']}, {"a": "é"}, True),
+        ({"contains": ["a", "z"]}, "abc", False),
+        ({"contains": ["a"], "matches": r"\d$"}, "a1", True),
+        ({"matches": "^b"}, "ab", False),
+        ({"error": True}, "fine", False),
+    ],
+)
+def test_expectations_of_a_result(expected, result, passes):
+    assert (find_mismatch(Example("e", "", expected), succeeded(result)) is None) == passes
+
+
+@pytest.mark.parametrize(
+    ("wanted", "passes"),
+    [(True, True), ("too far", True), ("RangeError", True), ("action", True), ("load", False)],
+)
+def test_expectations_of_an_error(wanted, passes):
+    outcome = RunOutcome(None, Failure("action", "went too far", "RangeError"), "builtin", "any")
+    assert (find_mismatch(Example("e", "", {"error": wanted}), outcome) is None) == passes
+
+
+def test_a_difference_in_white_space_is_made_visible():
+    assert find_mismatch(Example("e", "", {"result": "a"}), succeeded("a \n")).diff.endswith('-"a"\n+"a \\n"')
+
+
+TEXT = st.text(st.sampled_from("a'\"\\\n\r\t\x1b\x7f\x85\u2028é😀 #[]"), max_size=8)
+JSON = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False, allow_infinity=False) | TEXT,
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(TEXT, inner, max_size=3),
+    max_leaves=6,
+)
+
+
+@settings(max_examples=150)
+@given(TEXT, st.dictionaries(TEXT, JSON, max_size=3), st.lists(TEXT, max_size=3), JSON | st.just("\ud800"))
+def test_any_run_reads_back_as_it_was_saved(tmp_path, prompt, context, replies, result):
+    (tmp_path / "examples.toml").unlink(missing_ok=True)
+    outcome = succeeded(result, replies)
+    _, saved = save_example(RunRequest(Skill(str(tmp_path)), prompt, context), outcome, "name")
+    assert (saved.prompt, saved.context, list(saved.replies or ())) == (prompt, context, replies)
+    assert list(saved.expected.values()) == [result]
+
+
+def test_replacing_an_example_keeps_its_place_and_the_comments(tmp_path):
+    file, request = tmp_path / "examples.toml", RunRequest(Skill(str(tmp_path)), "new", {"k": 1})
+    file.write_text(SOUND, "utf-8")
+    with pytest.raises(UsageError, match="already has an example"):
+        save_example(request, succeeded("y"), "é")
+    save_example(request, succeeded([1], ["reply"]), "é", replace=True)
+    first, second = parse(file.read_bytes()).examples
+    assert first[:5] == ("é", "new", {"result_json": [1]}, {"k": 1}, ("reply",))
+    assert second[:5] == parse(SOUND).examples[1][:5]
+    assert file.read_text("utf-8").startswith("# Café\n")
+
+
+def test_examples_in_an_inline_array_can_be_added_to(tmp_path):
+    file = tmp_path / "examples.toml"
+    file.write_text('example = [{ name = "a", prompt = "", result = "" }] # mine\n')
+    save_example(RunRequest(Skill(str(tmp_path)), "p"), succeeded("r"), "b")
+    assert [example.name for example in parse(file.read_bytes()).examples] == ["a", "b"]
+    assert "# mine" in file.read_text()
