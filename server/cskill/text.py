@@ -3,6 +3,7 @@
 import codecs
 import re
 from bisect import bisect_right
+from collections.abc import Iterable
 from typing import NamedTuple
 
 _LINE_END = re.compile(r"\r\n|\r|\n")
@@ -96,7 +97,12 @@ def printable(text: str) -> str:
     return re.sub(_UNPRINTABLE, lambda match: ascii(match.group())[1:-1], text)
 
 
-def closest(word: str, choices: "list[str] | tuple[str, ...]") -> str | None:
+def one_line(text: str) -> str:
+    """Like `printable`, for a name or a message that must not start a line of its own."""
+    return printable(text).replace("\n", "\\n")
+
+
+def closest(word: str, choices: Iterable[str]) -> str | None:
     """The choice that `word` most likely misspells."""
     from difflib import get_close_matches
 
@@ -105,7 +111,7 @@ def closest(word: str, choices: "list[str] | tuple[str, ...]") -> str | None:
     return folded[matches[0]] if matches else None
 
 
-def did_you_mean(word: str, choices: "list[str] | tuple[str, ...]") -> str:
+def did_you_mean(word: str, choices: Iterable[str]) -> str:
     """A sentence to append to a message, or nothing."""
     match = closest(word, choices)
     return f" Did you mean `{match}`?" if match else ""

@@ -21,6 +21,7 @@ from cskill.settings.user import UserSettings
 from cskill.skill.contract import Runtime
 from cskill.skill.loading import Fault, Mention
 from cskill.skill.model import Skill
+from cskill.skill.specs import CODE_SUFFIXES
 from cskill.text import Span, decode, did_you_mean
 from cskill.workspace.snapshot import Snapshot
 
@@ -46,7 +47,7 @@ class _Comparison(NamedTuple):
 class Checker:
     def __init__(self, snapshot: Snapshot, user: UserSettings, runtime: Runtime | None = None) -> None:
         self.snapshot = snapshot
-        self._runtime = runtime
+        self.runtime = runtime
         self._comparisons: dict[Skill, _Comparison] = {}
         self._indexes: dict[Scope, Index] = {}
         try:
@@ -70,7 +71,7 @@ class Checker:
         return [self.judge.note] if self.judge.note else []
 
     def context(self, skill: Skill) -> Context:
-        return Context(self.snapshot, skill, self.judge, self._runtime)
+        return Context(self.snapshot, skill, self.judge, self.runtime)
 
     def check(self, skills: Sequence[Skill], *, compare: bool = True) -> list[Diagnostic]:
         """Without `compare`, the rules that look at other skills are left out."""
@@ -133,6 +134,13 @@ class Checker:
         names = Linker(context.modules).names(Resolution("file", self.snapshot.real(path)))
         return None if names is None else sorted(names - {"module.exports"})
 
+    def compiles(self, path: str) -> bool:
+        """Whether a file is free of syntax errors; true of any that is not code."""
+        faults = self.check_module(Skill(os.path.dirname(path)), path) if path.endswith(CODE_SUFFIXES) else []
+        return not any(
+            found.rule == "syntax-error" and not found.related and found.path == path for found in faults
+        )
+
     def settings_diagnostics(self, path: str) -> list[Diagnostic]:
         folder, rule = os.path.dirname(path), invalid_settings.check
         settings = with_rule_names_checked(project_settings(self.snapshot, folder))
@@ -143,7 +151,7 @@ class Checker:
         ]
 
     def _key(self, skill: Skill) -> tuple[str, Skill, Runtime | None]:
-        return "result", skill, self._runtime
+        return "result", skill, self.runtime
 
     def _prepare(self, skill: Skill) -> None:
         if self.snapshot.observations(self._key(skill)) is not None:

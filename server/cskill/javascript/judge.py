@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from cskill.settings.node import NODE_ADVICE
 from cskill.skill.contract import MINIMUM_NODE
+from cskill.workspace import disk
 
 if TYPE_CHECKING:
     from subprocess import Popen
@@ -57,6 +58,15 @@ class Judge:
         return (
             f"{self._problem}, so {_LEFT_OUT}. {NODE_ADVICE}" if self._problem and self._was_needed else None
         )
+
+    def identity(self) -> object:
+        """Changes when the Node does. A version manager's shim stays the same, so that is asked."""
+        if self._node is None:
+            return None
+        real = os.path.realpath(self._node)
+        stamp = disk.stamp(real)
+        is_shim = os.path.basename(real) not in ("node", "nodejs", "node.exe") or _is_script(real)
+        return real, stamp, self.fact("about") if is_shim else None
 
     def start(self) -> None:
         """Starting takes Node a while, so a caller that will have questions can do it early."""
@@ -172,6 +182,14 @@ class Judge:
             with suppress(OSError):
                 process.__exit__(None, None, None)
             process.wait()
+
+
+def _is_script(program: str) -> bool:
+    try:
+        with open(program, "rb") as file:
+            return file.read(2) == b"#!"
+    except OSError:
+        return True
 
 
 def _read_some(descriptor: int) -> bytes:

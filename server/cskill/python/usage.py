@@ -1,6 +1,7 @@
 """Follows `args` through a Python action."""
 
 import ast
+import re
 from collections.abc import Iterator
 
 from cskill.python.modules import Module, parse
@@ -37,8 +38,8 @@ def skill_mentions(module: Module) -> Iterator[Mention]:
     for call in ast.walk(module.tree) if module.tree else ():
         if not (isinstance(call, ast.Call) and isinstance(call.func, ast.Attribute)):
             continue
-        names = call.args[:1] if call.func.attr == "executeSkill" else []
-        if call.func.attr == "executePrompt":
+        names = call.args[:1] if _camel_case(call.func.attr) == "executeSkill" else []
+        if _camel_case(call.func.attr) == "executePrompt":
             names = [value for name, _, value in _options(module, call, 1) if name == "skillName"]
         for node in names:
             if (name := _string(node)) is not None:
@@ -77,7 +78,9 @@ class _Tracker:
             self.passes_args_on |= owner == "args"
         elif owner in ("agent", "llm"):
             _, _, line, end = self._module.span(parent)
-            self._read(parent, parent.attr, Span(line, end - len(parent.attr), line, end), owner, via)
+            self._read(
+                parent, _camel_case(parent.attr), Span(line, end - len(parent.attr), line, end), owner, via
+            )
         elif parent.attr == "get" and isinstance(call, ast.Call) and call.args:
             self._read_key(call, call.args[0], owner, via)
         else:
@@ -110,11 +113,16 @@ def _options(module: Module, call: ast.Call, index: int) -> Iterator[tuple[str, 
     for keyword in call.keywords:
         if keyword.arg:
             line, column, *_ = module.span(keyword)
-            yield keyword.arg, Span(line, column, line, column + len(keyword.arg)), keyword.value
+            yield _camel_case(keyword.arg), Span(line, column, line, column + len(keyword.arg)), keyword.value
     for table in call.args[index : index + 1]:
         for key, value in zip(table.keys, table.values, strict=True) if isinstance(table, ast.Dict) else ():
             if key is not None and (name := _string(key)) is not None:
-                yield name, _inside_quotes(module, key), value
+                yield _camel_case(name), _inside_quotes(module, key), value
+
+
+def _camel_case(name: str) -> str:
+    """Python skills may spell methods and options in snake case."""
+    return re.sub(r"(?<=[a-z])_([a-z])", lambda match: match[1].upper(), name)
 
 
 def _string(node: ast.expr) -> str | None:

@@ -6,6 +6,7 @@ live session and whether a result in the disk cache still holds.
 """
 
 import os
+import time
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from typing import Any, Literal, TypeVar, cast
 
@@ -33,6 +34,7 @@ class Snapshot:
         self._memos: dict[Hashable, tuple[Any, frozenset[str]]] = {}
         self._readers: dict[str, set[Hashable]] | None = None
         self._seen: set[str] | None = None
+        self.created_ns = time.time_ns()
         self.stamps: dict[str, disk.Stamp] = {}
         """The metadata that each file had when it was read."""
         for path, text in (buffers or {}).items():

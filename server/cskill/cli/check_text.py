@@ -1,0 +1,93 @@
+"""A check's report for people."""
+
+import os
+import sys
+from collections import Counter
+from collections.abc import Iterator
+
+from cskill import paths
+from cskill.cli.terminal import Paint, count
+from cskill.diagnostics import SEVERITIES, Diagnostic
+from cskill.text import Span, one_line, printable
+from cskill.workspace.snapshot import Snapshot
+
+_COLOURS = {"error": "red", "warning": "yellow", "info": "blue", "hint": "cyan"}
+_WIDTH = 120
+
+
+def print_text(diagnostics: list[Diagnostic], skill_count: int, fixed: int, snapshot: Snapshot) -> None:
+    paint = Paint(sys.stdout)
+    for found in diagnostics:
+        print("\n".join(_describe(found, snapshot, paint)), end="\n\n")
+    if not skill_count:
+        print("No skills found. A skill is a folder with a cskill.md; `cskill new NAME` makes one.")
+        return
+    totals = Counter(found.severity for found in diagnostics)
+    nouns = [
+        count(totals[level], level, "info" if level == "info" else None)
+        for level in SEVERITIES
+        if totals[level]
+    ]
+    applied = f"Applied {count(fixed, 'fix', 'fixes')}. " if fixed else ""
+    print(
+        f"{applied}Checked {count(skill_count, 'skill')}: {', '.join(nouns) or paint('no problems', 'green')}."
+    )
+    fixable = Counter(found.fixes[0].safe for found in diagnostics if found.fixes)
+    options = [
+        f"{fixable[is_safe]} with {flags}"
+        for is_safe, flags in ((True, "--fix"), (False, "--fix --unsafe-fixes"))
+        if fixable[is_safe]
+    ]
+    if options:
+        print(f"Fixable: {', '.join(options)}.")
+
+
+def print_patch(patch: str, fixes: int) -> None:
+    """Standard output holds only the patch, byte for byte unless it is a terminal."""
+    shown = printable(patch.replace("\r\n", "\n")) if sys.stdout.isatty() else patch
+    sys.stdout.buffer.write(shown.encode("utf-8", "replace"))
+    print(f"Would apply {count(fixes, 'fix', 'fixes')}.", file=sys.stderr)
+
+
+def _describe(found: Diagnostic, snapshot: Snapshot, paint: Paint) -> Iterator[str]:
+    colour = _COLOURS[found.severity]
+    label = paint(f"{found.severity}[{found.rule}]", colour)
+    yield f"{paint(_place(found.path, found.span), 'bold')}: {label}: {one_line(found.message)}"
+    number = str(found.span.line + 1)
+    margin = " " * (len(number) + 2)
+    if excerpt := _excerpt(snapshot, found):
+        text, start, width = excerpt
+        yield f"{paint(f' {number} |', 'blue')} {text}"
+        yield f"{paint(f'{margin}|', 'blue')} {' ' * start}{paint('^' * width, colour)}"
+    for path, span, message in found.related:
+        is_quoted_above = message in found.message
+        yield f"{margin}= {_place(path, span)}: {'the fault' if is_quoted_above else one_line(message)}"
+    for fix in found.fixes:
+        yield f"{margin}= {'fix' if fix.safe else 'unsafe fix'}: {one_line(fix.title)}"
+
+
+def _place(path: str, span: Span) -> str:
+    return f"{one_line(paths.relative(path, os.getcwd()))}:{span.line + 1}:{span.column + 1}"
+
+
+def _excerpt(snapshot: Snapshot, found: Diagnostic) -> tuple[str, int, int] | None:
+    """The line, cut to fit, with where and how wide its underline is."""
+    line = "" if found.rule == "limit-exceeded" else snapshot.lines(found.path).line(found.span.line)
+    if not line.strip() or "\0" in line:
+        return None
+    start = found.span.column
+    end = found.span.end_column if found.span.end_line == found.span.line else len(line)
+    first = max(0, start - _WIDTH // 2) if len(line) > _WIDTH else 0
+    last = first + _WIDTH
+    pieces = (line[first:start], line[start : min(end, last)], line[min(end, last) : last])
+    before, marked, after = (printable(piece.replace("\t", "    ")) for piece in pieces)
+    before = "…" * bool(first) + before
+    return before + marked + after + "…" * (last < len(line)), _width(before), max(_width(marked), 1)
+
+
+def _width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    from unicodedata import combining, east_asian_width
+
+    return sum(0 if combining(char) else 2 if east_asian_width(char) in "WF" else 1 for char in text)

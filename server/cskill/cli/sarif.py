@@ -1,0 +1,69 @@
+"""SARIF 2.1.0, for code scanning."""
+
+import os
+from pathlib import Path
+from urllib.parse import quote
+
+from cskill import __version__, paths
+from cskill.diagnostics import Diagnostic
+from cskill.rules.registry import RULES
+from cskill.rules.rule import Rule
+from cskill.text import Span
+
+_LEVELS = {"error": "error", "warning": "warning", "info": "note", "hint": "note"}
+_ROOT = "%SRCROOT%"
+
+
+def sarif_log(diagnostics: list[Diagnostic], notes: list[str], cwd: str) -> dict[str, object]:
+    notifications = [{"level": "warning", "message": _message(note)} for note in notes]
+    run = {
+        "tool": {
+            "driver": {"name": "cskill", "version": __version__, "rules": list(map(_rule, RULES.values()))}
+        },
+        "invocations": [{"executionSuccessful": True, "toolExecutionNotifications": notifications}],
+        "originalUriBaseIds": {_ROOT: {"uri": Path(cwd).as_uri().rstrip("/") + "/"}},
+        "columnKind": "unicodeCodePoints",
+        "results": [_result(found, cwd) for found in diagnostics],
+    }
+    return {"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}
+
+
+def _rule(rule: Rule) -> dict[str, object]:
+    return {
+        "id": rule.name,
+        "shortDescription": {"text": rule.summary},
+        "fullDescription": {"text": rule.summary},
+        "help": {"text": rule.documentation, "markdown": rule.documentation},
+        "defaultConfiguration": {"level": _LEVELS[rule.severity]},
+    }
+
+
+def _result(found: Diagnostic, cwd: str) -> dict[str, object]:
+    return {
+        "ruleId": found.rule,
+        "ruleIndex": list(RULES).index(found.rule),
+        "level": _LEVELS[found.severity],
+        "message": _message(found.message),
+        "locations": [_location(found.path, found.span, cwd)],
+        "relatedLocations": [
+            {"id": number, "message": _message(text), **_location(path, span, cwd)}
+            for number, (path, span, text) in enumerate(found.related)
+        ],
+    }
+
+
+def _message(text: str) -> dict[str, str]:
+    """Square brackets could make a link out of users' text."""
+    return {"text": text.replace("[", "\\[").replace("]", "\\]")}
+
+
+def _location(path: str, span: Span, cwd: str) -> dict[str, object]:
+    relative = paths.relative(path, cwd)
+    artifact = {"uri": quote(os.fsencode(relative)), "uriBaseId": _ROOT}
+    names = ("startLine", "startColumn", "endLine", "endColumn")
+    return {
+        "physicalLocation": {
+            "artifactLocation": {"uri": Path(path).as_uri()} if os.path.isabs(relative) else artifact,
+            "region": {name: at + 1 for name, at in zip(names, span, strict=True)},
+        }
+    }
