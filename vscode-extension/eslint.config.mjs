@@ -12,7 +12,7 @@ export default defineConfig(
     languageOptions: { globals: globals.nodeBuiltin },
   },
   {
-    files: ["**/*.ts"],
+    files: ["**/src/**/*.ts"],
     extends: [js.configs.recommended, typescript.configs.strictTypeChecked],
     languageOptions: { parserOptions: { projectService: true, tsconfigRootDir: import.meta.dirname } },
     rules: {

@@ -4,7 +4,7 @@ import { Generator } from "./generate/generator";
 import { command, reportingErrors, UserError } from "./messages";
 import { configureModel, setKey } from "./model/configure";
 import { Keys } from "./model/keys";
-import type { Skill } from "./protocol";
+import type { Invocation, Skill } from "./protocol";
 import { Runner } from "./run/runner";
 import { onFirstSkill } from "./server/demand";
 import { Executor } from "./server/execute";
@@ -31,14 +31,18 @@ export function activate(context: vscode.ExtensionContext): void {
 
   /** A command that runs a skill's code or a model. */
   const onSkill =
-    (verb: string, fits: (skill: Skill) => boolean, act: (skill: Skill) => Promise<void>) =>
+    (
+      verb: string,
+      fits: (skill: Skill) => boolean,
+      act: (skill: Skill, given: Partial<Invocation>) => Promise<void>,
+    ) =>
     async (target: Target) => {
       if (!vscode.workspace.isTrusted) {
         throw new UserError(`Trust this workspace to ${verb} its skills.`, {
           "Manage Workspace Trust": command("workbench.trust.manage"),
         });
       }
-      await act(await catalogue.choose(target, verb, fits));
+      await act(await catalogue.choose(target, verb, fits), target && "skill" in target ? target : {});
     };
   const hasEntry = ({ entry }: Skill) => entry !== null;
   const hasSpecs = ({ specs }: Skill) => specs > 0;
@@ -48,15 +52,17 @@ export function activate(context: vscode.ExtensionContext): void {
   const commands: Record<string, (...args: never[]) => unknown> = {
     newSkill: () => newSkill(executor),
     openSkill,
-    run: onSkill("run", hasEntry, (skill) => runner.ask(skill, false)),
-    debug: onSkill("debug", hasEntry, (skill) => runner.ask(skill, true)),
+    run: onSkill("run", hasEntry, (skill, { example }) => runner.run(skill, false, example)),
+    debug: onSkill("debug", hasEntry, (skill) => runner.run(skill, true)),
     runAgain: () => runner.again(),
     cancelRun: () => runner.cancel(),
     saveExample: () => runner.saveAsExample(),
     openText: (name: string, text: string) => documents.open(name, text),
-    test: onSkill("test", hasEntry, (skill) => tests.testSkill(skill)),
-    generate: onSkill("generate", hasSpecs, (skill) => generator.generate(skill, false)),
-    regenerate: onSkill("generate", hasSpecs, (skill) => generator.generate(skill, true)),
+    test: onSkill("test", hasEntry, (skill, { examples }) => tests.testSkill(skill, examples)),
+    generate: onSkill("generate", hasSpecs, (skill, { force, targets }) =>
+      generator.generate(skill, { force, targets }),
+    ),
+    regenerate: onSkill("generate", hasSpecs, (skill) => generator.generate(skill, { force: true })),
     undoGenerate: onSkill("restore", hasSpecs, (skill) => generator.undo(skill)),
     acceptPreview: () => generator.accept(generator.activeReview()),
     rejectPreview: () => generator.reject(generator.activeReview()),
@@ -64,7 +70,7 @@ export function activate(context: vscode.ExtensionContext): void {
     setKey: () => setKey(keys),
     clearKey: () => keys.set(""),
     restartServer: () => server.restart(),
-    installServer: () => server.installBundled(),
+    installServer: () => server.useBundled(),
     showLog: () => log.show(true),
   };
 

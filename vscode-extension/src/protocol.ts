@@ -67,11 +67,10 @@ export interface ExampleResult {
   name: string;
   ok: boolean;
   durationMs: number;
-  message?: string | null;
-  expected?: string | null;
-  actual?: string | null;
-  stdout?: string;
-  stderr?: string;
+  message?: string;
+  expected?: string;
+  actual?: string;
+  run: { stdout: string; stderr: string; error?: { stack: string } };
 }
 
 export type RunEvent = { id: string } & (
@@ -86,10 +85,36 @@ export interface Preview {
   files: { uri: string; path: string; before: string | null; after: string }[];
 }
 
+export interface GenerateOutcome {
+  written: string[];
+  restored: string[];
+  error: string | null;
+  /** Files that the user chose not to have replaced. */
+  protected: unknown[];
+  /** `examples` is how many passed; null if they were not run. */
+  verified: { examples: number | null } | null;
+  calls: number;
+  inputTokens: number;
+  outputTokens: number;
+  notes: string[];
+}
+
 export interface GenerateReply {
-  ok: boolean;
-  skills: { path: string; written: string[]; error: string | null }[];
-  preview?: Preview | null;
+  skills: [GenerateOutcome];
+  preview?: Preview;
+}
+
+export interface GenerateOptions {
+  force?: boolean;
+  targets?: string[];
+}
+
+/** The argument of a command in a lens or a code action. */
+export interface Invocation extends GenerateOptions {
+  skill: string;
+  example?: string;
+  examples?: string[];
+  background?: boolean;
 }
 
 export type SkillForm = "javascript" | "spec" | "python";
@@ -101,10 +126,10 @@ export interface Commands {
   };
   "cskill.saveExample": { argument: { id: string; name: string }; reply: { location: Location } };
   "cskill.test": { argument: { skill: string; examples: string[] }; reply: { ok: boolean } };
-  "cskill.generate": { argument: { skill: string; force: boolean; dryRun: true }; reply: GenerateReply };
+  "cskill.generate": { argument: GenerateOptions & { skill: string; dryRun: true }; reply: GenerateReply };
   "cskill.applyPreview": { argument: { preview: string }; reply: GenerateReply };
   "cskill.discardPreview": { argument: { preview: string }; reply: unknown };
-  "cskill.undoGenerate": { argument: { skill: string }; reply: { ok: boolean; restored: string[] } };
+  "cskill.undoGenerate": { argument: { skill: string }; reply: GenerateReply };
   "cskill.new": { argument: { name: string; folder: string; form: SkillForm }; reply: { open: string } };
 }
 

@@ -1,46 +1,66 @@
 import * as vscode from "vscode";
 import { toLocation } from "./locations";
-import { command, messageOf, UserError } from "./messages";
+import { command, messageOf, reportingErrors, UserError } from "./messages";
 import type { ExampleResult, Skill } from "./protocol";
 import { saveFiles } from "./saving";
 import type { Executor } from "./server/execute";
 import type { Catalogue } from "./skills/catalogue";
 
-/** Examples in the Test Explorer. A skill's item has its URI as id; an example's, its name. */
+/** Examples in the Test Explorer, which is left out of windows that have never had an example. */
 export class ExampleTests implements vscode.Disposable {
-  private readonly controller = vscode.tests.createTestController("cskill", "Code Skills");
-  private readonly profile: vscode.TestRunProfile;
+  private explorer: Explorer | undefined;
   private readonly listener: vscode.Disposable;
 
-  constructor(
-    private readonly catalogue: Catalogue,
-    private readonly executor: Executor,
-  ) {
-    const kind = vscode.TestRunProfileKind.Run;
-    this.profile = this.controller.createRunProfile(
-      "Run Examples",
-      kind,
-      (request) => this.run(request),
-      true,
-    );
+  constructor(catalogue: Catalogue, executor: Executor) {
     this.listener = catalogue.onDidChange(() => {
       const tested = catalogue.skills.filter(({ examples }) => examples.length > 0);
-      this.controller.items.replace(tested.map((skill) => this.itemFor(skill)));
+      if (tested.length > 0) this.explorer ??= new Explorer(catalogue, executor);
+      this.explorer?.list(tested);
     });
   }
 
-  async testSkill(skill: Skill): Promise<void> {
-    const item = this.controller.items.get(skill.uri);
-    if (!item) {
+  async testSkill(skill: Skill, names?: string[]): Promise<void> {
+    if (skill.examples.length === 0) {
       throw new UserError(`${skill.name} has no examples yet. Run it, then save the run as an example.`, {
         Run: command("cskill.ui.run", skill),
       });
     }
-    await this.run(new vscode.TestRunRequest([item], undefined, this.profile, false, false));
+    await this.explorer?.runSkill(skill, names);
   }
 
   dispose(): void {
     this.listener.dispose();
+    this.explorer?.dispose();
+  }
+}
+
+/** A skill's item has its URI as id; an example's, its name. */
+class Explorer implements vscode.Disposable {
+  private readonly controller = vscode.tests.createTestController("cskill", "Code Skills");
+  private readonly profile = this.controller.createRunProfile(
+    "Run Examples",
+    vscode.TestRunProfileKind.Run,
+    (request) => reportingErrors(() => this.run(request)),
+    true,
+  );
+
+  constructor(
+    private readonly catalogue: Catalogue,
+    private readonly executor: Executor,
+  ) {}
+
+  list(skills: Skill[]): void {
+    this.controller.items.replace(skills.map((skill) => this.itemFor(skill)));
+  }
+
+  async runSkill({ uri }: Skill, names?: string[]): Promise<void> {
+    const item = this.controller.items.get(uri);
+    if (!item) return;
+    const include = names?.flatMap((name) => item.children.get(name) ?? []) ?? [item];
+    await this.run(new vscode.TestRunRequest(include, undefined, this.profile, false, false));
+  }
+
+  dispose(): void {
     this.controller.dispose();
   }
 
@@ -109,15 +129,19 @@ export class ExampleTests implements vscode.Disposable {
 }
 
 function report(run: vscode.TestRun, item: vscode.TestItem, result: ExampleResult): void {
-  const output = (result.stdout ?? "") + (result.stderr ?? "");
+  const output = result.run.stdout + result.run.stderr;
   if (output) run.appendOutput(output.replace(/\r?\n/g, "\r\n"), undefined, item);
   if (result.ok) {
     run.passed(item, result.durationMs);
     return;
   }
-  const message = new vscode.TestMessage(result.message ?? "The example failed.");
-  message.expectedOutput = result.expected ?? undefined;
-  message.actualOutput = result.actual ?? undefined;
+  const stack = result.run.error?.stack;
+  const message = new vscode.TestMessage([result.message, stack].filter(Boolean).join("\n"));
+  // The editor shows a diff in place of the message, which would hide the stack.
+  if (!stack) {
+    message.expectedOutput = result.expected;
+    message.actualOutput = result.actual;
+  }
   message.location = item.uri && item.range && new vscode.Location(item.uri, item.range);
   run.failed(item, message, result.durationMs);
 }

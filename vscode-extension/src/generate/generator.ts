@@ -1,8 +1,17 @@
 import * as vscode from "vscode";
 import type { Documents } from "../documents";
 import { isInside } from "../locations";
-import { command, notify, setContext, UserError, withoutLinks, type Actions } from "../messages";
-import type { GenerateReply, Skill } from "../protocol";
+import {
+  command,
+  count,
+  messageOf,
+  notify,
+  setContext,
+  UserError,
+  withoutLinks,
+  type Actions,
+} from "../messages";
+import type { GenerateOptions, GenerateOutcome, GenerateReply, Skill } from "../protocol";
 import { saveFiles } from "../saving";
 import type { Executor } from "../server/execute";
 import { Review } from "./review";
@@ -26,22 +35,36 @@ export class Generator implements vscode.Disposable {
     );
   }
 
-  async generate(skill: Skill, force: boolean): Promise<void> {
+  async generate(skill: Skill, options: GenerateOptions): Promise<void> {
     if (this.working.has(skill.uri)) throw new UserError(`${skill.name} is being generated already.`);
     this.working.add(skill.uri);
-    const reply = await this.dryRun(skill, force).finally(() => this.working.delete(skill.uri));
-    throwIfFailed(skill, reply, { "Configure Model": command("cskill.ui.configureModel") });
+    let reply, outcome;
+    try {
+      reply = await this.dryRun(skill, options);
+      outcome = outcomeOf(skill, reply);
+    } catch (error) {
+      if (error instanceof vscode.CancellationError) throw error;
+      // Most failures are the model's: there is none, it cannot be reached, or its code does not work.
+      throw new UserError(messageOf(error), { "Configure Model": command("cskill.ui.configureModel") });
+    } finally {
+      this.working.delete(skill.uri);
+    }
     if (!reply.preview) {
-      const again: Actions = force ? {} : { "Generate Again": command("cskill.ui.regenerate", skill) };
-      notify("Information", `${skill.name} is up to date with its specs.`, again);
+      const again: Actions = options.force
+        ? {}
+        : { "Generate Again": command("cskill.ui.regenerate", skill) };
+      notify(
+        "Information",
+        [`${skill.name} is up to date with its specs.`, ...outcome.notes].join(" "),
+        again,
+      );
       return;
     }
     await this.close(this.reviews.get(skill.uri));
     const review = new Review(skill, reply.preview, this.documents);
     this.reviews.set(skill.uri, review);
     await review.open();
-    const files = reply.preview.files.map(({ path }) => path).join(", ");
-    notify("Information", `Generated ${files} for ${skill.name}. Nothing is written until you accept.`, {
+    notify("Information", `The new code of ${skill.name} ${credentials(outcome)}`, {
       Accept: () => this.accept(review),
       Reject: () => this.reject(review),
     });
@@ -57,18 +80,14 @@ export class Generator implements vscode.Disposable {
     if (!this.isPending(review)) return;
     const { skill, preview } = review;
     const reply = await this.executor.execute("cskill.applyPreview", { preview: preview.id });
-    throwIfFailed(skill, reply, { "Generate Again": command("cskill.ui.generate", skill) });
+    const { written } = outcomeOf(skill, reply);
     await this.close(review);
     const shown = preview.files.find(({ path }) => path.startsWith("src/index.")) ?? preview.files[0];
     if (shown) await vscode.window.showTextDocument(vscode.Uri.parse(shown.uri));
-    notify(
-      "Information",
-      `Wrote ${reply.skills.flatMap(({ written }) => written).join(", ")} in ${skill.name}.`,
-      {
-        Run: command("cskill.ui.run", skill),
-        Undo: () => this.undo(skill),
-      },
-    );
+    notify("Information", `Wrote ${written.join(", ")} in ${skill.name}.`, {
+      Run: command("cskill.ui.run", skill),
+      Undo: () => this.undo(skill),
+    });
   }
 
   async reject(review: Review | undefined): Promise<void> {
@@ -79,7 +98,10 @@ export class Generator implements vscode.Disposable {
   }
 
   async undo(skill: Skill): Promise<void> {
-    const { restored } = await this.executor.execute("cskill.undoGenerate", { skill: skill.uri });
+    const { restored } = outcomeOf(
+      skill,
+      await this.executor.execute("cskill.undoGenerate", { skill: skill.uri }),
+    );
     notify("Information", `Undid the last generation of ${skill.name}: ${restored.join(", ")}.`);
   }
 
@@ -97,7 +119,7 @@ export class Generator implements vscode.Disposable {
     return review !== undefined && this.reviews.get(review.skill.uri) === review;
   }
 
-  private async dryRun(skill: Skill, force: boolean): Promise<GenerateReply> {
+  private async dryRun(skill: Skill, options: GenerateOptions): Promise<GenerateReply> {
     // Unsaved code stays unsaved: the server asks before it replaces any.
     const folder = vscode.Uri.parse(skill.uri);
     await saveFiles((file) => isInside(file, folder) && !isInside(file, vscode.Uri.joinPath(folder, "src")));
@@ -107,15 +129,25 @@ export class Generator implements vscode.Disposable {
       (progress, token) =>
         this.executor.execute(
           "cskill.generate",
-          { skill: skill.uri, force, dryRun: true },
+          { skill: skill.uri, ...options, dryRun: true },
           { token, onProgress: (message) => progress.report({ message: withoutLinks(message) }) },
         ),
     );
   }
 }
 
-function throwIfFailed(skill: Skill, reply: GenerateReply, actions: Actions): void {
-  if (reply.ok) return;
-  const reasons = reply.skills.map(({ error }) => error ?? "").join(" ");
-  throw new UserError(`Nothing was written in ${skill.name}. ${reasons}`, actions);
+function outcomeOf(skill: Skill, { skills: [outcome] }: GenerateReply): GenerateOutcome {
+  if (outcome.protected.length > 0) throw new vscode.CancellationError();
+  if (outcome.error !== null) throw new UserError(`${skill.name}: ${outcome.error}`);
+  return outcome;
+}
+
+/** What was verified, and what it cost. */
+function credentials({ verified, calls, inputTokens, outputTokens, notes }: GenerateOutcome): string {
+  const examples = verified?.examples ? ` and ${count(verified.examples, "example")}` : "";
+  const tokens = inputTokens + outputTokens;
+  const cost = count(calls, "model call") + (tokens ? `, ${count(tokens, "token")}` : "");
+  return [`passed the checks${examples} (${cost}). Nothing is written until you accept it.`, ...notes].join(
+    " ",
+  );
 }

@@ -12,7 +12,8 @@ export class Review {
     readonly preview: Preview,
     private readonly documents: Documents,
   ) {
-    this.title = `${skill.path} (generated)`;
+    const [first, ...others] = preview.files;
+    this.title = `Generated ${skill.path}/${first && others.length === 0 ? first.path : "src"}`;
     this.changes = preview.files.map(({ uri, path, before, after }) => [
       vscode.Uri.parse(uri),
       documents.add(path, before ?? ""),

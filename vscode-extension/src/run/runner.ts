@@ -22,11 +22,15 @@ export class Runner implements vscode.Disposable {
     private readonly memory: vscode.Memento,
   ) {}
 
-  async ask(skill: Skill, debug: boolean): Promise<void> {
+  /** Runs the named example, or else asks for a prompt. */
+  async run(skill: Skill, debug: boolean, example?: string): Promise<void> {
     if (debug && skill.entry?.endsWith(".py")) {
       throw new UserError(`${skill.name} is a Python skill, and Debug works with JavaScript skills only.`);
     }
-    const input = await askPrompt(skill, debug ? "Debug" : "Run", this.memory);
+    const named = skill.examples.find(({ name }) => name === example);
+    const input = named
+      ? { prompt: named.prompt, example }
+      : await askPrompt(skill, debug ? "Debug" : "Run", this.memory);
     if (input) await this.start(skill, input, debug);
   }
 
@@ -68,7 +72,7 @@ export class Runner implements vscode.Disposable {
     this.output.replace(`▶ ${skill.name}: ${oneLine(input.prompt)}\n`);
     this.output.show(true);
     await this.view.show(run);
-    if (!debug) await this.view.reveal();
+    if (!debug) this.view.reveal();
     try {
       run.reply = await this.executor.execute(
         "cskill.run",
@@ -82,7 +86,7 @@ export class Runner implements vscode.Disposable {
       if (run === this.last) {
         this.output.appendLine(run.reply ? summary(run.reply) : `\n■ ${run.abandoned ?? ""}`);
         await this.view.show(run);
-        if (debug) await this.view.reveal();
+        if (debug) this.view.reveal();
       }
     }
   }

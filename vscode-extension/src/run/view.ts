@@ -47,8 +47,8 @@ export class RunView implements vscode.Disposable {
     await setContext("run", run.reply || run.abandoned ? "finished" : "running");
   }
 
-  async reveal(): Promise<void> {
-    await vscode.commands.executeCommand("cskill.lastRun.focus", { preserveFocus: true });
+  reveal(): void {
+    void vscode.commands.executeCommand("cskill.lastRun.focus", { preserveFocus: true });
   }
 
   dispose(): void {
@@ -65,6 +65,13 @@ function textRow(label: string, icon: string | vscode.ThemeIcon, text: string, e
   return row;
 }
 
+/** A view's own buttons show only under the mouse, where a new user would not find them. */
+function actionRow(title: string, icon: string, name: string): Row {
+  const row = new Row(title, new vscode.ThemeIcon(icon, new vscode.ThemeColor("textLink.foreground")));
+  row.command = { title, command: `cskill.ui.${name}` };
+  return row;
+}
+
 function callRow({ kind, name, prompt, reply, error, durationMs }: Call): Row {
   const [label, icon] = kind === "model" ? ["Model call", "sparkle"] : ["Skill call", "zap"];
   return new Row(label, error ? FAILED : icon, `${name} · ${duration(durationMs)}`).with([
@@ -75,11 +82,12 @@ function callRow({ kind, name, prompt, reply, error, durationMs }: Call): Row {
 
 function endRows({ reply, abandoned }: Run): Row[] {
   if (abandoned) return [textRow("Stopped", FAILED, abandoned)];
-  if (!reply) return [new Row("Running…", "loading~spin")];
+  if (!reply) return [new Row("Running…", "loading~spin"), actionRow("Cancel", "debug-stop", "cancelRun")];
   return [
     outcomeRow(reply),
     ...reply.notes.map((note) => textRow("Note", "info", note)),
     new Row(duration(reply.durationMs), "watch", `${reply.engine} engine`),
+    ...(reply.error?.phase === "cancelled" ? [] : [actionRow("Save as example…", "save", "saveExample")]),
   ];
 }
 

@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import * as fs from "node:fs";
 import * as path from "node:path";
 import * as vscode from "vscode";
@@ -13,7 +14,6 @@ const INSTALLED = "installed";
 /** The wheel that the extension carries, and its private environment. */
 export class BundledServer {
   private readonly storage: string;
-  private readonly prefix: string;
   private installing: Promise<void> | undefined;
 
   constructor(
@@ -21,13 +21,13 @@ export class BundledServer {
     private readonly log: vscode.LogOutputChannel,
   ) {
     this.storage = path.join(context.globalStorageUri.fsPath, "servers");
-    this.prefix = `${(context.extension.packageJSON as { version: string }).version}-`;
   }
 
-  /** This version's program, if it is installed and its Python is still there. */
+  /** This wheel's program, if it is installed and its Python is still there. */
   get program(): string | undefined {
     const environment = this.installed().find(
-      (folder) => path.basename(folder).startsWith(this.prefix) && isProgram(inEnvironment(folder, "python")),
+      (folder) =>
+        path.basename(folder).startsWith(this.prefix()) && isProgram(inEnvironment(folder, "python")),
     );
     return environment && inEnvironment(environment, "cskill");
   }
@@ -53,7 +53,7 @@ export class BundledServer {
     const earlier = this.installed();
     await fs.promises.mkdir(this.storage, { recursive: true });
     // A folder of its own, since another window may be installing too.
-    const environment = await fs.promises.mkdtemp(path.join(this.storage, this.prefix));
+    const environment = await fs.promises.mkdtemp(path.join(this.storage, this.prefix()));
     try {
       report("creating its environment…");
       await runProgram(python, ["-I", "-m", "venv", environment], this.log, signal);
@@ -84,6 +84,11 @@ export class BundledServer {
       "The cskill server needs Python 3.11 or later with its venv module (on Debian and Ubuntu, the package " +
         "python3-venv), and none is on PATH. Install it, restart the editor and try again.",
     );
+  }
+
+  /** By content, since two builds of one version may differ. */
+  private prefix(): string {
+    return `${createHash("sha256").update(fs.readFileSync(this.wheel())).digest("hex").slice(0, 8)}-`;
   }
 
   private wheel(): string {

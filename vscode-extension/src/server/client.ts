@@ -3,7 +3,7 @@ import * as vscode from "vscode";
 import { CloseAction, ErrorAction, LanguageClient, RevealOutputChannelOn } from "vscode-languageclient/node";
 import type { Keys } from "../model/keys";
 import { lendModel } from "../model/lend";
-import { CompleteRequest } from "../protocol";
+import { CompleteRequest, type Invocation } from "../protocol";
 import { serverSettings } from "../settings";
 
 /** The server's commands that the extension shows in its own way, and the commands that do so. */
@@ -51,7 +51,7 @@ export function createClient(
       middleware: {
         executeCommand: (id, args: unknown[], next): unknown => {
           const own = INTERCEPTED[id];
-          const fromEditor = (args[0] as { background?: boolean } | undefined)?.background;
+          const fromEditor = (args[0] as Invocation | undefined)?.background;
           return own && fromEditor ? vscode.commands.executeCommand(own, ...args) : next(id, args);
         },
         workspace: {

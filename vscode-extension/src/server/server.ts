@@ -69,9 +69,9 @@ export class Server {
     return this.enqueue(() => this.stopClient());
   }
 
-  /** Installs the bundled server and switches to it. */
-  async installBundled(): Promise<void> {
-    await this.bundled.install();
+  /** Switches to the bundled server. If that is the one in use, it is installed afresh. */
+  async useBundled(): Promise<void> {
+    if (!this.bundled.program || this.wouldUseBundled()) await this.bundled.install();
     if (this.wouldUseBundled()) await this.restart();
     else await setUserSetting("server.useBundled", true);
   }
@@ -110,7 +110,7 @@ export class Server {
 
   private offerInstall(): void {
     const problem = settings().get("server.useBundled")
-      ? "This version's bundled cskill server is not installed yet."
+      ? "The cskill server that this extension carries is not installed yet."
       : "Code Skills needs the cskill server, and found none.";
     notify("Warning", `${problem} Install it into a private environment? pip will fetch its dependencies.`, {
       Install: install,

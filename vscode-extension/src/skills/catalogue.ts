@@ -1,11 +1,11 @@
 import * as vscode from "vscode";
 import { isInside } from "../locations";
 import { command, messageOf, setContext, UserError, withoutIcons } from "../messages";
-import { SkillsChangedNotification, SkillsRequest, type Skill } from "../protocol";
+import { SkillsChangedNotification, SkillsRequest, type Invocation, type Skill } from "../protocol";
 import type { Server } from "../server/server";
 
 /** What a command is given: a row of the Skills view, an editor's file, a lens's argument, or nothing. */
-export type Target = Skill | vscode.Uri | { skill: string } | undefined;
+export type Target = Skill | vscode.Uri | Invocation | undefined;
 
 /** The server's list of skills, kept current. */
 export class Catalogue implements vscode.Disposable {
