@@ -177,8 +177,11 @@ def test_a_client_that_pulls_gets_no_push(serve):
     assert client.published == {}
 
 
-def test_a_client_that_is_pushed_to_is_not_invited_to_pull(serve):
-    assert "diagnosticProvider" not in serve().result["capabilities"]
+@pytest.mark.parametrize(("name", "capabilities"), [("plain", {}), ("Neovim", PULL)])
+def test_a_client_that_is_pushed_to_is_not_invited_to_pull(launch, name, capabilities):
+    client = launch(skill_files("demo", NO_ACTION)).initialize(capabilities, clientInfo={"name": name})
+    assert "diagnosticProvider" not in client.result["capabilities"]
+    assert client.settled_rules() == {INDEX: ["missing-action"]}
 
 
 def test_a_pull_for_a_helper_waits_for_the_skills_that_load_it(serve):

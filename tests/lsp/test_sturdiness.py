@@ -19,7 +19,7 @@ INDEX = "skills/demo/src/index.mjs"
 NO_ACTION = "export const run = () => 1;\n"
 DUPLICATE = "const a = 1, a = 2;\n" + ENTRY
 """Only Node sees this fault."""
-SPINS = "export const action = () => { console.log('started'); return new Promise(() => setInterval(() => {}, 9)); };"
+SPINS = "export const action = () => { console.log(1); return new Promise(() => setInterval(Date, 9)); };"
 
 
 def server_after(*statements):

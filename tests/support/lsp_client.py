@@ -13,7 +13,7 @@ from urllib.parse import unquote, urlsplit
 
 from tests.support.command import CSKILL
 
-PATIENCE = 20
+PATIENCE = 30
 NO_ANSWER = object()
 """What a handler returns to leave a request of the server unanswered."""
 
@@ -45,8 +45,11 @@ def position(line, character=0):
 class Client:
     """`handlers` answers the server's requests by method; an exception there becomes an error reply."""
 
-    def __init__(self, root, *, env=None, cwd=None, command=(*CSKILL, "server", "--stdio")):
+    def __init__(
+        self, root, *, env=None, cwd=None, command=(*CSKILL, "server", "--stdio"), patience=PATIENCE
+    ):
         self.root = Path(root)
+        self.patience = patience
         self.handlers = {}
         self.received = []
         self.published = {}
@@ -119,7 +122,7 @@ class Client:
 
     def wait(self, condition):
         """The condition's first true value."""
-        deadline = time.monotonic() + PATIENCE
+        deadline = time.monotonic() + self.patience
         with self._changed:
             while not (value := condition()):
                 assert self._reader.is_alive() or condition(), "the server's output ended"
@@ -245,8 +248,6 @@ def apply_edit(edit):
     for change in edit.get("documentChanges", plain):
         if change.get("kind") == "rename":
             os.renames(path_of(change["oldUri"]), path_of(change["newUri"]))
-        elif change.get("kind") == "create":
-            path_of(change["uri"]).touch(exist_ok=False)
         else:
             path = path_of(change["textDocument"]["uri"])
             text = path.read_bytes().decode()

@@ -1,9 +1,11 @@
 """Code actions: the fixes of diagnostics, and the commands that suit a file."""
 
+import copy
 from collections.abc import Iterator
 
+from cskill.check.fixes import Changes
 from cskill.check.live import LiveCheck
-from cskill.diagnostics import Diagnostic
+from cskill.diagnostics import Diagnostic, Fix
 from cskill.ide import commands
 from cskill.ide.lenses import is_main_file, ways_to_run, ways_to_test
 from cskill.ide.model import Action, Invocation
@@ -18,7 +20,7 @@ _MENDED_BY_GENERATING = ("entry-not-generated", "stale-code", "will-be-overwritt
 
 def find_fixes(live: LiveCheck, path: str, span: Span) -> list[Action]:
     fixes = {fix: found for found in _on_lines(live, path, span) for fix in found.fixes}
-    return [Action(fix, (found,)) for fix, found in fixes.items()]
+    return [Action(fix, (found,)) for fix, found in fixes.items() if _breaks_nothing(live, fix)]
 
 
 def find_commands(
@@ -33,6 +35,16 @@ def find_commands(
     if actions and _can_undo(skill, user):
         others.append(Invocation("Undo the last generation", commands.UNDO_GENERATE, skill))
     return actions + [Action(invocation) for invocation in others]
+
+
+def _breaks_nothing(live: LiveCheck, fix: Fix) -> bool:
+    """Tried as `check --fix` tries it, in a snapshot of its own."""
+    trial = copy.copy(live.checker)  # It shares the Node helper.
+    trial.snapshot = Snapshot()
+    for path in {*(edit.path for edit in fix.edits), *(move.source for move in fix.moves)}:
+        if isinstance(data := live.snapshot.read(path), bytes):
+            trial.snapshot.set_buffer(path, data)
+    return Changes(trial.snapshot).apply(fix, trial.compiles)
 
 
 def _can_undo(skill: Skill, user: UserSettings) -> bool:

@@ -39,8 +39,9 @@ def complete_in_code(live: LiveCheck, context: Context, cursor: Cursor, typing: 
     offset = context.snapshot.lines(cursor.path).offset(cursor.line, cursor.column)
     if typing.quote:
         span = cursor.span_back(min(cursor.column, offset - typing.string_start))
-        option = _OPTION_VALUE.search(typing.before)
-        if _SKILL_ARGUMENT.search(typing.before) or (option and option[1] == "skillName"):
+        before = _as_library_spells(typing.before, typing)
+        option = _OPTION_VALUE.search(before)
+        if _SKILL_ARGUMENT.search(before) or (option and option[1] == "skillName"):
             return complete_names(live, context.skill, span)
         if option and (values := _option_values(option[1], context.arguments_runtime)):
             return [Completion(value, "value", span) for value in values]
@@ -77,6 +78,7 @@ def hover_in_code(context: Context, cursor: Cursor, typing: Typing) -> Hover | N
     if use is None:
         return None
     runtime = context.generation_of(use)
+    name = name if use.owner == "args" else _as_library_spells(name, typing)
     named = tuple(member for member in _members(context, use) if member.name == name)
     owner = _TABLES.get(use.owner, ("options",))[0]
     parts = []
@@ -85,6 +87,11 @@ def hover_in_code(context: Context, cursor: Cursor, typing: Typing) -> Hover | N
         parts += [markdown.block(f"{owner}.{name}{joint}{member.signature}", "ts"), _meaning(member, runtime)]
     span = context.snapshot.lines(cursor.path).span(typing.start, typing.end)
     return Hover(markdown.paragraphs(*parts), span) if parts else None
+
+
+def _as_library_spells(code: str, typing: Typing) -> str:
+    """A Python skill may write methods and options in snake case."""
+    return re.sub(r"_([a-z])", lambda match: match[1].upper(), code) if typing.is_python else code
 
 
 def _members(context: Context, use: Use) -> tuple[Member, ...]:

@@ -23,14 +23,14 @@ def use_at(context: Context, path: str, typing: Typing, shape: str = "{}") -> Us
     """`shape` is the code to try at the cursor, with `{}` for the word."""
     names = _action_names(context, path)
     find = _python_uses if typing.is_python else _javascript_uses
-    for text in dict.fromkeys(continuations(typing, shape.format(_PLACEHOLDER))):
+    for mends, text in enumerate(dict.fromkeys(continuations(typing, shape.format(_PLACEHOLDER)))):
         try:
             uses, is_sound = find(text, path, names, context)
         except RecursionError:
             break
         if found := next((use for use in uses if use.name == _PLACEHOLDER), None):
             return found
-        if is_sound:
+        if is_sound and not mends:
             break
     # A helper that the action hands the agent to, from another file, usually keeps its name.
     receiver = _RECEIVER.search(typing.before) if not typing.quote else None

@@ -123,7 +123,7 @@ class Converter:
             converted.command = self._command(effect)
             return converted
         converted.is_preferred = effect.safe or None
-        if self._client_can_apply(effect):
+        if self._abilities.moves_files or not effect.moves:
             converted.edit = self.workspace_edit(effect)
         else:
             found = action.mends[0]
@@ -139,10 +139,9 @@ class Converter:
             path: [types.TextEdit(self.range(path, edit.span), edit.text) for edit in group]
             for path, group in itertools.groupby(sorted(fix.edits, key=file_of), file_of)
         }
-        created = self._created(fix)
-        if not (self._abilities.versions_edits or fix.moves or created):
+        if not (self._abilities.versions_edits or fix.moves):
             return types.WorkspaceEdit(changes={self.uri(path): made for path, made in edits.items()})
-        changes: list[Any] = [types.CreateFile(self.uri(path)) for path in created]
+        changes: list[Any] = []
         for path, made in edits.items():
             version = next((document.version for document in reversed(self.open_as(path))), None)
             document = types.OptionalVersionedTextDocumentIdentifier(self.uri(path), version)
@@ -150,15 +149,6 @@ class Converter:
         for source, target in fix.moves:
             changes.append(types.RenameFile(self.uri(source), self.spellings.uri(target)))
         return types.WorkspaceEdit(document_changes=changes)
-
-    def _client_can_apply(self, fix: Fix) -> bool:
-        abilities = self._abilities
-        return (abilities.moves_files or not fix.moves) and (
-            abilities.creates_files or not self._created(fix)
-        )
-
-    def _created(self, fix: Fix) -> list[str]:
-        return sorted({edit.path for edit in fix.edits if self._snapshot.kind(edit.path) is None})
 
     def _command(self, invocation: Invocation) -> types.Command:
         skill = self.spellings.uri(invocation.skill.folder)

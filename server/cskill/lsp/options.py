@@ -34,7 +34,6 @@ class Abilities(NamedTuple):
     shows_documents: bool = False
     asks_questions: bool = False
     versions_edits: bool = False
-    creates_files: bool = False
     moves_files: bool = False
     cannot_move_files: bool = False
     """It says what its edits can do, and moving is not among it. A client that says nothing may try."""
@@ -55,9 +54,11 @@ def read_abilities(initialize: Mapping[str, Any]) -> Abilities:
     encodings = [name for name in listed("general.positionEncodings") if name in ENCODINGS]
     operations = listed("workspace.workspaceEdit.resourceOperations")
     formats = listed("textDocument.hover.contentFormat")
+    # It offers to pull, but never for closed files, nor for open ones when told that they changed.
+    is_neovim = dig(initialize, "clientInfo.name") == "Neovim"
     return Abilities(
         encoding=encodings[0] if encodings else "utf-16",
-        pulls_diagnostics=isinstance(declared("textDocument.diagnostic"), dict),
+        pulls_diagnostics=isinstance(declared("textDocument.diagnostic"), dict) and not is_neovim,
         refreshes_diagnostics=bool(declared("workspace.diagnostics.refreshSupport")),
         refreshes_lenses=bool(declared("workspace.codeLens.refreshSupport")),
         gives_configuration=bool(declared("workspace.configuration")),
@@ -66,7 +67,6 @@ def read_abilities(initialize: Mapping[str, Any]) -> Abilities:
         shows_documents=bool(declared("window.showDocument.support")),
         asks_questions=declared("window.showMessage") is not None,
         versions_edits=bool(declared("workspace.workspaceEdit.documentChanges")),
-        creates_files="create" in operations,
         moves_files="rename" in operations,
         cannot_move_files=bool(declared("workspace.workspaceEdit")) and "rename" not in operations,
         nests_symbols=bool(declared("textDocument.documentSymbol.hierarchicalDocumentSymbolSupport")),

@@ -27,7 +27,7 @@ async def new_skill(call: Call) -> Json:
 
 
 async def apply_fix(call: Call) -> Json:
-    """For clients whose edits cannot move or create a file. The fix is worked out again, never trusted."""
+    """For clients whose edits cannot move a file. The fix is worked out again, never trusted."""
     path, line, title = call.path("uri"), call.required("line", int), call.required("title", str)
 
     def find(workspace: Workspace) -> Fix | None:

@@ -125,10 +125,11 @@ async def _review(call: Call, request: GenerateRequest, outcome: Outcome) -> Jso
 async def _finish(call: Call, outcome: Outcome) -> Json:
     skill = outcome.skill
     call.session.report_changes([skill.folder])
-    details = "\n".join([outcome.error or _achievement(outcome), *outcome.notes])
-    await call.report(
-        f"{skill.name}.txt", skill.name if outcome.ok else f"{skill.name} failed", details, ok=outcome.ok
-    )
+    if outcome.error:
+        details = "\n".join([outcome.error, *outcome.notes])
+        await call.report(f"{skill.name}.txt", f"{skill.name} was left as it is", details, ok=False)
+    elif call.is_background:
+        call.session.client.tell(" ".join([f"{skill.name}:", _achievement(outcome), *outcome.notes]))
     return outcomes_to_json([outcome], base_folder(skill, call.session.roots))
 
 

@@ -1,0 +1,213 @@
+"""Generation through the server, against a loopback endpoint or a lent model."""
+
+import os
+
+import pytest
+
+from tests.support.lsp_client import FULL_CAPABILITIES, NO_ANSWER, ResponseError, path_of
+from tests.support.model_server import HANG, KEY, ModelServer
+from tests.support.workspaces import ENTRY, read_tree, skill_files, write_files
+
+INDEX, SPEC, DESCRIPTOR = (
+    f"skills/demo/{name}" for name in ("src/index.mjs", "specs/index.mjs.md", "cskill.md")
+)
+SPEC_ONLY = skill_files("demo", None, {"specs/index.mjs.md": "Return the prompt in capitals.\n"})
+EDITED = ENTRY + "// Mine.\n"
+GENERATE = "Generate from specs"
+
+
+@pytest.fixture
+def model():
+    with ModelServer(f"Here it is:\n```js\n{ENTRY}```") as server:
+        yield server
+
+
+@pytest.fixture
+def client(serve, model):
+    return serve(SPEC_ONLY, FULL_CAPABILITIES, env=model.env())
+
+
+@pytest.fixture
+def generated(client):
+    assert client.execute("cskill.generate", skill=SPEC)["ok"]
+    return client
+
+
+def code(client):
+    return (client.root / INDEX).read_text()
+
+
+def answer_with(client, title):
+    client.handlers["window/showMessageRequest"] = lambda params: next(
+        action for action in params["actions"] if action["title"] == title
+    )
+
+
+def test_from_a_spec_to_the_right_result(serve, model):
+    client = serve(SPEC_ONLY, env=model.env())
+    client.wait_for_rules({DESCRIPTOR: ["entry-not-generated"]})
+    action = client.actions(DESCRIPTOR, only=["quickfix"])[GENERATE]
+    assert action["command"]["command"] == "cskill.generate"
+    assert not model.requests
+    client.invoke(action)
+    client.message("generated src/index.mjs")
+    client.wait_for_rules({})
+    assert client.execute("cskill.run", skill=DESCRIPTOR, prompt="hi")["result"] == "HI"
+    assert all(GENERATE in client.actions(name) for name in (DESCRIPTOR, SPEC, INDEX))
+
+
+def test_with_no_model_it_says_how_to_get_one_and_takes_settings_later(serve, model):
+    client = serve(SPEC_ONLY)
+    client.invoke(client.actions(SPEC)[GENERATE])
+    assert client.message("CSKILL_MODEL_URL")["type"] == 1
+    assert set(read_tree(client.root)) == set(SPEC_ONLY)
+    settings = {"cskill": {"model": {"url": model.url, "name": "m", "key": KEY}}}
+    client.notify("workspace/didChangeConfiguration", {"settings": settings})
+    reply = client.execute("cskill.generate", skill=SPEC, force=False, dryRun=False)
+    assert (reply["skills"][0]["path"], reply["skills"][0]["written"]) == ("skills/demo", ["src/index.mjs"])
+    assert KEY in str(model.requests[0].headers)
+    assert KEY not in str(client.received)
+
+
+def test_progress_names_each_file_and_attempt(client, model):
+    model.steps.insert(0, "export const run = 1;")
+    client.finish(client.begin_command("cskill.generate", token="mine", skill=SPEC))
+    values = [params["value"] for params in client.sent("$/progress") if params["token"] == "mine"]
+    assert (values[0]["title"], values[-1]["kind"]) == ("Generating demo", "end")
+    assert "src/index.mjs, attempt 2 of 3: asking the model" in [value.get("message") for value in values]
+
+
+def test_a_hanging_generation_blocks_nothing_and_can_be_cancelled(client, model):
+    model.steps.insert(0, HANG)
+    generating = client.begin_command("cskill.generate", skill=SPEC)
+    client.wait(model.asked.is_set)
+    client.open(DESCRIPTOR, "# demo\n")
+    assert "missing-input-format" in client.settled_rules()[DESCRIPTOR]
+    client.notify("$/cancelRequest", {"id": generating})
+    with pytest.raises(ResponseError) as error:
+        client.finish(generating)
+    assert (error.value.code, set(read_tree(client.root))) == (-32800, set(SPEC_ONLY))
+    assert client.execute("cskill.generate", skill=SPEC)["ok"]
+
+
+@pytest.mark.parametrize("state", ["was edited", "has unsaved changes"])
+def test_work_is_replaced_only_after_a_confirmation(generated, state):
+    client = generated
+    write_files(client.root, {SPEC: "Shout.\n"})
+    if state == "was edited":
+        write_files(client.root, {INDEX: EDITED})
+    else:
+        client.open(INDEX)
+        client.change(INDEX, EDITED)
+    before = read_tree(client.root)
+    for title in ("Cancel", "no such choice, so the client fails"):
+        answer_with(client, title)
+        assert not client.execute("cskill.generate", skill=SPEC)["ok"]
+    assert state in client.sent("window/showMessageRequest")[0]["message"]
+    assert read_tree(client.root) == before
+    answer_with(client, "Replace")
+    assert client.execute("cskill.generate", skill=SPEC)["skills"][0]["written"] == ["src/index.mjs"]
+
+
+def test_a_buffer_that_the_disk_has_moved_past_is_not_unsaved_work(generated, model):
+    generated.open(INDEX)
+    for number in range(2):
+        model.steps[:] = [f"{ENTRY}// {number}\n"]
+        write_files(generated.root, {SPEC: f"Shout {number}.\n"})
+        assert generated.execute("cskill.generate", skill=SPEC)["ok"]
+    assert generated.sent("window/showMessageRequest") == []
+
+
+def test_a_preview_is_applied_without_the_model_and_can_be_undone(client, model):
+    preview = client.execute("cskill.generate", skill=SPEC, dryRun=True)["preview"]
+    assert preview["files"] == [
+        {"uri": client.uri(INDEX), "path": "src/index.mjs", "before": None, "after": ENTRY}
+    ]
+    assert set(read_tree(client.root)) == set(SPEC_ONLY)
+    assert client.execute("cskill.applyPreview", preview=preview["id"])["ok"]
+    assert (code(client), len(model.requests)) == (ENTRY, 1)
+    client.invoke(client.actions(SPEC)["Undo the last generation"])
+    client.message("restored src/index.mjs")
+    assert set(read_tree(client.root)) == set(SPEC_ONLY)
+
+
+def test_a_rejected_preview_is_never_applied(client, model):
+    preview = client.execute("cskill.generate", skill=SPEC, dryRun=True)["preview"]["id"]
+    client.execute("cskill.discardPreview", preview=preview)
+    assert not client.execute("cskill.applyPreview", preview=preview)["ok"]
+    assert client.execute("cskill.generate", skill=SPEC)["ok"]
+    assert len(model.requests) == 2
+
+
+def test_a_background_dry_run_shows_the_diff_and_asks(client):
+    client.handlers["window/showDocument"] = lambda _: {"success": True}
+    answer_with(client, "Apply")
+    client.execute("cskill.generate", skill=SPEC, dryRun=True, background=True)
+    client.message("generated src/index.mjs")
+    assert f"+{ENTRY}" in path_of(client.sent("window/showDocument")[0]["uri"]).read_text()
+
+
+def test_a_client_lends_its_model(serve):
+    client = serve(SPEC_ONLY, options={"settings": {"model.editor": "fallback"}})
+    client.handlers["cskill/complete"] = lambda _: 1 / 0
+    assert "division by zero" in client.execute("cskill.generate", skill=SPEC)["skills"][0]["error"]
+    client.handlers["cskill/complete"] = lambda _: NO_ANSWER
+    generating = client.begin_command("cskill.generate", skill=SPEC)
+    client.wait(lambda: len(client.sent("cskill/complete")) == 2)
+    client.notify("$/cancelRequest", {"id": generating})
+    client.wait(lambda: client.sent("$/cancelRequest"))
+    with pytest.raises(ResponseError):
+        client.finish(generating)
+    asks = "export const action = ({ llmAgent }) => llmAgent.complete({ prompt: 'why' });\n"
+    client.handlers["cskill/complete"] = lambda _: {"text": asks, "inputTokens": 7}
+    assert client.execute("cskill.generate", skill=SPEC)["skills"][0]["inputTokens"] == 7
+    assert "in capitals" in str(client.sent("cskill/complete")[-1]["messages"])
+    assert client.execute("cskill.run", skill=SPEC)["result"] == asks
+
+
+def test_the_generate_lens_counts_stale_modules_and_is_refreshed(generated):
+    def titles():
+        return [lens["command"]["title"] for lens in generated.ask("codeLens", DESCRIPTOR)]
+
+    generated.open(DESCRIPTOR)
+    assert titles() == ["Run", "Generate (0 stale)"]
+    write_files(generated.root, {SPEC: "Shout.\n", "skills/demo/specs/more.mjs.md": "More."})
+    generated.wait(lambda: generated.sent("workspace/codeLens/refresh"))
+    assert titles() == ["Run", "Generate (2 stale)"]
+
+
+@pytest.mark.parametrize(
+    ("files", "name", "rule", "title", "expected", "calls"),
+    [
+        ({SPEC: "Shout.\n"}, SPEC, "stale-code", GENERATE, ENTRY, 2),
+        ({SPEC: "Shout.\n"}, SPEC, "stale-code", "Mark the code as up to date", ENTRY, 1),
+        ({INDEX: EDITED}, INDEX, "edited-code", "Keep the edits", EDITED, 1),
+        ({INDEX: EDITED}, INDEX, "edited-code", "Generate this file again", ENTRY, 2),
+        (
+            {"cskill.toml": "runtime = 'recursive'"},
+            INDEX,
+            "will-be-overwritten",
+            "Correct the modification time",
+            ENTRY,
+            1,
+        ),
+    ],
+)
+def test_each_diagnostic_offers_its_mend(generated, model, files, name, rule, title, expected, calls):
+    write_files(generated.root, files)
+    os.utime(generated.root / INDEX, (1, 1))
+    generated.wait_for_rules({name: [rule]})
+    action = generated.actions(name, only=["quickfix"])[title]
+    assert [found["code"] for found in action["diagnostics"]] == [rule]
+    answer_with(generated, "Replace")
+    generated.invoke(action)
+    generated.message("demo: ")
+    generated.wait_for_rules({})
+    assert (code(generated), len(model.requests)) == (expected, calls)
+
+
+def test_an_editor_that_cannot_confirm_can_still_choose_to_replace(generated):
+    write_files(generated.root, {SPEC: "Shout.\n", INDEX: EDITED})
+    generated.invoke(generated.actions(INDEX)["Generate, replacing edited code"])
+    generated.message("generated src/index.mjs")
+    assert (code(generated), generated.sent("window/showMessageRequest")) == (ENTRY, [])
