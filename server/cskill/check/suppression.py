@@ -1,4 +1,4 @@
-"""Comments that silence a rule: `cskill-ignore RULE, …` for one line, `cskill-ignore-file RULE, …` for all."""
+"""Comments that silence a rule: `cskill-ignore RULE` for a line, `cskill-ignore-file RULE` for a file."""
 
 import re
 

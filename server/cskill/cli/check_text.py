@@ -29,9 +29,8 @@ def print_text(diagnostics: list[Diagnostic], skill_count: int, fixed: int, snap
         if totals[level]
     ]
     applied = f"Applied {count(fixed, 'fix', 'fixes')}. " if fixed else ""
-    print(
-        f"{applied}Checked {count(skill_count, 'skill')}: {', '.join(nouns) or paint('no problems', 'green')}."
-    )
+    verdict = ", ".join(nouns) or paint("no problems", "green")
+    print(f"{applied}Checked {count(skill_count, 'skill')}: {verdict}.")
     fixable = Counter(found.fixes[0].safe for found in diagnostics if found.fixes)
     options = [
         f"{fixable[is_safe]} with {flags}"

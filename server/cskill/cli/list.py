@@ -51,7 +51,6 @@ def execute(arguments: argparse.Namespace) -> int:
         width = max(len(one_line(skill.name)) for skill in skills)
         for skill, state in states.items():
             path = one_line(paths.relative(skill.folder, cwd))
-            print(
-                f"{one_line(skill.name):{width}}  {skill.kind:8}  {paint(f'{state:13}', _COLOURS[state])}  {path}"
-            )
+            label = paint(f"{state:13}", _COLOURS[state])
+            print(f"{one_line(skill.name):{width}}  {skill.kind:8}  {label}  {path}")
     return 0

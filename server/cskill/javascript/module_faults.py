@@ -88,6 +88,7 @@ def _resolution_problem(
 ) -> tuple[str, str] | None:
     folder = os.path.dirname(module.path)
     reason = None
+    is_unusual_built_in = target.kind == "builtin" and target.target not in _BUILT_INS
     if target.kind == "uninstalled":
         return "uninstalled-dependency", (
             f"`{target.target}` is not installed here, and {target.reason}. "
@@ -103,9 +104,8 @@ def _resolution_problem(
         )
     elif target.kind == "bad-package" and modules.refuses_package(target.target):
         reason = f"`{paths.relative(target.target, folder)}` is not valid JSON ({target.reason})."
-    elif target.kind == "builtin" and target.target not in _BUILT_INS:
-        if modules.judge.fact("builtin", target.target) is False:
-            reason = f"this Node has no such built-in module.{did_you_mean(target.target, _BUILT_INS)}"
+    elif is_unusual_built_in and modules.judge.fact("builtin", target.target) is False:
+        reason = f"this Node has no such built-in module.{did_you_mean(target.target, _BUILT_INS)}"
     return ("unresolved-import", f"Node cannot resolve `{request.specifier}`: {reason}") if reason else None
 
 

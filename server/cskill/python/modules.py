@@ -96,7 +96,7 @@ def own_nodes(scope: ast.AST) -> Iterator[ast.AST]:
 
 
 def bindings(tree: ast.Module) -> dict[str, list[ast.AST]]:
-    """Every node that may bind each global name. For an import it is the statement; `*` lists star imports."""
+    """The nodes that may bind each global name: for an import, its statement. `*` lists star imports."""
     found: dict[str, list[ast.AST]] = {}
     bare = {id(node.target) for node in own_nodes(tree) if isinstance(node, ast.AnnAssign) and not node.value}
     for node in own_nodes(tree):

@@ -25,5 +25,6 @@ def check(context: Context) -> Iterator[Finding]:
             if not at_load and not any(
                 defines_global(other, name) for other in context.graph.modules.values()
             ):
-                message = f"`{name}` does not exist in an ES module, so this line throws. {GLOBAL_REPLACEMENTS[name]}"
+                advice = GLOBAL_REPLACEMENTS[name]
+                message = f"`{name}` does not exist in an ES module, so this line throws. {advice}"
                 yield Finding(message, module.path, module.locator.span(place))

@@ -35,7 +35,8 @@ def check(context: Context) -> Iterator[Finding]:
             )
         elif (offset := _first_bad_character(data)) is not None:
             yield Finding(
-                "This file is not UTF-8 (Latin-1, perhaps), so the runtime garbles this character. Save it as UTF-8.",
+                "This file is not UTF-8 (Latin-1, perhaps), so the runtime garbles this character. "
+                "Save it as UTF-8.",
                 path,
                 context.snapshot.lines(path).span(offset, offset + 1),
             )

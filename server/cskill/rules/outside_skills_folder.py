@@ -22,5 +22,5 @@ def check(context: Context) -> Iterator[Finding]:
         folder_above(folder, contract.SKILLS_FOLDER) or folder_above(folder, contract.FORMER_SKILLS_FOLDER)
     ):
         yield Finding(
-            "The runtime searches only below `skills/`, so it finds this skill only if the host adds its root."
+            "The runtime searches only below `skills/`, so it misses this skill unless the host adds a root."
         )

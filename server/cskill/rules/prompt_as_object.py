@@ -23,5 +23,5 @@ def check(context: Context) -> Iterator[Finding]:
     for use in context.unguarded_uses("prompt"):
         if context.is_python or not (use.name in _STRING_MEMBERS.split() or use.name.isdigit()):
             parser = "json.loads" if context.is_python else "JSON.parse"
-            message = f"`promptText` is a string, so it has no `{use.name}`. Parse it first, such as with `{parser}`."
+            message = f"`promptText` is a string, so it has no `{use.name}`. Parse it with `{parser}`."
             yield Finding(message, use.path, use.span)

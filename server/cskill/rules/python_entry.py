@@ -21,5 +21,5 @@ def check(context: Context) -> Iterator[Finding]:
     if context.runtime == "any":
         yield Finding("cskill runs this Python entry, but AchillesAgentLib loads only JavaScript.", path)
     else:
-        message = f"The {context.runtime} runtime loads only `src/index.mjs` or `src/index.js`, so every call fails."
+        message = f"The {context.runtime} runtime loads only a JavaScript entry, so every call fails."
         yield Finding(message, path, severity="error")

@@ -17,11 +17,10 @@ from cskill.skill import contract
 def check(context: Context) -> Iterator[Finding]:
     for entry in contract.ENTRIES[contract.ENTRIES.index(context.entry) + 1 :] if context.entry else ():
         path = context.skill.path(entry)
-        if context.snapshot.is_file(path) and context.snapshot.real(path) not in context.loaded_files:
-            # A JavaScript entry that starts the Python one is a way to run it in the library.
-            if entry != contract.PYTHON_ENTRY or "index.py" not in (
-                context.snapshot.text(context.entry_path) or ""
-            ):
-                yield Finding(
-                    f"The runtime never loads this file, because `{context.entry}` comes first.", path
-                )
+        if not context.snapshot.is_file(path) or context.snapshot.real(path) in context.loaded_files:
+            continue
+        # A JavaScript entry that starts the Python one is a way to run it in the library.
+        if entry != contract.PYTHON_ENTRY or "index.py" not in (
+            context.snapshot.text(context.entry_path) or ""
+        ):
+            yield Finding(f"The runtime never loads this file, because `{context.entry}` comes first.", path)

@@ -25,5 +25,7 @@ def check(context: Context) -> Iterator[Finding]:
             )
     elif others:
         spec = others[0]
-        message = f"The library's generator takes notes in `specs/` for code: this one would become `{spec.target}`."
+        message = (
+            f"The library's generator takes notes in `specs/` for code, and would write `{spec.target}`."
+        )
         yield Finding(message, spec.path, severity="hint")

@@ -23,7 +23,5 @@ def check(context: Context) -> Iterator[Finding]:
             return
         if context.snapshot.is_link(folder):
             name = os.path.basename(folder)
-            yield Finding(
-                f"`{name}` is a symlink, and the runtime skips symlinked folders, so it never finds this skill."
-            )
+            yield Finding(f"`{name}` is a symlink, which the runtime skips, so it never finds this skill.")
             return

@@ -26,7 +26,7 @@ def check(context: Context) -> Iterator[Finding]:
 def _problem(use: Use, generation: contract.Runtime) -> str | None:
     if use.owner == "agent-option":
         if (use.method, use.name, generation) == ("executePrompt", "skillName", "main"):
-            return "The main runtime ignores `skillName` and lets the model plan. Use `executeSkill(name, text)`."
+            return "The main runtime ignores `skillName` and lets the model plan. Use `executeSkill`."
     elif use.name == "mode":
         advice = {"recursive": "`tier`", "main": "`model`"}.get(
             generation, "`tier` (recursive) or `model` (main)"

@@ -20,5 +20,5 @@ def check(context: Context) -> Iterator[Finding]:
     if context.runtime == "recursive" and (found := re.search("[#?%]", context.skill.folder)):
         name = next(part for part in context.skill.folder.split(os.sep) if found[0] in part)
         yield Finding(
-            f"The recursive runtime cannot load a skill with `{found[0]}` in its path. Rename the folder `{name}`."
+            f"The recursive runtime cannot load a skill with `{found[0]}` in its path. Rename `{name}`."
         )

@@ -16,6 +16,6 @@ from cskill.rules.rule import Finding, rule
 def check(context: Context) -> Iterator[Finding]:
     if context.runtime == "main":
         yield Finding(
-            f"The main runtime does not read `{context.skill.descriptor_name}`, so it never finds this skill.",
+            f"The main runtime does not read `{context.skill.descriptor_name}`, so it misses this skill.",
             severity="hint" if context.skill.kind == "skill" else None,
         )

@@ -1,0 +1,57 @@
+PYTHON ?= python3
+BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
+INSTALLED := .venv/.installed
+NPM_INSTALLED := vscode-extension/node_modules/.installed
+
+.PHONY: install demo test lint test-editors test-nodes vsix docs bench fuzz
+
+install: $(INSTALLED)
+
+$(INSTALLED): pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable ".[dev]"
+	touch $@
+
+$(NPM_INSTALLED): vscode-extension/package.json
+	cd vscode-extension && npm install --no-audit --no-fund
+	touch $@
+
+# The workspace has planted faults, so its check exits with 1.
+demo: $(INSTALLED)
+	cd fixtures/demo && ../../$(BIN)/cskill list
+	cd fixtures/demo && { ../../$(BIN)/cskill check; test $$? -eq 1; }
+	cd fixtures/demo && ../../$(BIN)/cskill run order-total '{"items": [{"price": 4.5, "quantity": 2}]}'
+	cd fixtures/demo && ../../$(BIN)/cskill test order-total triage-ticket word-count
+
+test: $(INSTALLED)
+	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 8 --quiet
+
+lint: $(INSTALLED) $(NPM_INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	cd vscode-extension && npm run check
+
+test-editors: $(INSTALLED)
+	tests/editors/run
+
+# The suite again on each supported Node, from conda-forge.
+test-nodes: $(INSTALLED)
+	set -e; for version in 20 22 24; do \
+		test -d .rigs/node$$version || micromamba create -qy -p "$(CURDIR)/.rigs/node$$version" -c conda-forge nodejs=$$version; \
+		PATH="$(CURDIR)/.rigs/node$$version/bin:$$PATH" $(MAKE) test; \
+	done
+
+vsix: $(INSTALLED) $(NPM_INSTALLED)
+	cd vscode-extension && npm run package
+
+docs: $(INSTALLED)
+	$(BIN)/cskill explain --all > docs/rules.md
+
+bench: $(INSTALLED)
+	$(BIN)/python -m benchmarks.run
+
+fuzz: $(INSTALLED)
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check "atheris>=2.3,<4"
+	$(BIN)/python -m tests.fuzz.run $(ARGS)
