@@ -1,5 +1,6 @@
 """Only verified code is written, and a failure leaves the skill as it was."""
 
+import os
 import threading
 
 import pytest
@@ -148,6 +149,13 @@ async def test_a_fault_in_a_helper_is_repaired_there(project, faulty):
     assert (outcome.error, project.read("src/loud.mjs")) == (None, HELPER)
 
 
+async def test_an_undefined_name_is_blamed_on_its_own_file_alone(project):
+    project.write(TWO_MODULES)
+    forgets_to_import = USES_HELPER.partition("\n")[2]
+    outcome = await project.generate(by_target({"src/loud.mjs": HELPER, "src/index.mjs": forgets_to_import}))
+    assert outcome.attempts == {"src/loud.mjs": 1, "src/index.mjs": 3}
+
+
 async def test_one_bad_module_keeps_the_good_one_from_being_written(project):
     project.write(TWO_MODULES)
     before = project.state()
@@ -212,3 +220,19 @@ async def test_scripted_replies_verify_a_skill_that_calls_the_model(project):
     asks = "export const action = ({ llmAgent, promptText }) => llmAgent.executePrompt(promptText);\n"
     assert (await project.generate(asks)).verified.examples == 1
     assert len(project.requests) == 1
+
+
+async def test_says_so_when_another_entry_hides_the_generated_one(project):
+    project.write({"src/index.mjs": GOOD, "specs/index.py.md": "The same in Python.\n"})
+    outcome = await project.generate("def action(args):\n    return 1\n")
+    assert "src/index.py is not the entry while src/index.mjs exists." in outcome.notes
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs a shell script")
+async def test_code_that_node_could_not_judge_is_not_written(project, monkeypatch):
+    write_files(project.root, {"node": "#!/bin/sh\nexit 1\n"})
+    (project.root / "node").chmod(0o755)
+    monkeypatch.setenv("CSKILL_NODE", str(project.root / "node"))
+    outcome = await project.generate(GOOD, run_examples=False)
+    assert "could not be fully checked" in outcome.error
+    assert outcome.written == []

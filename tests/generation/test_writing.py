@@ -201,7 +201,7 @@ async def test_a_file_that_changes_while_the_model_works_is_kept_even_under_forc
 
     states = []
     outcome = await project.generate(reply, force=True, unsaved=lambda: unsaved)
-    assert "src/index.mjs changed while the model was working" in outcome.error
+    assert "src/index.mjs changed while cskill was working" in outcome.error
     assert [project.state()] == states
 
 

@@ -29,6 +29,7 @@ class Drafter:
         self._attempts.update(dict.fromkeys(self._steps, 0))
         self._code: dict[str, str] = {}
         """By target, the latest text that passed its own check."""
+        self._shown: set[tuple[str, str]] = set()
         self._turn = asyncio.Semaphore(CALLS_AT_ONCE)
 
     async def draft(self) -> dict[str, str]:
@@ -70,7 +71,8 @@ class Drafter:
             target = min(mendable[0], key=self._attempts.__getitem__)
             failures = [fault.message for fault in faults if target in fault.suspects]
             self._report("rejected", target, failures[0])
-            if not await self._draft_module(self._steps[target], Rejection(self._code[target], failures)):
+            rejection = Rejection(self._code[target], failures, is_certain=faults[0].suspects == [target])
+            if not await self._draft_module(self._steps[target], rejection):
                 return
 
     async def _draft_module(self, step: Step, rejection: Rejection | None) -> Rejection | None:
@@ -93,6 +95,11 @@ class Drafter:
         brief = await self._verifier.inspect(
             self._code, lambda checker: make_brief(checker, self._request, step)
         )
+        if rejection and rejection.code is not None:
+            # A model that hands back the code that it was shown does better with a clean sheet.
+            shown = (step.target, rejection.code)
+            rejection = rejection._replace(code=None) if shown in self._shown else rejection
+            self._shown.add(shown)
         async with self._turn:
             self._attempts[step.target] += 1
             self._cost.calls += 1

@@ -1,7 +1,6 @@
 """One skill's generation, from the plan to the write. The caller holds the skill's lock."""
 
 import asyncio
-import os
 
 from cskill.errors import UsageError
 from cskill.generation import bookkeeping
@@ -20,7 +19,9 @@ from cskill.models.model import Model
 from cskill.settings.node import require_node
 from cskill.settings.project import project_settings
 from cskill.settings.user import UserSettings
+from cskill.skill import contract
 from cskill.skill.freshness import fingerprint_of
+from cskill.skill.model import find_entry
 from cskill.skill.record import fingerprint
 from cskill.text import decode_as_saved
 from cskill.workspace.snapshot import Snapshot
@@ -63,7 +64,7 @@ class Job:
         else:
             known_unsaved = {file.target for file in protected if file.reason == "unsaved"}
             self._write(plan, code, known_unsaved)
-        self._note_specs_ahead(plan)
+        self._add_notes(plan)
 
     def _prepare(self) -> tuple[list[Step], str, Preview | None]:
         request, snapshot = self._request, self._start
@@ -113,7 +114,7 @@ class Job:
         for file in protected_files(self._start, [step.module for step in plan], request.unsaved()):
             if file.reason == "unsaved" and file.target not in known_unsaved:
                 raise GenerationError(
-                    f"{file.target} changed while the model was working, so it was not replaced."
+                    f"{file.target} changed while cskill was working, so it was not replaced."
                 )
         places = {step.target: self._start.real(step.module.path) for step in plan}
         made = {step.module: (step.spec, code[step.target].encode()) for step in plan}
@@ -128,14 +129,17 @@ class Job:
         if not bookkeeping.can_keep_backup(Snapshot(), request.skill):
             outcome.notes.append("specs/.backup/ was not updated, as a symlink would carry it elsewhere.")
 
-    def _note_specs_ahead(self, plan: list[Step]) -> None:
-        now, unsaved = Snapshot(), {os.path.realpath(path) for path in self._request.unsaved()}
+    def _add_notes(self, plan: list[Step]) -> None:
+        skill, notes = self._request.skill, self._outcome.notes
+        now = Snapshot({change.path: change.after for change in self._outcome.changes})
+        entry = find_entry(now, skill)
         for step in plan:
-            path, label = step.module.spec.path, spec_label(step.module)
-            if fingerprint_of(now, path) != fingerprint(step.spec):
-                self._outcome.notes.append(f"{label} changed while the model was working. Generate again.")
-            elif now.real(path) in unsaved:
-                self._outcome.notes.append(f"{label} has unsaved changes, which were not used.")
+            if fingerprint_of(now, step.module.spec.path) != fingerprint(step.spec):
+                notes.append(
+                    f"{spec_label(step.module)} changed while the model was working. Generate again."
+                )
+            if step.target in contract.ENTRIES and step.target != entry:
+                notes.append(f"{step.target} is not the entry while {entry} exists.")
 
 
 def _change(step: Step, code: str) -> Change:

@@ -38,7 +38,7 @@ class Entry(NamedTuple):
         return (fingerprint(now.data) if now else None) == self.after
 
     def is_as_before(self) -> bool:
-        return _data(read_content(self.path)) == _data(self.before)
+        return read_data(self.path) == _data(self.before)
 
 
 class Journal(NamedTuple):
@@ -73,13 +73,13 @@ def write_together(
             _put_in_place(path, new)
         for folder in {os.path.dirname(path) for path in files}:
             sync_folder(folder)
+        if generation is None:
+            store.discard("journal")
+        else:
+            store.rename("journal", "undo")
     except BaseException:
         roll_back(store, journal)
         raise
-    if generation is not None:
-        store.rename("journal", "undo")
-    else:
-        store.discard("journal")
 
 
 def roll_back(store: Store, journal: Journal) -> tuple[list[str], list[str]]:
@@ -125,6 +125,10 @@ def remove_empty_folders(folders: Iterable[str]) -> None:
             os.rmdir(folder)
 
 
+def read_data(path: str) -> bytes | None:
+    return _data(read_content(path))
+
+
 def _data(content: Content | None) -> bytes | None:
     return content.data if content else None
 
@@ -163,9 +167,9 @@ def _require_inside(store: Store, path: str) -> None:
 
 def _require_unchanged(store: Store, expected: Mapping[str, bytes | None]) -> None:
     for path, data in expected.items():
-        if _data(read_content(path)) != data:
+        if read_data(path) != data:
             name = paths.relative(path, store.skill_folder)
-            raise GenerationError(f"{name} changed while the model was working, so it was not replaced.")
+            raise GenerationError(f"{name} changed while cskill was working, so it was not replaced.")
 
 
 def _to_json(journal: Journal, root: str) -> dict[str, Any]:

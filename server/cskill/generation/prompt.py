@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from cskill.generation.languages import JSON, PYTHON, language_of
 from cskill.generation.outcome import text_diff
+from cskill.generation.plan import mentions
 from cskill.models.model import Message
 from cskill.skill import contract
 from cskill.skill.contract import Member, Runtime
@@ -58,8 +59,10 @@ class Brief(NamedTuple):
 
 class Rejection(NamedTuple):
     code: str | None
-    """None if the reply held none."""
+    """None where there is none, or it is better not shown."""
     failures: list[str]
+    is_certain: bool = True
+    """Whether the fault is known to be in this file."""
 
 
 def build_prompt(brief: Brief, rejection: Rejection | None = None) -> list[Message]:
@@ -68,7 +71,10 @@ def build_prompt(brief: Brief, rejection: Rejection | None = None) -> list[Messa
     sections = list(_sections(brief))
     if rejection:
         sections.append(_repair(brief, rejection))
-    sections.append(_instruction(brief))
+    sections += [
+        f"The specification of {brief.target}:\n{_fenced(brief.spec, 'markdown')}",
+        _instruction(brief),
+    ]
     return [
         Message("system", "\n\n".join(rules)),
         *_demonstration(brief),
@@ -88,26 +94,16 @@ def _platform(brief: Brief) -> str:
 
 
 def _demonstration(brief: Brief) -> list[Message]:
-    """One tiny file of the same form. Without it, small models invent imports and default exports."""
+    """One tiny exchange. Without it, small models echo the rules; were it an `action`, they would copy it."""
     language = language_of(brief.target)
     if language is JSON:
         return []
-    name, parameter = (contract.ACTION, "promptText") if brief.is_entry else ("bracket", "text")
-    if brief.is_python:
-        head = (
-            f'def {name}(args):\n    {parameter} = args["{parameter}"]'
-            if brief.is_entry
-            else f"def {name}({parameter}):"
-        )
-        code = f'{head}\n    return "[" + {parameter} + "]"'
-    else:
-        parameters = f"({{ {parameter} }})" if brief.is_entry else f"({parameter})"
-        head = f"exports.{name} = function " if brief.is_commonjs else f"export function {name}"
-        code = f"{head}{parameters} {{\n  return '[' + {parameter} + ']';\n}}"
-    spec = _fenced(f"`{name}` returns `{parameter}` between square brackets.", "markdown")
+    head = _head(brief, "area")
+    body = ":\n    return width * height" if brief.is_python else " {\n  return width * height;\n}"
+    spec = _fenced("`area` multiplies `width` by `height`.", "markdown")
     return [
-        Message("user", f"First, for practice, a specification:\n{spec}\n\n{_demand(brief, [name])}"),
-        Message("assistant", _fenced(code, language.tags[0])),
+        Message("user", f"A specification, for practice:\n{spec}\n\n{_demand([head])}"),
+        Message("assistant", _fenced(f"{head}(width, height){body}", language.tags[0])),
     ]
 
 
@@ -124,7 +120,6 @@ def _sections(brief: Brief) -> Iterator[str]:
     if brief.earlier_spec is not None and brief.earlier_spec != brief.spec:
         diff = text_diff(brief.earlier_spec, brief.spec, "spec").split("\n", 2)[2]
         yield f"What has changed in the specification since then:\n{_fenced(diff, 'diff')}"
-    yield f"The specification of {brief.target}:\n{_fenced(brief.spec, 'markdown')}"
 
 
 def _entry_contract(brief: Brief) -> str:
@@ -166,35 +161,41 @@ def _example(example: Example) -> str:
 
 
 def _interface(brief: Brief, interface: Interface) -> str:
-    statement = _import_statement(brief, interface)
-    lines = [f"Another file exists already. Do not write its code again, but use it: `{statement}`"]
+    use = _import_statement(brief, interface) or _path_to(brief, interface)
+    lines = [f"Another file exists already. Do not write its code again, but use it: `{use}`"]
     lines += [f"- {description}" for description in interface.exports.values()]
     if interface.source is not None:
         lines.append(_fenced(interface.source, language_of(interface.target).tags[0]))
     return "\n".join(lines)
 
 
-def _import_statement(brief: Brief, interface: Interface) -> str:
+def _path_to(brief: Brief, interface: Interface) -> str:
     path = posixpath.relpath(interface.target, posixpath.dirname(brief.target))
-    specifier = path if path.startswith("../") else f"./{path}"
+    return path if path.startswith("../") else f"./{path}"
+
+
+def _import_statement(brief: Brief, interface: Interface) -> str | None:
+    """None where the one file cannot import the other."""
+    specifier = _path_to(brief, interface)
     names = [name for name in interface.exports if name != "default"]
-    language = language_of(interface.target)
+    listed, language = ", ".join(names), language_of(interface.target)
     if brief.is_python and language is PYTHON:
-        module = "." + path.removesuffix(".py").replace("../", ".").replace("/", ".")
-        return f"from {module} import {', '.join(names) or '*'}"
+        module = "." + specifier.removeprefix("./").removesuffix(".py").replace("../", ".").replace("/", ".")
+        return f"from {module} import {listed or '*'}"
     if brief.is_python or language is PYTHON:
-        return specifier
+        return None
     if brief.is_commonjs:
-        return f"require('{specifier}')"
+        return f"const {f'{{ {listed} }}' if names else 'data'} = require('{specifier}');"
     if language is JSON:
         return f"import data from '{specifier}' with {{ type: 'json' }};"
     default = ["main"] if "default" in interface.exports and not (names and interface.is_commonjs) else []
-    named = [f"{{ {', '.join(names)} }}"] if names or not default else []
+    named = [f"{{ {listed} }}"] if names or not default else []
     return f"import {', '.join(default + named)} from '{specifier}';"
 
 
 def _repair(brief: Brief, rejection: Rejection) -> str:
-    lines = ["Your last reply was rejected."]
+    doubt = "The skill failed with an earlier attempt. Change this file only if the fault lies in it."
+    lines = ["An earlier attempt was wrong. Do not repeat it." if rejection.is_certain else doubt]
     if rejection.code is not None:
         lines.append(_fenced(rejection.code, language_of(brief.target).tags[0]))
     lines += [f"- {_shortened(failure)}" for failure in rejection.failures[:_MAX_FAILURES]]
@@ -202,13 +203,44 @@ def _repair(brief: Brief, rejection: Rejection) -> str:
 
 
 def _instruction(brief: Brief) -> str:
-    names = [contract.ACTION] if brief.is_entry else brief.wanted_exports
-    return _demand(brief, names)
+    """Names the lines that small models get wrong. An outline does worse: they copy its gaps."""
+    if language_of(brief.target) is JSON or brief.existing_code is not None:
+        return _demand([])
+    # A name with a capital is a class or a constant.
+    heads = [_head(brief, name) if name[0].islower() else name for name in brief.wanted_exports]
+    demand = _demand([_action_head(brief)] if brief.is_entry else heads)
+    imports = "\n".join(filter(None, (_import_statement(brief, found) for found in brief.interfaces)))
+    return (
+        f"{demand} It begins with:\n{_fenced(imports, language_of(brief.target).tags[0])}"
+        if imports
+        else demand
+    )
 
 
-def _demand(brief: Brief, names: Sequence[str]) -> str:
-    verb = "defines" if brief.is_python else "defines and exports"
-    return "Write the file." + (f" It {verb} {', '.join(f'`{name}`' for name in names)}." if names else "")
+def _demand(parts: list[str]) -> str:
+    listed = " and ".join(f"`{part}`" for part in parts)
+    return "Write the whole file." + (f" It contains {listed}." if parts else "")
+
+
+def _action_head(brief: Brief) -> str:
+    if brief.is_python:
+        return f"{_head(brief, contract.ACTION)}(args)"
+    prompt, *others = (field.name for field in contract.available(contract.ARGUMENTS, brief.runtime))
+    fields = [prompt, *(field for field in others if _is_asked_for(field, brief.spec))]
+    calls_an_agent = any(field.endswith("Agent") for field in fields)
+    return f"{_head(brief, contract.ACTION, is_async=calls_an_agent)}({{ {', '.join(fields)} }})"
+
+
+def _is_asked_for(field: str, spec: str) -> bool:
+    """`user`, `model` and the like are everyday words too."""
+    return f"`{field}" in spec if field.islower() else mentions(spec, field)
+
+
+def _head(brief: Brief, name: str, *, is_async: bool = False) -> str:
+    if brief.is_python:
+        return f"def {name}"
+    function = "async function" if is_async else "function"
+    return f"exports.{name} = {function}" if brief.is_commonjs else f"export {function} {name}"
 
 
 def _fenced(text: str, tag: str) -> str:

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from cskill import paths
 from cskill.generation import bookkeeping
 from cskill.generation.consent import require_consent
-from cskill.generation.journal import load_journal, remove_empty_folders, roll_back, write_together
+from cskill.generation.journal import load_journal, read_data, remove_empty_folders, roll_back, write_together
 from cskill.generation.outcome import GenerationError, Outcome, Protected
 from cskill.generation.plan import choose, usable_modules
 from cskill.generation.request import Confirm, GenerateRequest
@@ -36,7 +36,10 @@ async def generate_skill(request: GenerateRequest, *, user: UserSettings, model:
                 _recover(store, outcome)
                 await Job(request, user, model, store, outcome).run()
         if not request.dry_run:
-            _mend_times(outcome)
+            try:
+                _mend_times(outcome)
+            except OSError as error:  # The code is right all the same, as in a read-only deployment.
+                outcome.notes.append(f"Cannot correct a modification time for the library: {error.strerror}.")
     return outcome
 
 
@@ -99,9 +102,10 @@ async def undo_generation(
                 if (target := _code_name(store, entry.path))
                 and (entry.path in unsaved or (os.path.exists(entry.path) and not entry.is_as_written()))
             ]
+            expected = {entry.path: read_data(entry.path) for entry in entries}
             if not force:
                 await require_consent(protected, confirm, outcome)
-            write_together(store, {entry.path: entry.before for entry in entries}, expected={})
+            write_together(store, {entry.path: entry.before for entry in entries}, expected=expected)
             remove_empty_folders(journal.new_folders)
             store.discard("undo")
             outcome.restored = [name for entry in entries if (name := _code_name(store, entry.path))]

@@ -82,6 +82,7 @@ class Store:
 
     def rename(self, name: Document, new_name: Document) -> None:
         os.replace(self.path(name), self.path(new_name))
+        sync_folder(self._folder)
 
     def discard(self, name: Document) -> None:
         remove_if_present(self.path(name))

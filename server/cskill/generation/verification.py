@@ -28,6 +28,7 @@ Code = Mapping[str, str]
 
 # These speak of the code on disk, which the candidates are about to replace.
 _FRESHNESS_RULES = ("stale-code", "edited-code", "will-be-overwritten")
+_ERRORS_OF_ONE_FILE = ("ReferenceError", "NameError")
 _UNCHECKED_RULE = "limit-exceeded"
 _RULES_THAT_STOP_EVERY_RUN = ("missing-entry", "missing-input-format")
 
@@ -145,6 +146,11 @@ class Verifier:
         for step in self._plan:
             if language_of(step.target) is not JSON:
                 found += checker.check_module(self._skill, step.module.path)
+        gaps = [one.message for one in found if one.rule == "internal-error"] + checker.notes
+        if gaps:
+            raise GenerationError(
+                "\n".join(["The code could not be fully checked, so nothing was written.", *gaps])
+            )
         distinct = {self._describe(one): one for one in found if one.rule not in _FRESHNESS_RULES}
         return list(distinct.values())
 
@@ -173,6 +179,8 @@ class Verifier:
         ):
             return []
         frames = outcome.error.frames if outcome.error else ()
+        if outcome.error and outcome.error.name in _ERRORS_OF_ONE_FILE and frames:
+            return _distinct([self._target_at(frames[0].path)])
         return _distinct([*(self._target_at(frame.path) for frame in frames), *self._importers_first()])
 
     async def _run_examples(self, code: Code) -> list[Fault]:
