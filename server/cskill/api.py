@@ -26,17 +26,6 @@ from cskill.text import did_you_mean
 from cskill.workspace.discovery import discover, names_of
 from cskill.workspace.snapshot import Snapshot
 
-__all__ = [
-    "Message",
-    "Model",
-    "ModelError",
-    "Outcome",
-    "Preparation",
-    "RecursiveSkilledAgent",
-    "Reply",
-    "SkillError",
-]
-
 _log = logging.getLogger("cskill")
 _GENERATIONS_AT_ONCE = 4
 

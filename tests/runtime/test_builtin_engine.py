@@ -6,6 +6,7 @@ import pytest
 
 from cskill.errors import UsageError
 from cskill.runtime.outcome import InspectorReady
+from cskill.skill import contract
 from tests.support.model_server import CutOff, ModelServer
 from tests.support.workspaces import ENTRY, write_files
 
@@ -163,3 +164,23 @@ async def test_under_the_inspector_the_skill_waits_for_a_debugger(workspace):
     stop.set()
     outcome = await running
     assert (outcome.error.phase, outcome.stdout) == ("cancelled", "")
+
+
+async def test_a_stack_quoted_in_a_message_is_not_the_errors_own(workspace):
+    quoted = "`failed\\n    at quoted (${import.meta.filename}:9:9)`"
+    workspace.skill("demo", f"export function action() {{ throw new Error({quoted}); }}")
+    assert workspace.places((await workspace.run()).error) == ["skills/demo/src/index.mjs:1"]
+
+
+@pytest.mark.parametrize(("levels", "phase"), [(200, None), (201, "result"), (2000, "result")])
+async def test_the_nesting_of_a_result_is_limited(workspace, levels, phase):
+    workspace.skill("demo", "export const action = ({ promptText }) => JSON.parse(promptText);")
+    error = (await workspace.run(prompt="[" * levels + "]" * levels)).error
+    assert (error and error.phase) == phase
+
+
+async def test_an_old_node_is_refused(workspace, monkeypatch):
+    monkeypatch.setattr(contract, "MINIMUM_NODE", (999, 0))
+    workspace.skill("demo", ENTRY)
+    with pytest.raises(UsageError, match=r"is too old\. Install Node"):
+        await workspace.run()

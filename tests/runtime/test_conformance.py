@@ -12,6 +12,9 @@ async def test_the_recorded_outcome(rig, case):
     assert found == case["run"][rig.runtime], outcome.error
     if case["rule"] == "missing-input-format":
         assert outcome.error.phase == "descriptor"
+    elif case["rule"] == "action-not-function":
+        # A class passes for a function until it is called.
+        assert outcome.error.phase == ("action" if outcome.error.name == "TypeError" else "load")
     elif case["rule"] not in (None, "undecidable"):
         assert outcome.error.phase == "load"
     if not outcome.ok:

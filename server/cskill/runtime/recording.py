@@ -8,7 +8,6 @@ from typing import Any
 
 from cskill import paths
 from cskill.errors import UsageError
-from cskill.runtime.atomic_file import write_atomically
 from cskill.runtime.expectations import find_mismatch
 from cskill.runtime.outcome import RunOutcome
 from cskill.runtime.request import RunRequest
@@ -16,6 +15,7 @@ from cskill.settings.toml import toml_text
 from cskill.skill.examples import Example, Examples, parse_examples, read_examples
 from cskill.skill.model import Skill
 from cskill.text import decode_as_saved, line_ending, utf16_codec
+from cskill.workspace.atomic_file import write_atomically
 from cskill.workspace.snapshot import Snapshot
 
 _BARE_KEY = re.compile(r"[A-Za-z0-9_-]+")

@@ -25,6 +25,8 @@ from cskill.skill.examples import parse_json
 from cskill.text import did_you_mean
 from cskill.workspace.snapshot import Snapshot
 
+_MAX_NESTING = 200
+"""Whoever shows or compares a result recurses into it."""
 _LIBRARY_ONLY = (
     f"Only {contract.LIBRARY} provides that, and the built-in engine does not. "
     "Install the library, and run with `--engine library`."
@@ -126,9 +128,12 @@ class Run:
         if "failure" in ending:
             return self._failure(ending["failure"])
         try:
-            return Result(parse_json(ending["result"]))
+            value = parse_json(ending["result"])
         except ValueError as error:
             return Failure("result", f"The result cannot be read back from JSON: {error}.")
+        if _is_too_deep(value):
+            return Failure("result", f"The result is nested more than {_MAX_NESTING} levels deep.")
+        return Result(value)
 
     def _failure(self, report: Params) -> Failure:
         library = self._plan.choice.library
@@ -233,3 +238,13 @@ class Run:
     def _refuse(self, call: int, message: str) -> Refusal:
         self._recorder.end(call, error=message)
         return Refusal(message)
+
+
+def _is_too_deep(value: Any) -> bool:
+    level = [value]
+    for _ in range(_MAX_NESTING):
+        containers = [item for item in level if isinstance(item, dict | list)]
+        level = [part for item in containers for part in (item.values() if isinstance(item, dict) else item)]
+        if not level:
+            return False
+    return any(isinstance(item, dict | list) for item in level)

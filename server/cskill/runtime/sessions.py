@@ -7,8 +7,8 @@ import os
 from collections.abc import Iterable, Iterator
 
 from cskill.errors import UsageError
-from cskill.runtime.atomic_file import write_atomically
 from cskill.settings.user import UserSettings
+from cskill.workspace.atomic_file import write_atomically
 
 _VERSION = 1
 

@@ -159,7 +159,9 @@ export function describe(error, phase) {
     const cause = error.cause instanceof Error ? error.cause.message : '';
     const message = String(error.message);
     const detail = cause && !message.includes(cause) ? ` (caused by: ${cause})` : '';
-    return { phase, name, message: message + detail, frames: framesOf(error.stack) };
+    // A message may quote another stack, such as that of a child process.
+    const frames = framesOf(String(error.stack).replace(`: ${message}`, ''));
+    return { phase, name, message: message + detail, frames };
 }
 
 /** @param {any} thrown */
