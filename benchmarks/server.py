@@ -58,7 +58,7 @@ def idle(workspace: Path, seconds: float = 10) -> dict[str, float]:
 
 
 def memory(workspace: Path, edits: int = 10_000) -> dict[str, float]:
-    """Resident megabytes after a tenth of the edits and after all. Helpers are recycled, so theirs is a peak."""
+    """Resident megabytes after a tenth of the edits and after all; for the recycled helpers, the peak."""
     with _checked(workspace) as client:
         server = psutil.Process(client.process.pid)
         early = helpers = 0

@@ -36,9 +36,12 @@ def test_from_a_name_to_its_skill(editor, name):
     "text",
     [
         "//- skills/d/specs/index.mjs.md\nShou$0ts.\n//- skills/d/src/index.mjs\n«»const a = 1;",
-        "//- skills/d/specs/x.mjs.md\n## Main Functions\n- sh$0out\n//- skills/d/src/x.mjs\n\nfunction «shout»() {}",
-        "//- skills/d/specs/x.mjs.md\n## Main Functions\n- «shout»\n//- skills/d/src/x.mjs\n\nfunction sh$0out() {}",
-        "//- skills/d/specs/index.mjs.md\n«»x\n//- skills/d/src/index.mjs\n\nexport async function act$0ion() {}",
+        "//- skills/d/specs/x.mjs.md\n## Main Functions\n- sh$0out\n"
+        "//- skills/d/src/x.mjs\n\nfunction «shout»() {}",
+        "//- skills/d/specs/x.mjs.md\n## Main Functions\n- «shout»\n"
+        "//- skills/d/src/x.mjs\n\nfunction sh$0out() {}",
+        "//- skills/d/specs/index.mjs.md\n«»x\n"
+        "//- skills/d/src/index.mjs\n\nexport async function act$0ion() {}",
         "//- skills/d/specs/index.mjs.md\n«»x\n//- skills/d/src/index.mjs\n$0import 'node:fs';",
         "//- skills/d/specs/index.py.md\n«»x\n//- skills/d/src/index.py\n\ndef act$0ion(args): pass",
         "//- skills/d/specs/a.mjs.md\n## Dependencies\n- b.m$0js - f : why\n//- skills/d/specs/b.mjs.md\n«»x",
@@ -46,7 +49,8 @@ def test_from_a_name_to_its_skill(editor, name):
         "//- skills/d/specs/b.mjs.md\n## Main Functions\n- «f» (a)",
         "//- skills/d/cskill.md\n# $0d\n//- skills/d/src/index.mjs\nexport function «action»() {}",
         "//- skills/d/specs/index.mjs.md\nNot gen$0erated yet.",
-        "//- skills/d/specs/index.mjs.md\nx\n//- skills/d/src/index.mjs\nconst a = 1;\nexport const action = () => $0a;",
+        "//- skills/d/specs/index.mjs.md\nx\n"
+        "//- skills/d/src/index.mjs\nconst a = 1;\nexport const action = () => $0a;",
     ],
 )
 def test_between_spec_and_code(editor, text):
@@ -113,3 +117,22 @@ def test_a_rename_that_would_break_something_is_refused(editor, name, reason):
 def test_variables_are_not_ours_to_rename(editor):
     code = editor(SHOUT.replace("const action", "const act$0ion"))
     assert (code.at_cursor("prepareRename"), code.at_cursor("rename", newName="x")) == (None, None)
+
+
+def test_rename_reaches_shared_helpers_but_not_another_applications_skill(editor):
+    renaming = editor("""
+        //- one/skills/shout/cskill.md
+        # $0shout
+        //- one/skills/a/src/index.mjs
+        export { action } from '../../../lib.mjs';
+        //- one/lib.mjs
+        export const action = ({ mainAgent: m }) => m.getSkillRecord("shout") && m.executeSkill('shout');
+        //- two/skills/shout/cskill.md
+        # shout
+        //- two/skills/plan/oskill.md
+        ## Allowed Skills
+        - shout
+    """)
+    apply_edit(renaming.at_cursor("rename", newName="yell"))
+    assert """getSkillRecord("yell") && m.executeSkill('yell')""" in renaming.text("one/lib.mjs")
+    assert "- shout" in renaming.text("two/skills/plan/oskill.md")

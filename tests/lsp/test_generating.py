@@ -131,6 +131,16 @@ def test_a_preview_is_applied_without_the_model_and_can_be_undone(client, model)
     assert set(read_tree(client.root)) == set(SPEC_ONLY)
 
 
+def test_a_forced_preview_still_asks_before_it_replaces_edits(generated):
+    write_files(generated.root, {INDEX: EDITED})
+    preview = generated.execute("cskill.generate", skill=SPEC, dryRun=True, force=True)["preview"]["id"]
+    assert generated.sent("window/showMessageRequest") == []
+    assert not generated.execute("cskill.applyPreview", preview=preview)["ok"]
+    answer_with(generated, "Replace")
+    assert generated.execute("cskill.applyPreview", preview=preview)["ok"]
+    assert code(generated) == ENTRY
+
+
 def test_a_rejected_preview_is_never_applied(client, model):
     preview = client.execute("cskill.generate", skill=SPEC, dryRun=True)["preview"]["id"]
     client.execute("cskill.discardPreview", preview=preview)

@@ -11,7 +11,7 @@ from tests.support.workspaces import DESCRIPTOR, ENTRY, read_tree, skill_files, 
 INDEX = "skills/demo/src/index.mjs"
 THROWS = "function fail() {\n  throw new RangeError('too far');\n}\nexport const action = () => fail();\n"
 HANGS = "export function action() { console.log('started'); for (;;); }\n"
-ASKS = "export const action = ({ llmAgent }) => (console.error('asking'), llmAgent.complete({ prompt: 'why' }));\n"
+ASKS = "export const action = ({ llmAgent }) => (console.error('?'), llmAgent.complete({ prompt: 'a' }));\n"
 EXAMPLES = """\
 # Kept.
 [[example]]
@@ -99,7 +99,11 @@ def test_a_run_streams_never_blocks_diagnostics_and_can_be_cancelled(serve):
 
 def test_a_skill_cannot_reach_the_protocols_streams(serve):
     entry = """import fs from 'node:fs';
-    export function action() { fs.writeSync(1, 'Content-Length: 2\\r\\n\\r\\n{}'); fs.readFileSync(0); process.exit(3); }"""
+    export function action() {
+        fs.writeSync(1, 'Content-Length: 2\\r\\n\\r\\n{}');
+        fs.readFileSync(0);
+        process.exit(3);
+    }"""
     client = serve(skill_files("demo", entry))
     assert client.execute("cskill.run", skill=INDEX)["error"]["phase"] == "crash"
     assert list(client.skills()) == ["demo"]
@@ -110,7 +114,7 @@ def test_a_run_is_saved_as_an_example_with_the_models_replies(serve):
         client = serve(skill_files("demo", ASKS, {"examples.toml": "# Kept.\n"}), env=model.env())
         reply = client.execute("cskill.run", skill=INDEX, prompt="hi", id="1")
     assert (events(client, "stderr")[0]["text"], events(client, "model")[0]["reply"]) == (
-        "asking\n",
+        "?\n",
         "because",
     )
     client.open("skills/demo/examples.toml", "# Unsaved.\n")

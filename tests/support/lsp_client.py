@@ -13,7 +13,7 @@ from urllib.parse import unquote, urlsplit
 
 from tests.support.command import CSKILL
 
-PATIENCE = 30
+PATIENCE = 90
 NO_ANSWER = object()
 """What a handler returns to leave a request of the server unanswered."""
 

@@ -11,6 +11,7 @@ from collections.abc import Callable, Collection
 
 from cskill.check.checker import Checker
 from cskill.diagnostics import Diagnostic
+from cskill.rules.registry import RULES
 from cskill.settings.project import FILE_NAME
 from cskill.settings.user import UserSettings
 from cskill.skill.contract import Runtime
@@ -19,8 +20,8 @@ from cskill.workspace.discovery import discover, owner_of, project_root
 from cskill.workspace.watched import Interrupted, WatchedSnapshot
 
 _BATCH = 6
-_QUICK_SEARCH = 300
-"""Folders searched before an open file's first diagnostics. Past that, rules that compare skills wait."""
+_FEW_SKILLS, _FEW_FOLDERS = 100, 300
+"""In a larger workspace, an open file's own diagnostics do not wait for the rules that compare skills."""
 
 _Source = Skill | str
 """What diagnostics come from: a skill, or a settings file."""
@@ -46,7 +47,6 @@ class LiveCheck:
         self._by_file: dict[str, dict[_Source, list[Diagnostic]]] = {}
         self._settings_files: dict[Skill, str | None] = {}
         self._loaded: dict[Skill, Collection[str]] = {}
-        self._compared: set[Skill] = set()
         self._touched: set[str] = set()
         self.is_settled = False
 
@@ -93,7 +93,7 @@ class LiveCheck:
             self._plan(should_yield)
         elif self._queue:
             self._check([self._queue.popleft() for _ in range(min(_BATCH, len(self._queue)))])
-        elif not self.is_settled:
+        else:
             self.is_settled = True
             self._check_settings()
 
@@ -103,7 +103,7 @@ class LiveCheck:
             self._store(path, self.checker.settings_diagnostics(path))
         elif skill := self.loader(path):
             if skill not in self._results or self.checker.outdated([skill]):
-                self._check([skill], compare=skill in self._compared or self._search_quickly(skill))
+                self._check([skill], compare=self._compares_at_once(skill))
         else:
             return False
         self._touched.add(self.snapshot.real(path))
@@ -152,10 +152,14 @@ class LiveCheck:
     def _identity(self, skill: Skill) -> tuple[str, str]:
         return self.snapshot.real(skill.folder), skill.descriptor_name
 
-    def _search_quickly(self, skill: Skill) -> bool:
+    def _compares_at_once(self, skill: Skill) -> bool:
+        if any(RULES[found.rule].compares_skills for found in self.diagnostics_of(skill)):
+            return True  # Or these would flicker.
+        if len(self.skills) > _FEW_SKILLS:
+            return False
         listed = itertools.count()
         try:
-            with self.snapshot.yielding(lambda: next(listed) > _QUICK_SEARCH):
+            with self.snapshot.yielding(lambda: next(listed) > _FEW_FOLDERS):
                 discover(self.snapshot, project_root(self.snapshot, skill))
         except Interrupted:
             return False
@@ -176,7 +180,6 @@ class LiveCheck:
         for skill in self._settings_files.keys() - set(self.skills):
             del self._settings_files[skill]
             self._loaded.pop(skill, None)
-            self._compared.discard(skill)
             self._store(skill, None)
         # What an edit has put out of date goes before what has never been checked.
         known = [skill for skill in self.skills if skill in self._results]
@@ -198,8 +201,6 @@ class LiveCheck:
         for skill in skills:
             self._settings_files[skill] = self.snapshot.find_upward(skill.folder, FILE_NAME)
             self._store(skill, found.get(skill, []))
-        if compare:
-            self._compared.update(skills)
 
     def _check_settings(self) -> None:
         wanted = {

@@ -23,8 +23,7 @@ def execute(arguments: argparse.Namespace) -> int:
         print("cskill server speaks LSP to an editor on standard input. Ctrl-C ends it.", file=sys.stderr)
     reader, writer = claim_standard_streams()
     logging.basicConfig(format="cskill: %(message)s")
-    # The snapshot holds millions of objects and few cycles; frequent collections would delay keystrokes.
-    gc.set_threshold(100_000, 20, 100)
+    gc.set_threshold(10_000)  # Checking makes many objects and few cycles.
     sys.setswitchinterval(0.001)  # A message need not wait long for the analysis thread.
     from cskill.lsp.server import serve
 

@@ -10,7 +10,7 @@ from cskill.diagnostics import Edit, Fix, Move
 from cskill.errors import UsageError
 from cskill.ide.assistance import skill_file
 from cskill.ide.model import Cursor
-from cskill.ide.skill_names import mention_at, mentions_of, title_span
+from cskill.ide.skill_names import authors_files, mention_at, mentions_of, title_span
 from cskill.skill import contract
 from cskill.skill.model import Skill, read_descriptor
 from cskill.skill.scaffold import require_usable_name
@@ -79,9 +79,9 @@ def _path_edits(live: LiveCheck, skill: Skill, name: str) -> Iterator[Edit]:
     """Relative paths in loaded code, as in imports, that name the skill's folder on their way."""
     snapshot = live.snapshot
     folder = paths.join(snapshot.real(os.path.dirname(skill.folder)), skill.name)
-    files = {path for other in live.skills for path in live.checker.context(other).loaded_files}
+    files = {path for other in live.skills for path in authors_files(live.checker.context(other))}
     for path in sorted(files):
-        data = snapshot.read(path) if "node_modules" not in path.split(os.sep) else None
+        data = snapshot.read(path)
         if not isinstance(data, bytes) or f"/{skill.name}".encode() not in data:
             continue
         lines = snapshot.lines(path)

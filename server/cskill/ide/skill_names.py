@@ -1,14 +1,24 @@
 """A skill's name where another skill writes it, and where the skill itself declares it."""
 
+import os
+import re
+from collections.abc import Iterator
+
 from cskill import paths
 from cskill.check.live import LiveCheck
 from cskill.ide import markdown
 from cskill.ide.model import Completion, Cursor, Hover, Place
+from cskill.javascript.modules import is_in_package
+from cskill.rules.context import Context
 from cskill.skill import contract
 from cskill.skill.loading import Mention
 from cskill.skill.model import Skill, read_descriptor, start_folder
 from cskill.text import Span
 from cskill.workspace.snapshot import Snapshot
+
+_LOOK_UP_CALL = r"\.(?:getSkillRecord|findSkillFile|get_skill_record|find_skill_file)(?:\?\.)?\(\s*"
+_LOOK_UP = re.compile(_LOOK_UP_CALL + r"""(['"`])([\w -]+)\1""")
+_LOOK_UP_BYTES = re.compile(_LOOK_UP_CALL.encode())
 
 
 def title_span(snapshot: Snapshot, skill: Skill) -> Span | None:
@@ -26,11 +36,11 @@ def declaration(snapshot: Snapshot, skill: Skill) -> Place:
 
 
 def mention_at(live: LiveCheck, skill: Skill, cursor: Cursor) -> tuple[Mention, list[Skill]] | None:
-    """The name under the cursor, in a file of `skill`, and the skills that answer to it."""
+    """The name under the cursor, in a file of `skill`, and the skills that it means."""
     context, real = live.checker.context(skill), live.snapshot.real
-    for mention in context.mentions:
+    for mention in _mentions(context):
         if mention.span.holds(cursor.line, cursor.column) and real(mention.path) == real(cursor.path):
-            return mention, context.catalogue.named(mention.name)
+            return mention, _meant(context, mention)
     return None
 
 
@@ -38,10 +48,38 @@ def mentions_of(live: LiveCheck, target: Skill) -> list[Mention]:
     real = live.snapshot.real
     found = {}
     for context in map(live.checker.context, live.skills):
-        for mention in context.mentions:
-            if real(target.folder) in (real(named.folder) for named in context.catalogue.named(mention.name)):
+        for mention in _mentions(context):
+            if real(target.folder) in (real(skill.folder) for skill in _meant(context, mention)):
                 found[real(mention.path), mention.span] = mention
     return [found[place] for place in sorted(found)]
+
+
+def authors_files(context: Context) -> list[str]:
+    """What the skill loads, but for installed packages."""
+    return [path for path in context.loaded_files if not is_in_package(path)]
+
+
+def _mentions(context: Context) -> Iterator[Mention]:
+    """More than the rules judge: also those in shared helpers, and look-ups that may rightly fail."""
+    yield from context.mentions
+    for module in context.graph.modules.values() if context.graph else ():
+        for name, place in module.summary.skill_names if not module.in_package else ():
+            yield Mention(name, module.path, module.locator.span(place), "call")
+    for path in authors_files(context):
+        if isinstance(data := context.snapshot.read(path), bytes) and _LOOK_UP_BYTES.search(data):
+            lines = context.snapshot.lines(path)
+            for match in _LOOK_UP.finditer(lines.text):
+                yield Mention(match[2], path, lines.span(*match.span(2)), "call")
+
+
+def _meant(context: Context, mention: Mention) -> list[Skill]:
+    """In a monorepo, each application's names mean its own skills."""
+
+    def nearness(skill: Skill) -> int:
+        return len(os.path.commonpath([skill.folder, context.skill.folder]))
+
+    named = context.catalogue.named(mention.name)
+    return [skill for skill in named if nearness(skill) == nearness(named[0])]
 
 
 def complete_names(live: LiveCheck, skill: Skill, span: Span) -> list[Completion]:
@@ -74,8 +112,6 @@ def hover_name(live: LiveCheck, skill: Skill, cursor: Cursor) -> Hover | None:
 def _description(snapshot: Snapshot, skill: Skill) -> str:
     descriptor = read_descriptor(snapshot, skill)
     text = descriptor.sections.get("description") or next(iter(descriptor.sections.values()), "")
-    takes = descriptor.sections.get(contract.INPUT_FORMAT)
-    return markdown.paragraphs(
-        text and markdown.block(text),
-        (takes and takes != text and f"Input Format:\n{markdown.block(takes)}") or None,
-    )
+    takes = descriptor.sections.get(contract.INPUT_FORMAT, text)
+    input_format = f"Input Format:\n{markdown.block(takes)}" if takes != text else None
+    return markdown.paragraphs(text and markdown.block(text), input_format)

@@ -121,7 +121,8 @@ def definition_in_code(snapshot: Snapshot, spec: Spec, cursor: Cursor) -> Place 
             return Place(spec.path, spans[name])
         if declares[1] or declares[2] == "def" or name == "action":
             return Place(spec.path)
-    return Place(spec.path) if cursor.line == 0 and (cursor.column == 0 or not name) else None
+    is_on_code = bool(name) and cursor.column > 0 and not line.startswith(("//", "/*", "#"))
+    return Place(spec.path) if cursor.line == 0 and not is_on_code else None
 
 
 def _dependency_path(specs: list[Spec], spec: Spec, typed: str) -> str | None:

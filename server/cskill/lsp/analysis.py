@@ -5,6 +5,7 @@ arrive during one step are all applied before the next, and a superseded result 
 """
 
 import asyncio
+import gc
 import logging
 import queue
 import threading
@@ -25,6 +26,7 @@ class Analysis:
         """`create` is called on the thread, with a function that wakes it."""
         self._jobs: queue.SimpleQueue[_Job | None] = queue.SimpleQueue()
         self._once_settled: list[_Job] = []
+        self._has_settled = self._has_news = False
         self._thread = threading.Thread(target=self._run, args=[create], name="analysis", daemon=True)
         self._thread.start()
 
@@ -73,12 +75,21 @@ class Analysis:
 
         while not has_jobs():
             workspace.catch_up()
-            workspace.live.step(has_jobs)
+            if not workspace.live.is_settled:
+                workspace.live.step(has_jobs)
+                self._has_news = True
+            if not self._has_settled:
+                # The first check fills memory for good. Searching that for cycles would stall keystrokes.
+                gc.freeze()
+                self._has_settled = workspace.live.is_settled
             if has_jobs():
                 return
             workspace.publish()
             if workspace.live.is_settled:
-                workspace.announce()
+                workspace.publisher.invite_pull()
+                if self._has_news:
+                    self._has_news = False
+                    workspace.announce()
                 return
 
 

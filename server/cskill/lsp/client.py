@@ -60,10 +60,11 @@ class Client:
         else:
             self.tell(f"{headline} (also in {path}):\n{details}" if path else whole, kind)
 
-    async def confirm(self, question: str, yes: str, no: str = "Cancel") -> bool:
+    async def confirm(self, question: str, yes: str, no: str = "Cancel", *, is_awaited: bool = False) -> bool:
+        """`is_awaited`: a request is waiting for this, perhaps from a program that never answers."""
         choices = [types.MessageActionItem(yes), types.MessageActionItem(no)]
         params = types.ShowMessageRequestParams(types.MessageType.Warning, printable(question), choices)
-        patience = None if self._abilities.asks_questions else _PATIENCE
+        patience = _PATIENCE if is_awaited and not self._abilities.asks_questions else None
         return bool(dig(await self.ask(types.WINDOW_SHOW_MESSAGE_REQUEST, params, patience), "title") == yes)
 
     async def ask(self, method: str, params: object = None, patience: float | None = _PATIENCE) -> Any:

@@ -95,7 +95,6 @@ class Workspace:
 
     def announce(self) -> None:
         """Tell the client which of its earlier answers are out of date."""
-        self.publisher.invite_pull()
         if any(self._lens_facts(self._lenses(path)) != given for path, given in self._lenses_given.items()):
             self._lenses_given.clear()
             self._outbox.prompt(types.WORKSPACE_CODE_LENS_REFRESH)

@@ -89,7 +89,7 @@ def _confirmation(call: Call, skill: Skill) -> Confirm:
     async def confirm(files: list[Protected]) -> bool:
         reasons = "; ".join(file.message for file in files)
         question = f"In {skill.name}, {reasons}. Replace {'it' if len(files) == 1 else 'them'}?"
-        return await call.session.client.confirm(question, "Replace")
+        return await call.session.client.confirm(question, "Replace", is_awaited=not call.is_background)
 
     return confirm
 
