@@ -99,7 +99,7 @@ async def test_diff_previews_and_the_next_generation_applies_it_without_a_model(
 async def test_a_preview_dies_when_the_skill_changes(project, changed):
     preview = (await project.generate(GOOD, dry_run=True, run_examples=False)).preview
     path = project.folder / changed
-    project.write({changed: (path.read_text() if path.exists() else "") + "\n"})
+    project.write({changed: (path.read_text() if path.exists() else "") + "# More.\n"})
     assert "has changed since" in (await project.generate(NEW, preview=preview)).error
     assert project.requests == []
     assert ((await project.generate(NEW)).ok, project.read()) == (True, NEW)

@@ -53,8 +53,9 @@ def library_has_work(project):
         lambda text: codecs.BOM_UTF8 + text.encode(),
         lambda text: text.encode("utf-16"),
         lambda text: text.encode("latin-1"),
+        lambda text: text.rstrip().encode(),
     ],
-    ids=["touched", "CRLF", "BOM", "UTF-16", "Latin-1"],
+    ids=["touched", "CRLF", "BOM", "UTF-16", "Latin-1", "no final newline"],
 )
 async def test_a_clone_saved_another_way_is_current(project, tmp_path_factory, save):
     project.write({SPEC_PATH: "Crème brûlée, in capitals.\n"})

@@ -64,6 +64,13 @@ async def test_a_failure_goes_back_to_the_model(project, case):
     assert [cause in request.prompt for request in project.requests] == [False, True]
 
 
+async def test_a_model_that_repeats_itself_gets_a_fresh_start(project):
+    await project.generate(WRONG)
+    asked = [(WRONG in request.prompt, request.body.get("temperature")) for request in project.requests]
+    assert asked == [(False, None), (True, None), (False, 1.0)]
+    assert "expected: HI" in project.requests[2].prompt
+
+
 async def test_examples_run_the_candidate_while_the_disk_keeps_the_old_code(project):
     await project.make_stale()
     write_files(project.root, {"lib/shared.mjs": HELPER})
@@ -207,11 +214,11 @@ async def test_a_python_skill_of_two_modules(project):
     entry = 'from .loud import loud\n\n\ndef action(args):\n    return loud(args["promptText"])\n'
     replies = {
         "src/index.py": ["import shout_it\n" + entry, entry],
-        "src/loud.py": "def loud(text):\n    return text.upper()\n",
+        "src/loud.py": "import re\n\n\ndef loud(text):\n    return text.upper()\n",
     }
     outcome = await project.generate(by_target(replies))
     assert (outcome.error, outcome.verified.examples, project.read("src/index.py")) == (None, 1, entry)
-    assert "from .loud import loud" in project.requests[1].prompt
+    assert "`from .loud import loud`" in project.requests[1].prompt
     assert sorted(path.name for path in (project.folder / "src").iterdir()) == ["index.py", "loud.py"]
 
 

@@ -2,7 +2,6 @@
 
 import os
 import re
-from collections.abc import Iterator
 
 from cskill import paths
 from cskill.check.checker import Checker
@@ -15,7 +14,7 @@ from cskill.skill.freshness import backup_path, find_modules
 from cskill.skill.library import choose_runtime
 from cskill.skill.model import Skill
 from cskill.skill.record import fingerprint, plain_text, read_record
-from cskill.skill.specs import CODE_SUFFIXES, SpecFunction, find_specs, read_spec, resolve_dependency
+from cskill.skill.specs import CODE_SUFFIXES, SpecFunction, find_specs, read_spec
 from cskill.workspace.snapshot import Snapshot
 
 _MAX_SOURCE = 6000
@@ -36,7 +35,7 @@ def make_brief(checker: Checker, request: GenerateRequest, step: Step) -> Brief:
         descriptor=_text(snapshot, skill.descriptor_path),
         examples=read_examples(snapshot, skill).examples,
         interfaces=[_interface(checker, skill, path) for path in _imported_files(snapshot, skill, step)],
-        wanted_exports=sorted(set(_wanted_exports(snapshot, skill, step))),
+        wanted_exports=step.wanted_exports,
         runtime="any" if is_python else choose_runtime(snapshot, skill, request.runtime).runtime,
         is_commonjs=_is_commonjs(snapshot, step.module.path),
     )
@@ -76,6 +75,10 @@ def _interface(checker: Checker, skill: Skill, path: str) -> Interface:
     spec = next((spec for spec in find_specs(snapshot, skill) if spec.target == target), None)
     functions = read_spec(snapshot, spec).functions if spec else {}
     names = sorted(checker.exported_names(path) or ()) if path.endswith(CODE_SUFFIXES) else []
+    if path.endswith(".py"):
+        # What it takes from other packages is an attribute too, but not what it offers.
+        borrowed = " ".join(re.findall(r"(?m)^(?:import|from [^.\s]\S* import) (.*)", source))
+        names = [name for name in names if not mentions(borrowed, name)]
     described = {name: _description(name, functions) for name in names}
     is_shown = spec and len(source) <= _MAX_SOURCE and not (described and all(described.values()))
     exports = {
@@ -97,18 +100,6 @@ def _declaration(name: str, source: str) -> str:
     )
     match = re.search(pattern, source)
     return " ".join(match.group().split())[:_MAX_DECLARATION] if match else name
-
-
-def _wanted_exports(snapshot: Snapshot, skill: Skill, step: Step) -> Iterator[str]:
-    specs = find_specs(snapshot, skill)
-    for spec in specs:
-        for dependency in read_spec(snapshot, spec).dependencies if spec.is_code else ():
-            name = dependency.function.strip("`").partition("(")[0].strip()
-            if (
-                name.isidentifier()
-                and resolve_dependency(specs, dependency.path.strip("`")) == step.module.spec
-            ):
-                yield name
 
 
 def _is_commonjs(snapshot: Snapshot, path: str) -> bool:

@@ -12,8 +12,10 @@ from cskill.generation.verification import Fault, Verifier
 from cskill.models.model import Model
 from cskill.text import line_ending
 
-CALLS_AT_ONCE = 4
+_CALLS_AT_ONCE = 4
 _MAX_REPORTED = 5
+_FRESH_START_TEMPERATURE = 1.0
+"""The default of hosted models, and the only value that some of them accept."""
 
 
 class Drafter:
@@ -30,7 +32,7 @@ class Drafter:
         self._code: dict[str, str] = {}
         """By target, the latest text that passed its own check."""
         self._shown: set[tuple[str, str]] = set()
-        self._turn = asyncio.Semaphore(CALLS_AT_ONCE)
+        self._turn = asyncio.Semaphore(_CALLS_AT_ONCE)
 
     async def draft(self) -> dict[str, str]:
         """Verified code for every step, by target."""
@@ -95,16 +97,20 @@ class Drafter:
         brief = await self._verifier.inspect(
             self._code, lambda checker: make_brief(checker, self._request, step)
         )
+        temperature = None
         if rejection and rejection.code is not None:
-            # A model that hands back the code that it was shown does better with a clean sheet.
+            # A model that has handed back the code that it was shown needs a clean sheet, and more daring.
             shown = (step.target, rejection.code)
-            rejection = rejection._replace(code=None) if shown in self._shown else rejection
+            if shown in self._shown and rejection.is_certain:
+                rejection, temperature = rejection._replace(code=None), _FRESH_START_TEMPERATURE
             self._shown.add(shown)
         async with self._turn:
             self._attempts[step.target] += 1
             self._cost.calls += 1
             self._report("asking", step.target)
-            reply = await self._model.complete(build_prompt(brief, rejection), tier="code")
+            reply = await self._model.complete(
+                build_prompt(brief, rejection), tier="code", temperature=temperature
+            )
         self._cost.input_tokens += reply.input_tokens
         self._cost.output_tokens += reply.output_tokens
         code = CUT_OFF if reply.cut_off else await asyncio.to_thread(extract_code, reply.text, step.target)

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from difflib import unified_diff
 from typing import Any, Literal, NamedTuple
 
 from cskill import paths
+from cskill.patches import text_diff
 from cskill.skill.model import Skill
 
 Stage = Literal["asking", "checking", "testing", "rejected", "writing"]
@@ -128,17 +128,3 @@ def outcomes_to_json(outcomes: Iterable[Outcome], cwd: str) -> dict[str, Any]:
     """The `generate` JSON."""
     skills = [outcome.to_json(cwd) for outcome in outcomes]
     return {"ok": all(skill["error"] is None for skill in skills), "skills": skills}
-
-
-def text_diff(before: str | None, after: str, name: str) -> str:
-    """A unified diff that `git apply` accepts."""
-    old_name = "/dev/null" if before is None else f"a/{name}"
-    lines = unified_diff(_lines(before or ""), _lines(after), old_name, f"b/{name}")
-    return "".join(
-        line if line.endswith("\n") else line + "\n\\ No newline at end of file\n" for line in lines
-    )
-
-
-def _lines(text: str) -> list[str]:
-    *ended, last = text.split("\n")
-    return [line + "\n" for line in ended] + ([last] if last else [])

@@ -21,6 +21,8 @@ class Step(NamedTuple):
     module: Module
     needs: list[Module]
     """The modules that it imports, stale or not. They never form a cycle."""
+    wanted_exports: list[str]
+    """The names that other specs say they take from it."""
     spec: bytes
     existing: bytes | None
     """The spec and the code, as they were when the plan was made."""
@@ -66,7 +68,8 @@ def make_plan(snapshot: Snapshot, skill: Skill, chosen: list[Module]) -> list[St
     for module in sorted(chosen, key=lambda module: len(_reachable(needs, module))):
         spec, code = snapshot.read(module.spec.path), snapshot.read(module.path)
         assert isinstance(spec, bytes)
-        steps.append(Step(module, needs[module], spec, code if isinstance(code, bytes) else None))
+        wanted = sorted(set(_wanted_exports(snapshot, modules, module)))
+        steps.append(Step(module, needs[module], wanted, spec, code if isinstance(code, bytes) else None))
     return steps
 
 
@@ -135,9 +138,25 @@ def _evidence(snapshot: Snapshot, modules: list[Module]) -> Iterator[tuple[Modul
     for entry in (module for module in modules if module not in helpers):
         for helper in helpers:
             stem = posixpath.basename(helper.spec.target).partition(".")[0]
-            functions = [name.strip("`").partition("(")[0] for name in specs[helper].functions]
+            functions = map(_bare_name, specs[helper].functions)
             if any(name and mentions(specs[entry].text, name) for name in (stem, *functions)):
                 yield entry, helper
+
+
+def _wanted_exports(snapshot: Snapshot, modules: list[Module], wanted_of: Module) -> Iterator[str]:
+    specs = [module.spec for module in modules]
+    for spec in specs:
+        for dependency in read_spec(snapshot, spec).dependencies:
+            name = _bare_name(dependency.function)
+            if (
+                name.isidentifier()
+                and resolve_dependency(specs, dependency.path.strip("`")) == wanted_of.spec
+            ):
+                yield name
+
+
+def _bare_name(function: str) -> str:
+    return function.strip("`").partition("(")[0].strip()
 
 
 def _reachable(needs: dict[Module, list[Module]], start: Module) -> set[Module]:

@@ -7,9 +7,9 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from cskill.generation.languages import JSON, PYTHON, language_of
-from cskill.generation.outcome import text_diff
 from cskill.generation.plan import mentions
 from cskill.models.model import Message
+from cskill.patches import text_diff
 from cskill.skill import contract
 from cskill.skill.contract import Member, Runtime
 from cskill.skill.examples import Example
@@ -18,6 +18,7 @@ _SYSTEM = (
     "You write one source file from its specification. "
     "Reply with the whole file in one fenced code block, and nothing else."
 )
+_SKILL_CALLS = {"recursive": "executePrompt", "main": "executeSkill"}
 _MAX_EXAMPLES = 12
 _MAX_FAILURES = 8
 _MAX_QUOTED = 2000
@@ -132,8 +133,10 @@ def _entry_contract(brief: Brief) -> str:
     lines += [f"- llmAgent.{_call(member)}" for member in contract.LLM_MEMBERS if member.name != "cancel"]
     for generation in contract.generations(brief.runtime):
         members = contract.available(contract.AGENT_MEMBERS, generation)
-        runs_one = next(member for member in members if "Runs the named skill" in member.doc)
+        runs_one = next(member for member in members if member.name == _SKILL_CALLS[generation])
         lines.append(f"- {contract.AGENT_FIELDS[generation]}.{_call(runs_one)}")
+    if brief.is_python:
+        lines.append("Their options are a dict. In a plain `def` they need no `await`.")
     return "\n".join(lines)
 
 
@@ -210,11 +213,10 @@ def _instruction(brief: Brief) -> str:
     heads = [_head(brief, name) if name[0].islower() else name for name in brief.wanted_exports]
     demand = _demand([_action_head(brief)] if brief.is_entry else heads)
     imports = "\n".join(filter(None, (_import_statement(brief, found) for found in brief.interfaces)))
-    return (
-        f"{demand} It begins with:\n{_fenced(imports, language_of(brief.target).tags[0])}"
-        if imports
-        else demand
-    )
+    if not imports:
+        return demand
+    block = _fenced(imports, language_of(brief.target).tags[0])
+    return f"The file's imports:\n{block}\n\n{demand} Put the imports first."
 
 
 def _demand(parts: list[str]) -> str:

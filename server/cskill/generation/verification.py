@@ -98,11 +98,7 @@ class Verifier:
             faults = await self._run_examples(code)
             # A warning often names the cause of a failed example.
             hints = [self._describe(one) for one in remarks if self._target_at(one.path)]
-            faults = [
-                *faults[:1],
-                *(faults[0]._replace(message=hint) for hint in hints if faults),
-                *faults[1:],
-            ]
+            faults[1:1] = [first._replace(message=hint) for first in faults[:1] for hint in hints]
         return faults
 
     def _require_runnable_examples(self, checker: Checker) -> None:
@@ -120,10 +116,9 @@ class Verifier:
             raise GenerationError("\n".join([lead, *obstacles]))
 
     def _module_failures(self, checker: Checker, target: str, code: Code) -> list[str]:
-        text = code[target]
         if language_of(target) is JSON:
             try:
-                parse_json(text)
+                parse_json(code[target])
             except ValueError as error:
                 return [f"{target}: This is not valid JSON: {error}."]
             return []
@@ -135,9 +130,10 @@ class Verifier:
             and self._suspects(one) == [target]
             and not any(_names(one, other) for other in undrafted)
         ]
-        is_needed = any(need.spec.target == target for step in self._plan for need in step.needs)
-        if not failures and is_needed and not language_of(target).export.search(text):
-            return [f"{target} exports nothing, but another module needs it."]
+        step = next(step for step in self._plan if step.target == target)
+        # A wanted name may be a method, so only a module with no exports at all is certainly wrong.
+        if not failures and step.wanted_exports and checker.exported_names(step.module.path) == []:
+            return [f"{target} exports nothing, but another module needs `{step.wanted_exports[0]}`."]
         return failures
 
     def _diagnostics(self, checker: Checker) -> list[Diagnostic]:

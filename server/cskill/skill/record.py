@@ -33,9 +33,10 @@ def plain_text(data: bytes) -> str:
 
 
 def fingerprint(data: bytes) -> str:
+    """Editors and commit hooks also add and remove blank lines at the end."""
     from hashlib import sha256
 
-    return sha256(plain_text(data).encode()).hexdigest()
+    return sha256(plain_text(data).rstrip().encode()).hexdigest()
 
 
 def read_record(snapshot: Snapshot, skill: Skill) -> Record:
