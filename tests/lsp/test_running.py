@@ -196,7 +196,9 @@ def test_background_work_replies_at_once_and_its_progress_can_cancel_it(serve):
     assert begin["value"] == {"kind": "begin", "title": "Running demo", "cancellable": True}
     client.notify("window/workDoneProgress/cancel", {"token": begin["token"]})
     client.message("cancelled")
-    client.wait(lambda: client.sent("$/progress")[-1]["value"] == {"kind": "end"})
+    assert client.sent("$/progress")[-1]["value"] == {
+        "kind": "end"
+    }  # First, or Helix would wipe the message.
 
 
 def test_an_untrusted_workspace_is_checked_but_nothing_runs(serve):

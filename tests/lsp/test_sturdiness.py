@@ -201,3 +201,24 @@ def test_a_branch_switch_ends_with_the_right_diagnostics(serve):
     write_files(client.root, files)
     client.wait_for_rules(expected)
     assert len(client.skills()) == 600
+
+
+@pytest.mark.skipif(os.name == "nt", reason="named pipes")
+def test_hostile_files_spoil_neither_questions_nor_other_skills(serve):
+    deep = "export const action = (a) => " + "[" * 50_000 + "a." + "]" * 50_000
+    files = {
+        **skill_files("deep", deep),
+        **skill_files("binary", b"\0\xff" * 999),
+        **skill_files("pipe", None),
+    }
+    client = serve({**files, **skill_files("demo", NO_ACTION), "skills/loop": {"symlink": "loop"}})
+    (client.root / "skills/pipe/src").mkdir()
+    os.mkfifo(client.root / "skills/pipe/src/index.mjs")
+    texts = {"deep": deep, "binary": "\0\ud800'", "pipe": "", "loop": "x"}
+    for name, text in texts.items():
+        path = f"skills/{name}/src/index.mjs"
+        client.open(path, text)
+        for feature in ("completion", "hover", "definition", "prepareRename"):
+            assert client.ask(feature, path, (0, len(text) // 2 + 15)) is None
+        client.actions(path)
+    assert client.settled_rules()[INDEX] == ["missing-action"]

@@ -25,8 +25,11 @@ def execute(arguments: argparse.Namespace) -> int:
     logging.basicConfig(format="cskill: %(message)s")
     gc.set_threshold(10_000)  # Checking makes many objects and few cycles.
     sys.setswitchinterval(0.001)  # A message need not wait long for the analysis thread.
+    gc.disable()  # Nothing that the imports make is garbage, and there is a lot of it.
     from cskill.lsp.server import serve
 
+    gc.freeze()
+    gc.enable()
     code = serve(reader, writer)
     sys.stderr.flush()
     os._exit(code)  # A thread is still reading, and there is no use in freeing the snapshot.

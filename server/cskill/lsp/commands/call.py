@@ -3,6 +3,7 @@
 import os
 from collections import OrderedDict
 from collections.abc import Callable
+from contextlib import AsyncExitStack
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -48,7 +49,21 @@ class Call:
         self._command = command
         self._arguments = arguments
         self.is_background = self.flag("background")
-        self.progress: Callable[[str], None] = lambda _: None
+        self._progress_scope = AsyncExitStack()
+        self._report_step: Callable[[str], None] | None = None
+
+    async def begin_progress(self, title: str, token: int | str | None, *, create: bool) -> None:
+        progress = self.session.client.progress(title, token, create=create)
+        self._report_step = await self._progress_scope.enter_async_context(progress)
+
+    def progress(self, step: str) -> None:
+        if self._report_step:
+            self._report_step(step)
+
+    async def end_progress(self) -> None:
+        """Before any message about the outcome: Helix clears its status line when progress ends."""
+        self._report_step = None
+        await self._progress_scope.aclose()
 
     def optional(self, name: str, kind: type[T]) -> T | None:
         value = self._arguments.get(name)
@@ -126,4 +141,11 @@ class Call:
     async def report(self, name: str, headline: str, details: str = "", *, ok: bool) -> None:
         """Show the outcome, unless the caller waits for the reply and shows that."""
         if self.is_background:
+            await self.end_progress()
             await self.session.client.report(name, headline, details, ok=ok)
+
+    async def tell(self, text: str) -> None:
+        """The same for a success that needs no file, however long its wording."""
+        if self.is_background:
+            await self.end_progress()
+            self.session.client.tell(text)

@@ -65,11 +65,14 @@ class Dispatcher:
             task.add_done_callback(self.running.discard)
         await self._session.wait_for_settings()
         handler = getattr(import_module(f"{__package__}.{command.module}"), command.function)
-        if not title:
+        if title:
+            await call.begin_progress(
+                title, token, create=call.is_background or command.module == "generating"
+            )
+        try:
             return await handler(call)
-        create = call.is_background or command.module == "generating"
-        async with self._session.client.progress(title, token, create=create) as call.progress:
-            return await handler(call)
+        finally:
+            await call.end_progress()
 
     async def _perform_in_background(self, command: _Command, call: Call, title: str) -> None:
         client = self._session.client

@@ -18,7 +18,7 @@ async def new_skill(call: Call) -> Json:
     language: Language = "python" if form == "python" else "javascript"
     created = create_skill(folder, call.required("name", str), language=language, spec=form == "spec")
     call.session.report_changes([created.skill.folder])
-    await call.report(created.skill.name, f"Created {created.skill.folder}", ok=True)
+    await call.tell(f"Created {created.skill.folder}.")
     paths = {"skill": created.skill.folder, "open": created.main_file}
     uris = await call.session.analysis.ask(
         lambda w: {key: w.convert.uri(path) for key, path in paths.items()}

@@ -128,8 +128,8 @@ async def _finish(call: Call, outcome: Outcome) -> Json:
     if outcome.error:
         details = "\n".join([outcome.error, *outcome.notes])
         await call.report(f"{skill.name}.txt", f"{skill.name} was left as it is", details, ok=False)
-    elif call.is_background:
-        call.session.client.tell(" ".join([f"{skill.name}:", _achievement(outcome), *outcome.notes]))
+    else:
+        await call.tell(" ".join([f"{skill.name}:", _achievement(outcome), *outcome.notes]))
     return outcomes_to_json([outcome], base_folder(skill, call.session.roots))
 
 
