@@ -129,8 +129,9 @@ class Explorer implements vscode.Disposable {
 }
 
 function report(run: vscode.TestRun, item: vscode.TestItem, result: ExampleResult): void {
-  const output = result.run.stdout + result.run.stderr;
-  if (output) run.appendOutput(output.replace(/\r?\n/g, "\r\n"), undefined, item);
+  const heading = `${result.ok ? "passed" : "FAILED"}  ${item.parent?.label ?? ""}: ${item.label}\n`;
+  const output = heading + result.run.stdout + result.run.stderr;
+  run.appendOutput(output.replace(/\r?\n/g, "\r\n"), undefined, item);
   if (result.ok) {
     run.passed(item, result.durationMs);
     return;

@@ -17,7 +17,7 @@ export async function attachDebugger(skill: Skill, url: string, stop: () => void
     cwd: folder.fsPath,
     continueOnAttach: true,
     autoAttachChildProcesses: false,
-    skipFiles: ["<node_internals>/**"],
+    skipFiles: ["<node_internals>/**", "**/cskill/runtime/node_host/**"],
     // The run's output has a panel already.
     internalConsoleOptions: "neverOpen",
   });

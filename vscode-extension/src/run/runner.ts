@@ -24,9 +24,6 @@ export class Runner implements vscode.Disposable {
 
   /** Runs the named example, or else asks for a prompt. */
   async run(skill: Skill, debug: boolean, example?: string): Promise<void> {
-    if (debug && skill.entry?.endsWith(".py")) {
-      throw new UserError(`${skill.name} is a Python skill, and Debug works with JavaScript skills only.`);
-    }
     const named = skill.examples.find(({ name }) => name === example);
     const input = named
       ? { prompt: named.prompt, example }

@@ -17,6 +17,9 @@ export function createSkillsView(catalogue: Catalogue): vscode.Disposable {
   const listener = catalogue.onDidChange(() => {
     const value = catalogue.skills.filter(({ state }) => state === "broken").length;
     view.badge = { value, tooltip: count(value, "broken skill") };
+    // In an empty view, a message would hide the welcome and its buttons.
+    const restricted = !vscode.workspace.isTrusted && catalogue.skills.length > 0;
+    view.message = restricted ? "Restricted Mode: skills are checked, but not run or generated." : undefined;
   });
   return vscode.Disposable.from(view, listener);
 }
@@ -26,7 +29,12 @@ function row(skill: Skill): vscode.TreeItem {
   const runs = skill.kind === "cskill";
   const description = runs ? describeState(skill) : `${skill.kind} · ${describeState(skill)}`;
   // The manifest's menus match these words.
-  const traits = [skill.entry && "entry", skill.specs && "specs", skill.examples.length && "examples"];
+  const traits = [
+    skill.entry && "entry",
+    skill.entry?.endsWith("js") && "debuggable",
+    skill.specs && "specs",
+    skill.examples.length && "examples",
+  ];
   const item = new vscode.TreeItem(skill.name);
   item.id = skill.uri;
   item.description = description;

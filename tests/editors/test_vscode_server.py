@@ -1,0 +1,114 @@
+"""How the extension finds, installs and keeps its server."""
+
+import json
+import sys
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.editors.rigs import SERVER, SHOUT_SPEC, environment, wait_for
+from tests.support.workspaces import skill_files
+
+WORKING = skill_files("echo")
+
+OLD_SERVER = f"""#!{sys.executable}
+from pygls.lsp.server import LanguageServer
+
+LanguageServer("cskill", "0.0.1").start_io()
+"""
+
+
+def write_program(path, text):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text)
+    path.chmod(0o755)
+    return str(path)
+
+
+def marking_server(path, mark):
+    """The real server, which leaves a mark when it is started."""
+    return write_program(path, f'#!/bin/sh\ntouch "{mark}"\nexec "{SERVER}" "$@"\n')
+
+
+def test_with_no_server_the_bundled_one_is_installed(code):
+    window = code(WORKING, env=environment(server_on_path=False))
+    expect(window.status).to_contain_text("no server")
+
+    window.press_in_notification("needs the cskill server", "Install")
+
+    expect(window.status).to_contain_text("1 skill", timeout=600_000)
+    [server] = window.servers()
+    assert "globalStorage" in server.cmdline()[-2]
+    window.show_skills()
+    window.act_on("echo", "Run Skill")
+    window.answer("Run echo", "from the wheel")
+    expect(window.row("Last Run", "Result")).to_contain_text("FROM THE WHEEL")
+
+
+@pytest.mark.parametrize(
+    ("program", "message"),
+    [
+        (OLD_SERVER, "is too old for this extension"),
+        ("#!/bin/sh\necho 'No module named cskill' >&2\nexit 1\n", "did not start"),
+    ],
+    ids=["mismatched", "dying"],
+)
+def test_an_unfit_server_gets_one_message_with_a_way_out(code, tmp_path, program, message):
+    window = code(WORKING, settings={"cskill.server.path": write_program(tmp_path / "unfit", program)})
+
+    expect(window.notification(message).get_by_role("button", name="Use Bundled Server")).to_be_visible()
+    expect(window.notification("")).to_have_count(1)
+    expect(window.status).to_contain_text("server stopped")
+
+    write_program(tmp_path / "unfit", f'#!/bin/sh\nexec "{SERVER}" "$@"\n')
+    window.show_skills()
+    window.page.get_by_role("button", name="Restart Server").click()
+    expect(window.skill("echo")).to_contain_text("ready")
+
+
+def test_a_crashed_server_is_restarted_once_and_then_on_request(code):
+    window = code(WORKING)
+    expect(window.status).to_contain_text("1 skill")
+    [first] = window.servers()
+
+    first.kill()
+    expect(window.notification("is being restarted")).to_be_visible()
+    [second] = wait_for(lambda: [server for server in window.servers() if server != first])
+    expect(window.status).to_contain_text("1 skill")
+
+    second.kill()
+    window.press_in_notification("crashed again", "Restart")
+    expect(window.status).to_contain_text("1 skill")
+    assert len(window.servers()) == 1
+
+
+def test_restricted_mode_checks_but_starts_nothing_of_the_workspace(code, workspace, tmp_path):
+    mark = tmp_path / "started"
+    planted = marking_server(workspace / ".venv/bin/cskill", mark)
+    chosen = json.dumps({"cskill.server.path": planted, "cskill.node": planted})
+    broken = skill_files("broken", entry="export const action = 1;\n")
+    window = code({**SHOUT_SPEC, **broken, ".vscode/settings.json": chosen}, trusted=False)
+
+    window.open("skills/broken/src/index.mjs")
+    expect(window.editor.locator(".squiggly-error")).to_be_visible()
+    window.show_skills()
+    window.skill("shout").hover()
+    expect(window.skill("shout").get_by_role("button", name="Generate from Specs")).to_be_disabled()
+    assert not mark.exists()
+
+
+def test_granting_trust_switches_to_the_projects_server(code, workspace, tmp_path):
+    mark = tmp_path / "started"
+    marking_server(workspace / ".venv/bin/cskill", mark)
+    window = code(WORKING, trusted=False)
+    expect(window.status).to_contain_text("1 skill")
+    assert not mark.exists()
+
+    window.command("Workspaces: Manage Workspace Trust")
+    window.page.get_by_role("button", name="Trust", exact=False).filter(has_text="Enter").click()
+
+    wait_for(mark.exists)
+    window.show_skills()
+    window.act_on("echo", "Run Skill")
+    window.answer("Run echo", "trusted")
+    expect(window.row("Last Run", "Result")).to_contain_text("TRUSTED")

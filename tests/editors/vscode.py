@@ -1,0 +1,145 @@
+"""Drives VS Code, as code-server in Chromium, through what a user sees."""
+
+import contextlib
+import json
+import re
+import subprocess
+from urllib.parse import quote
+
+import psutil
+from playwright.sync_api import expect
+
+from tests.editors.rigs import PATIENCE, RIGS, started, wait_for
+from tests.support.workspaces import REPOSITORY, write_files
+
+CODE_SERVER = [RIGS / "code-server/bin/node", RIGS / "code-server/share/code-server/out/node/entry.js"]
+VSIX = REPOSITORY / "vscode-extension/cskill.vsix"
+ISOLATED = {"EXTENSIONS_GALLERY": "{}", "VSCODE_CLI": "1"}
+"""No marketplace, and the test's own `PATH` rather than a login shell's."""
+
+QUIET_SETTINGS = {
+    "chat.disableAIFeatures": True,
+    "editor.cursorBlinking": "solid",
+    "editor.minimap.enabled": False,
+    "files.autoSave": "off",
+    "git.enabled": False,
+    "remote.autoForwardPorts": False,
+    "security.workspace.trust.startupPrompt": "never",
+    "js/ts.tsserver.automaticTypeAcquisition.enabled": False,
+    "js/ts.tsserver.useSyntaxServer": "always",
+    "workbench.reduceMotion": "on",
+    "workbench.secondarySideBar.defaultVisibility": "hidden",
+    "workbench.startupEditor": "none",
+    "workbench.tips.enabled": False,
+}
+
+expect.set_options(timeout=PATIENCE * 1000)
+
+
+def install_extension(vsix, extensions, home):
+    command = [*CODE_SERVER, *_folders(home, extensions), "--install-extension", vsix]
+    subprocess.run(command, check=True, capture_output=True, timeout=PATIENCE * 2)
+
+
+def _folders(home, extensions):
+    return ["--config", home / "config.yaml", "--user-data-dir", home, "--extensions-dir", extensions]
+
+
+@contextlib.contextmanager
+def open_window(browser, extensions, home, folder, env, *, settings, trusted):
+    write_files(
+        home,
+        {
+            "User/settings.json": json.dumps(QUIET_SETTINGS),
+            "Machine/settings.json": json.dumps(QUIET_SETTINGS | settings),
+        },
+    )
+    flags = "--auth none --disable-telemetry --disable-update-check --disable-proxy --bind-addr 127.0.0.1:0"
+    command = [*CODE_SERVER, *_folders(home, extensions), *flags.split()]
+    if trusted:
+        command.append("--disable-workspace-trust")
+    log = home / "code-server.log"
+    with (
+        log.open("w") as output,
+        started(command, env={**env, **ISOLATED}, stdout=output, stderr=output) as process,
+        browser.new_context(viewport={"width": 1280, "height": 760}) as context,
+    ):
+        address = wait_for(lambda: re.search(r"http://127\.0\.0\.1:\d+", log.read_text()), log.read_text)[0]
+        page = context.new_page()
+        page.set_default_timeout(PATIENCE * 1000)
+        page.goto(f"{address}/?folder={quote(str(folder))}")
+        expect(page.locator(".activitybar").get_by_label("Code Skills").first).to_be_visible()
+        yield Window(page, process)
+
+
+class Window:
+    def __init__(self, page, process):
+        self.page = page
+        self.process = process
+        self.box = page.locator(".quick-input-widget")
+        self.status = page.locator('[id="cskill.cskill.status"]')
+        self.position = page.locator('[id="status.editor.selection"]')
+        self.editor = page.locator(".editor-group-container.active")
+        self.output = page.locator(".output-view .view-lines")
+
+    def servers(self):
+        """The language servers that this window is running."""
+        found = []
+        for child in self.process.children(recursive=True):
+            with contextlib.suppress(psutil.NoSuchProcess):
+                if child.cmdline()[-1:] == ["server"]:
+                    found.append(child)
+        return found
+
+    def command(self, title):
+        self.page.keyboard.press("F1")
+        self.box.locator("input[type=text]").fill(f">{title}")
+        self.pick(title)
+
+    def open(self, path):
+        self.page.keyboard.press("Control+P")
+        self.box.locator("input[type=text]").fill(path)
+        self.pick(path.rpartition("/")[0])
+        expect(self.editor.locator(f'.monaco-editor[data-uri$="/{path}"]')).to_be_visible()
+
+    def pick(self, text):
+        self.box.locator(".monaco-list-row", has_text=text).first.click()
+
+    def answer(self, question, text):
+        """Types into the box that shows `question`."""
+        expect(self.box.get_by_text(question).first).to_be_visible()
+        self.box.locator("input:not([type=checkbox])").fill(text)
+        self.page.keyboard.press("Enter")
+
+    def show_skills(self):
+        self.status.click()
+
+    def row(self, view, text):
+        pane = self.page.locator(".pane", has=self.page.locator(".pane-header", has_text=view))
+        return pane.locator(".monaco-list-row", has_text=text)
+
+    def skill(self, name):
+        return self.row("Skills", re.compile(rf"^\s*{name}"))
+
+    def act_on(self, name, action):
+        """Clicks an inline action in the Skills view."""
+        row = self.skill(name)
+        row.hover()
+        row.get_by_role("button", name=action).click()
+
+    def lens(self, title):
+        return self.editor.locator(".codelens-decoration a", has_text=title).first
+
+    def quick_fix(self, title):
+        self.command("Go to Next Problem (Error, Warning, Info)")
+        self.page.keyboard.press("Control+.")
+        action = self.page.locator(".action-widget .monaco-list-row", has_text=title).first
+        # The menu ignores clicks until the mouse has moved.
+        action.hover(force=True)
+        action.click()
+
+    def notification(self, text):
+        return self.page.locator(".notification-list-item", has_text=text)
+
+    def press_in_notification(self, text, button):
+        self.notification(text).get_by_role("button", name=button, exact=True).click()
