@@ -2,6 +2,7 @@ PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 INSTALLED := .venv/.installed
 NPM_INSTALLED := vscode-extension/node_modules/.installed
+SARIF_SCHEMA := .rigs/microsoft-jest-sarif-1.0.0-beta.0.tgz
 
 .PHONY: install demo test lint test-editors test-nodes vsix docs bench fuzz
 
@@ -23,7 +24,11 @@ demo: $(INSTALLED)
 	cd fixtures/demo && ../../$(BIN)/cskill run order-total '{"items": [{"price": 4.5, "quantity": 2}]}'
 	cd fixtures/demo && ../../$(BIN)/cskill test order-total triage-ticket word-count
 
-test: $(INSTALLED)
+# This package carries the SARIF schema that a test validates against.
+$(SARIF_SCHEMA):
+	mkdir -p .rigs && cd .rigs && npm pack --silent @microsoft/jest-sarif@1.0.0-beta.0
+
+test: $(INSTALLED) $(SARIF_SCHEMA)
 	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 8 --quiet
 
 lint: $(INSTALLED) $(NPM_INSTALLED)

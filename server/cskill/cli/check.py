@@ -13,6 +13,7 @@ from cskill.cli.selection import add_selection, select_skills
 from cskill.errors import UsageError
 from cskill.settings.user import UserSettings
 from cskill.text import printable
+from cskill.workspace.discovery import owner_of
 from cskill.workspace.snapshot import Snapshot
 
 EXAMPLES = """\
@@ -56,16 +57,22 @@ def _fix(arguments: argparse.Namespace, user: UserSettings) -> tuple[str | None,
     from cskill.patches import text_diff
 
     with Checker(Snapshot(), user, arguments.runtime) as checker:
+        snapshot = checker.snapshot
+        # A file that was asked for may be the very one that moves.
+        owners = (
+            snapshot.is_file(path) and owner_of(snapshot, path)
+            for path in map(os.path.abspath, arguments.paths)
+        )
+        arguments.paths = [
+            owner.folder if owner else path for owner, path in zip(owners, arguments.paths, strict=True)
+        ]
         changes = settle(
             checker,
-            lambda: select_skills(checker.snapshot, arguments.paths, user)[0],
+            lambda: select_skills(snapshot, arguments.paths, user)[0],
             unsafe=arguments.unsafe_fixes,
         )
     if not arguments.diff:
         changes.write()
-        # A path that was asked for may be the very file that moved.
-        moved = {change.source: change.target for change in changes.files.values()}
-        arguments.paths = [moved.get(os.path.realpath(path), path) for path in arguments.paths]
         return None, changes.count
     diffs = []
     for source, target, before, after in changes.files.values():

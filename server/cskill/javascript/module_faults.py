@@ -103,7 +103,7 @@ def _resolution_problem(
             f"{target.reason or ('there is no such file' if is_as_written else f'there is no `{shown}`')}."
         )
     elif target.kind == "bad-package" and modules.refuses_package(target.target):
-        reason = f"`{paths.relative(target.target, folder)}` is not valid JSON ({target.reason})."
+        reason = f"`{paths.relative(target.target, folder)}` is malformed ({target.reason})."
     elif is_unusual_built_in and modules.judge.fact("builtin", target.target) is False:
         reason = f"this Node has no such built-in module.{did_you_mean(target.target, _BUILT_INS)}"
     return ("unresolved-import", f"Node cannot resolve `{request.specifier}`: {reason}") if reason else None

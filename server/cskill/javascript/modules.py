@@ -131,7 +131,7 @@ class Modules:
         )
 
     def refuses_package(self, path: str) -> bool:
-        """Whether this Node gives up on a package.json that is not valid JSON."""
+        """Whether this Node gives up on a package.json that is malformed."""
 
         def ask() -> bool:
             data = self.snapshot.read(path)
@@ -170,7 +170,7 @@ class Modules:
             return goal
         if package.problem:
             shown = paths.relative(package.path, os.path.dirname(module.path))
-            message = f"Node cannot tell this file's format: `{shown}` is not valid JSON ({package.problem})."
+            message = f"Node cannot tell this file's format: `{shown}` is malformed ({package.problem})."
             fault = Fault("module-format", message, module.path, FILE_START)
             module.verdict = Verdict("unknown", fault if self.refuses_package(package.path) else None)
             return None

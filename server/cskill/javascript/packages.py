@@ -18,7 +18,7 @@ class Package(NamedTuple):
     folder: str
     fields: dict[str, Any]
     problem: str | None = None
-    """Why its JSON could not be read."""
+    """Why Node may refuse it."""
 
     @property
     def path(self) -> str:
@@ -51,7 +51,10 @@ def read_package(snapshot: Snapshot, folder: str) -> Package | None:
             fields = parse_json(decode(data))
         except (ValueError, RecursionError) as error:
             return Package(folder, {}, str(error))
-        return Package(folder, fields) if isinstance(fields, dict) else Package(folder, {}, "not an object")
+        if not isinstance(fields, dict):
+            return Package(folder, {}, "it holds no object")
+        wrong = next((key for key in ("name", "type") if not isinstance(fields.get(key, ""), str)), None)
+        return Package(folder, {}, f"its `{wrong}` is not a string") if wrong else Package(folder, fields)
 
     return snapshot.memo(("package", folder), read)
 

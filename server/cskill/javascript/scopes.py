@@ -93,14 +93,12 @@ class Scopes:
     def scope_of(self, identifier: Node) -> Node | None:
         """The scope that declares an identifier; None for a global."""
         name = self.source.text(identifier)
-        scope = identifier.parent
-        if scope is not None and scope.type in FUNCTION_DECLARATIONS:
-            scope = scope.parent  # Its own name belongs outside.
-        while scope is not None:
-            if scope.type in _SCOPES and name in self._table(scope):
-                return scope
-            scope = scope.parent
-        return None
+        around = self.source.ancestors(identifier)
+        # A function's own name belongs outside it.
+        outside = around[1:] if around and around[0].type in FUNCTION_DECLARATIONS else around
+        return next(
+            (scope for scope in outside if scope.type in _SCOPES and name in self._table(scope)), None
+        )
 
     def declaration_of(self, identifier: Node) -> Node | None:
         """The one identifier that declares this name, if there is exactly one."""

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from itertools import accumulate
 
 import tree_sitter_javascript
 from tree_sitter import Language, Node, Parser
@@ -14,10 +13,8 @@ FUNCTION_DECLARATIONS = frozenset(("function_declaration", "generator_function_d
 FUNCTIONS = FUNCTION_VALUES | FUNCTION_DECLARATIONS | {"method_definition"}
 
 _LANGUAGE = Language(tree_sitter_javascript.language())
-# The grammar lacks the older spelling of import attributes, which Node 20 accepts.
-_IMPORT_ASSERTION = re.compile(rb"""(?<=['"])([ \t]*)assert(?=\s*\{\s*['"]?type)""")
-_BRACKET_STEPS = bytes(1 if byte in b"([{" else 255 for byte in range(256))
-_NOT_BRACKETS = bytes(byte for byte in range(256) if byte not in b"([{}])")
+# The grammar lacks attributes on re-exports and their older spelling, so they are blanked out for it.
+_IMPORT_ATTRIBUTES = re.compile(rb"""['"]\s*(?:with|assert)\s*\{\s*(['"]?)type\1\s*:\s*(['"])\w+\2[\s,]*\}""")
 _ESCAPE = re.compile(r"\\(?:u\{([0-9a-fA-F]+)\}|u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|(\r\n|.))", re.DOTALL)
 _ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f", "v": "\v", "0": "\0", "\n": "", "\r\n": ""}
 
@@ -26,7 +23,7 @@ class Source:
     def __init__(self, data: bytes) -> None:
         """`data` is valid UTF-8 with no BOM."""
         self.data = data
-        parsed = _IMPORT_ASSERTION.sub(rb"\1with  ", data) if b"assert" in data else data
+        parsed = _IMPORT_ATTRIBUTES.sub(_blank, data) if b"json" in data else data
         self.root = Parser(_LANGUAGE).parse(parsed).root_node
 
     def text(self, node: Node) -> str:
@@ -69,20 +66,23 @@ class Source:
         return (value, inside_quotes(index)) if index is not None and value is not None else None
 
     def is_deeper_than(self, limit: int) -> bool:
-        steps = self.data.translate(_BRACKET_STEPS, _NOT_BRACKETS)
-        if len(steps) <= limit or max(accumulate(memoryview(steps).cast("b"))) <= limit:
-            return False
-        # Those brackets may be inside strings, so ask the tree.
-        cursor, depth = self.root.walk(), 0
-        while depth <= limit:
-            if cursor.goto_first_child():
-                depth += 1
-                continue
-            while not cursor.goto_next_sibling():
-                if not cursor.goto_parent():
-                    return False
-                depth -= 1
-        return True
+        """A subtree is no deeper than it has nodes, so few need a visit."""
+        pending = [(self.root, limit)]
+        while pending:
+            node, room = pending.pop()
+            if room <= 0:
+                return True
+            pending += ((child, room - 1) for child in node.named_children if child.descendant_count >= room)
+        return False
+
+    def ancestors(self, node: Node) -> list[Node]:
+        """Innermost first. Found from the root, because each `.parent` starts there anew."""
+        chain = []
+        step: Node | None = self.root
+        while step is not None and step != node:
+            chain.append(step)
+            step = step.child_with_descendant(node)
+        return chain[::-1]
 
 
 def parts(node: Node | None) -> list[Node]:
@@ -120,6 +120,10 @@ def arguments(call: Node) -> list[Node]:
 
 def inside_quotes(string: Node) -> Place:
     return string.start_byte + 1, max(string.start_byte + 1, string.end_byte - 1)
+
+
+def _blank(match: re.Match[bytes]) -> bytes:
+    return match[0][:1] + re.sub(rb"\S", b" ", match[0][1:])
 
 
 def _character(code: int) -> str:

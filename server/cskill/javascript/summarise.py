@@ -14,7 +14,8 @@ from cskill.javascript.summary import DEFAULT_BINDING, NAMESPACE, Export, Reques
 from cskill.skill.contract import ACTION
 from cskill.skill.loading import Use
 
-_ATTRIBUTES = re.compile(rb"\s*(?:(?:with|assert)\s*\{([^{}]*)\}|(?=(/[/*])))?")
+_GAP = rb"(?:\s|/\*.*?\*/|//[^\r\n]*)*+"
+_ATTRIBUTES = re.compile(rb"%s(?:(?:with|assert)\s*\{([^{}]*)\}|(?!with\b|assert\s*/))" % _GAP, re.DOTALL)
 _ATTRIBUTE = re.compile(r"""\s*['"]?([\w-]+)['"]?\s*:\s*['"]([^'"\\]*)['"]\s*""")
 
 
@@ -119,12 +120,10 @@ class ModuleSyntax:
         )
 
     def _attributes(self, specifier: Node) -> dict[str, str] | None:
-        """Read from the text, as the grammar knows attributes on imports but not on re-exports."""
+        """Read from the text, as the tree does not have them."""
         match = _ATTRIBUTES.match(self._source.data, specifier.end_byte)
-        if match is None or match[2]:
-            statement = specifier.parent
-            is_plain = statement is not None and not self._source.root.has_error
-            return {} if is_plain and all(p.type != "import_attribute" for p in parts(statement)) else None
+        if match is None:
+            return None
         entries = [entry for entry in (match[1] or b"").decode().split(",") if entry.strip()]
         found = [_ATTRIBUTE.fullmatch(entry) for entry in entries]
         return {pair[1]: pair[2] for pair in found if pair} if all(found) else None

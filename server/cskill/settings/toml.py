@@ -5,6 +5,12 @@ from typing import Any, NamedTuple
 
 from cskill.text import decode_as_saved, line_ending
 
+_PASTED = {
+    "[\u2018\u2019\u201c\u201d]": "TOML needs straight quotes, and this line has typographic ones",
+    "[\xa0\u200b]": "this line has a no-break or zero-width space",
+    "^```": "this line is a Markdown fence",
+}
+
 
 class TomlProblem(NamedTuple):
     message: str
@@ -29,6 +35,5 @@ def parse_toml(text: str) -> dict[str, Any] | TomlProblem:
         message, _, place = str(error).partition(" (at ")
         found = re.match(r"line (\d+), column (\d+)", place)
         line, column = (int(found[1]) - 1, int(found[2]) - 1) if found else (text.rstrip().count("\n"), 0)
-        if re.search("[\u2018\u2019\u201c\u201d]", text.split("\n")[line]):
-            message += "; TOML needs straight quotes, and this line has typographic ones"
-        return TomlProblem(message, line, column)
+        causes = (cause for pattern, cause in _PASTED.items() if re.search(pattern, text.split("\n")[line]))
+        return TomlProblem("; ".join((message, *causes)), line, column)

@@ -10,7 +10,7 @@ from cskill.skill import contract
 from cskill.skill.model import Skill, read_descriptor, skills_root, start_folder
 from cskill.text import did_you_mean
 from cskill.workspace import disk
-from cskill.workspace.ignores import NEVER_SEARCHED, Ignores, ignores_above, repository_root
+from cskill.workspace.ignores import NEVER_SEARCHED, ignores_above, repository_root
 from cskill.workspace.snapshot import Snapshot
 
 _KIND_BY_DESCRIPTOR = {kind.descriptor.lower(): kind.name for kind in contract.KINDS.values()}
@@ -65,15 +65,10 @@ def _search(snapshot: Snapshot, root: str) -> tuple[list[Skill], list[str]]:
     skills: list[Skill] = []
     unlistable = []
     pending = [(root, ignores_above(snapshot, root))]
-    links: list[tuple[str, Ignores]] = []
-    visited = set()
-    # Links wait until the end, so that a folder is known by its real name where it has one.
-    while pending or links:
-        folder, ignores = pending.pop() if pending else links.pop(0)
-        real = snapshot.real(folder)
-        if real in visited:
-            continue
-        visited.add(real)
+    followed = set()
+    has_links = False
+    while pending:
+        folder, ignores = pending.pop()
         names = snapshot.names(folder)
         if not names and snapshot.listing_error(folder):
             unlistable.append(folder)
@@ -87,10 +82,32 @@ def _search(snapshot: Snapshot, root: str) -> tuple[list[Skill], list[str]]:
                 continue
             if entry == disk.DIRECTORY:
                 pending.append((child, ignores))
-            elif snapshot.is_dir(child) and (name == contract.SKILLS_FOLDER or skills_in(snapshot, child)):
-                links.append((child, ignores))
-                links.sort(key=lambda link: link[0])
-    return sorted(skills), sorted(unlistable)
+            elif snapshot.is_dir(child):
+                has_links = True
+                if name == contract.SKILLS_FOLDER and snapshot.real(child) not in followed:
+                    followed.add(snapshot.real(child))
+                    pending.append((child, ignores))
+                elif skills_root(child) and not paths.is_within(snapshot.real(folder), snapshot.real(child)):
+                    skills += skills_in(snapshot, child)
+    return sorted(_each_once(snapshot, skills) if has_links else skills), sorted(unlistable)
+
+
+def _each_once(snapshot: Snapshot, skills: list[Skill]) -> list[Skill]:
+    """Of the ways to one folder, those inside `skills/` count, and of these the most direct."""
+    in_roots = {snapshot.real(skill.folder) for skill in skills if skills_root(skill.folder)}
+    once: dict[tuple[str, str], Skill] = {}
+    for skill in sorted(skills, key=lambda skill: (snapshot.real(skill.folder) != skill.folder, skill)):
+        if skills_root(skill.folder) or snapshot.real(skill.folder) not in in_roots:
+            once.setdefault(identity(snapshot, skill), skill)
+    return list(once.values())
+
+
+def identity(snapshot: Snapshot, skill: Skill) -> tuple[str, str]:
+    """The same however the skill was reached. A link inside `skills/` is a skill of its own, and a fault."""
+    above, name = os.path.split(skill.folder)
+    is_in_root = skills_root(skill.folder) is not None
+    folder = paths.join(snapshot.real(above), name) if is_in_root else snapshot.real(skill.folder)
+    return folder, skill.descriptor_name
 
 
 def registered_in(snapshot: Snapshot, root: str) -> list[Skill]:
@@ -138,7 +155,7 @@ def skills_for_paths(snapshot: Snapshot, arguments: Iterable[str]) -> list[Skill
         if not skills and (owner := owner_of(snapshot, path)):
             skills = [owner]
         for skill in skills:
-            found.setdefault((snapshot.real(skill.folder), skill.kind), skill)
+            found.setdefault(identity(snapshot, skill), skill)
     return sorted(found.values())
 
 
@@ -163,6 +180,7 @@ def skill_named(snapshot: Snapshot, argument: str, start: str | None = None) -> 
         or [skill for skill in skills if wanted in names_of(snapshot, skill, "any")]
     )
     matches = [skill for skill in matches if skill.is_code] or matches
+    matches = [skill for skill in matches if not snapshot.is_link(skill.folder)] or matches
     if len(matches) > 1:
         folders = ", ".join(paths.relative(skill.folder, start) for skill in matches)
         raise UsageError(f"Several skills are called `{argument}`: {folders}. Give the folder instead.")

@@ -1,0 +1,122 @@
+"""The cache can never change an answer."""
+
+import os
+import random
+import shutil
+import sys
+
+import pytest
+
+from cskill.check import batch, cache
+from cskill.check.checker import Checker
+from cskill.settings.node import require_node
+from cskill.settings.user import UserSettings
+from cskill.workspace.discovery import discover
+from cskill.workspace.snapshot import Snapshot
+from tests.support.checking import diagnose
+from tests.support.churn import START, disturb
+from tests.support.command import cskill
+from tests.support.workspaces import ENTRY, skill_files, write_files
+
+
+def check_with_cache(root):
+    """The diagnostics, and how many skills had to be checked anew."""
+    user = UserSettings()
+    with Checker(Snapshot(), user) as checker:
+        skills = discover(checker.snapshot, str(root))
+        report = batch.check_once(checker, skills, user, [str(root)])
+        return report.diagnostics, sum(
+            checker.snapshot.observations(checker._key(s)) is not None for s in skills
+        )
+
+
+def cache_files():
+    return list(os.scandir(UserSettings().cache_folder))
+
+
+@pytest.mark.parametrize("trusts_stamps", [False, True])
+def test_random_changes_give_what_a_fresh_check_gives(tmp_path, monkeypatch, trusts_stamps):
+    if trusts_stamps:  # Just over the kernel's clock tick.
+        monkeypatch.setattr(cache, "_CLOCK_SLACK_NS", 20_000_000)
+    write_files(tmp_path, START)
+    choose = random.Random(trusts_stamps)
+    reused = 0
+    for _ in range(25):
+        for _ in range(choose.randint(1, 3)):
+            disturb(tmp_path, choose)
+        diagnostics, checked = check_with_cache(tmp_path)
+        assert diagnostics == diagnose(tmp_path)
+        reused += len(discover(Snapshot(), str(tmp_path))) - checked
+    assert reused > 3
+
+
+def test_only_what_a_change_touches_is_checked_again(tmp_path):
+    write_files(
+        tmp_path, {**skill_files("a"), **skill_files("b", f"import '../../../h.mjs';{ENTRY}"), "h.mjs": ""}
+    )
+    assert [check_with_cache(tmp_path)[1] for _ in range(2)] == [2, 0]
+    write_files(tmp_path, {"h.mjs": "1;", **skill_files("a"), **skill_files("c")})
+    assert check_with_cache(tmp_path) == ([], 2)
+
+
+@pytest.mark.parametrize("damage", [b"", b"junk", "truncated", "flipped", "folder"])
+def test_a_damaged_cache_is_harmless(tmp_path, damage):
+    expected = check_with_cache(write_files(tmp_path, skill_files(entry="")))
+    (file,) = cache_files()
+    with open(file, "rb") as stored:
+        data = stored.read()
+    os.unlink(file)
+    damaged = {
+        "truncated": data[:-9],
+        "flipped": data.replace(b"exports no", b"imports no"),
+        "folder": {"dir": True},
+    }
+    write_files(os.path.dirname(file), {file.name: damaged.get(damage, damage)})
+    assert check_with_cache(tmp_path) == expected
+
+
+def test_a_cache_that_cannot_be_written_is_harmless(tmp_path):
+    write_files(tmp_path, {**skill_files(), "file": ""})
+    done = cskill("check", cwd=tmp_path, env={"CSKILL_CACHE_DIR": str(tmp_path / "file/cache")})
+    assert (done.code, done.stderr) == (0, "")
+
+
+def test_no_cache_leaves_none(tmp_path):
+    cskill("check", "--no-cache", cwd=write_files(tmp_path, skill_files()))
+    assert not os.path.exists(UserSettings().cache_folder)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="uses a shell script")
+def test_a_new_version_or_node_invalidates_it(tmp_path, monkeypatch):
+    root = write_files(tmp_path / "workspace", skill_files())
+    assert [check_with_cache(root)[1] for _ in range(2)] == [1, 0]
+    monkeypatch.setattr("cskill.__version__", "99")
+    assert [check_with_cache(root)[1] for _ in range(2)] == [1, 0]
+    shim = (
+        write_files(tmp_path, {"node": f'#!/bin/sh\nexec "{require_node(UserSettings()).path}" "$@"\n'})
+        / "node"
+    )
+    shim.chmod(0o755)
+    monkeypatch.setenv("CSKILL_NODE", str(shim))
+    assert [check_with_cache(root)[1] for _ in range(2)] == [1, 0]
+
+
+def test_results_without_node_are_not_kept(tmp_path):
+    write_files(tmp_path, skill_files(entry=f"let a; let a; {ENTRY}"))
+    for _ in range(2):
+        blind = cskill("check", cwd=tmp_path, env={"CSKILL_NODE": shutil.which("true") or sys.executable})
+        assert blind.code == 0 and "does not work as Node" in blind.stderr
+    assert cskill("check", cwd=tmp_path).code == 1
+
+
+def test_several_processes_find_what_one_finds(tmp_path):
+    from benchmarks import make_workspace
+
+    make_workspace.main(tmp_path, 170)
+    expected = [(os.path.basename(found.skill), found.rule) for found in diagnose(tmp_path)]
+    assert len(expected) == 17
+    for _ in range(2):
+        report = cskill("check", "--format", "json", cwd=tmp_path).json
+        assert [
+            (os.path.basename(found["skill"]), found["rule"]) for found in report["diagnostics"]
+        ] == expected

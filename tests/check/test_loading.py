@@ -1,0 +1,227 @@
+"""Will it load?"""
+
+import json
+import os
+
+import pytest
+
+from tests.support.checking import assert_marked, diagnose, errors, rules_in
+from tests.support.command import cskill
+from tests.support.workspaces import ENTRY, read_tree, skill_files, write_files
+
+
+def package(name, manifest, files):
+    files = {"package.json": json.dumps(manifest), **files}
+    return {f"node_modules/{name}/{path}": text for path, text in files.items()}
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "const s = '😀é'; let a; let «syntax-error|a»;",
+        "\ufeffconst a = 1;\r\n\tconst «syntax-error|a» = 2;\r\n",
+        "// \u2028\nlet b; let «syntax-error|b»;",
+        "/* 😀 */ import x from «unresolved-import|'./gone.mjs'»;",
+        "import x from «unresolved-import|'https://example.com/x.mjs'»;",
+        "import x from «unresolved-import|'#none'»;",
+        "import x from «unresolved-import|'test'»;",
+        "import x from 'node:test';",
+        "import 'data:text/javascript,';",
+        "import './index.mjs?again#too'; import './%69ndex.mjs';",
+        "await import(«unresolved-import|'./gone.mjs'»);",
+        "import('./gone.mjs').catch(() => {}); if (process.env.X) await import('./gone.mjs');",
+        "import text from «module-format|'../cskill.md'»;",
+        "import { «missing-export|nope» } from 'path';",
+        "import «uninstalled-dependency|'achillesAgentLib/LLMAgents'»;",
+        "import «uninstalled-dependency|'../../../achillesAgentLib/index.mjs'»;",
+        "if («module-format|require».main) {}",
+        "const load = () => «module-format|require»('fs');\nload();",
+        "(function () { «module-format|__filename»; })();",
+        "const later = () => «commonjs-global|require»('fs');",
+        "const maybe = process.env.X && «commonjs-global|__dirname»;",
+        "function f(x) { if (x) return; «commonjs-global|require»('fs'); }\nf(1);",
+        "const here = typeof __dirname === 'string' ? __dirname : '.';",
+        "try { require('fs'); } catch {}",
+        "function f(module) { return module.exports; }\nf({});",
+        "{ var exports = {}; }\nexports.a = 1;",
+        "const o = { require: 1, module() {} }; o.exports = 1; export { o as module };",
+        "globalThis.__dirname = '.'; const d = __dirname;",
+        "import { createRequire } from 'module';\nconst require = createRequire(import.meta.url);\n"
+        "require(«unresolved-import|'./gone'»);",
+    ],
+)
+def test_one_module(tmp_path, source):
+    is_marked_bom = source.startswith("\ufeff")
+    files = skill_files(entry=f"{source.removeprefix(chr(0xFEFF))}\n{ENTRY}")
+    found = assert_marked(tmp_path, files)
+    if is_marked_bom:
+        entry = tmp_path / "skills/demo/src/index.mjs"
+        entry.write_bytes(b"\xef\xbb\xbf" + entry.read_bytes())
+        assert diagnose(tmp_path) == found
+
+
+@pytest.mark.parametrize(
+    ("source", "value"),
+    [
+        ("export let action;", "undefined"),
+        ("const a = [1]; const b = a; export { b as action };", "an array"),
+        ("export const action = `x${1}`;", "a string"),
+        ("import { n } from './n.mjs'; export const action = n;", "a number"),
+        ("export * as action from './n.mjs';", "a module's namespace"),
+        ("export let action = 1; [action] = [() => 1];", None),
+        ("export var action = null; function init() { action = () => 1; } init();", None),
+        ("export const action = new Function('return 1');", None),
+        ("export const action = null ?? (() => 1);", None),
+        ("export function* action() {}", None),
+    ],
+)
+def test_what_action_is(tmp_path, source, value):
+    write_files(tmp_path, skill_files(entry=source, files={"src/n.mjs": "export const n = 1;"}))
+    messages = [found.message.partition(",")[0] for found in diagnose(tmp_path)]
+    assert messages == ([f"`action` is {value}"] if value else [])
+
+
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [
+        ("exports.action = 'x';", ["action-not-function"]),
+        ("exports.action = void 0; exports.action = () => 1;", []),
+        ("const { f } = require('./impl'); exports.action = f;", []),
+        ("require('./gone'); exports.action = () => 1;", ["unresolved-import"]),
+        ("require('./broken'); exports.action = () => 1;", ["syntax-error"]),
+        ("try { require('./gone'); } catch {} exports.action = () => 1;", []),
+        ("exports.action = () => require('./gone');", []),
+        ("module.exports = require('./impl');", ["missing-action"]),
+        ("#!/usr/bin/env node\nexports.action = () => 1;", []),
+    ],
+)
+def test_commonjs_entries(tmp_path, source, expected):
+    files = {"src/index.js": source, "src/impl/index.js": "exports.f = () => 1;", "src/broken.js": "("}
+    assert rules_in(tmp_path, skill_files(entry=None, files=files)) == expected
+
+
+@pytest.mark.parametrize(
+    ("manifest", "specifier", "expected"),
+    [
+        ({"exports": {"require": "./gone.js", "default": "./a.mjs"}}, "p", []),
+        ({"exports": {"require": "./a.mjs"}}, "p", ["unresolved-import"]),
+        ({"exports": {"./*": "./gone/*", "./a*": "./a*"}}, "p/a.mjs", []),
+        ({"exports": {"./*": "./*", "./a.mjs": None}}, "p/a.mjs", ["unresolved-import"]),
+        ({"exports": {".": "../p/a.mjs"}}, "p", ["unresolved-import"]),
+        ({"exports": {".": "./a.mjs", "import": "./a.mjs"}}, "p", ["unresolved-import"]),
+        ({"main": "gone.js"}, "p", ["unresolved-import"]),
+        ({"main": "./a.mjs"}, "p", []),
+        ({}, "p/a", ["unresolved-import"]),
+        ({"main": "needs.mjs", "dependencies": {"q": "1"}}, "p", ["uninstalled-dependency"]),
+    ],
+)
+def test_packages(tmp_path, manifest, specifier, expected):
+    files = package("p", manifest, {"a.mjs": "export const a = 1;", "needs.mjs": "export * from 'q';"})
+    entry = f"import {{ a }} from '{specifier}';\n{ENTRY}"
+    assert rules_in(tmp_path, {**files, **skill_files(entry=entry)}) == expected
+
+
+def test_a_package_imports_itself_by_name(tmp_path):
+    files = {"package.json": '{"name": "app", "exports": {"./a": "./a.mjs"}}', "a.mjs": ""}
+    assert rules_in(tmp_path, {**files, **skill_files(entry=f"import 'app/a';\n{ENTRY}")}) == []
+
+
+def test_a_symlinked_module_resolves_from_where_it_really_is(tmp_path):
+    files = {"lib/a.mjs": "import './b.mjs';", "lib/b.mjs": ""}
+    own = {"src/a.mjs": {"symlink": "../../../lib/a.mjs"}}
+    assert rules_in(tmp_path, {**files, **skill_files(entry=f"import './a.mjs';\n{ENTRY}", files=own)}) == []
+
+
+def test_a_malformed_package_json_stops_js_but_not_mjs(tmp_path):
+    files = {**skill_files("a"), **skill_files("b", None, {"src/index.js": ENTRY}), "package.json": "{ nope"}
+    (found,) = diagnose(write_files(tmp_path, files))
+    assert (found.rule, os.path.basename(found.skill)) == ("module-format", "b")
+
+
+def test_a_shared_helper_shows_in_itself_and_on_each_import_line(tmp_path):
+    entry = f"import «missing-export|'../../../lib/outer.mjs'»;\n{ENTRY}"
+    helpers = {
+        "lib/outer.mjs": "import './inner.mjs';",
+        "lib/inner.mjs": "import { «missing-export|gone» } from './outer.mjs';",
+    }
+    found = assert_marked(tmp_path, {**skill_files("a", entry), **skill_files("b", entry), **helpers})
+    chains = [[os.path.basename(step.path) for step in d.related] for d in found if d.related]
+    assert chains == [["outer.mjs", "inner.mjs"]] * 2
+    listed = cskill("check", "--format", "json", cwd=tmp_path).json["diagnostics"]
+    assert [d["skill"] for d in listed if d["path"] == "lib/inner.mjs"] == ["skills/a", "skills/b"]
+    assert cskill("check", cwd=tmp_path).stdout.count("lib/inner.mjs:1:10: error") == 1
+
+
+def test_checking_runs_no_code_and_writes_nothing(tmp_path):
+    spy = "require('fs').writeFileSync(%s, '');" % json.dumps(str(tmp_path / "ran"))
+    python_spy = f"open({str(tmp_path / 'ran')!r}, 'w')\n"
+    esm_spy = (
+        f"import {{ createRequire }} from 'module';\nconst require = createRequire(import.meta.url);{spy}"
+    )
+    entry = f"import {{ a }} from './a.cjs';\nimport {{ b }} from 'p';\n{esm_spy}\n{ENTRY}"
+    files = {
+        **skill_files(entry=entry, files={"src/a.cjs": f"{spy} module.exports = require('./b.cjs');"}),
+        "skills/demo/src/b.cjs": f"{spy} exports.a = 1;",
+        **package("p", {}, {"index.js": f"#!/bin/sh\n'use strict';{spy} exports.b = 1;"}),
+        **skill_files("py", None, {"src/index.py": f"{python_spy}from . import impl\naction = impl.run\n"}),
+        "skills/py/src/impl.py": f"{python_spy}def run(args): return 1\n",
+        "preload.cjs": spy,
+        "json.py": python_spy,
+    }
+    before = read_tree(write_files(tmp_path, files))
+    done = cskill("check", cwd=tmp_path, env={"NODE_OPTIONS": "--require ./preload.cjs"})
+    assert (done.code, done.stderr) == (0, "")
+    assert read_tree(tmp_path) == before
+
+
+def test_without_node_the_rest_is_checked_and_that_is_said_once(tmp_path):
+    files = {**skill_files("a", "let a; let a;" + ENTRY), **skill_files("b", "import './gone.mjs';" + ENTRY)}
+    done = cskill(
+        "check", "--format", "json", cwd=write_files(tmp_path, files), env={"PATH": "", "CSKILL_NODE": ""}
+    )
+    assert [found["rule"] for found in done.json["diagnostics"]] == ["unresolved-import"]
+    assert done.stderr.count("Node was not found") == 1
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ({"index.py": "async def action(args): return 1"}, set()),
+        ({"index.py": "from .impl import run as action", "impl.py": "def run(args): return 1"}, set()),
+        ({"index.py": "from .impl import *", "impl.py": "def action(args): return 1"}, set()),
+        ({"index.py": "from . import impl\naction = impl.run", "impl.py": "def run(a): return 1"}, set()),
+        ({"index.py": "from .a.b import action", "a/b.py": "action = lambda args: 1"}, set()),
+        ({"index.py": "try:\n import nope\nexcept ImportError: pass\ndef action(a): return 1"}, set()),
+        ({"index.py": "globals()['action'] = print"}, set()),
+        ({"index.py": "action = None\naction = print"}, set()),
+        ({"index.py": "def run(args): return 1"}, {"missing-action"}),
+        ({"index.py": "class A:\n def action(self): pass"}, {"missing-action"}),
+        ({"index.py": "a = 'x'\naction = a"}, {"action-not-function"}),
+        ({"index.py": "from .impl import action", "impl.py": "action = {}"}, {"action-not-function"}),
+        ({"index.py": "from .impl import action", "impl.py": "def run(a): pass"}, {"missing-export"}),
+        ({"index.py": "from .gone import action"}, {"unresolved-import"}),
+        ({"index.py": "from impl import action", "impl.py": "def action(a): pass"}, {"unresolved-import"}),
+        ({"index.py": "from .impl import action", "impl.py": "def action(:"}, {"syntax-error"}),
+        ({"index.py": "def action(args):\n await args"}, {"syntax-error"}),
+        ({"index.py": "def action(args): return 'é'".encode("utf-16")}, {"syntax-error"}),
+        ({"index.py": "import nope\naction = print", "../requirements.txt": "nope>=1"}, set()),
+    ],
+)
+def test_python_entries_fail_when_their_run_does(tmp_path, files, expected):
+    write_files(
+        tmp_path, skill_files(entry=None, files={f"src/{name}": text for name, text in files.items()})
+    )
+    found = diagnose(tmp_path)
+    assert errors(found) == expected
+    if expected:
+        assert cskill("run", "demo", "hi", "--format", "json", cwd=tmp_path).json["error"]["phase"] == "load"
+
+
+@pytest.mark.parametrize(
+    ("runtime", "severity"), [("any", "info"), ("main", "error"), ("recursive", "error")]
+)
+def test_the_library_does_not_load_python(tmp_path, runtime, severity):
+    write_files(tmp_path, skill_files(entry=None, files={"src/index.py": "def action(args): return 1"}))
+    assert [(found.rule, found.severity) for found in diagnose(tmp_path, runtime)] == [
+        ("python-entry", severity)
+    ]

@@ -1,0 +1,65 @@
+"""The invariants of docs/architecture.md that import-linter cannot see."""
+
+import ast
+import re
+import subprocess
+import sys
+
+import pytest
+
+from cskill.cli.main import COMMANDS
+from cskill.rules.registry import RULES
+from cskill.skill import contract
+from tests.support.command import cskill
+from tests.support.workspaces import REPOSITORY, skill_files, write_files
+
+SOURCE = REPOSITORY / "server/cskill"
+
+
+@pytest.mark.parametrize("command", [["check"], ["list"], ["explain"], ["run", "demo", "hi"]])
+def test_heavy_libraries_load_only_when_needed(tmp_path, command):
+    write_files(tmp_path, skill_files())
+    arguments = [sys.executable, "-I", "-X", "importtime", "-m", "cskill", *command]
+    log = subprocess.run(arguments, cwd=tmp_path, capture_output=True, text=True, check=True).stderr
+    loaded = set(re.findall(r"(?m)\| +(\w+)$", log))
+    assert "cskill" in loaded and not loaded & {"pygls", "lsprotocol", "jedi", "httpx"}
+
+
+def test_rules_reach_the_disk_only_through_the_snapshot():
+    direct = re.compile(
+        r"\bopen\(|\bprint\(|os\.(?!path\.|sep)|os\.path\.(exists|is(file|dir|link)|realpath|get)"
+    )
+    assert [
+        path.name for path in (SOURCE / "rules").glob("*.py") if direct.search(path.read_text("utf-8"))
+    ] == []
+
+
+def test_each_rule_is_one_registered_file():
+    files = {path.stem for path in (SOURCE / "rules").glob("*.py") if "\n@rule(" in path.read_text("utf-8")}
+    assert files == {name.replace("-", "_") for name in RULES}
+
+
+def test_the_entry_order_is_written_once():
+    spelled = {
+        path.relative_to(SOURCE).as_posix()
+        for path in SOURCE.rglob("*.py")
+        for node in ast.walk(ast.parse(path.read_text("utf-8")))
+        if isinstance(node, ast.Constant) and node.value == contract.ENTRIES[1]
+    }
+    assert spelled == {"skill/contract.py"}
+    assert not [path for path in SOURCE.rglob("*.mjs") if contract.ENTRIES[1] in path.read_text("utf-8")]
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_every_help_has_examples(tmp_path, command):
+    assert f"examples:\n  cskill {command}" in cskill(command, "--help", cwd=tmp_path).stdout
+
+
+def test_links_between_the_docs_hold():
+    pages = [REPOSITORY / "README.md", *(REPOSITORY / "docs").glob("*.md")]
+    links = (
+        (page, link)
+        for page in pages
+        for link in re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text("utf-8"))
+    )
+    assert [(page.name, link) for page, link in links if not (page.parent / link).exists()] == []
