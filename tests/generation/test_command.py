@@ -1,13 +1,27 @@
 """`cskill generate` as a user meets it, previews and the prompt included."""
 
 import json
+import os
 import subprocess
 
 import pytest
 
 from cskill.generation import service
 from cskill.settings.user import UserSettings
-from tests.generation.projects import EXAMPLES, GOOD, HELPER, MINE, NEW, SPEC, WRONG, fenced
+from cskill.skill.model import Skill
+from tests.generation.projects import (
+    EXAMPLES,
+    GOOD,
+    HELPER,
+    MINE,
+    NEW,
+    SPEC,
+    TWO_MODULES,
+    USES_HELPER,
+    WRONG,
+    by_target,
+    fenced,
+)
 from tests.support.command import cskill
 from tests.support.workspaces import skill_files, write_files
 
@@ -49,17 +63,17 @@ async def test_check_fails_on_stale_code_and_calls_no_model(project):
 
 
 @pytest.mark.parametrize(
-    ("arguments", "env", "advice"),
+    ("arguments", "advice"),
     [
-        ([], {}, "CSKILL_MODEL_URL"),
-        (["shuot"], {}, "Did you mean `shout`?"),
-        (["--attempts", "0"], {}, "at least 1"),
-        (["--check", "--undo"], {}, "not allowed"),
+        ([], "CSKILL_MODEL_URL"),
+        (["shuot"], "Did you mean `shout`?"),
+        (["--attempts", "0"], "at least 1"),
+        (["--check", "--undo"], "not allowed"),
     ],
 )
-def test_what_cannot_be_done_exits_with_2_and_writes_nothing(project, arguments, env, advice):
+def test_what_cannot_be_done_exits_with_2_and_writes_nothing(project, arguments, advice):
     before = project.state()
-    done = project.command(*arguments, env=env)
+    done = project.command(*arguments)
     assert (done.code, project.state()) == (2, before)
     assert advice in done.stderr
 
@@ -168,3 +182,16 @@ async def test_a_commonjs_package_gets_commonjs(project):
     outcome = await project.generate(GOOD, code)
     assert (outcome.error, project.read("src/index.js")) == (None, code)
     assert "a CommonJS module" in project.requests[0].prompt
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs a symlink")
+async def test_a_skill_reached_through_a_link_with_an_odd_name(project, tmp_path_factory):
+    link = tmp_path_factory.mktemp("links") / "a #%20 技能"
+    link.symlink_to(project.root)
+    project.skill = Skill(str(link / "skills/shout"))
+    project.write(TWO_MODULES)
+    before = project.state()
+    replies = {"src/loud.mjs": [HELPER.replace("toUpperCase", "no"), HELPER], "src/index.mjs": USES_HELPER}
+    outcome = await project.generate(by_target(replies))
+    assert (outcome.error, outcome.attempts) == (None, {"src/loud.mjs": 2, "src/index.mjs": 1})
+    assert (project.command("--undo").code, project.state()) == (0, before)
