@@ -35,6 +35,21 @@ def test_a_squiggle_is_mended_by_its_quick_fix(code, workspace):
     assert "export" in (workspace / "skills/echo/src/index.mjs").read_text()
 
 
+def test_the_models_methods_come_before_the_editors_guesses(code):
+    window = code(skill_files("ask", "export function action({ llmAgent }) {\n  return llmAgent\n}\n"))
+    window.open("skills/ask/src/index.mjs")
+    expect(window.status).to_contain_text("ask: ready")
+    line = window.editor.locator(".view-line", has_text="return")
+    line.click()
+
+    window.page.keyboard.type(".")
+
+    first = window.page.locator('.suggest-widget .monaco-list-row[data-index="0"]')
+    expect(first).to_contain_text("executePrompt")
+    first.click()
+    expect(line).to_have_text(re.compile(r"^\s*return\sllmAgent\.executePrompt$"))
+
+
 def test_from_a_spec_to_a_tested_skill(code, workspace, tmp_path):
     entry = workspace / "skills/shout/src/index.mjs"
     with ModelServer(f"// first try\n{SHOUT_CODE}", SHOUT_CODE) as model:
@@ -71,13 +86,17 @@ def test_from_a_spec_to_a_tested_skill(code, workspace, tmp_path):
 
 def test_edited_code_is_replaced_only_with_consent_and_comes_back_with_undo(code, workspace):
     own = "export const action = () => 'written by hand';\n"
-    files = {"specs/index.mjs.md": "Shout.\n", "specs/mark.mjs.md": "Export `mark`.\n"}
+    files = {
+        "specs/index.mjs.md": "Shout.\n",
+        "specs/.backup/index.mjs.md": "Whisper.\n",
+        "specs/mark.mjs.md": "Export `mark`.\n",
+    }
     entry = workspace / "skills/shout/src/index.mjs"
     with ModelServer(f"{SHOUT_CODE}export const mark = '!';\n") as model:
         window = code(skill_files("shout", own, files), settings=endpoint(model))
         window.open("skills/shout/src/index.mjs")
-        expect(window.status).to_contain_text("shout")
-        window.command("Code Skills: Generate All Modules Again")
+        expect(window.status).to_contain_text("shout: stale")
+        window.lens("Generate (2 stale)").click()
         expect(window.editor.locator(".multiDiffEntry")).to_have_count(2)
     accept = window.editor.get_by_role("button", name="Accept Generated Code")
 

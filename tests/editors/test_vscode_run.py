@@ -74,7 +74,8 @@ def test_debug_stops_at_a_breakpoint_in_action(code):
     window.command("Code Skills: Debug Skill")
     window.answer("Debug echo", "stop here")
 
-    expect(window.row("Variables", "promptText")).to_contain_text("stop here")
+    expect(window.row("Call Stack", "Paused on breakpoint")).to_be_visible()
+    expect(window.row("Call Stack", "action")).to_contain_text("2:16")
     window.page.locator(".debug-toolbar").get_by_role("button", name="Continue").click()
     expect(window.row("Last Run", "Result")).to_contain_text("stop here!")
     expect(window.page.locator(".debug-toolbar")).to_be_hidden()

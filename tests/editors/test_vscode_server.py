@@ -105,7 +105,9 @@ def test_granting_trust_switches_to_the_projects_server(code, workspace, tmp_pat
     assert not mark.exists()
 
     window.command("Workspaces: Manage Workspace Trust")
-    window.page.get_by_role("button", name="Trust", exact=False).filter(has_text="Enter").click()
+    window.page.get_by_text("Trust", exact=True).click()
+    expect(window.page.get_by_text("You trust this folder")).to_be_visible()
+    window.page.locator(".monaco-modal-editor-block").get_by_role("button", name="Close").first.click()
 
     wait_for(mark.exists)
     window.show_skills()

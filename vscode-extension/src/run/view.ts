@@ -83,8 +83,11 @@ function callRow({ kind, name, prompt, reply, error, durationMs }: Call): Row {
 function endRows({ reply, abandoned }: Run): Row[] {
   if (abandoned) return [textRow("Stopped", FAILED, abandoned)];
   if (!reply) return [new Row("Running…", "loading~spin"), actionRow("Cancel", "debug-stop", "cancelRun")];
+  const modelFailed =
+    reply.error?.phase === "action" && reply.calls.some(({ kind, error }) => kind === "model" && error);
   return [
     outcomeRow(reply),
+    ...(modelFailed ? [actionRow("Configure model…", "gear", "configureModel")] : []),
     ...reply.notes.map((note) => textRow("Note", "info", note)),
     new Row(duration(reply.durationMs), "watch", `${reply.engine} engine`),
     ...(reply.error?.phase === "cancelled" ? [] : [actionRow("Save as example…", "save", "saveExample")]),

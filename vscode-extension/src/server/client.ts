@@ -1,10 +1,17 @@
 import * as os from "node:os";
 import * as vscode from "vscode";
-import { CloseAction, ErrorAction, LanguageClient, RevealOutputChannelOn } from "vscode-languageclient/node";
+import {
+  CloseAction,
+  ErrorAction,
+  LanguageClient,
+  RevealOutputChannelOn,
+  type InitializeParams,
+} from "vscode-languageclient/node";
 import type { Keys } from "../model/keys";
 import { lendModel } from "../model/lend";
 import { CompleteRequest, type Invocation } from "../protocol";
 import { serverSettings } from "../settings";
+import { includeDot } from "./completion";
 
 /** The server's commands that the extension shows in its own way, and the commands that do so. */
 const INTERCEPTED: Partial<Record<string, string>> = {
@@ -13,10 +20,16 @@ const INTERCEPTED: Partial<Record<string, string>> = {
   "cskill.generate": "cskill.ui.generate",
 };
 
-/** Leaves it to the extension to tell the user about a failed start, once and with a way out. */
-class QuietClient extends LanguageClient {
+class Client extends LanguageClient {
+  /** Leaves it to the extension to tell the user about a failed start, once and with a way out. */
   override error(message: string, data?: unknown): void {
     super.error(message, data, false);
+  }
+
+  /** Asks for pushed diagnostics. To pull, the library would poll the whole workspace every two seconds. */
+  protected override fillInitializeParams(params: InitializeParams): void {
+    super.fillInitializeParams(params);
+    delete params.capabilities.textDocument?.diagnostic;
   }
 }
 
@@ -26,7 +39,7 @@ export function createClient(
   log: vscode.LogOutputChannel,
   onClosed: () => void,
 ): LanguageClient {
-  const client = new QuietClient(
+  const client = new Client(
     "cskill",
     "Code Skills",
     { command: program, args: ["server"], options: { cwd: os.homedir() } },
@@ -53,6 +66,11 @@ export function createClient(
           const own = INTERCEPTED[id];
           const fromEditor = (args[0] as Invocation | undefined)?.background;
           return own && fromEditor ? vscode.commands.executeCommand(own, ...args) : next(id, args);
+        },
+        provideCompletionItem: async (document, position, context, token, next) => {
+          const found = await next(document, position, context, token);
+          for (const item of Array.isArray(found) ? found : (found?.items ?? [])) includeDot(item, document);
+          return found;
         },
         workspace: {
           configuration: async ({ items }) => {
