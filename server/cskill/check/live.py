@@ -16,7 +16,7 @@ from cskill.settings.project import FILE_NAME
 from cskill.settings.user import UserSettings
 from cskill.skill.contract import Runtime
 from cskill.skill.model import Skill
-from cskill.workspace.discovery import discover, owner_of, project_root
+from cskill.workspace.discovery import discover, identity, owner_of, project_root
 from cskill.workspace.watched import Interrupted, WatchedSnapshot
 
 _BATCH = 6
@@ -114,7 +114,7 @@ class LiveCheck:
         skill = owner_of(self.snapshot, path)
         if skill is None and (real := self.snapshot.real(path)) != path:
             skill = owner_of(self.snapshot, real)
-        return skill and self._in_roots.get(self._identity(skill), skill)
+        return skill and self._in_roots.get(identity(self.snapshot, skill), skill)
 
     def loader(self, path: str) -> Skill | None:
         """The file's own skill or, for a shared helper, the first skill that loads it."""
@@ -149,9 +149,6 @@ class LiveCheck:
         self._queue = None
         self.is_settled = False
 
-    def _identity(self, skill: Skill) -> tuple[str, str]:
-        return self.snapshot.real(skill.folder), skill.descriptor_name
-
     def _compares_at_once(self, skill: Skill) -> bool:
         if any(RULES[found.rule].compares_skills for found in self.diagnostics_of(skill)):
             return True  # Or these would flicker.
@@ -174,8 +171,8 @@ class LiveCheck:
         if list(map(id, searches)) != list(map(id, self._searches)):
             self._searches, self._in_roots = searches, {}
             for skill in itertools.chain(*searches):
-                self._in_roots.setdefault(self._identity(skill), skill)
-        others = {self._identity(skill): skill for path in self._open if (skill := self.owner(path))}
+                self._in_roots.setdefault(identity(self.snapshot, skill), skill)
+        others = {identity(self.snapshot, skill): skill for path in self._open if (skill := self.owner(path))}
         self.skills = list({**self._in_roots, **others}.values())
         for skill in self._settings_files.keys() - set(self.skills):
             del self._settings_files[skill]
