@@ -11,6 +11,7 @@ install: $(INSTALLED)
 $(INSTALLED): pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable ".[dev]"
+	$(BIN)/python -m compileall -q server
 	touch $@
 
 $(NPM_INSTALLED): vscode-extension/package.json
@@ -54,8 +55,10 @@ vsix: $(INSTALLED) $(NPM_INSTALLED)
 docs: $(INSTALLED)
 	$(BIN)/cskill explain --all > docs/rules.md
 
+# With bytecode, as an installed wheel has.
 bench: $(INSTALLED)
-	$(BIN)/python -m benchmarks.run
+	$(BIN)/python -m compileall -q server
+	$(BIN)/python -m benchmarks.run $(ARGS)
 
 fuzz: $(INSTALLED)
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check "atheris>=2.3,<4"

@@ -94,11 +94,12 @@ class Graph:
             name = "default" if target.endswith(".json") and not self.rarely(0.1) else pick(NAMES)
             if self.rarely(0.1):
                 source, name = pick(["'node:path'", "'path'"]), pick(["join", "join", "default", "a"])
+            local = f"i{number}"
             exported = own.pop() if own and self.rarely(0.5) else f"x{number}"
             lines.append(
                 pick(
                     [
-                        f"import {{ {name} as i{number} }} from {source}; export {{ i{number} as {exported} }};",
+                        f"import {{ {name} as {local} }} from {source}; export {{ {local} as {exported} }};",
                         f"export {{ {name} as {exported} }} from {source};",
                         f"import * as n{number} from {source};",
                         f"export * from {source};",

@@ -153,7 +153,7 @@ def test_a_shared_helper_shows_in_itself_and_on_each_import_line(tmp_path):
 
 
 def test_checking_runs_no_code_and_writes_nothing(tmp_path):
-    spy = "require('fs').writeFileSync(%s, '');" % json.dumps(str(tmp_path / "ran"))
+    spy = f"require('fs').writeFileSync({json.dumps(str(tmp_path / 'ran'))}, '');"
     python_spy = f"open({str(tmp_path / 'ran')!r}, 'w')\n"
     esm_spy = (
         f"import {{ createRequire }} from 'module';\nconst require = createRequire(import.meta.url);{spy}"

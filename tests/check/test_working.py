@@ -123,7 +123,8 @@ def test_host_fields_are_expected(tmp_path):
     [
         "fs.readFileSync(«missing-file|new URL('./gone.txt', import.meta.url)»);",
         "fs.readFileSync(new URL('../cskill.md', import.meta.url));",
-        "const dir = path.dirname(fileURLToPath(import.meta.url));\nconst file = path.join(dir, '..', 'x.md');\n"
+        "const dir = path.dirname(fileURLToPath(import.meta.url));\n"
+        "const file = path.join(dir, '..', 'x.md');\n"
         "await fs.promises.readFile(«missing-file|file»);",
         "fs.readFileSync(`${import.meta.dirname}/index.mjs`);",
         "fs.readFileSync(«missing-file|'./index.mjs'»); fs.readFileSync('skills/demo/cskill.md');",
@@ -145,7 +146,8 @@ def test_letter_case_on_a_disk_that_ignores_it(tmp_path, monkeypatch):
         return os.path.join(folder, next((other for other in names if other.lower() == name.lower()), name))
 
     for name in ("entry", "listing", "read"):
-        monkeypatch.setattr(disk, name, lambda path, ask=getattr(disk, name): ask(on_disk(path)))
+        ask = getattr(disk, name)
+        monkeypatch.setattr(disk, name, lambda path, ask=ask: ask(on_disk(path)))
     entry = f"import «import-case|'./Util.mjs'»; import './util.mjs';\n{ENTRY}"
     (found,) = assert_marked(tmp_path, skill_files(entry=entry, files={"src/util.mjs": ""}))
     assert found.fixes[0].edits[0].text == "./util.mjs"

@@ -32,7 +32,7 @@ def test_offsets_and_positions_correspond(text, data):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"])
 def test_text_is_read_as_it_was_saved(encoding):
-    assert decode_as_saved("# café – notes\r\n".encode(encoding)) == "# café – notes\r\n"
+    assert decode_as_saved("# café € notes\r\n".encode(encoding)) == "# café € notes\r\n"
 
 
 @pytest.mark.parametrize(

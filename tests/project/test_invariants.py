@@ -27,7 +27,7 @@ def test_heavy_libraries_load_only_when_needed(tmp_path, command):
 
 def test_rules_reach_the_disk_only_through_the_snapshot():
     direct = re.compile(
-        r"\bopen\(|\bprint\(|os\.(?!path\.|sep)|os\.path\.(exists|is(file|dir|link)|realpath|get)"
+        r"\bopen\(|\bprint\(|\bos\.(?!path|sep)|os\.path\.(exists|is(file|dir|link)|realpath|get)"
     )
     assert [
         path.name for path in (SOURCE / "rules").glob("*.py") if direct.search(path.read_text("utf-8"))

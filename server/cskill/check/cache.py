@@ -128,8 +128,9 @@ class Cache:
         if observation[0] == CONTENT and stored[0] is not None and stored[0] == disk.stamp(observation[1:]):
             return True
         current = fact_of(self._snapshot, observation)
-        if current != stored and _same(observation, current, stored):
-            facts[observation], self._is_changed = current, True  # Only its stamp is new.
+        if current == stored:
+            return True
+        facts[observation], self._is_changed = current, True  # Perhaps only its stamp is new.
         return _same(observation, current, stored)
 
     def _prune(self) -> None:

@@ -31,12 +31,17 @@ cskill run shout "hello"
 cskill check --help"""
 
 
+def _formatter(prog: str) -> argparse.HelpFormatter:
+    """With a fixed width: finding the terminal's would import `shutil` into every command."""
+    return argparse.RawDescriptionHelpFormatter(prog, width=100)
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="cskill",
         description="Check, generate, run and test Code Skills.",
         epilog=_epilog(_EXAMPLES),
-        formatter_class=argparse.RawDescriptionHelpFormatter,
+        formatter_class=_formatter,
     )
     parser.add_argument("--version", action="version", version=f"cskill {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
@@ -51,7 +56,7 @@ def _command_parser(name: str) -> argparse.ArgumentParser:
         prog=f"cskill {name}",
         description=COMMANDS[name] + ".",
         epilog=_epilog(command.EXAMPLES),
-        formatter_class=argparse.RawDescriptionHelpFormatter,
+        formatter_class=_formatter,
         allow_abbrev=False,  # An abbreviation would break when a flag is added.
     )
     parser.set_defaults(execute=command.execute)

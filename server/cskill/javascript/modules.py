@@ -68,7 +68,7 @@ class Module:
         if answer.get("isModule"):
             return Verdict("commonjs", self._wrong_format(failure["start"], failure["end"]))
         message = f"Node cannot compile this file: {failure['message']}.{_syntax_hint(self.data)}"
-        span = self.locator.lines.span(failure["start"], failure["end"])
+        span = self.locator.span_of_characters(failure["start"], failure["end"])
         return Verdict(answer["format"], Fault("syntax-error", message, self.path, span))
 
     @cached_property
@@ -102,7 +102,7 @@ class Module:
             f"This is an ES module, but Node loads it as CommonJS because {cause}. "
             "Give it the extension `.mjs`, or write it with `require` and `exports`."
         )
-        return Fault("module-format", message, self.path, self.locator.lines.span(start, end))
+        return Fault("module-format", message, self.path, self.locator.span_of_characters(start, end))
 
 
 class Modules:
@@ -222,7 +222,7 @@ def _json_fault(path: str, data: bytes) -> Fault | None:
     try:
         parse_json(data.decode())
     except json.JSONDecodeError as error:
-        span = Locator(data).lines.span(error.pos, error.pos + 1)
+        span = Locator(data).span_of_characters(error.pos, error.pos + 1)
         return Fault("syntax-error", f"This is not valid JSON: {error.msg}.{_syntax_hint(data)}", path, span)
     except RecursionError:
         return _too_deep(path, "to be read")

@@ -13,16 +13,16 @@ def as_node_reads(data: bytes) -> bytes:
 class Locator:
     def __init__(self, data: bytes) -> None:
         self._data = data
-        self._lines: LineIndex | None = None
 
-    @property
-    def lines(self) -> LineIndex:
-        if self._lines is None:
-            self._lines = LineIndex(self._data.decode())
-        return self._lines
+    def span_of_characters(self, start: int, end: int) -> Span:
+        return LineIndex(self._data.decode()).span(start, end)
 
     def span(self, place: Place) -> Span:
-        start, end = place
-        if len(self.lines.text) != len(self._data):
-            start, end = (len(self._data[:offset].decode("utf-8", "ignore")) for offset in place)
-        return self.lines.span(start, end)
+        return Span(*self._position(place[0]), *self._position(place[1]))
+
+    def _position(self, offset: int) -> tuple[int, int]:
+        """Counting is quicker than indexing all lines for the few places that a file needs."""
+        before = self._data[:offset]
+        line = before.count(b"\n") + before.count(b"\r") - before.count(b"\r\n")
+        start = max(before.rfind(b"\n"), before.rfind(b"\r")) + 1
+        return line, len(before[start:].decode("utf-8", "ignore"))

@@ -3,16 +3,15 @@
 import re
 from collections.abc import Iterator
 
-import tree_sitter_javascript
-from tree_sitter import Language, Node, Parser
+from tree_sitter import Node, Parser
 
+from cskill.javascript.grammar import LANGUAGE
 from cskill.javascript.places import Place
 
 FUNCTION_VALUES = frozenset(("arrow_function", "function_expression", "generator_function"))
 FUNCTION_DECLARATIONS = frozenset(("function_declaration", "generator_function_declaration"))
 FUNCTIONS = FUNCTION_VALUES | FUNCTION_DECLARATIONS | {"method_definition"}
 
-_LANGUAGE = Language(tree_sitter_javascript.language())
 # The grammar lacks attributes on re-exports and their older spelling, so they are blanked out for it.
 _IMPORT_ATTRIBUTES = re.compile(rb"""['"]\s*(?:with|assert)\s*\{\s*(['"]?)type\1\s*:\s*(['"])\w+\2[\s,]*\}""")
 _ESCAPE = re.compile(r"\\(?:u\{([0-9a-fA-F]+)\}|u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|(\r\n|.))", re.DOTALL)
@@ -24,7 +23,7 @@ class Source:
         """`data` is valid UTF-8 with no BOM."""
         self.data = data
         parsed = _IMPORT_ATTRIBUTES.sub(_blank, data) if b"json" in data else data
-        self.root = Parser(_LANGUAGE).parse(parsed).root_node
+        self.root = Parser(LANGUAGE).parse(parsed).root_node
 
     def text(self, node: Node) -> str:
         return self.data[node.start_byte : node.end_byte].decode("utf-8", "replace")

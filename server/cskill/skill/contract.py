@@ -176,6 +176,9 @@ _RARE_LLM_MEMBERS = {
 }
 
 
+_NOT_IN_NAMES = re.compile(r"[^a-z0-9_-]+")
+
+
 def generations(runtime: Runtime) -> Generations:
     return BOTH if runtime == "any" else (runtime,)
 
@@ -200,7 +203,7 @@ def _names(members: tuple[Member, ...], rare: dict[str, str], runtime: Runtime) 
 
 def normalise_name(name: str) -> str:
     """A skill's name as the library compares it."""
-    return re.sub(r"[^a-z0-9_-]+", "-", name.lower()).strip("-")
+    return _NOT_IN_NAMES.sub("-", name.lower()).strip("-")
 
 
 def long_name(folder_name: str, title: str | None, kind: str, generation: Runtime) -> str:

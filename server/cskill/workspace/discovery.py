@@ -116,6 +116,10 @@ def registered_in(snapshot: Snapshot, root: str) -> list[Skill]:
     pending = [root]
     while pending:
         folder = pending.pop()
+        # One question is quicker than a listing, when checking one skill among thousands.
+        if folder != root and snapshot.is_file(paths.join(folder, contract.DESCRIPTOR)):
+            skills.append(Skill(folder))
+            continue
         names = snapshot.names(folder)
         found = [skill for skill in _described(snapshot, folder, names) if skill.is_recognised]
         if found and folder != root:

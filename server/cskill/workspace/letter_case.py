@@ -21,7 +21,8 @@ def spelling_on_disk(snapshot: Snapshot, start: str, relative: str) -> str:
     spelled = []
     for name in relative.split("/"):
         if name not in ("", os.curdir, os.pardir) and name not in (listed := snapshot.names(start)):
-            name = next((other for other in sorted(listed) if other.lower() == name.lower()), name)
+            wanted = name.lower()
+            name = min((other for other in listed if other.lower() == wanted), default=name)
         spelled.append(name)
         start = os.path.normpath(os.path.join(start, name))
     return "/".join(spelled)

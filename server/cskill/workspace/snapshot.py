@@ -60,8 +60,8 @@ class Snapshot:
 
     def names(self, folder: str) -> Mapping[str, str]:
         """Each name in a folder with its `disk` type, links not followed. Empty if it cannot be listed."""
-        listing = self.observe(LISTING + self.real(folder))
-        return {} if isinstance(listing, Unreadable) else cast(Mapping[str, str], listing)
+        listing: Mapping[str, str] | Unreadable = self.observe(LISTING + self.real(folder))
+        return {} if isinstance(listing, Unreadable) else listing
 
     def listing_error(self, folder: str) -> Unreadable | None:
         listing = self.observe(LISTING + self.real(folder))
@@ -71,7 +71,8 @@ class Snapshot:
         real, entry = self._follow(path)
         if entry != FILE:
             return disk.NOT_REGULAR if entry else Unreadable("it does not exist")
-        return cast(bytes | Unreadable, self.observe(CONTENT + real))
+        data: bytes | Unreadable = self.observe(CONTENT + real)
+        return data
 
     def text(self, path: str) -> str | None:
         """The file as the runtime decodes it; None if it cannot be read."""
@@ -99,14 +100,14 @@ class Snapshot:
 
     def memo(self, key: Hashable, compute: Callable[[], T]) -> T:
         """`compute()`, kept until something that it looked at changes."""
-        known = self._memos.get(key)
+        known: tuple[T, frozenset[str]] | None = self._memos.get(key)
         if known is None:
-            known = self._memos[key] = self.trace(compute)
+            known = self._memos[key] = self._trace(compute)
             if self._readers is not None:
                 self._index(self._readers, key, known[1])
         if self._seen is not None:
             self._seen |= known[1]
-        return cast(T, known[0])
+        return known[0]
 
     def observations(self, key: Hashable) -> frozenset[str] | None:
         """What a memo was derived from; None if it is not, or no longer, there."""
@@ -117,7 +118,7 @@ class Snapshot:
         """Swap a memo's value for an equal one, so that callers can compare by identity."""
         self._memos[key] = equal, self._memos[key][1]
 
-    def trace(self, compute: Callable[[], T]) -> tuple[T, frozenset[str]]:
+    def _trace(self, compute: Callable[[], T]) -> tuple[T, frozenset[str]]:
         """`compute()` and its observations, which are not charged to the caller."""
         seen: set[str] = set()
         outer, self._seen = self._seen, seen
@@ -262,6 +263,10 @@ class Snapshot:
 
     def _walk(self, path: str, links_left: int) -> tuple[str, str, tuple[str, ...]]:
         """A path's real path and type, and the observations that lead there."""
+        folder, _, name = path.rpartition(os.sep)
+        if name and (above := self._walks.get(folder)):
+            walk = self._walks[path] = self._step(above, name, links_left)
+            return walk
         pending = []
         while path not in self._walks:
             folder, name = os.path.split(path)
