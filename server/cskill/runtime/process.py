@@ -95,9 +95,6 @@ class HostProcess(asyncio.SubprocessProtocol):
             creationflags=detached,
         )
 
-    async def wait(self) -> None:
-        await self._exited.wait()
-
     def stop(self) -> None:
         """Tell the warden to end everything. It does so whatever becomes of this process."""
         lifeline = self._transport and cast(asyncio.WriteTransport, self._transport.get_pipe_transport(0))
