@@ -161,7 +161,12 @@ def test_the_editors_own_model_answers_a_skill(code, with_a_lent_model):
 
 def test_from_an_empty_folder_to_a_tested_skill(code, workspace):
     window = code({})
-    window.command("Code Skills: New Skill")
+    window.page.locator(".activitybar").get_by_label("Code Skills").first.click()
+    welcome = window.page.locator(".welcome-view", has_text="no skills here yet")
+    expect(welcome).to_be_visible()
+    assert not window.servers()
+
+    welcome.get_by_role("button", name="New Skill").click()
     window.answer("skill's name", "greet")
     window.pick("JavaScript")
     expect(window.status).to_contain_text("greet: ready")

@@ -20,6 +20,7 @@ ISOLATED = {"EXTENSIONS_GALLERY": "{}", "VSCODE_CLI": "1"}
 QUIET_SETTINGS = {
     "chat.disableAIFeatures": True,
     "editor.cursorBlinking": "solid",
+    "editor.hover.enabled": "off",
     "editor.minimap.enabled": False,
     "files.autoSave": "off",
     "git.enabled": False,
@@ -27,6 +28,7 @@ QUIET_SETTINGS = {
     "security.workspace.trust.startupPrompt": "never",
     "js/ts.tsserver.automaticTypeAcquisition.enabled": False,
     "js/ts.tsserver.useSyntaxServer": "always",
+    "workbench.hover.delay": 3_600_000,  # A tooltip could cover the next thing to click.
     "workbench.reduceMotion": "on",
     "workbench.secondarySideBar.defaultVisibility": "hidden",
     "workbench.startupEditor": "none",

@@ -36,13 +36,16 @@ export function activate(context: vscode.ExtensionContext): void {
       fits: (skill: Skill) => boolean,
       act: (skill: Skill, given: Partial<Invocation>) => Promise<void>,
     ) =>
-    async (target: Target) => {
+    async (...args: (Target | null)[]) => {
       if (!vscode.workspace.isTrusted) {
         throw new UserError(`Trust this workspace to ${verb} its skills.`, {
           "Manage Workspace Trust": command("workbench.trust.manage"),
         });
       }
-      await act(await catalogue.choose(target, verb, fits), target && "skill" in target ? target : {});
+      // The palette passes nothing, and means the open file. A row that is gone passes an empty value.
+      const target = args.length > 0 ? (args[0] ?? undefined) : vscode.window.activeTextEditor?.document.uri;
+      const given = target instanceof Object && "skill" in target ? target : {};
+      await act(await catalogue.choose(target, verb, fits), given);
     };
   const hasEntry = ({ entry }: Skill) => entry !== null;
   const hasSpecs = ({ specs }: Skill) => specs > 0;

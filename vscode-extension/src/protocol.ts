@@ -89,7 +89,7 @@ export interface GenerateOutcome {
   written: string[];
   restored: string[];
   error: string | null;
-  /** Files that the user chose not to have replaced. */
+  /** Files that the user chose not to have replaced; after a dry run, those that will be asked about. */
   protected: unknown[];
   /** `examples` is how many passed; null if they were not run. */
   verified: { examples: number | null } | null;

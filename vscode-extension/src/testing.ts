@@ -22,7 +22,7 @@ export class ExampleTests implements vscode.Disposable {
   async testSkill(skill: Skill, names?: string[]): Promise<void> {
     if (skill.examples.length === 0) {
       throw new UserError(`${skill.name} has no examples yet. Run it, then save the run as an example.`, {
-        Run: command("cskill.ui.run", skill),
+        Run: command("cskill.ui.run", skill.uri),
       });
     }
     await this.explorer?.runSkill(skill, names);

@@ -36,12 +36,15 @@ export class Generator implements vscode.Disposable {
   }
 
   async generate(skill: Skill, options: GenerateOptions): Promise<void> {
+    if (skill.specs === 0) {
+      throw new UserError(`${skill.name} has no specs. Describe its code in specs/index.mjs.md first.`);
+    }
     if (this.working.has(skill.uri)) throw new UserError(`${skill.name} is being generated already.`);
     this.working.add(skill.uri);
     let reply, outcome;
     try {
       reply = await this.dryRun(skill, options);
-      outcome = outcomeOf(skill, reply);
+      outcome = outcomeOf(skill, reply, true);
     } catch (error) {
       if (error instanceof vscode.CancellationError) throw error;
       // Most failures are the model's: there is none, it cannot be reached, or its code does not work.
@@ -52,7 +55,7 @@ export class Generator implements vscode.Disposable {
     if (!reply.preview) {
       const again: Actions = options.force
         ? {}
-        : { "Generate Again": command("cskill.ui.regenerate", skill) };
+        : { "Generate Again": command("cskill.ui.regenerate", skill.uri) };
       notify(
         "Information",
         [`${skill.name} is up to date with its specs.`, ...outcome.notes].join(" "),
@@ -85,7 +88,7 @@ export class Generator implements vscode.Disposable {
     const shown = preview.files.find(({ path }) => path.startsWith("src/index.")) ?? preview.files[0];
     if (shown) await vscode.window.showTextDocument(vscode.Uri.parse(shown.uri));
     notify("Information", `Wrote ${written.join(", ")} in ${skill.name}.`, {
-      Run: command("cskill.ui.run", skill),
+      Run: command("cskill.ui.run", skill.uri),
       Undo: () => this.undo(skill),
     });
   }
@@ -136,10 +139,10 @@ export class Generator implements vscode.Disposable {
   }
 }
 
-function outcomeOf(skill: Skill, { skills: [outcome] }: GenerateReply): GenerateOutcome {
-  if (outcome.protected.length > 0) throw new vscode.CancellationError();
-  if (outcome.error !== null) throw new UserError(`${skill.name}: ${outcome.error}`);
-  return outcome;
+function outcomeOf(skill: Skill, { skills: [outcome] }: GenerateReply, dryRun = false): GenerateOutcome {
+  if (outcome.error === null) return outcome;
+  const declined = !dryRun && outcome.protected.length > 0;
+  throw declined ? new vscode.CancellationError() : new UserError(`${skill.name}: ${outcome.error}`);
 }
 
 /** What was verified, and what it cost. */

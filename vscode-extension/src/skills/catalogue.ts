@@ -4,8 +4,8 @@ import { command, messageOf, setContext, UserError, withoutIcons } from "../mess
 import { SkillsChangedNotification, SkillsRequest, type Invocation, type Skill } from "../protocol";
 import type { Server } from "../server/server";
 
-/** What a command is given: a row of the Skills view, an editor's file, a lens's argument, or nothing. */
-export type Target = Skill | vscode.Uri | Invocation | undefined;
+/** What a command is given: a skill's URI from its row, an editor's file, or a lens's argument. */
+export type Target = string | vscode.Uri | Invocation | undefined;
 
 /** The server's list of skills, kept current. */
 export class Catalogue implements vscode.Disposable {
@@ -45,15 +45,13 @@ export class Catalogue implements vscode.Disposable {
     return holders.sort((one, other) => other.uri.length - one.uri.length)[0];
   }
 
-  /** The Code Skill that a command is meant for: its target, else the open file's, else the user's pick. */
-  async choose(target: Target, verb: string, fits: (skill: Skill) => boolean = () => true): Promise<Skill> {
+  /** The Code Skill that holds the target, or else the user's pick among those that fit. */
+  async choose(target: Target, verb: string, fits: (skill: Skill) => boolean): Promise<Skill> {
     await this.server.connect();
     await this.refresh();
-    const named = this.at(uriOf(target));
-    if (named) return named;
     const candidates = this.skills.filter((skill) => skill.kind === "cskill" && fits(skill));
-    const active = this.at(vscode.window.activeTextEditor?.document.uri);
-    if (active && candidates.includes(active)) return active;
+    const named = this.at(uriOf(target));
+    if (named?.kind === "cskill") return named;
     if (candidates.length === 0) {
       throw new UserError(`There is no skill to ${verb} here.`, {
         "New Skill": command("cskill.ui.newSkill"),
@@ -92,8 +90,6 @@ export class Catalogue implements vscode.Disposable {
 }
 
 function uriOf(target: Target): vscode.Uri | undefined {
-  if (!target || target instanceof vscode.Uri) return target;
-  const uri = "skill" in target ? target.skill : target.uri;
-  // A view's title bar passes whatever row has the focus.
-  return typeof uri === "string" ? vscode.Uri.parse(uri) : undefined;
+  if (target === undefined || target instanceof vscode.Uri) return target;
+  return vscode.Uri.parse(typeof target === "string" ? target : target.skill);
 }

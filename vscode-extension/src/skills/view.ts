@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import * as vscode from "vscode";
 import { isInside } from "../locations";
 import { count } from "../messages";
@@ -5,23 +6,38 @@ import type { Skill } from "../protocol";
 import type { Catalogue } from "./catalogue";
 import { describeState, STATES } from "./states";
 
-/** The Skills view: each skill with its state, and the actions that apply to it. */
+/** The Skills view: each skill with its state, and the actions that apply to it. A row is a skill's URI. */
 export function createSkillsView(catalogue: Catalogue): vscode.Disposable {
-  const view = vscode.window.createTreeView<Skill>("cskill.skills", {
+  let shown = new Map<string, Skill>();
+  const changed = new vscode.EventEmitter<string[] | undefined>();
+  const view = vscode.window.createTreeView<string>("cskill.skills", {
     treeDataProvider: {
-      onDidChangeTreeData: catalogue.onDidChange,
-      getChildren: () => catalogue.skills.toSorted((one, other) => one.name.localeCompare(other.name)),
-      getTreeItem: row,
+      onDidChangeTreeData: changed.event,
+      getChildren: () => [...shown.keys()],
+      getTreeItem: (uri) => {
+        const skill = shown.get(uri);
+        return skill ? row(skill) : new vscode.TreeItem("");
+      },
     },
   });
   const listener = catalogue.onDidChange(() => {
+    const before = shown;
+    const sorted = catalogue.skills.toSorted((one, other) => one.name.localeCompare(other.name));
+    shown = new Map(sorted.map((skill) => [skill.uri, skill]));
+    // While the whole view reloads, its rows' buttons do not say whose they are. So avoid that if possible.
+    const uris = [...shown.keys()];
+    const sameRows = isDeepStrictEqual(uris, [...before.keys()]);
+    changed.fire(
+      sameRows ? uris.filter((uri) => !isDeepStrictEqual(shown.get(uri), before.get(uri))) : undefined,
+    );
+
     const value = catalogue.skills.filter(({ state }) => state === "broken").length;
     view.badge = { value, tooltip: count(value, "broken skill") };
     // In an empty view, a message would hide the welcome and its buttons.
     const restricted = !vscode.workspace.isTrusted && catalogue.skills.length > 0;
     view.message = restricted ? "Restricted Mode: skills are checked, but not run or generated." : undefined;
   });
-  return vscode.Disposable.from(view, listener);
+  return vscode.Disposable.from(view, changed, listener);
 }
 
 function row(skill: Skill): vscode.TreeItem {
