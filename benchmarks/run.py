@@ -109,7 +109,10 @@ def measure_server(workspaces: dict[int, Path]) -> None:
         )
     row("Idle server, 1,000 skills", f"{server.idle(workspaces[1000])['cpu_percent']:.1f}% of a core", "none")
     used = server.memory(workspaces[1000])
-    growth = "{early_mb:.0f} MB after 1,000, {final_mb:.0f} MB after all; Node helper at most {helpers_peak_mb:.0f} MB"
+    growth = (
+        "{early_mb:.0f} MB after 1,000, {final_mb:.0f} MB after all; "
+        "Node helper at most {helpers_peak_mb:.0f} MB"
+    )
     row("Memory over 10,000 edits", growth.format(**used), "flat")
     row("A trivial run through the server", compared(server.trivial_run(), "`node -e 0`"), "2.5 ×")
 

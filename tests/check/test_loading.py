@@ -26,6 +26,8 @@ def package(name, manifest, files):
         "import x from «unresolved-import|'#none'»;",
         "import x from «unresolved-import|'test'»;",
         "import x from 'node:test';",
+        "import «module-format|'node:fs'» with { kind: 'json' };",
+        "import /* a */ { sep /* b */ } from 'path' // with { type: 'json' }",
         "import 'data:text/javascript,';",
         "import './index.mjs?again#too'; import './%69ndex.mjs';",
         "await import(«unresolved-import|'./gone.mjs'»);",
@@ -119,6 +121,13 @@ def test_packages(tmp_path, manifest, specifier, expected):
     files = package("p", manifest, {"a.mjs": "export const a = 1;", "needs.mjs": "export * from 'q';"})
     entry = f"import {{ a }} from '{specifier}';\n{ENTRY}"
     assert rules_in(tmp_path, {**files, **skill_files(entry=entry)}) == expected
+
+
+def test_require_finds_packages_in_nodes_global_folders(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    files = skill_files(entry=None, files={"src/index.js": "require('p'); exports.action = () => 1;"})
+    assert rules_in(tmp_path, files) == ["unresolved-import"]
+    assert rules_in(tmp_path, {".node_modules/p/index.js": ""}) == []
 
 
 def test_a_package_imports_itself_by_name(tmp_path):

@@ -36,6 +36,8 @@ def action(signature, body):
         ("recursive", "{ recursiveAgent: { «unavailable-method|executeSkill» } }", "return executeSkill(n);"),
         ("main", "{ mainAgent: m }", "return typeof m.reloadSkills === 'function' ? m.reloadSkills() : 0;"),
         ("main", "{ mainAgent: m }", "return m.getStartDir?.() ?? m.startDir;"),
+        ("main", "{ mainAgent: m }", "return m.«unavailable-method|getSkillsDir»?.() || process.cwd();"),
+        ("main", "{ user, context }", "return user ?? context.user;"),
         ("main", "{ mainAgent: m }", "return m.hostData;"),
         ("main", "a", "return a.llmAgent.executePrompt('x', { «unavailable-option|tier»: 'code' });"),
         ("any", "a", "const o = { «unavailable-option|mode»: 'deep' }; return a.llmAgent.complete(o);"),

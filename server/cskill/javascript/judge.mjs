@@ -143,6 +143,7 @@ function refusesPackage(text) {
 const ANSWERS = {
     about: () => ({
         version: process.versions.node,
+        globalFolders: Reflect.get(Module, 'globalPaths'),
         typescript: Boolean(Reflect.get(process.features, 'typescript')),
     }),
     module: (source) => ({ format: 'module', failure: compile(source, 'module') }),

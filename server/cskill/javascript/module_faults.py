@@ -94,7 +94,7 @@ def _resolution_problem(
             f"`{target.target}` is not installed here, and {target.reason}. "
             "The skill cannot load until it is, and what it imports from there was not checked."
         )
-    if target.kind == "refused":
+    if target.kind == "refused" and not (request.kind == "require" and _is_global(modules, request)):
         reason = f"{target.reason}."
     elif target.kind == "no-file":
         shown = paths.relative(target.target, folder)
@@ -109,6 +109,13 @@ def _resolution_problem(
     return ("unresolved-import", f"Node cannot resolve `{request.specifier}`: {reason}") if reason else None
 
 
+def _is_global(modules: Modules, request: Request) -> bool:
+    """`require` also looks in a few folders of Node's own, where some systems install packages."""
+    name = request.specifier.partition("/")[0]
+    folders = (modules.judge.fact("about") or {}).get("globalFolders", ())
+    return any(modules.snapshot.kind(paths.join(folder, name)) for folder in folders)
+
+
 def _format_problem(modules: Modules, request: Request, target: Resolution) -> tuple[str, str] | None:
     if request.kind == "require" or target.kind not in ("file", "builtin"):
         return None
@@ -119,6 +126,8 @@ def _format_problem(modules: Modules, request: Request, target: Resolution) -> t
         return "module-format", f"This Node cannot import `{suffix}` files. {advice}"
     if request.attributes is None or form == "unknown":
         return None
+    if unknown := sorted(request.attributes.keys() - {"type"}):
+        return "module-format", f"Node knows no import attribute `{unknown[0]}`."
     declared = request.attributes.get("type")
     if form == "json" and declared is None:
         return "module-format", "Node imports JSON only with an attribute: add `with { type: 'json' }`."

@@ -1,5 +1,6 @@
 """Follows `args` through an action: whatever it is called, and however it is taken apart."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from tree_sitter import Node
@@ -17,6 +18,7 @@ from cskill.javascript.source import (
     parts,
     unwrapped,
 )
+from cskill.skill.contract import ARGUMENTS
 from cskill.skill.loading import MEMBER_OWNERS, OPTION_ARGUMENTS, ActionFacts, Owner, Use
 
 _ACCESSES = ("member_expression", "subscript_expression")
@@ -32,6 +34,7 @@ _EMPTY_VALUES = (
     "false",
     "new_expression",
 )
+_PASSED_FIELDS = frozenset(member.name for member in ARGUMENTS)
 _CONDITIONS = ("if_statement", "ternary_expression", "while_statement")
 
 
@@ -69,10 +72,17 @@ class _Tracker:
         self._uses: dict[Place, Use] = {}
         self._bound: set[tuple[int, _Value]] = set()
         self._expected_absent: set[tuple[Owner, str]] = set()
+        self._fallbacks: list[tuple[Owner, str, Place]] = []
+        self._read_at: set[int] = set()
         self._tests_prompt_type = False
         self.passes_args_on = False
 
     def uses(self) -> tuple[Use, ...]:
+        # `agent.gone?.() || process.cwd()` hides a loss, but `a.mainAgent ?? a.recursiveAgent` serves both.
+        for owner, name, (start, end) in self._fallbacks:
+            is_own_field = owner == "args" and name not in _PASSED_FIELDS
+            if is_own_field or any(start <= offset < end for offset in self._read_at):
+                self._expected_absent.add((owner, name))
         return tuple(
             use._replace(has_alternative=True)
             if (use.owner, use.name) in self._expected_absent
@@ -126,7 +136,7 @@ class _Tracker:
         references = self._scopes.references(variable) if variable.named_child_count == 0 else []
         self._record(value, name, key.byte_range, references)
         if default is not None and default.type not in _EMPTY_VALUES:
-            self._expected_absent.add((value.owner, name))
+            self._fallbacks.append((value.owner, name, default.byte_range))
         if member := _member(value, name):
             self.bind(target, member)
 
@@ -135,6 +145,7 @@ class _Tracker:
         parent = node.parent
         if parent is None:
             return
+        self._read_at.add(node.start_byte)
         kind = parent.type
         if kind in _TRANSPARENT:
             self._follow(parent, value)
@@ -201,8 +212,11 @@ class _Tracker:
         use = Use(value.owner, name, self._path, self._locator.span(place), via, called)
         self._uses[place] = use
         # A missing field is a fault even behind a test; a missing method that is tested for is not.
-        if any(map(_has_fallback, readers)) or (value.owner != "args" and any(map(_is_tested, readers))):
+        if value.owner != "args" and any(map(_is_tested, readers)):
             self._expected_absent.add((value.owner, name))
+        for reader in readers:
+            self._read_at.add(reader.start_byte)
+            self._fallbacks += ((value.owner, name, other.byte_range) for other in _other_choices(reader))
 
     def _record_options(self, call: Node, value: _Value, method: str) -> None:
         owner, index = OPTION_ARGUMENTS.get((value.owner, method), (None, 0))
@@ -230,18 +244,18 @@ def _is_callee(node: Node) -> bool:
     return node.parent is not None and is_field(node.parent, "function", node)
 
 
-def _has_fallback(node: Node) -> bool:
-    """Whether the expression is one of several real choices, as in `a.b?.() ?? c`."""
+def _other_choices(node: Node) -> Iterator[Node]:
+    """The real alternatives to an expression, such as `c` in `a.b?.() ?? c`."""
     while (parent := node.parent) is not None:
         if parent.type == "binary_expression" and operator(parent) in ("||", "??"):
-            other = parent.child_by_field_name("right" if is_field(parent, "left", node) else "left")
-            other = unwrapped(other)
+            other = unwrapped(
+                parent.child_by_field_name("right" if is_field(parent, "left", node) else "left")
+            )
             if other is not None and other.type not in (*_EMPTY_VALUES, "unary_expression"):
-                return True
+                yield other
         elif not (parent.type in _TRANSPARENT or _is_callee(node) or is_field(parent, "object", node)):
-            return False
+            return
         node = parent
-    return False
 
 
 def _is_tested(node: Node) -> bool:

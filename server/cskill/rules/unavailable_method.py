@@ -1,7 +1,7 @@
 """The action uses a method that the agent or `llmAgent` does not have in this runtime generation.
 
 The generations' agents share few methods. Calling a missing one throws, and behind `?.` the call is skipped
-without a word. A method that the code tests for, or has a fallback for, is not reported.
+without a word. A method that the code tests for, or replaces with another, is not reported.
 
 Use this generation's method.
 """

@@ -2,11 +2,12 @@
 
 import difflib
 import json
-import re
 from typing import Any, NamedTuple
 
 from cskill.runtime.outcome import RunOutcome
 from cskill.skill.examples import Example, parse_json
+
+_PATTERN_SECONDS = 1
 
 
 class Mismatch(NamedTuple):
@@ -41,9 +42,19 @@ def find_mismatch(example: Example, outcome: RunOutcome) -> Mismatch | None:
     for part in expected.get("contains", ()):
         if part not in text:
             return Mismatch("The result does not contain the expected text.", part, text)
-    if "matches" in expected and not re.search(expected["matches"], text):
-        return Mismatch("The result does not match the pattern.", expected["matches"], text)
-    return None
+    return _pattern_mismatch(expected["matches"], text) if "matches" in expected else None
+
+
+def _pattern_mismatch(pattern: str, text: str) -> Mismatch | None:
+    import regex  # Unlike `re`, it can give up on a pattern that would backtrack for ever.
+
+    try:
+        found = regex.search(pattern, text, timeout=_PATTERN_SECONDS)
+    except TimeoutError:
+        return Mismatch("The pattern takes too long to match. Simplify its nested repeats.", pattern, text)
+    except regex.error as error:
+        return Mismatch(f"The pattern cannot be used: {error}.", pattern, text)
+    return None if found else Mismatch("The result does not match the pattern.", pattern, text)
 
 
 def _error_mismatch(wanted: str | bool, outcome: RunOutcome) -> Mismatch | None:
