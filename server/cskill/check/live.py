@@ -172,7 +172,8 @@ class LiveCheck:
             self._searches, self._in_roots = searches, {}
             for skill in itertools.chain(*searches):
                 self._in_roots.setdefault(identity(self.snapshot, skill), skill)
-        others = {identity(self.snapshot, skill): skill for path in self._open if (skill := self.owner(path))}
+        owners = filter(None, map(self.owner, self._open))
+        others = {identity(self.snapshot, skill): skill for skill in owners}
         self.skills = list({**self._in_roots, **others}.values())
         for skill in self._settings_files.keys() - set(self.skills):
             del self._settings_files[skill]
