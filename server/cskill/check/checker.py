@@ -23,7 +23,7 @@ from cskill.skill.loading import Fault, Mention
 from cskill.skill.model import Skill
 from cskill.skill.specs import CODE_SUFFIXES
 from cskill.text import Span, decode, did_you_mean
-from cskill.workspace.snapshot import Snapshot
+from cskill.workspace.snapshot import Observations, Snapshot
 
 _BATCH = 32
 """Skills whose modules go to Node together, so that it compiles while Python parses."""
@@ -38,7 +38,7 @@ class SkillResult(NamedTuple):
 
 
 class _Comparison(NamedTuple):
-    observations: frozenset[str] | None
+    observations: Observations | None
     """Identifies the memo of the `SkillResult` that was compared."""
     indexes: dict[Scope, Index]
     diagnostics: list[Diagnostic]
@@ -84,7 +84,7 @@ class Checker:
                 diagnostics += self._comparisons[skill].diagnostics
         return diagnostics
 
-    def check_alone(self, skills: Sequence[Skill]) -> Iterator[tuple[Skill, SkillResult, frozenset[str]]]:
+    def check_alone(self, skills: Sequence[Skill]) -> Iterator[tuple[Skill, SkillResult, Observations]]:
         """Each skill's own result, with the observations that it rests on."""
         for start in range(0, len(skills), _BATCH):
             batch = skills[start : start + _BATCH]
@@ -92,7 +92,7 @@ class Checker:
                 self._prepare(skill)
             for skill in batch:
                 result = self._result(skill)
-                yield skill, result, self.snapshot.observations(self._key(skill)) or frozenset()
+                yield skill, result, self.snapshot.observations(self._key(skill)) or ()
 
     def compare(self, skill: Skill, result: SkillResult) -> list[Diagnostic]:
         """The diagnostics of the rules that look at other skills."""
@@ -174,7 +174,7 @@ class Checker:
 
         return self.snapshot.memo(self._key(skill), compute)
 
-    def _compare(self, skill: Skill, result: SkillResult, observations: frozenset[str] | None) -> _Comparison:
+    def _compare(self, skill: Skill, result: SkillResult, observations: Observations | None) -> _Comparison:
         context = self.context(skill)
         context.mentions, context.runtime = result.mentions, result.runtime
         diagnostics = self._run(context, compares_skills=True)

@@ -14,11 +14,15 @@ from cskill import paths
 from cskill.text import LineIndex, decode
 from cskill.workspace import disk
 from cskill.workspace.disk import DIRECTORY, FILE, LINK, MISSING, Unreadable
+from cskill.workspace.readers import Readers
 
 ENTRY, LISTING, CONTENT, MODIFIED = "E", "L", "C", "M"
 _MAX_LINKS = 40
 
 T = TypeVar("T")
+Observations = tuple[str, ...]
+_Walk = tuple[str, str, Observations]
+"""A path's real path and type, and the observations that lead there."""
 FileKind = Literal["file", "dir", "other"]
 _KINDS: dict[str, FileKind] = {FILE: "file", DIRECTORY: "dir", disk.OTHER: "other"}
 
@@ -28,11 +32,11 @@ class Snapshot:
 
     def __init__(self, buffers: Mapping[str, str] | None = None) -> None:
         self._facts: dict[str, Any] = {}
-        self._walks: dict[str, tuple[str, str, tuple[str, ...]]] = {}
+        self._walks: dict[str, _Walk] = {}
         self._buffers: dict[str, bytes] = {}
         self._removed: set[str] = set()
-        self._memos: dict[Hashable, tuple[Any, frozenset[str]]] = {}
-        self._readers: dict[str, set[Hashable]] | None = None
+        self._memos: dict[Hashable, tuple[Any, Observations]] = {}
+        self._readers: Readers | None = None
         self._seen: set[str] | None = None
         self.created_ns = time.time_ns()
         self.stamps: dict[str, disk.Stamp] = {}
@@ -100,16 +104,16 @@ class Snapshot:
 
     def memo(self, key: Hashable, compute: Callable[[], T]) -> T:
         """`compute()`, kept until something that it looked at changes."""
-        known: tuple[T, frozenset[str]] | None = self._memos.get(key)
+        known: tuple[T, Observations] | None = self._memos.get(key)
         if known is None:
             known = self._memos[key] = self._trace(compute)
             if self._readers is not None:
-                self._index(self._readers, key, known[1])
+                self._readers.add(key, known[1])
         if self._seen is not None:
-            self._seen |= known[1]
+            self._seen.update(known[1])
         return known[0]
 
-    def observations(self, key: Hashable) -> frozenset[str] | None:
+    def observations(self, key: Hashable) -> Observations | None:
         """What a memo was derived from; None if it is not, or no longer, there."""
         known = self._memos.get(key)
         return None if known is None else known[1]
@@ -118,12 +122,12 @@ class Snapshot:
         """Swap a memo's value for an equal one, so that callers can compare by identity."""
         self._memos[key] = equal, self._memos[key][1]
 
-    def _trace(self, compute: Callable[[], T]) -> tuple[T, frozenset[str]]:
+    def _trace(self, compute: Callable[[], T]) -> tuple[T, Observations]:
         """`compute()` and its observations, which are not charged to the caller."""
         seen: set[str] = set()
         outer, self._seen = self._seen, seen
         try:
-            return compute(), frozenset(seen)
+            return compute(), tuple(seen)
         finally:
             self._seen = outer
 
@@ -175,18 +179,16 @@ class Snapshot:
             suspects.extend(key for key in self._facts if key.startswith(prefixes, 1))
         return self._refresh(suspects)
 
-    def forget(self, keys: Iterable[Hashable]) -> None:
-        """Drop memos that nobody will ask for again."""
+    def _forget(self, keys: Iterable[Hashable]) -> None:
         for key in keys:
             _, observations = self._memos.pop(key, (None, ()))
             if self._readers is not None:
-                for observation in observations:
-                    self._readers[observation].discard(key)
+                self._readers.remove(key, observations)
 
     def forget_all(self) -> None:
         """Drop every derived value and file's content, to free memory or after a change of settings."""
         self._memos.clear()
-        self._readers = None
+        self._readers = self._readers and Readers()
         self._facts = {key: fact for key, fact in self._facts.items() if key[0] != CONTENT}
 
     def _refresh(self, suspects: Iterable[str]) -> set[Hashable]:
@@ -200,17 +202,12 @@ class Snapshot:
         if self._readers is None:
             if not self._memos:
                 return set()
-            self._readers = {}
+            self._readers = Readers()
             for key, (_, observations) in self._memos.items():
-                self._index(self._readers, key, observations)
-        dropped = {key for observation in differing for key in self._readers.get(observation, ())}
-        self.forget(dropped)
+                self._readers.add(key, observations)
+        dropped = self._readers.of(differing)
+        self._forget(dropped)
         return dropped
-
-    @staticmethod
-    def _index(readers: dict[str, set[Hashable]], key: Hashable, observations: frozenset[str]) -> None:
-        for observation in observations:
-            readers.setdefault(observation, set()).add(key)
 
     def _look(self, letter: str, path: str) -> object:
         if letter == ENTRY:
@@ -261,11 +258,11 @@ class Snapshot:
             self._seen.update(observations)
         return real, entry
 
-    def _walk(self, path: str, links_left: int) -> tuple[str, str, tuple[str, ...]]:
-        """A path's real path and type, and the observations that lead there."""
+    def _walk(self, path: str, links_left: int) -> _Walk:
         folder, _, name = path.rpartition(os.sep)
         if name and (above := self._walks.get(folder)):
-            walk = self._walks[path] = self._step(above, name, links_left)
+            walk = self._step(above, name, links_left)
+            self._walks[walk[0] if walk[0] == path else path] = walk  # One string, not two equal ones.
             return walk
         pending = []
         while path not in self._walks:
@@ -280,9 +277,7 @@ class Snapshot:
             walk = self._walks[path] = self._step(walk, name, links_left)
         return walk
 
-    def _step(
-        self, walk: tuple[str, str, tuple[str, ...]], name: str, links_left: int
-    ) -> tuple[str, str, tuple[str, ...]]:
+    def _step(self, walk: _Walk, name: str, links_left: int) -> _Walk:
         folder, folder_entry, observations = walk
         real = paths.join(folder, name)
         if folder_entry != DIRECTORY:

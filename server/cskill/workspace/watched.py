@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Self
 
+from cskill.workspace.readers import Readers
 from cskill.workspace.snapshot import LISTING, Snapshot
 from cskill.workspace.watcher import Method, Watcher
 
@@ -21,17 +22,13 @@ class WatchedSnapshot(Snapshot):
         self._should_yield: Callable[[], bool] | None = None
         self.watcher = Watcher(on_change or self._stirred.set, method)
         super().__init__()
-        self.forget_all()
+        self._readers = Readers()  # Indexed as they come, or the first keystroke would index them all.
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         self.watcher.close()
-
-    def forget_all(self) -> None:
-        super().forget_all()
-        self._readers = {}  # Indexed as they come, or the first keystroke would index them all.
 
     def catch_up(self) -> bool:
         """Take in what has changed on disk. Returns whether anything may have."""
