@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.editors.rigs import SERVER, SHOUT_SPEC, environment, wait_for
-from tests.support.workspaces import skill_files
+from tests.support.workspaces import skill_files, write_files
 
 WORKING = skill_files("echo")
 
@@ -66,19 +66,21 @@ def test_an_unfit_server_gets_one_message_with_a_way_out(code, tmp_path, program
     expect(window.skill("echo")).to_contain_text("ready")
 
 
-def test_a_crashed_server_is_restarted_once_and_then_on_request(code):
+def test_a_crashed_server_is_restarted_once_and_then_on_request(code, workspace):
     window = code(WORKING)
     expect(window.status).to_contain_text("1 skill")
     [first] = window.servers()
 
     first.kill()
     expect(window.notification("is being restarted")).to_be_visible()
-    [second] = wait_for(lambda: [server for server in window.servers() if server != first])
-    expect(window.status).to_contain_text("1 skill")
+    write_files(workspace, skill_files("second"))
+    expect(window.status).to_contain_text("2 skills")
+    [second] = window.servers()
 
     second.kill()
     window.press_in_notification("crashed again", "Restart")
-    expect(window.status).to_contain_text("1 skill")
+    write_files(workspace, skill_files("third"))
+    expect(window.status).to_contain_text("3 skills")
     assert len(window.servers()) == 1
 
 

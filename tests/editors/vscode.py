@@ -89,7 +89,8 @@ class Window:
         found = []
         for child in self.process.children(recursive=True):
             with contextlib.suppress(psutil.NoSuchProcess):
-                if child.cmdline()[-1:] == ["server"]:
+                # For a moment after it is forked, a server's helper has the server's command line.
+                if child.cmdline()[-1:] == ["server"] and child.ppid() not in [one.pid for one in found]:
                     found.append(child)
         return found
 
