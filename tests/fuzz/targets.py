@@ -3,7 +3,6 @@
 from cskill.generation.reply import extract_code
 from cskill.javascript.packages import MapError, export_target, parse_json
 from cskill.javascript.places import Locator, as_node_reads
-from cskill.javascript.source import Source
 from cskill.javascript.summarise import summarise
 from cskill.settings.project import project_settings
 from cskill.skill.allow_lists import allowed_names
@@ -44,9 +43,8 @@ def reply(data):
 
 def module(data):
     data = as_node_reads(data)
-    source, locator = Source(data), Locator(data)
-    if not source.is_deeper_than(1000):
-        summary = summarise(source, f"{FOLDER}/src/index.mjs", locator)
+    locator = Locator(data)
+    if summary := summarise(data, f"{FOLDER}/src/index.mjs", 1000):
         for export in summary.exports.values():
             assert export.request is None or export.request < len(summary.requests)
         for request in summary.requests:

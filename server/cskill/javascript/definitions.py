@@ -96,4 +96,4 @@ def _commonjs_action(scopes: Scopes) -> Node | None:
                 if source.name(key) == ACTION:
                     values.append(member.child_by_field_name("value") or member)
     # Any other mention of `exports` could replace it.
-    return values[0] if len(values) == 1 and explained == len(list(source.tokens("exports"))) else None
+    return values[0] if len(values) == 1 and explained == len(source.tokens("exports")) else None

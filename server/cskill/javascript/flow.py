@@ -105,7 +105,7 @@ def _own_statements(node: Node, kinds: tuple[str, ...]) -> list[Node]:
 
 def place_of_empty_result(scopes: Scopes, function: Node) -> Node | None:
     """Where a function can end with no value: a `return`, or its closing brace."""
-    body = function.child_by_field_name("body")
+    body = scopes.source.body(function)
     if body is None or body.has_error or has_token(function, "*"):
         return None
     if body.type != "statement_block":
@@ -192,7 +192,7 @@ def _never_returns(scopes: Scopes, statement: Node, calls_left: int) -> bool:
     if function is None or function.type not in FUNCTIONS:
         # An imported helper cannot be seen into, so go by its name.
         return scopes.source.text(callee).startswith(("throw", "fail", "raise", "unreachable", "assertNever"))
-    body = function.child_by_field_name("body")
+    body = scopes.source.body(function)
     if body is None or not calls_left or _own_statements(body, ("return_statement",)):
         return False
     return not _completes(scopes, body, calls_left - 1)

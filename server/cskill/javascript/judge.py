@@ -79,6 +79,7 @@ class Judge:
         try:
             self._process = subprocess.Popen(
                 [self._node or "", "--experimental-vm-modules", "--no-warnings", _SCRIPT],
+                bufsize=1 << 16,  # Each write wakes the helper, so fewer are cheaper.
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,

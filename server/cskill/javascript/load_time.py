@@ -15,6 +15,7 @@ from cskill.javascript.summary import GlobalUse, Request
 
 COMMONJS_GLOBALS = ("require", "module", "exports", "__dirname", "__filename")
 _READERS = ("readFileSync", "readdirSync", "readFile", "readdir")
+SOUGHT_WORDS = (*COMMONJS_GLOBALS, *_READERS, "import")
 _MAX_OCCURRENCES = 500
 """Of one name in one file. Only bundles have more, and each costs a climb up the tree."""
 _MAX_STEPS = 100
@@ -98,9 +99,8 @@ def _is_awaited(call: Node) -> bool:
 def reads(scopes: Scopes, path: str) -> Iterator[tuple[str, Place]]:
     """The constant paths that loading reads."""
     source = scopes.source
-    if (b"readFile" not in source.data and b"readdir" not in source.data) or _CHANGES_THE_OUTCOME.search(
-        source.data
-    ):
+    may_read = b"readFile" in source.data or b"readdir" in source.data
+    if not may_read or _CHANGES_THE_OUTCOME.search(source.data):
         return
     for name in _READERS:
         for token in islice(source.tokens(name), _MAX_OCCURRENCES):

@@ -2,7 +2,6 @@
 
 import json
 import os
-from functools import cached_property
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from cskill import paths
@@ -11,6 +10,7 @@ from cskill.javascript.packages import package_scope, parse_json
 from cskill.javascript.places import Locator, as_node_reads
 from cskill.javascript.resolution import Resolution, resolve
 from cskill.javascript.summary import Definition, Request, Summary
+from cskill.lazy import lazy
 from cskill.settings.project import Limits
 from cskill.skill.loading import Fault, unreadable_fault
 from cskill.text import FILE_START, utf16_codec
@@ -50,7 +50,7 @@ class Module:
     def in_package(self) -> bool:
         return is_in_package(self.path)
 
-    @cached_property
+    @lazy
     def verdict(self) -> Verdict:
         assert self.question is not None
         answer = self._judge.answer(self.question)
@@ -71,7 +71,7 @@ class Module:
         span = self.locator.span_of_characters(failure["start"], failure["end"])
         return Verdict(answer["format"], Fault("syntax-error", message, self.path, span))
 
-    @cached_property
+    @lazy
     def commonjs_exports(self) -> tuple[list[str], list[str]] | None:
         """The names that Node sees in this file, and the specifiers whose names it adds."""
         answer = self._judge.answer(self._judge.ask("names", self.data))
@@ -181,17 +181,15 @@ class Modules:
         return "module" if declared == "module" else "commonjs"
 
     def _summarise(self, module: Module) -> None:
-        from cskill.javascript.source import Source
         from cskill.javascript.summarise import summarise
 
         if b"\0" in module.data[:8000] and module.verdict.fault:
             return  # Binary files are the parser's worst case.
-        source = Source(module.data)
-        if source.is_deeper_than(self.limits.nesting):
+        if summary := summarise(module.data, module.path, self.limits.nesting):
+            module.summary = summary
+        else:
             limit = f"(the limit `nesting` is {self.limits.nesting})"
             module.verdict = Verdict("unknown", _too_deep(module.path, limit))
-        else:
-            module.summary = summarise(source, module.path, module.locator)
 
     def _foreign_format(self, path: str, suffix: str) -> Format:
         if suffix not in (*_TYPESCRIPT, ".wasm"):

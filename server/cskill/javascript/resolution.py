@@ -93,7 +93,7 @@ class _Resolver:
             if "//" in reference and (".." in reference or reference.startswith("//")):
                 return Resolution("unknown")  # URLs count empty segments; paths do not.
             reference = unquote(reference)
-        path = os.path.normpath(os.path.join(folder, reference))
+        path = os.path.normpath(reference if reference.startswith("/") else paths.join(folder, reference))
         if self._snapshot.is_dir(path):
             return Resolution("no-file", path, "it is a folder, and an ES module must name a file")
         if reference.endswith("/"):

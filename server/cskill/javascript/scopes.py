@@ -84,6 +84,7 @@ class Scopes:
     def __init__(self, source: Source) -> None:
         self.source = source
         self._tables: dict[int, dict[str, list[Node]]] = {}
+        self._references: dict[int, list[Node]] = {}
         self._hoisted: dict[int, list[Node]] | None = None
 
     @property
@@ -107,15 +108,17 @@ class Scopes:
         return found[0] if len(found) == 1 else None
 
     def references(self, declaration: Node) -> list[Node]:
-        scope = self.scope_of(declaration)
-        named = self.identifiers(self.source.text(declaration), scope)
-        return [node for node in named if node != declaration and self.scope_of(node) == scope]
+        if declaration.id not in self._references:
+            scope = self.scope_of(declaration)
+            named = self.identifiers(self.source.text(declaration), scope)
+            found = [node for node in named if node != declaration and self.scope_of(node) == scope]
+            self._references[declaration.id] = found
+        return self._references[declaration.id]
 
-    def identifiers(self, name: str, within: Node | None = None) -> Iterator[Node]:
+    def identifiers(self, name: str, within: Node | None = None) -> list[Node]:
         """The places where a variable of this name is declared, read or written."""
-        for node in self.source.tokens(name, within):
-            if node.type in _NAME_NODES and not _names_an_export(node):
-                yield node
+        tokens = self.source.tokens(name, within)
+        return [node for node in tokens if node.type in _NAME_NODES and not _names_an_export(node)]
 
     def constant_value(self, identifier: Node) -> Node | None:
         """What a variable that never changes holds: an expression, a declaration, or an empty declarator."""
@@ -123,13 +126,15 @@ class Scopes:
         holder = declaration.parent if declaration is not None else None
         if declaration is None or holder is None or not is_field(holder, "name", declaration):
             return None
+        if holder.type != "variable_declarator" and holder.type not in _NAMED_DECLARATIONS:
+            return None
         keyword = holder.parent.child_by_field_name("kind") if holder.parent is not None else None
         is_const = holder.type == "variable_declarator" and keyword is not None and keyword.type == "const"
         if not is_const and any(map(is_assigned, self.references(declaration))):
             return None
         if holder.type == "variable_declarator":
             return unwrapped(holder.child_by_field_name("value")) or holder
-        return holder if holder.type in _NAMED_DECLARATIONS else None
+        return holder
 
     def follow(self, node: Node | None) -> Node | None:
         """An expression with constant variables replaced by what they hold, as far as that goes."""

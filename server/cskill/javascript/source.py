@@ -1,12 +1,13 @@
 """One parsed file. Nodes are found by searching the text: walking a tree from Python is far slower."""
 
 import re
-from collections.abc import Iterator
+from bisect import bisect_right
+from collections.abc import Sequence
 
-from tree_sitter import Node, Parser
+from tree_sitter import Node, Parser, Range
 
 from cskill.javascript.grammar import LANGUAGE
-from cskill.javascript.places import Place
+from cskill.javascript.places import Place, find_word
 
 FUNCTION_VALUES = frozenset(("arrow_function", "function_expression", "generator_function"))
 FUNCTION_DECLARATIONS = frozenset(("function_declaration", "generator_function_declaration"))
@@ -18,27 +19,53 @@ _ESCAPE = re.compile(r"\\(?:u\{([0-9a-fA-F]+)\}|u([0-9a-fA-F]{4})|x([0-9a-fA-F]{
 _ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f", "v": "\v", "0": "\0", "\n": "", "\r\n": ""}
 
 
+class FoldedError(Exception):
+    """A question leads into a function body that was not parsed."""
+
+
 class Source:
-    def __init__(self, data: bytes) -> None:
-        """`data` is valid UTF-8 with no BOM."""
+    def __init__(self, data: bytes, folds: Sequence[Place] = ()) -> None:
+        """`data` is valid UTF-8 with no BOM. `folds` are function bodies to leave out, in order."""
         self.data = data
+        self._edges = [edge for fold in folds for edge in fold]
         parsed = _IMPORT_ATTRIBUTES.sub(_blank, data) if b"json" in data else data
-        self.root = Parser(LANGUAGE).parse(parsed).root_node
+        edges = [0, *self._edges, len(data)]
+        ranges = [
+            Range((0, start), (0, end), start, end)
+            for start, end in zip(edges[::2], edges[1::2], strict=True)
+        ]
+        self.root = Parser(LANGUAGE, included_ranges=ranges if folds else None).parse(parsed).root_node
+        if folds and (self.root.has_error or not all(map(self._is_body, folds))):
+            raise FoldedError
 
     def text(self, node: Node) -> str:
         return self.data[node.start_byte : node.end_byte].decode("utf-8", "replace")
 
-    def tokens(self, word: str, within: Node | None = None) -> Iterator[Node]:
+    def tokens(self, word: str, within: Node | None = None) -> list[Node]:
         """The leaves that spell exactly this word, so not its mentions inside comments."""
-        scope = within or self.root
-        needle, start, end = word.encode(), scope.start_byte, scope.end_byte
-        while needle and (start := self.data.find(needle, start, end)) >= 0:
-            stop = start + len(needle)
-            if not (self.data[start - 1 : start].isalnum() or self.data[stop : stop + 1].isalnum()):
-                node = scope.descendant_for_byte_range(start, stop)
-                if node is not None and node.byte_range == (start, stop):
-                    yield node
-            start = stop
+        scope, needle, found = within or self.root, word.encode(), []
+        for place in find_word(self.data, needle, *scope.byte_range) if needle in self.data else ():
+            self._require_parsed(place[0])
+            node = scope.descendant_for_byte_range(*place)
+            if node is not None and node.byte_range == place:
+                found.append(node)
+        return found
+
+    def body(self, function: Node) -> Node | None:
+        body = function.child_by_field_name("body")
+        if body is not None:
+            self._require_parsed(body.start_byte + 1)
+        return body
+
+    def _require_parsed(self, offset: int) -> None:
+        if bisect_right(self._edges, offset) % 2:
+            raise FoldedError
+
+    def _is_body(self, fold: Place) -> bool:
+        braces = fold[0] - 1, fold[1] + 1
+        block = self.root.descendant_for_byte_range(*braces)
+        function = block.parent if block is not None and block.byte_range == braces else None
+        return function is not None and function.type in FUNCTIONS
 
     def string(self, node: Node | None) -> str | None:
         """The value of a string literal, or of a template with nothing substituted."""

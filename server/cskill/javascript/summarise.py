@@ -7,27 +7,39 @@ from tree_sitter import Node
 
 from cskill.javascript import load_time
 from cskill.javascript.definitions import COMMONJS_ACTION, define
+from cskill.javascript.folding import foldable_bodies
 from cskill.javascript.places import Locator, Place
 from cskill.javascript.scopes import Scopes, declared_by, import_bindings
-from cskill.javascript.source import Source, arguments, has_token, inside_quotes, is_field, parts
+from cskill.javascript.source import FoldedError, Source, arguments, has_token, inside_quotes, is_field, parts
 from cskill.javascript.summary import DEFAULT_BINDING, NAMESPACE, Export, Request, Summary
 from cskill.skill.contract import ACTION
 from cskill.skill.loading import Use
 
+# A body that has one of these would only have to be parsed again.
+_ALWAYS_SOUGHT = (ACTION, *load_time.SOUGHT_WORDS, "executeSkill", "skillName", "var")
 _GAP = rb"(?:\s|/\*.*?\*/|//[^\r\n]*)*+"
 _ATTRIBUTES = re.compile(rb"%s(?:(?:with|assert)\s*\{([^{}]*)\}|(?!with\b|assert\s*/))" % _GAP, re.DOTALL)
 _ATTRIBUTE = re.compile(r"""\s*['"]?([\w-]+)['"]?\s*:\s*['"]([^'"\\]*)['"]\s*""")
 
 
-def summarise(source: Source, path: str, locator: Locator) -> Summary:
-    """`path` is where the module lies, which its constant paths start from."""
+def summarise(data: bytes, path: str, max_depth: int) -> Summary | None:
+    """None if the module is nested too deeply. Its constant paths start from `path`."""
+    try:
+        return summarise_source(Source(data, list(foldable_bodies(data, _ALWAYS_SOUGHT))), path, max_depth)
+    except FoldedError:
+        return summarise_source(Source(data), path, max_depth)
+
+
+def summarise_source(source: Source, path: str, max_depth: int) -> Summary | None:
+    if source.is_deeper_than(max_depth):
+        return None
     reader = ModuleSyntax(source)
     scopes = Scopes(source)
     is_exact = not source.root.has_error and not any("\\" in name for name in reader.exports)
     action = reader.exports.get(ACTION)
     definitions = {}
     if action is not None and action.request is None:
-        definitions[action.name] = define(scopes, action.name, reader.imports, path, locator)
+        definitions[action.name] = define(scopes, action.name, reader.imports, path, Locator(source.data))
     return Summary(
         requests=(*reader.requests, *(load_time.requests(scopes) if is_exact else ())),
         exports=reader.exports,

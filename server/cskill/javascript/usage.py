@@ -187,6 +187,8 @@ class _Tracker:
             self._follow(access, member)
 
     def _pass_to_call(self, argument_list: Node, node: Node, value: _Value) -> None:
+        if value.owner == "prompt":
+            return  # Helpers commonly take a string or an object.
         call = argument_list.parent
         callee = call.child_by_field_name("function") if call is not None else None
         function = self._scopes.follow(callee)

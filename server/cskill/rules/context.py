@@ -1,9 +1,9 @@
 """All that a rule may know of one skill. Each part is worked out when it is first asked for."""
 
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 from cskill.javascript.judge import Judge
+from cskill.lazy import lazy
 from cskill.rules.catalogue import Catalogue
 from cskill.rules.rule import Finding
 from cskill.settings.project import ProjectSettings, project_settings
@@ -32,56 +32,56 @@ class Context:
         self._judge = judge
         self._requested = requested
 
-    @cached_property
+    @lazy
     def settings(self) -> ProjectSettings:
         return project_settings(self.snapshot, self.skill.folder)
 
-    @cached_property
+    @lazy
     def runtime(self) -> Runtime:
         return choose_runtime(self.snapshot, self.skill, self._requested).runtime
 
-    @cached_property
+    @lazy
     def entry(self) -> str | None:
         """One of `contract.ENTRIES`."""
         return find_entry(self.snapshot, self.skill) if self.skill.is_code else None
 
-    @cached_property
+    @lazy
     def entry_path(self) -> str:
         """The file where loading starts, symlinks resolved; empty if there is none."""
         return self.snapshot.real(self.skill.path(self.entry)) if self.entry else ""
 
-    @cached_property
+    @lazy
     def is_python(self) -> bool:
         return self.entry == contract.PYTHON_ENTRY
 
-    @cached_property
+    @lazy
     def arguments_runtime(self) -> Runtime:
         """The generation whose arguments the action gets. A Python action gets those of both."""
         return "any" if self.is_python else self.runtime
 
-    @cached_property
+    @lazy
     def descriptor_bytes(self) -> bytes | None:
         """None if the descriptor is unreadable or too large to check."""
         data = self.snapshot.read(self.skill.descriptor_path)
         return data if isinstance(data, bytes) and len(data) <= self.settings.limits.file_size else None
 
-    @cached_property
+    @lazy
     def descriptor(self) -> Descriptor:
         if self.descriptor_bytes is None:
             return Descriptor(None, [], {})
         return read_descriptor(self.snapshot, self.skill)
 
-    @cached_property
+    @lazy
     def specs(self) -> list[Spec]:
         return find_specs(self.snapshot, self.skill) if self.skill.is_code else []
 
-    @cached_property
+    @lazy
     def modules(self) -> "Modules":
         from cskill.javascript.modules import Modules
 
         return Modules(self.snapshot, self._judge, self.settings.limits)
 
-    @cached_property
+    @lazy
     def graph(self) -> "Graph | None":
         """The import graph of a JavaScript entry."""
         if not self.entry or self.is_python:
@@ -92,7 +92,7 @@ class Context:
         key = ("graph", entry, folder, modules.limits)
         return self.snapshot.memo(key, lambda: load_graph(modules, entry, folder))
 
-    @cached_property
+    @lazy
     def loading(self) -> Loading:
         # A fresh context, so that the memo sees every observation that it rests on.
         fresh = Context(self.snapshot, self.skill, self._judge, None)
@@ -106,7 +106,7 @@ class Context:
     def uses(self) -> tuple[Use, ...]:
         return self.loading.facts.uses if self.loading.facts else ()
 
-    @cached_property
+    @lazy
     def mentions(self) -> list[Mention]:
         if self.skill.kind != "oskill":
             return list(self.loading.mentions)
@@ -115,7 +115,7 @@ class Context:
             for name, at in allowed_names(self.descriptor)
         ]
 
-    @cached_property
+    @lazy
     def catalogue(self) -> Catalogue:
         """Only for rules that are marked `compares_skills`."""
         return Catalogue(self.snapshot, self.skill, self.runtime)
@@ -135,7 +135,7 @@ class Context:
         """The faults of one rule that were met on the way through the import graph."""
         return [Finding.of(fault) for fault in self._faults if fault.rule == rule]
 
-    @cached_property
+    @lazy
     def _faults(self) -> tuple[Fault, ...]:
         path = self.skill.descriptor_path
         fault = unreadable_fault(path, self.snapshot.read(path), self.settings.limits.file_size)
