@@ -4,11 +4,13 @@ import os
 import random
 import shutil
 import sys
+import time
+from unittest import mock
 
 import pytest
 
-from cskill.check import batch, cache
-from cskill.check.checker import Checker
+from cskill.check import batch, selection
+from cskill.check.once import check_paths
 from cskill.settings.node import require_node
 from cskill.settings.user import UserSettings
 from cskill.workspace.discovery import discover
@@ -20,58 +22,83 @@ from tests.support.workspaces import ENTRY, skill_files, write_files
 
 
 def check_with_cache(root):
-    """The diagnostics, and how many skills had to be checked anew."""
-    user = UserSettings()
-    with Checker(Snapshot(), user) as checker:
-        skills = discover(checker.snapshot, str(root))
-        report = batch.check_once(checker, skills, user, [str(root)])
-        return report.diagnostics, sum(
-            checker.snapshot.observations(checker._key(s)) is not None for s in skills
-        )
+    """The diagnostics, and how many skills had to be checked anew; None if the last report was reused."""
+    with (
+        mock.patch.object(batch, "entry_of", wraps=batch.entry_of) as checked,
+        mock.patch.object(selection, "select_skills", wraps=selection.select_skills) as searched,
+    ):
+        report = check_paths([str(root)], UserSettings(), None, cached=True)
+    return report.diagnostics, checked.call_count if searched.called else None
+
+
+def let_the_clock_move():
+    """Files count as settled only once the disk's clock has certainly ticked."""
+    time.sleep(0.12)
 
 
 def cache_files():
     return list(os.scandir(UserSettings().cache_folder))
 
 
-@pytest.mark.parametrize("trusts_stamps", [False, True])
-def test_random_changes_give_what_a_fresh_check_gives(tmp_path, monkeypatch, trusts_stamps):
-    if trusts_stamps:  # Just over the kernel's clock tick.
-        monkeypatch.setattr(cache, "_CLOCK_SLACK_NS", 20_000_000)
+@pytest.mark.parametrize("pauses", [False, True])
+def test_random_changes_give_what_a_fresh_check_gives(tmp_path, pauses):
     write_files(tmp_path, START)
-    choose = random.Random(trusts_stamps)
-    reused = 0
+    choose, reused = random.Random(pauses), 0
     for _ in range(25):
         for _ in range(choose.randint(1, 3)):
             disturb(tmp_path, choose)
+        if pauses:
+            let_the_clock_move()
         diagnostics, checked = check_with_cache(tmp_path)
         assert diagnostics == diagnose(tmp_path)
-        reused += len(discover(Snapshot(), str(tmp_path))) - checked
+        reused += len(discover(Snapshot(), str(tmp_path))) - (checked or 0)
     assert reused > 3
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="file times prove too little there")
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"w/skills/demo/src/index.mjs": ENTRY.replace("action", "acti0n")},
+        {"w/skills/Demo/oskill.md": ""},
+        {"w/skills/demo/src/index.js": ""},
+        {"w/.gitignore": "demo"},
+        {"cskill.toml": "[rules]\noutside-skills-folder = 'off'"},
+    ],
+)
+def test_the_last_report_is_reused_only_if_nothing_has_changed(tmp_path, change):
+    root = write_files(tmp_path / "w", {**skill_files(), **skill_files(entry="import './a/b.mjs';", folder="demo"), ".gitignore": "none"})
+    let_the_clock_move()
+    before, _ = check_with_cache(root)
+    assert check_with_cache(root) == (before, None)
+    write_files(tmp_path, change)
+    assert check_with_cache(root)[0] == diagnose(root) != before
 
 
 def test_only_what_a_change_touches_is_checked_again(tmp_path):
     write_files(
         tmp_path, {**skill_files("a"), **skill_files("b", f"import '../../../h.mjs';{ENTRY}"), "h.mjs": ""}
     )
-    assert [check_with_cache(tmp_path)[1] for _ in range(2)] == [2, 0]
+    assert [check_with_cache(tmp_path)[1] or 0 for _ in range(2)] == [2, 0]
     write_files(tmp_path, {"h.mjs": "1;", **skill_files("a"), **skill_files("c")})
     assert check_with_cache(tmp_path) == ([], 2)
 
 
 @pytest.mark.parametrize("damage", [b"", b"junk", "truncated", "flipped", "folder"])
 def test_a_damaged_cache_is_harmless(tmp_path, damage):
-    expected = check_with_cache(write_files(tmp_path, skill_files(entry="")))
-    (file,) = cache_files()
-    with open(file, "rb") as stored:
-        data = stored.read()
-    os.unlink(file)
-    damaged = {
-        "truncated": data[:-9],
-        "flipped": data.replace(b"exports no", b"imports no"),
-        "folder": {"dir": True},
-    }
-    write_files(os.path.dirname(file), {file.name: damaged.get(damage, damage)})
+    write_files(tmp_path, skill_files(entry=""))
+    let_the_clock_move()
+    expected = check_with_cache(tmp_path)
+    for file in cache_files():
+        with open(file, "rb") as stored:
+            data = stored.read()
+        os.unlink(file)
+        damaged = {
+            "truncated": data[:-9],
+            "flipped": data.replace(b"exports no", b"imports no"),
+            "folder": {"dir": True},
+        }
+        write_files(os.path.dirname(file), {file.name: damaged.get(damage, damage)})
     assert check_with_cache(tmp_path) == expected
 
 
@@ -89,16 +116,16 @@ def test_no_cache_leaves_none(tmp_path):
 @pytest.mark.skipif(sys.platform == "win32", reason="uses a shell script")
 def test_a_new_version_or_node_invalidates_it(tmp_path, monkeypatch):
     root = write_files(tmp_path / "workspace", skill_files())
-    assert [check_with_cache(root)[1] for _ in range(2)] == [1, 0]
+    assert [check_with_cache(root)[1] or 0 for _ in range(2)] == [1, 0]
     monkeypatch.setattr("cskill.__version__", "99")
-    assert [check_with_cache(root)[1] for _ in range(2)] == [1, 0]
+    assert [check_with_cache(root)[1] or 0 for _ in range(2)] == [1, 0]
     shim = (
         write_files(tmp_path, {"node": f'#!/bin/sh\nexec "{require_node(UserSettings()).path}" "$@"\n'})
         / "node"
     )
     shim.chmod(0o755)
     monkeypatch.setenv("CSKILL_NODE", str(shim))
-    assert [check_with_cache(root)[1] for _ in range(2)] == [1, 0]
+    assert [check_with_cache(root)[1] or 0 for _ in range(2)] == [1, 0]
 
 
 def test_results_without_node_are_not_kept(tmp_path):

@@ -7,8 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from cskill.check.cache import Cache, Entry, Facts, entry_of, fact_of, result_of
-from cskill.check.checker import Checker
-from cskill.diagnostics import Diagnostic
+from cskill.check.checker import Checker, SkillResult
 from cskill.settings.user import UserSettings
 from cskill.skill.contract import Runtime
 from cskill.skill.model import Skill
@@ -21,12 +20,6 @@ _MAX_WORKERS = 3
 _SKILLS_REMEMBERED = 320
 
 
-class Report(NamedTuple):
-    skills: list[Skill]
-    diagnostics: list[Diagnostic]
-    notes: list[str]
-
-
 class _Chunk(NamedTuple):
     entries: dict[Skill, Entry]
     facts: Facts | None
@@ -34,14 +27,11 @@ class _Chunk(NamedTuple):
     notes: list[str]
 
 
-def check_once(checker: Checker, skills: list[Skill], user: UserSettings, roots: list[str] | None) -> Report:
-    """`roots` are the paths that were asked for, which have one cache file; None does without a cache."""
-    subject = [os.path.abspath(root) for root in roots or ()], checker.runtime
-    cache = Cache(user.cache_folder, checker, subject) if roots else None
-    entries: dict[Skill, Entry] = {}
-    if cache:
-        cache.load(skills)
-        entries.update(cache.entries)
+def check_alone(
+    checker: Checker, skills: list[Skill], cache: Cache | None
+) -> tuple[dict[Skill, SkillResult], list[str]]:
+    """Each skill's own result, and notes on what was left out."""
+    entries = dict(cache.entries) if cache else {}
     notes: dict[str, None] = {}
     for chunk in _check(checker, [skill for skill in skills if skill not in entries], cache is not None):
         entries.update(chunk.entries)
@@ -50,11 +40,7 @@ def check_once(checker: Checker, skills: list[Skill], user: UserSettings, roots:
             cache.add(chunk.entries, chunk.facts)
     if cache:
         cache.save()
-    diagnostics = []
-    for skill in skills:
-        result = result_of(entries[skill])
-        diagnostics += result.diagnostics + checker.compare(skill, result)
-    return Report(skills, diagnostics, list(notes))
+    return {skill: result_of(entries[skill]) for skill in skills}, list(notes)
 
 
 def _check(checker: Checker, skills: list[Skill], for_cache: bool) -> Iterator[_Chunk]:

@@ -8,14 +8,12 @@ from typing import NamedTuple, Self
 from cskill import paths
 from cskill.check.suppression import is_suppressed
 from cskill.diagnostics import Diagnostic, Severity
-from cskill.errors import UsageError
 from cskill.javascript.judge import Judge
 from cskill.rules import internal_error, invalid_settings
 from cskill.rules.catalogue import Index, Scope, index_of
 from cskill.rules.context import Context
 from cskill.rules.registry import RULES
 from cskill.rules.rule import Finding, Rule
-from cskill.settings.node import find_node
 from cskill.settings.project import Problem, ProjectSettings, line_of_key, project_settings
 from cskill.settings.user import UserSettings
 from cskill.skill.contract import Runtime
@@ -45,16 +43,18 @@ class _Comparison(NamedTuple):
 
 
 class Checker:
-    def __init__(self, snapshot: Snapshot, user: UserSettings, runtime: Runtime | None = None) -> None:
+    def __init__(
+        self,
+        snapshot: Snapshot,
+        user: UserSettings,
+        runtime: Runtime | None = None,
+        judge: Judge | None = None,
+    ) -> None:
         self.snapshot = snapshot
         self.runtime = runtime
         self._comparisons: dict[Skill, _Comparison] = {}
         self._indexes: dict[Scope, Index] = {}
-        try:
-            node = find_node(user)
-            self.judge = Judge(node.path) if node else Judge(None, "Node was not found on PATH")
-        except UsageError as error:
-            self.judge = Judge(None, str(error).partition(". ")[0])
+        self.judge = judge or Judge.of(user)
 
     def __enter__(self) -> Self:
         return self

@@ -5,7 +5,7 @@ import os
 import sys
 
 from cskill import paths
-from cskill.check.batch import Report
+from cskill.check.report import Report
 from cskill.diagnostics import Diagnostic
 from cskill.skill.model import Skill
 from cskill.text import Span, printable

@@ -6,11 +6,10 @@ import os
 import sys
 
 from cskill import paths
-from cskill.check.batch import check_once
-from cskill.check.checker import Checker
+from cskill.check.once import check_paths
 from cskill.check.state import skill_state
+from cskill.cli.check_options import add_check_options
 from cskill.cli.check_reports import skill_json
-from cskill.cli.selection import add_selection, select_skills
 from cskill.cli.terminal import Paint
 from cskill.diagnostics import Diagnostic
 from cskill.settings.user import UserSettings
@@ -25,16 +24,15 @@ _COLOURS = {"ready": "green", "broken": "red", "stale": "yellow", "not-generated
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    add_selection(parser)
+    add_check_options(parser)
     parser.add_argument("--format", choices=("text", "json"), default="text")
 
 
 def execute(arguments: argparse.Namespace) -> int:
     user, snapshot, cwd = UserSettings(), Snapshot(), os.getcwd()
-    with Checker(snapshot, user, arguments.runtime) as checker:
-        skills, notes = select_skills(snapshot, arguments.paths, user)
-        report = check_once(checker, skills, user, None if arguments.no_cache else arguments.paths)
-    for note in (*report.notes, *notes):
+    report = check_paths(arguments.paths, user, arguments.runtime, cached=not arguments.no_cache)
+    skills = report.skills
+    for note in report.notes:
         print(f"note: {printable(note)}", file=sys.stderr)
     by_folder: dict[str, list[Diagnostic]] = {}
     for found in report.diagnostics:

@@ -6,7 +6,9 @@ from collections import deque
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, Literal
 
-from cskill.settings.node import NODE_ADVICE
+from cskill.errors import UsageError
+from cskill.settings.node import NODE_ADVICE, find_node
+from cskill.settings.user import UserSettings
 from cskill.skill.contract import MINIMUM_NODE
 from cskill.workspace import disk
 
@@ -51,6 +53,14 @@ class Judge:
         self._was_needed = False
         self.gaps = 0
         """How many answers a present Node failed to give. Results from such a time are not cached."""
+
+    @staticmethod
+    def of(user: UserSettings) -> "Judge":
+        try:
+            node = find_node(user)
+        except UsageError as error:
+            return Judge(None, str(error).partition(". ")[0])
+        return Judge(node.path) if node else Judge(None, "Node was not found on PATH")
 
     @property
     def note(self) -> str | None:

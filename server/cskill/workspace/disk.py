@@ -70,6 +70,15 @@ def stamp(path: str) -> Stamp:
         return None
 
 
+def is_settled(found: Stamp, by_ns: int) -> bool:
+    """Whether any change after that time must show in the stamp, however coarse the disk's clock."""
+    # Windows has no change time, so there a rewrite can keep every field.
+    if found is None or os.name == "nt":
+        return False
+    is_coarse = found[1] % 1_000_000_000 == 0
+    return max(found[:2]) < by_ns - (2_500_000_000 if is_coarse else 100_000_000)
+
+
 def modified(path: str) -> int | None:
     found = stamp(path)
     return found[0] if found else None

@@ -44,6 +44,11 @@ class Snapshot:
         for path, text in (buffers or {}).items():
             self.set_buffer(path, text)
 
+    @property
+    def facts(self) -> Mapping[str, object]:
+        """Each observation so far, with its answer."""
+        return self._facts
+
     def kind(self, path: str) -> FileKind | None:
         """What is at the path once symlinks are followed; None if nothing is."""
         return _KINDS.get(self._follow(path)[1])
