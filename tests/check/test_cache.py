@@ -67,7 +67,10 @@ def test_random_changes_give_what_a_fresh_check_gives(tmp_path, pauses):
     ],
 )
 def test_the_last_report_is_reused_only_if_nothing_has_changed(tmp_path, change):
-    root = write_files(tmp_path / "w", {**skill_files(), **skill_files(entry="import './a/b.mjs';", folder="demo"), ".gitignore": "none"})
+    root = write_files(
+        tmp_path / "w",
+        {**skill_files(), **skill_files(entry="import './a/b.mjs';", folder="demo"), ".gitignore": "none"},
+    )
     let_the_clock_move()
     before, _ = check_with_cache(root)
     assert check_with_cache(root) == (before, None)

@@ -35,7 +35,7 @@ def foldable_bodies(data: bytes, kept_words: Iterable[str]) -> Iterator[Place]:
 
     The caller must confirm that each opening brace is code, and not text in a comment or a template.
     """
-    if any(mark in data for mark in _STARTS_OR_ENDS_A_COMMENT):
+    if not _OPENING.search(data) or any(mark in data for mark in _STARTS_OR_ENDS_A_COMMENT):
         return
     present = [word for word in map(str.encode, kept_words) if word in data]
     end = 0

@@ -2,7 +2,9 @@
 
 import asyncio
 import contextlib
+import os
 import signal
+import sys
 import threading
 from typing import Any, BinaryIO
 
@@ -28,6 +30,16 @@ _PARENT_INTERVAL = 1
 def serve(reader: BinaryIO, writer: BinaryIO) -> int:
     """Returns the exit code."""
     return asyncio.new_event_loop().run_until_complete(_Server(writer).run(reader))
+
+
+async def _readable(descriptor: int) -> None:
+    loop, is_readable = asyncio.get_running_loop(), asyncio.Event()
+    loop.add_reader(descriptor, is_readable.set)
+    try:
+        await is_readable.wait()
+    finally:
+        loop.remove_reader(descriptor)
+        os.close(descriptor)
 
 
 class _Server:
@@ -84,6 +96,9 @@ class _Server:
         return types.InitializeResult(capabilities, types.ServerInfo("cskill", __version__))
 
     async def _stop_after(self, parent: psutil.Process) -> None:
+        if sys.platform == "linux":
+            with contextlib.suppress(OSError, AttributeError):  # An older kernel or Python polls below.
+                await _readable(os.pidfd_open(parent.pid))
         with contextlib.suppress(psutil.NoSuchProcess):
             while parent.is_running() and parent.status() != psutil.STATUS_ZOMBIE:
                 await asyncio.sleep(_PARENT_INTERVAL)
