@@ -108,6 +108,7 @@ def measure_server(workspaces: dict[int, Path]) -> None:
             "1.5 ×",
         )
     row("Idle server, 1,000 skills", f"{server.idle(workspaces[1000])['cpu_percent']:.1f}% of a core", "none")
+    row("Server memory, 10,000 skills", f"{server.megabytes(workspaces[10_000]):.0f} MB", "500 MB")
     used = server.memory(workspaces[1000])
     growth = (
         "{early_mb:.0f} MB after 1,000, {final_mb:.0f} MB after all; "

@@ -1,9 +1,8 @@
-"""The language server's rows of the speed table: `python -m benchmarks.server WORKSPACE`.
+"""The language server's rows of the speed table.
 
 Each function takes a workspace made by `make_workspace.py` and drives the real server over stdio.
 """
 
-import json
 import shutil
 import statistics
 import subprocess
@@ -76,6 +75,13 @@ def memory(workspace: Path, edits: int = 10_000) -> dict[str, float]:
         }
 
 
+def megabytes(workspace: Path) -> float:
+    """Resident memory of the server and its helpers, once every skill is checked."""
+    with _checked(workspace) as client:
+        server = psutil.Process(client.process.pid)
+        return sum(map(_resident, (server, *server.children(recursive=True)))) / 1e6
+
+
 def trivial_run(repeats: int = 21) -> dict[str, float]:
     """Milliseconds for `cskill.run` of a one-line skill on the built-in engine, against `node -e 0`."""
     with tempfile.TemporaryDirectory() as folder, _server(write_files(Path(folder), skill_files())) as client:
@@ -136,8 +142,3 @@ def _resident(process: psutil.Process) -> int:
         return process.memory_info().rss
     except psutil.NoSuchProcess:
         return 0
-
-
-if __name__ == "__main__":
-    figures = {row.__name__: row(Path(sys.argv[1])) for row in (keystroke, start, idle, memory)}
-    print(json.dumps({**figures, "trivial_run": trivial_run()}, indent=1))

@@ -39,6 +39,7 @@ def package(name, manifest, files):
         "if («module-format|require».main) {}",
         "const load = () => «module-format|require»('fs');\nload();",
         "(function () { «module-format|__filename»; })();",
+        "class A { static a = «module-format|__dirname»; b = «commonjs-global|__dirname»; }",
         "const later = () => «commonjs-global|require»('fs');",
         "const maybe = process.env.X && «commonjs-global|__dirname»;",
         "function f(x) { if (x) return; «commonjs-global|require»('fs'); }\nf(1);",
@@ -87,6 +88,11 @@ def test_what_action_is(tmp_path, source, value):
     ("source", "expected"),
     [
         ("exports.action = 'x';", ["action-not-function"]),
+        ("exports.action = () => 1; module.exports = { other: 1 };", ["action-not-function"]),
+        ("module.exports = {}; exports.action = () => 1;", ["action-not-function"]),
+        ("module.exports = {}; module.exports.action = () => 1;", []),
+        ("exports = module.exports = {}; exports.action = () => 1;", []),
+        ("exports.action = 1; patch(module);", []),
         ("exports.action = void 0; exports.action = () => 1;", []),
         ("const { f } = require('./impl'); exports.action = f;", []),
         ("require('./gone'); exports.action = () => 1;", ["unresolved-import"]),
@@ -111,6 +117,7 @@ def test_commonjs_entries(tmp_path, source, expected):
         ({"exports": {"./*": "./*", "./a.mjs": None}}, "p/a.mjs", ["unresolved-import"]),
         ({"exports": {".": "../p/a.mjs"}}, "p", ["unresolved-import"]),
         ({"exports": {".": "./a.mjs", "import": "./a.mjs"}}, "p", ["unresolved-import"]),
+        ({"exports": False, "main": "a.mjs"}, "p", []),
         ({"main": "gone.js"}, "p", ["unresolved-import"]),
         ({"main": "./a.mjs"}, "p", []),
         ({}, "p/a", ["unresolved-import"]),
@@ -139,6 +146,11 @@ def test_a_symlinked_module_resolves_from_where_it_really_is(tmp_path):
     files = {"lib/a.mjs": "import './b.mjs';", "lib/b.mjs": ""}
     own = {"src/a.mjs": {"symlink": "../../../lib/a.mjs"}}
     assert rules_in(tmp_path, {**files, **skill_files(entry=f"import './a.mjs';\n{ENTRY}", files=own)}) == []
+
+
+def test_an_entry_has_the_format_of_the_file_that_it_links_to(tmp_path):
+    files = skill_files(entry={"symlink": "code.txt"}, files={"src/code.txt": ENTRY})
+    assert rules_in(tmp_path, files) == ["module-format"]
 
 
 def test_a_malformed_package_json_stops_js_but_not_mjs(tmp_path):

@@ -4,12 +4,12 @@ from collections.abc import Mapping
 
 from tree_sitter import Node
 
+from cskill.javascript.commonjs import commonjs_action
 from cskill.javascript.places import Locator
 from cskill.javascript.scopes import Scopes
-from cskill.javascript.source import FUNCTIONS, has_token, operator, parts
+from cskill.javascript.source import FUNCTIONS, has_token, operator
 from cskill.javascript.summary import DEFAULT_BINDING, FUNCTION, Definition, Export
 from cskill.javascript.usage import action_facts
-from cskill.skill.contract import ACTION
 
 COMMONJS_ACTION = "*exports.action*"
 """Stands for what a CommonJS file assigns to `exports.action`."""
@@ -32,10 +32,16 @@ _VALUES = {
 def define(
     scopes: Scopes, name: str, imports: Mapping[str, Export], path: str, locator: Locator
 ) -> Definition:
-    start = _starting_point(scopes, name)
+    is_lost = False
+    if name == COMMONJS_ACTION:
+        start, is_lost = commonjs_action(scopes.source)
+    else:
+        start = _starting_point(scopes, name)
     if start is None:
         return Definition((0, 0))
     place = start.byte_range if start.type == "identifier" else (start.start_byte, start.start_byte + 1)
+    if is_lost:
+        return Definition(place, "undefined once this object replaces `exports`")
     node = scopes.follow(start)
     if node is None:
         return Definition(place)
@@ -68,32 +74,4 @@ def default_export(scopes: Scopes) -> Node | None:
 def _starting_point(scopes: Scopes, name: str) -> Node | None:
     if name == DEFAULT_BINDING:
         return default_export(scopes)
-    if name == COMMONJS_ACTION:
-        return _commonjs_action(scopes)
     return next(iter(scopes.top_level.get(name, ())), None)
-
-
-def _commonjs_action(scopes: Scopes) -> Node | None:
-    """The value of the file's only `exports.action = …` or `module.exports = { action }`."""
-    source = scopes.source
-    values: list[Node | None] = []
-    explained = 0
-    for statement in source.root.named_children:
-        assignment = next(iter(parts(statement)), None) if statement.type == "expression_statement" else None
-        if assignment is None or assignment.type != "assignment_expression":
-            continue
-        left, right = assignment.child_by_field_name("left"), assignment.child_by_field_name("right")
-        target = source.text(left).removeprefix("module.") if left is not None else ""
-        explained += target.startswith("exports.") or target == "exports"
-        if target == f"exports.{ACTION}":
-            values.append(right)
-        elif target == "exports":
-            members = parts(right) if right is not None and right.type == "object" else None
-            if members is None or any(member.type == "spread_element" for member in members):
-                return None
-            for member in members:
-                key = member.child_by_field_name("key") or member.child_by_field_name("name") or member
-                if source.name(key) == ACTION:
-                    values.append(member.child_by_field_name("value") or member)
-    # Any other mention of `exports` could replace it.
-    return values[0] if len(values) == 1 and explained == len(source.tokens("exports")) else None

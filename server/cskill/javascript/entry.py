@@ -6,7 +6,8 @@ from cskill.javascript.modules import Module, Modules
 from cskill.javascript.resolution import Resolution
 from cskill.javascript.summary import FUNCTION, NAMESPACE
 from cskill.skill.contract import ACTION
-from cskill.skill.loading import Declaration, Loading, Mention
+from cskill.skill.loading import Declaration, Fault, Loading, Mention
+from cskill.text import FILE_START
 
 _MAX_ALIASES = 20
 
@@ -19,6 +20,9 @@ def load_entry(modules: Modules, graph: Graph) -> Loading:
         for name, place in module.summary.skill_names
     )
     loading = Loading(tuple(graph.faults), tuple(graph.modules), mentions=mentions)
+    if entry.verdict.format == "other":
+        message = "The entry is a symlink to this file, and Node cannot import a file with its extension."
+        return loading._replace(faults=(Fault("module-format", message, entry.path, FILE_START),))
     linker = Linker(modules)
     target = Resolution("file", entry.path)
     link = linker.link(target, ACTION)

@@ -21,7 +21,7 @@ _EVALUATES_ALL_PARTS = frozenset(
         *("new_expression", "object", "pair", "parenthesized_expression", "return_statement"),
         *("sequence_expression", "spread_element", "subscript_expression", "template_string"),
         *("template_substitution", "unary_expression", "variable_declarator", "class_heritage"),
-        *("class_declaration", "class"),
+        *("class_declaration", "class", "class_body", "class_static_block"),
     )
 )
 _EVALUATES_ONE_PART = {
@@ -48,6 +48,9 @@ def runs_at_load(scopes: Scopes, node: Node, calls_left: int = _MAX_CALLS_FOLLOW
             return is_field(parent, "body", node) and _is_called_at_load(scopes, parent, calls_left)
         elif kind == "binary_expression":
             if operator(parent) in _SHORT_CIRCUITS and not is_field(parent, "left", node):
+                return False
+        elif kind == "field_definition":
+            if not has_token(parent, "static"):
                 return False
         elif kind in _EVALUATES_ONE_PART:
             if not is_field(parent, _EVALUATES_ONE_PART[kind], node):

@@ -191,6 +191,8 @@ class _Resolver:
         return self._main(root) or _refused(f"the package `{name}` has no `exports`, `main` or index.js")
 
     def _exported(self, package: Package, name: str, subpath: str) -> Resolution:
+        if not isinstance(package.fields["exports"], str | list | dict):
+            return Resolution("unknown")  # Node versions differ on a value such as `false`.
         try:
             target = export_target(package.fields["exports"], subpath, self._conditions)
         except MapError as error:

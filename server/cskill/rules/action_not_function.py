@@ -18,5 +18,5 @@ def check(context: Context) -> Iterator[Finding]:
     if loading.action == "not-function":
         path, span = loading.action_place or (context.entry_path, None)
         yield Finding(
-            f"`action` is {loading.action_value}, but the runtime calls it. Make it a function.", path, span
+            f"`action` is {loading.action_value}, but the runtime needs a function to call.", path, span
         )
