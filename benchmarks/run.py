@@ -84,9 +84,10 @@ def measure_commands(thousand: Path, large: Path) -> None:
     row("The same, nothing changed", versus(whole["warm"], whole["oxlint"], "oxlint"), "0.75 ×")
     eslint = seconds({"eslint": peer("eslint", "skills")}, thousand, 1)["eslint"]
     row("ESLint on the same", f"{eslint * 1000:,.0f} ms", "")
-    ten_times = seconds({"cold": cold, "warm": CSKILL}, large, 3)
-    for name, label in (("cold", "`--no-cache`"), ("warm", "nothing changed")):
-        row(f"10,000 skills, {label}", versus(ten_times[name], whole[name], "1,000"), "11 ×")
+    for command, label in ((cold, "`--no-cache`"), (CSKILL, "nothing changed")):
+        sizes = {"small": [*command, thousand.name], "large": [*command, large.name]}
+        sized = seconds(sizes, large.parent, 5)
+        row(f"10,000 skills, {label}", versus(sized["large"], sized["small"], "1,000"), "11 ×")
     shutil.rmtree(os.environ["CSKILL_CACHE_DIR"])
     row("10,000 skills, memory while filling the cache", f"{peak_megabytes(CSKILL, large):.0f} MB", "500 MB")
     single = seconds({"cold": [*one, "--no-cache"], "warm": one, "node": ["node", "-e", "0"]}, thousand, 21)

@@ -50,7 +50,7 @@ def start(workspace: Path, repeats: int = 7) -> dict[str, float]:
 def idle(workspace: Path, seconds: float = 10) -> dict[str, float]:
     """The share of one core that the server and its helpers use when nothing happens."""
     with _checked(workspace) as client:
-        time.sleep(1)
+        time.sleep(15)  # V8 gives memory back once, some eight seconds after its last work.
         before = _cpu_seconds(client)
         time.sleep(seconds)
         return {"cpu_percent": (_cpu_seconds(client) - before) / seconds * 100}

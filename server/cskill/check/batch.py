@@ -80,6 +80,7 @@ class _Worker:
         if self._remembered >= _SKILLS_REMEMBERED:
             snapshot.forget_all()
             gc.collect()
+            gc.freeze()  # What is left stays, and searching it each time would be quadratic.
             self._remembered = 0
         self._remembered += len(skills)
         entries = {

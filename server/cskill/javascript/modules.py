@@ -52,10 +52,12 @@ class Module:
 
     @lazy
     def verdict(self) -> Verdict:
-        assert self.question is not None
-        answer = self._judge.answer(self.question)
+        question = self.question
+        assert question is not None
+        answer = self._judge.answer(question)
+        self.question = None  # A server holds every module, and the verdict is smaller.
         if answer is None:
-            goal = self.question.kind
+            goal = question.kind
             is_module = goal == "module" or (goal == "detect" and self.summary.has_module_syntax)
             if goal == "commonjs" and self.summary.has_module_syntax and self.summary.is_exact:
                 return Verdict("commonjs", self._wrong_format(0, 0))

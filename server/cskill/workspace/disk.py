@@ -2,6 +2,7 @@
 
 import os
 import stat
+import sys
 from typing import NamedTuple
 
 FILE, DIRECTORY, LINK, OTHER, MISSING = "f", "d", "l", "o", ""
@@ -37,7 +38,7 @@ def entry(path: str) -> str:
 def listing(folder: str) -> dict[str, str] | Unreadable:
     try:
         with os.scandir(folder) as entries:
-            return {item.name: _type_of(item) for item in entries}
+            return {sys.intern(item.name): _type_of(item) for item in entries}
     except (FileNotFoundError, NotADirectoryError, ValueError):
         return {}
     except OSError as error:

@@ -59,4 +59,6 @@ class WatchedSnapshot(Snapshot):
         if letter == LISTING and self._should_yield and self._should_yield():
             raise Interrupted
         self.watcher.watch(path, listed=letter == LISTING)
-        return super()._look(letter, path)
+        fact = super()._look(letter, path)
+        self.stamps.clear()  # Only the disk cache reads them.
+        return fact
