@@ -195,3 +195,17 @@ async def test_a_skill_reached_through_a_link_with_an_odd_name(project, tmp_path
     outcome = await project.generate(by_target(replies))
     assert (outcome.error, outcome.attempts) == (None, {"src/loud.mjs": 2, "src/index.mjs": 1})
     assert (project.command("--undo").code, project.state()) == (0, before)
+
+
+async def test_the_patch_for_a_file_with_a_bom_applies(project):
+    await project.make_stale()
+    project.write({"src/index.mjs": "\ufeff" + GOOD})
+    patch = project.command("--diff", replies=[NEW]).stdout
+    subprocess.run(["git", "apply"], input=patch.encode(), cwd=project.root, check=True)
+    assert project.read() == NEW
+
+
+async def test_code_that_the_examples_cannot_have_run_is_named(project):
+    project.write({"src/index.mjs": GOOD, "specs/index.js.md": SPEC})
+    outcome = await project.generate(WRONG)
+    assert "The entry does not import src/index.js, so the examples may not have run it." in outcome.notes

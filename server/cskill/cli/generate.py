@@ -14,6 +14,7 @@ from cskill.cli.terminal import Paint
 from cskill.errors import UsageError
 from cskill.generation import service
 from cskill.generation.outcome import GenerationError, Outcome, Progress, outcomes_to_json
+from cskill.generation.plan import skills_to_force
 from cskill.generation.request import DEFAULT_ATTEMPTS, GenerateRequest
 from cskill.models.configuration import configured_model
 from cskill.settings.user import UserSettings
@@ -65,9 +66,11 @@ def execute(arguments: argparse.Namespace) -> int:
     if arguments.attempts < 1:
         raise UsageError(f"--attempts must be at least 1, not {arguments.attempts}.")
     user = UserSettings()
-    skills = _chosen_skills(arguments, user)
+    groups = _chosen_skills(arguments, user)
+    skills = list(dict.fromkeys(skill for group in groups for skill in group))
+    forced = {skill for group in groups if arguments.force for skill in skills_to_force(Snapshot(), group)}
     try:
-        outcomes = asyncio.run(_handle_all(skills, arguments, user))
+        outcomes = asyncio.run(_handle_all(skills, forced, arguments, user))
     except asyncio.CancelledError:
         print("cskill: Interrupted. No skill is left half written.", file=sys.stderr)
         return 130
@@ -91,20 +94,20 @@ def progress_printer(skill: Skill) -> Callable[[Progress], None]:
     return show
 
 
-def _chosen_skills(arguments: argparse.Namespace, user: UserSettings) -> list[Skill]:
+def _chosen_skills(arguments: argparse.Namespace, user: UserSettings) -> list[list[Skill]]:
+    """Those that each argument means."""
     snapshot = Snapshot()
-    named = [skill for argument in arguments.skills for skill in _skills_meant(snapshot, argument)]
-    if named:
-        return list(dict.fromkeys(named))
+    if arguments.skills:
+        return [_skills_meant(snapshot, argument) for argument in arguments.skills]
     skills = [skill for skill in skills_for_paths(snapshot, [os.curdir]) if skill.is_code]
     if arguments.accept and len(skills) > 1:
         raise UsageError("Name the skills whose code you accept: cskill generate --accept SKILL")
     if arguments.undo:
         try:
-            return service.last_generated(skills, user=user) or skills
+            return [service.last_generated(skills, user=user) or skills]
         except GenerationError as error:
             raise UsageError(str(error)) from None
-    return skills
+    return [skills]
 
 
 def _skills_meant(snapshot: Snapshot, argument: str) -> list[Skill]:
@@ -119,7 +122,7 @@ def _skills_meant(snapshot: Snapshot, argument: str) -> list[Skill]:
 
 
 async def _handle_all(
-    skills: list[Skill], arguments: argparse.Namespace, user: UserSettings
+    skills: list[Skill], forced: set[Skill], arguments: argparse.Namespace, user: UserSettings
 ) -> list[Outcome]:
     task = asyncio.current_task()
     assert task is not None
@@ -127,7 +130,7 @@ async def _handle_all(
     began = time.time_ns()
     outcomes = []
     for skill in skills:
-        outcome = await _handle(skill, arguments, user, began)
+        outcome = await _handle(skill, arguments, user, began, force=skill in forced)
         outcomes.append(outcome)
         has_specs = bool(find_modules(Snapshot(), skill))
         if arguments.format == "text" and (has_specs or arguments.skills or not outcome.ok or outcome.notes):
@@ -135,7 +138,9 @@ async def _handle_all(
     return outcomes
 
 
-async def _handle(skill: Skill, arguments: argparse.Namespace, user: UserSettings, began: int) -> Outcome:
+async def _handle(
+    skill: Skill, arguments: argparse.Namespace, user: UserSettings, began: int, *, force: bool
+) -> Outcome:
     if arguments.check:
         return service.report_stale(skill, user=user)
     if arguments.undo:
@@ -144,7 +149,7 @@ async def _handle(skill: Skill, arguments: argparse.Namespace, user: UserSetting
         return await service.accept_code(skill, user=user)
     request = GenerateRequest(
         skill,
-        force=arguments.force,
+        force=force,
         dry_run=arguments.diff,
         run_examples=not arguments.no_examples,
         attempts=arguments.attempts,

@@ -13,7 +13,9 @@ from cskill.workspace import disk
 from cskill.workspace.snapshot import Snapshot
 
 
-def bookkeeping_files(skill: Skill, made: Mapping[Module, tuple[bytes, bytes]]) -> dict[str, Content | None]:
+def bookkeeping_files(
+    skill: Skill, made: Mapping[Module, tuple[bytes, bytes]], *, accepted: bool = False
+) -> dict[str, Content | None]:
     """The files to write or delete, by real path, once each module has the given spec and code."""
     snapshot = Snapshot()
     modules = find_modules(snapshot, skill)
@@ -22,7 +24,9 @@ def bookkeeping_files(skill: Skill, made: Mapping[Module, tuple[bytes, bytes]]) 
         module.spec.target: known[module.spec.target] for module in modules if module.spec.target in known
     }
     for module, (spec, code) in made.items():
-        origins[module.spec.target] = record.Origin(record.fingerprint(spec), record.fingerprint(code))
+        origins[module.spec.target] = record.Origin(
+            record.fingerprint(spec), record.fingerprint(code), accepted and module.is_protected
+        )
     wanted: dict[str, bytes | None] = {
         snapshot.real(skill.path(record.FILE_NAME)): record.format_record(origins)
     }

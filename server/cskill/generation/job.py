@@ -1,6 +1,7 @@
 """One skill's generation, from the plan to the write. The caller holds the skill's lock."""
 
 import asyncio
+import codecs
 
 from cskill.errors import UsageError
 from cskill.generation import bookkeeping
@@ -64,6 +65,10 @@ class Job:
         else:
             known_unsaved = {file.target for file in protected if file.reason == "unsaved"}
             self._write(plan, code, known_unsaved)
+            if replaced := ", ".join(file.target for file in protected if file.reason != "unsaved"):
+                outcome.notes.append(
+                    f"That replaced earlier work in {replaced}. Undo restores it, until the next generation."
+                )
         self._add_notes(plan)
 
     def _prepare(self) -> tuple[list[Step], str, Preview | None]:
@@ -144,4 +149,5 @@ class Job:
 
 def _change(step: Step, code: str) -> Change:
     before = None if step.existing is None else decode_as_saved(step.existing)
-    return Change(step.module.path, step.target, before, code)
+    had_bom = (step.existing or b"").startswith(codecs.BOM_UTF8)
+    return Change(step.module.path, step.target, before, code, had_bom)

@@ -4,10 +4,10 @@ import os
 import posixpath
 import re
 from collections.abc import Collection, Iterator
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from cskill import paths
-from cskill.generation.outcome import GenerationError, Protected
+from cskill.generation.outcome import GenerationError, Protected, Reason
 from cskill.skill import contract
 from cskill.skill.freshness import Module, find_modules
 from cskill.skill.model import Skill
@@ -58,6 +58,14 @@ def choose(modules: list[Module], *, force: bool, targets: Collection[str]) -> l
     return [module for module in modules if module.is_protected] or modules
 
 
+def skills_to_force(snapshot: Snapshot, skills: list[Skill]) -> list[Skill]:
+    """The same restraint among skills that were not named one by one."""
+    modules = {skill: find_modules(snapshot, skill) for skill in skills}
+    stale = [skill for skill in skills if any(module.is_stale for module in modules[skill])]
+    protected = [skill for skill in skills if any(module.is_protected for module in modules[skill])]
+    return stale or protected or skills
+
+
 def make_plan(snapshot: Snapshot, skill: Skill, chosen: list[Module]) -> list[Step]:
     """A step for each chosen module, after the steps of those that it needs."""
     modules = find_modules(snapshot, skill)
@@ -80,8 +88,7 @@ def protected_files(snapshot: Snapshot, modules: list[Module], unsaved: Collecti
         if snapshot.real(module.path) in unsaved:
             found.append(Protected(module.path, module.spec.target, "unsaved"))
         elif module.is_protected:
-            edited = module.code == "edited"
-            found.append(Protected(module.path, module.spec.target, "edited" if edited else "unrecorded"))
+            found.append(Protected(module.path, module.spec.target, cast(Reason, module.code)))
     return found
 
 

@@ -123,11 +123,11 @@ async def accept_code(skill: Skill, *, user: UserSettings, targets: Collection[s
             for module in usable_modules(snapshot, skill):
                 spec, code = snapshot.read(module.spec.path), snapshot.read(module.path)
                 wanted = module.spec.target in targets or not targets
-                differs = module.spec_changed or module.is_protected
+                differs = module.spec_changed or module.code in ("edited", "unrecorded")
                 if wanted and differs and isinstance(spec, bytes) and isinstance(code, bytes):
                     made[module] = (spec, code)
             if made:
-                write_together(store, bookkeeping.bookkeeping_files(skill, made), expected={})
+                write_together(store, bookkeeping.bookkeeping_files(skill, made, accepted=True), expected={})
             outcome.accepted = [module.spec.target for module in made]
         _mend_times(outcome)
     return outcome

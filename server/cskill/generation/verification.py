@@ -190,6 +190,13 @@ class Verifier:
             runtime=self._request.runtime,
         )
         self.verified = Verified(len(report.results))
+        if report.results:
+            loaded = await self.inspect(code, lambda checker: checker.context(self._skill).loaded_files)
+            self.notes += [
+                f"The entry does not import {target}, so the examples may not have run it."
+                for target, real in self._real_paths.items()
+                if real not in loaded and language_of(target) is not JSON
+            ]
         live = [result.outcome for result in report.results if result.example.replies is None]
         if calls := sum(call.kind == "model" for outcome in live for call in outcome.calls):
             self.notes.append(f"Model calls made by examples with no `replies`, and not counted: {calls}.")

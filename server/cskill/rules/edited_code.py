@@ -4,6 +4,7 @@ The file no longer matches what `cskill.generated.json` records, so its spec may
 cskill does not replace it unless you say so; the library's own generator replaces it without asking.
 
 Move the change into the spec and run `cskill generate --force`, or keep it with `cskill generate --accept`.
+Accepted code stays protected.
 """
 
 from collections.abc import Iterator

@@ -8,8 +8,9 @@ from cskill.skill.record import fingerprint, read_record
 from cskill.skill.specs import Spec, find_specs
 from cskill.workspace.snapshot import Snapshot
 
-CodeState = Literal["missing", "generated", "edited", "unrecorded"]
-"""`unrecorded` code was written by hand or by the library; `edited` code by cskill, and then changed."""
+CodeState = Literal["missing", "generated", "edited", "unrecorded", "accepted"]
+"""`unrecorded` code was written by hand or by the library; `edited` code by cskill, and then changed.
+Either becomes `accepted` when its author declares it up to date."""
 
 
 class Module(NamedTuple):
@@ -27,7 +28,7 @@ class Module(NamedTuple):
     @property
     def is_protected(self) -> bool:
         """Whether replacing the code could lose somebody's work."""
-        return self.code in ("edited", "unrecorded")
+        return self.code in ("edited", "unrecorded", "accepted")
 
 
 def find_modules(snapshot: Snapshot, skill: Skill) -> list[Module]:
@@ -65,7 +66,7 @@ def _module(snapshot: Snapshot, skill: Skill, spec: Spec) -> Module:
     origin = read_record(snapshot, skill).modules.get(spec.target)
     current = fingerprint_of(snapshot, spec.path)
     if origin and origin.code == fingerprint_of(snapshot, path):
-        return Module(spec, path, "generated", current != origin.spec)
+        return Module(spec, path, "accepted" if origin.accepted else "generated", current != origin.spec)
     backup = fingerprint_of(snapshot, backup_path(skill, spec.name))
     # Where the backup has caught up with the spec and our record has not, the library has been at work.
     if origin and (current == origin.spec or current != backup):

@@ -18,6 +18,8 @@ class Origin(NamedTuple):
 
     spec: str
     code: str
+    accepted: bool = False
+    """The code is somebody's work, which they declared right for this spec."""
 
 
 class Record(NamedTuple):
@@ -54,13 +56,20 @@ def _parse(data: bytes | Unreadable) -> Record:
         document = json.loads(text)
         if document["version"] > VERSION:
             return Record(problem=f"{FILE_NAME} is in a newer format than this cskill reads. Upgrade cskill.")
-        modules = document["modules"].items()
-        return Record({target: Origin(entry["spec"], entry["code"]) for target, entry in modules})
+        return Record(
+            {
+                target: Origin(entry["spec"], entry["code"], bool(entry.get("accepted")))
+                for target, entry in document["modules"].items()
+            }
+        )
     except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
         fault = "has a merge conflict" if "\n=======" in text else "is damaged"
         return Record(problem=f"{FILE_NAME} {fault}. Restore it or delete it; the code is kept either way.")
 
 
 def format_record(modules: Mapping[str, Origin]) -> bytes:
-    entries = {target: origin._asdict() for target, origin in sorted(modules.items())}
+    entries = {
+        target: {field: value for field, value in origin._asdict().items() if value}
+        for target, origin in sorted(modules.items())
+    }
     return (json.dumps({"version": VERSION, "modules": entries}, indent=2) + "\n").encode()
