@@ -208,6 +208,27 @@ def test_replacing_an_example_keeps_its_place_and_the_comments(tmp_path):
     assert file.read_text("utf-8").startswith("# Café\n")
 
 
+@pytest.mark.parametrize("context", [{}, {"k": 2}])
+@pytest.mark.parametrize(
+    "body",
+    [
+        'result = "x"\n[example.context] # one\n# two\nk = 1 # three\n',
+        'contains = [\n  "x", # one\n  # two\n] # three\n',
+        "# one\nresult = '''\n# text''' # two\ntimeout = 5 # three\n",
+    ],
+)
+@pytest.mark.parametrize(
+    "rest", ["\n# Below.\n", "\n# About b.\n" + HEAD.replace('"a"', '"b"') + 'result = "b"']
+)
+def test_replacing_an_example_loses_no_comment_and_leaves_the_rest_alone(tmp_path, context, body, rest):
+    file = tmp_path / "examples.toml"
+    file.write_text(HEAD + body + rest)
+    save_example(RunRequest(Skill(str(tmp_path)), "p", context), succeeded("y"), "a", replace=True)
+    assert parse(file.read_bytes()).examples[0][:4] == ("a", "p", {"result": "y"}, context)
+    assert file.read_text().endswith(rest)
+    assert [file.read_text().count(f"# {word}") for word in ("one", "two", "three", "text")] == [1, 1, 1, 0]
+
+
 def test_examples_in_an_inline_array_can_be_added_to(tmp_path):
     file = tmp_path / "examples.toml"
     file.write_text('example = [{ name = "a", prompt = "", result = "" }] # mine\n')

@@ -4,7 +4,8 @@ import codecs
 import json
 import os
 import re
-from typing import Any
+from collections import Counter
+from typing import Any, cast
 
 from cskill import paths
 from cskill.errors import UsageError
@@ -13,6 +14,7 @@ from cskill.runtime.outcome import RunOutcome
 from cskill.runtime.request import RunRequest
 from cskill.settings.toml import toml_text
 from cskill.skill.examples import Example, Examples, parse_examples, read_examples
+from cskill.skill.examples_layout import Layout
 from cskill.skill.model import Skill
 from cskill.text import decode_as_saved, line_ending, utf16_codec
 from cskill.workspace.atomic_file import write_atomically
@@ -70,7 +72,7 @@ def save_example(
 
 def _fields(request: RunRequest, outcome: RunOutcome, name: str) -> dict[str, Any]:
     error = outcome.error
-    if error and error.phase not in ("action", "result"):
+    if error and error.phase != "action":
         raise UsageError(f"The run was not saved: a failure in the phase `{error.phase}` makes no example.")
     if None in outcome.replies:
         raise UsageError("The run was not saved: a model call got no reply, which an example cannot repeat.")
@@ -107,20 +109,36 @@ def _with_example(text: str, fields: dict[str, Any]) -> str:
     import tomlkit
 
     document = tomlkit.parse(text)
-    values = {key: tomlkit.value(_toml(value)) for key, value in fields.items()}
     tables = document.get("example", [])
-    for table in tables:
+    for number, table in enumerate(tables):
         if table["name"] == fields["name"]:
-            for key in [key for key in table if key not in values and key != "timeout"]:
-                del table[key]
-            table.update(values)
-            return document.as_string()
+            return _with_replaced(text, number, fields)
     if isinstance(tables, tomlkit.items.Array):
         tables.append(tomlkit.value(_toml(fields)))
         return document.as_string()
-    lines = ["[[example]]", *(f"{key} = {value.as_string()}" for key, value in values.items())]
+    lines = ["[[example]]", *(f"{key} = {_toml(value)}" for key, value in fields.items())]
     gap = "" if not text or text.endswith("\n\n") else "\n" if text.endswith("\n") else "\n\n"
     return text + gap + "\n".join(lines) + "\n"
+
+
+def _with_replaced(text: str, number: int, fields: dict[str, Any]) -> str:
+    import tomlkit
+
+    # To tomlkit, the comments above the next example belong to this one. So it gets none of them.
+    layout, lines = Layout(text), text.split("\n")
+    end = layout.line_after(number) or len(lines)
+    while lines[end - 1].strip() in ("", layout.comments.get(end - 1, "").strip()):
+        end -= 1
+    document = tomlkit.parse("\n".join(lines[:end]) + "\n")
+    table = cast(Any, document["example"])[number]
+    for key in list(table):
+        if key != "timeout" and (key not in fields or isinstance(table[key], dict)):
+            del table[key]
+    table.update({key: tomlkit.value(_toml(value)) for key, value in fields.items()})
+    edited = document.as_string().rstrip("\n")
+    comments = Counter(comment for line, comment in layout.comments.items() if line < end)
+    orphans = comments - Counter(Layout(edited).comments.values())
+    return "\n".join([edited, *orphans.elements(), *(lines[end:] or [""])])
 
 
 def _toml(value: Any) -> str:
