@@ -49,6 +49,9 @@ def package(name, manifest, files):
         "{ var exports = {}; }\nexports.a = 1;",
         "const o = { require: 1, module() {} }; o.exports = 1; export { o as module };",
         "globalThis.__dirname = '.'; const d = __dirname;",
+        "const g = globalThis; g.__dirname = '.'; const d = __dirname;",
+        "(function (root) { Object.assign(root, { __filename: '.' }); })(global); __filename;",
+        "globalThis.here = 1;\nconst d = «module-format|__dirname»;",
         "import { createRequire } from 'module';\nconst require = createRequire(import.meta.url);\n"
         "require(«unresolved-import|'./gone'»);",
     ],
@@ -93,6 +96,9 @@ def test_what_action_is(tmp_path, source, value):
         ("module.exports = {}; module.exports.action = () => 1;", []),
         ("exports = module.exports = {}; exports.action = () => 1;", []),
         ("exports.action = 1; patch(module);", []),
+        ("exports.action = null; this.action = () => 1;", []),
+        ("exports.action = null; function A() { this.action = () => 1; }", ["action-not-function"]),
+        ("require = () => 1; require('gone'); exports.action = () => 1;", []),
         ("exports.action = void 0; exports.action = () => 1;", []),
         ("const { f } = require('./impl'); exports.action = f;", []),
         ("require('./gone'); exports.action = () => 1;", ["unresolved-import"]),
@@ -173,6 +179,56 @@ def test_a_shared_helper_shows_in_itself_and_on_each_import_line(tmp_path):
     assert cskill("check", cwd=tmp_path).stdout.count("lib/inner.mjs:1:10: error") == 1
 
 
+@pytest.mark.parametrize(
+    ("start", "severity"),
+    [
+        ("import './plain.mjs'; await import('./made.mjs');", "error"),
+        ("import './maker.mjs'; await import('./made.mjs');", "warning"),
+        ("import './maker.mjs'; await import('./wants.mjs');", "warning"),
+        ("import './maker.mjs'; import './wants.mjs'; await import('./plain.mjs');", "error"),
+    ],
+)
+def test_a_late_import_may_find_what_earlier_code_wrote(tmp_path, start, severity):
+    files = {
+        "src/plain.mjs": "",
+        "src/wants.mjs": "import './made.mjs';",
+        "src/maker.mjs": "import fs from 'fs'; fs.writeFileSync(new URL('made.mjs', import.meta.url), '');",
+    }
+    write_files(tmp_path, skill_files(entry=start + ENTRY, files=files))
+    assert [(found.rule, found.severity) for found in diagnose(tmp_path)] == [("unresolved-import", severity)]
+    assert cskill("run", "demo", "hi", cwd=tmp_path).code == (severity == "error")
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"index.js": "\ufeffexports.action = () => 1;"},
+        {"index.js": "\ufeff'use strict'; exports.action = () => 1;"},
+        {"index.js": "\ufeff#!/usr/bin/env node\nexports.action = () => 1;"},
+        {"index.js": "module.exports = require('./a.cjs');", "a.cjs": "\ufeffexports.action = () => 1;"},
+        {"index.mjs": "export { action } from './a.cjs';", "a.cjs": "\ufeffexports.action = () => 1;"},
+    ],
+)
+def test_a_bom_in_commonjs_is_named_where_this_node_trips_over_it(tmp_path, files):
+    write_files(tmp_path, skill_files(entry=None, files={f"src/{name}": files[name] for name in files}))
+    fails = cskill("run", "demo", "hi", cwd=tmp_path).code
+    assert ["byte order mark" in found.message for found in diagnose(tmp_path)] == [True] * fails
+
+
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [
+        ("def action(): return 1", {"action-not-function"}),
+        ("def action(*given): return 1", set()),
+        ("@lambda f: lambda args: f()\ndef action(): return 1", set()),
+    ],
+)
+def test_a_python_action_must_take_its_argument(tmp_path, source, expected):
+    write_files(tmp_path, skill_files(entry=None, files={"src/index.py": source}))
+    assert errors(diagnose(tmp_path)) == expected
+    assert cskill("run", "demo", "hi", cwd=tmp_path).code == len(expected)
+
+
 def test_checking_runs_no_code_and_writes_nothing(tmp_path):
     spy = f"require('fs').writeFileSync({json.dumps(str(tmp_path / 'ran'))}, '');"
     python_spy = f"open({str(tmp_path / 'ran')!r}, 'w')\n"
@@ -215,6 +271,14 @@ def test_without_node_the_rest_is_checked_and_that_is_said_once(tmp_path):
         ({"index.py": "try:\n import nope\nexcept ImportError: pass\ndef action(a): return 1"}, set()),
         ({"index.py": "globals()['action'] = print"}, set()),
         ({"index.py": "action = None\naction = print"}, set()),
+        ({"index.py": "from sys import path\npath.append('x')\nimport helper\naction = print"}, set()),
+        (
+            {
+                "index.py": "from .c import RED\naction = print",
+                "c.py": "import enum\n@enum.global_enum\nclass C(enum.IntEnum): RED = 1",
+            },
+            set(),
+        ),
         ({"index.py": "def run(args): return 1"}, {"missing-action"}),
         ({"index.py": "class A:\n def action(self): pass"}, {"missing-action"}),
         ({"index.py": "a = 'x'\naction = a"}, {"action-not-function"}),

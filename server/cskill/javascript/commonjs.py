@@ -2,7 +2,7 @@
 
 from tree_sitter import Node
 
-from cskill.javascript.source import Source, parts
+from cskill.javascript.source import FUNCTIONS, Source, parts
 from cskill.skill.contract import ACTION
 
 _UNKNOWN = None, False
@@ -32,7 +32,18 @@ def commonjs_action(source: Source) -> tuple[Node | None, bool]:
     # Any other mention could change the outcome.
     if explained != len(source.tokens("exports")) + len(source.tokens("module")):
         return _UNKNOWN
+    if any(
+        _is_the_modules_own(source, token) for word in ("this", "arguments") for token in source.tokens(word)
+    ):
+        return _UNKNOWN
     return (action, False) if action is not None or replacement is None else (replacement, True)
+
+
+def _is_the_modules_own(source: Source, token: Node) -> bool:
+    """Outside functions and classes, `this` and `arguments[0]` are `exports`."""
+    owners = (FUNCTIONS - {"arrow_function"}) | {"class_body"}
+    is_word = token.type in ("this", "identifier")
+    return is_word and not any(around.type in owners for around in source.ancestors(token))
 
 
 def _members(source: Source, literal: Node) -> dict[str, Node] | None:

@@ -73,9 +73,7 @@ def load_graph(modules: Modules, entry: str, folder: str) -> Graph:
 
     def certain(reach: Reach) -> list[Fault]:
         undefined = (
-            fault
-            for name, fault in reach.global_faults
-            if not any(defines_global(module, name) for module in loaded.values())
+            fault for name, fault in reach.global_faults if not defines_global(loaded.values(), name)
         )
         return [*reach.faults, *undefined]
 
@@ -85,6 +83,10 @@ def load_graph(modules: Modules, entry: str, folder: str) -> Graph:
             outside = [fault for fault in certain(reach) if fault.path not in own.modules]
             faults += (fault for fault in outside if not is_in_package(fault.path))
             faults += _echoes(step, reach, outside, folder)
+    if faults:
+        from cskill.javascript.late_imports import softened
+
+        faults = softened(modules, loaded, entry, faults)
     authored = [module for module in loaded.values() if not module.in_package]
     return Graph(list(own.modules.values()), loaded, list(dict.fromkeys(faults)), authored)
 

@@ -139,6 +139,19 @@ function refusesPackage(text) {
     );
 }
 
+/** Node versions differ in whether they skip a byte order mark in an imported CommonJS file. */
+function skipsBom() {
+    const files = { 'names.cjs': '\ufeffexports.a = 1;', 'shebang.cjs': '\ufeff#!\n' };
+    return inScratchFolder(files, async (folder) => {
+        const load = (/** @type {string} */ name) => import(pathToFileURL(path.join(folder, name)).href);
+        const [names, shebang] = await Promise.allSettled([load('names.cjs'), load('shebang.cjs')]);
+        return {
+            names: names.status !== 'fulfilled' || 'a' in names.value,
+            shebang: shebang.status === 'fulfilled',
+        };
+    });
+}
+
 /** @type {Record<string, (text: string) => unknown>} */
 const ANSWERS = {
     about: () => ({
@@ -150,6 +163,7 @@ const ANSWERS = {
     commonjs: (source) => judgeScript(source, false),
     detect: (source) => judgeScript(source, true),
     names: commonJsNames,
+    bom: skipsBom,
     package: refusesPackage,
     builtin: async (name) => name.startsWith('node:') && Module.isBuiltin(name) && Object.keys(await import(name)),
 };

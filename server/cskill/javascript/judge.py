@@ -15,7 +15,7 @@ from cskill.workspace import disk
 if TYPE_CHECKING:
     from subprocess import Popen
 
-Kind = Literal["about", "module", "commonjs", "detect", "names", "package", "builtin"]
+Kind = Literal["about", "module", "commonjs", "detect", "names", "bom", "package", "builtin"]
 
 _SCRIPT = os.path.join(os.path.dirname(__file__), "judge.mjs")
 _MAX_WAITING = 100

@@ -94,6 +94,10 @@ class Linker:
             return self._commonjs_names(module)
         return self._module_names(module) if module.verdict.format == "module" else None
 
+    def is_hidden_by_bom(self, target: Resolution, name: str) -> bool:
+        """For a name that a CommonJS module lacks."""
+        return name in (self._commonjs_names(self._modules.get(target.target), as_saved=False) or ())
+
     def _module_names(self, module: Module) -> set[str] | None:
         names = set(module.summary.exports)
         pending, visited = [module], {module.path}
@@ -112,14 +116,19 @@ class Linker:
                     names.update((self.names(target) or set()) - {"default"})
         return names
 
-    def _commonjs_names(self, module: Module) -> set[str] | None:
+    def _commonjs_names(self, start: Module, *, as_saved: bool = True) -> set[str] | None:
         names: set[str] = set()
-        pending, visited = [module], {module.path}
+        pending, visited = [start], {start.path}
         while pending:
             module = pending.pop()
-            if module.commonjs_exports is None or module.verdict.fault:
+            # No Node skips the mark in a file that is re-exported.
+            sees_bom = (
+                as_saved and module.has_bom and not (module is start and self._modules.skips_bom("names"))
+            )
+            found = module.commonjs_exports_after_bom if sees_bom else module.commonjs_exports
+            if found is None or module.verdict.fault:
                 return None
-            own, reexports = module.commonjs_exports
+            own, reexports = found
             names.update(own)
             for specifier in reexports:
                 target = resolve(

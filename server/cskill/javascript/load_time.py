@@ -9,7 +9,7 @@ from tree_sitter import Node
 
 from cskill.javascript.flow import runs_at_load
 from cskill.javascript.places import Place
-from cskill.javascript.scopes import Scopes
+from cskill.javascript.scopes import Scopes, is_assigned
 from cskill.javascript.source import arguments, is_field, operator, parts
 from cskill.javascript.summary import GlobalUse, Request
 
@@ -20,7 +20,7 @@ _MAX_OCCURRENCES = 500
 """Of one name in one file. Only bundles have more, and each costs a climb up the tree."""
 _MAX_STEPS = 100
 # After any of these, a later `require`, `import()` or read may find what the disk does not show now.
-_CHANGES_THE_OUTCOME = re.compile(
+CHANGES_THE_OUTCOME = re.compile(
     rb"register|_resolveFilename|_initPaths|module\.paths|extensions\[|writeFile|mkdir|copyFile|execSync"
     rb"|spawnSync|chdir"
 )
@@ -66,9 +66,11 @@ def requests(scopes: Scopes) -> Iterator[Request]:
         for node in islice(scopes.identifiers("require"), _MAX_OCCURRENCES)
         if _is_nodes_require(scopes, node)
     ]
+    if any(map(is_assigned, callees)):
+        callees = []
     if b"import(" in source.data:
         callees += islice(source.tokens("import"), _MAX_OCCURRENCES)
-    if not callees or _CHANGES_THE_OUTCOME.search(source.data):
+    if not callees or CHANGES_THE_OUTCOME.search(source.data):
         return
     for callee in callees:
         if callee.parent is not None and callee.parent.type == "import":
@@ -100,7 +102,7 @@ def reads(scopes: Scopes, path: str) -> Iterator[tuple[str, Place]]:
     """The constant paths that loading reads."""
     source = scopes.source
     may_read = b"readFile" in source.data or b"readdir" in source.data
-    if not may_read or _CHANGES_THE_OUTCOME.search(source.data):
+    if not may_read or CHANGES_THE_OUTCOME.search(source.data):
         return
     for name in _READERS:
         for token in islice(source.tokens(name), _MAX_OCCURRENCES):

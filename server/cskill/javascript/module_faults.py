@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from cskill import paths
 from cskill.javascript.linking import Link, Linker
@@ -41,10 +41,17 @@ def is_followed(request: Request, target: Resolution) -> bool:
     return request.kind != "require" or (is_code and f"{os.sep}node_modules{os.sep}" not in target.target)
 
 
-def defines_global(module: Module, name: str) -> bool:
-    return b"global" in module.data and bool(
-        re.search(rb"global(?:This)?\s*(?:\.|\[|,)[^;]{0,200}?\b" + name.encode() + rb"\b", module.data)
-    )
+def defines_global(loaded: Collection[Module], name: str) -> bool:
+    """Whether one of the modules may set it on the global object, under any name for that."""
+    word = name.encode()
+    sources = [module.data for module in loaded if b"global" in module.data]
+    if any(re.search(rb"global(?:This)?\s*[.\[,][^;]{0,200}?\b%s\b" % word, data) for data in sources):
+        return True
+    # Every CommonJS file sets `exports` on something.
+    if name == "exports" or not any(re.search(rb"\bglobal(?:This)?\s*(?![\w.])", data) for data in sources):
+        return False
+    member = rb"""[.'"]%s(?:['"]\])?\s*(?:\|\||\?\?)?=(?!=)|(?:assign|definePropert\w+)\([^;]{0,200}?\b%s\b"""
+    return any(re.search(member % (word, word), module.data) for module in loaded)
 
 
 def module_faults(modules: Modules, linker: Linker, module: Module) -> Iterator[Fault]:
@@ -81,6 +88,13 @@ def global_faults(module: Module) -> Iterator[tuple[str, Fault]]:
                 f"for one because {cause}. {GLOBAL_REPLACEMENTS[name]}"
             )
             yield name, Fault("module-format", message, module.path, module.locator.span(place))
+
+
+def bom_advice(linker: Linker, target: Resolution, name: str) -> str:
+    """A sentence to append, if a byte order mark is all that hides a CommonJS export."""
+    if not linker.is_hidden_by_bom(target, name):
+        return ""
+    return " A byte order mark hides the statement after it from Node's scan: save the file without one."
 
 
 def _resolution_problem(
@@ -152,6 +166,7 @@ def _export_problem(
     hint = did_you_mean(name, [other for other in names if other != "default"])
     if form == "commonjs":
         advice = hint or f" Import its default export and read `{name}` from that."
+        advice = bom_advice(linker, target, name) or advice
         return f"Node sees no export `{name}` in the CommonJS module {subject}.{advice}"
     if not hint and 0 < len(names) <= 6:
         hint = " It exports " + ", ".join(f"`{other}`" for other in names) + "."

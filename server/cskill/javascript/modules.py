@@ -1,5 +1,6 @@
 """A file as Node would take it: its format, its verdict, and where its imports lead."""
 
+import codecs
 import json
 import os
 from typing import TYPE_CHECKING, Literal, NamedTuple
@@ -42,6 +43,7 @@ class Module:
         self.question: Question | None = None
         self.package_path = ""
         """The package.json whose `type` decides the format, if one does."""
+        self.has_bom = False
         self._judge = judge
         if verdict is not None:
             self.verdict = verdict
@@ -76,8 +78,12 @@ class Module:
     @lazy
     def commonjs_exports(self) -> tuple[list[str], list[str]] | None:
         """The names that Node sees in this file, and the specifiers whose names it adds."""
-        answer = self._judge.answer(self._judge.ask("names", self.data))
-        return (answer["names"], answer["reexports"]) if answer else None
+        return self._scan(self.data)
+
+    @lazy
+    def commonjs_exports_after_bom(self) -> tuple[list[str], list[str]] | None:
+        """The same where Node does not skip the byte order mark, which then hides the first word."""
+        return self._scan(codecs.BOM_UTF8 + self.data)
 
     def scopes(self) -> "Scopes":
         """Parses the file again, for a rare question that the summary does not answer."""
@@ -94,6 +100,10 @@ class Module:
 
         scopes = self.scopes()
         return define(scopes, name, ModuleSyntax(scopes.source).imports, self.path, self.locator)
+
+    def _scan(self, data: bytes) -> tuple[list[str], list[str]] | None:
+        answer = self._judge.answer(self._judge.ask("names", data))
+        return (answer["names"], answer["reexports"]) if answer else None
 
     def _wrong_format(self, start: int, end: int) -> Fault:
         cause = "its name ends in `.cjs`"
@@ -141,6 +151,10 @@ class Modules:
 
         return self.snapshot.memo(("refuses package", path), ask)
 
+    def skips_bom(self, where: Literal["names", "shebang"]) -> bool:
+        """In a CommonJS file that is imported. True if Node cannot say."""
+        return bool((self.judge.fact("bom") or {}).get(where, True))
+
     def _load(self, path: str) -> Module:
         suffix = os.path.splitext(path)[1]
         if suffix not in _GOALS and suffix != ".json":
@@ -157,6 +171,11 @@ class Modules:
         module = Module(path, self.judge, data)
         goal = self._goal(module, suffix)
         if goal is None:
+            return module
+        module.has_bom = raw.startswith(codecs.BOM_UTF8)
+        if module.has_bom and goal != "module" and data.startswith(b"#!") and not self.skips_bom("shebang"):
+            message = "This Node refuses a byte order mark before `#!`: save the file without one."
+            module.verdict = Verdict("commonjs", Fault("syntax-error", message, path, FILE_START))
             return module
         module.question = self.judge.ask(goal, data)
         # Of a package's CommonJS only the names matter, and Node tells those.

@@ -39,6 +39,8 @@ def _with_action(loading: Loading, graph: Graph, module: Module) -> Loading:
             break
         node = bound[0]
         if isinstance(node, _FUNCTIONS):
+            if not (node.decorator_list or node.args.posonlyargs or node.args.args or node.args.vararg):
+                loading = loading._replace(action="not-function", action_value="defined with no parameter")
             return _with_function(loading, module, node)
         if isinstance(node, ast.Name):
             return _with_variable(loading, graph, module, node)

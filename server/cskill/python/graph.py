@@ -23,7 +23,9 @@ from cskill.text import FILE_START, did_you_mean
 from cskill.workspace.snapshot import Snapshot
 
 _REQUIREMENTS = ("requirements.txt", "pyproject.toml")
-_CHANGES_IMPORTS = re.compile(r"sys\.(path|modules|meta_path)|addsitedir|__path__|\bpip\b")
+_CHANGES_IMPORTS = re.compile(
+    r"sys\.(path|modules|meta_path)|\bsys\s+(import|as)\b|addsitedir|__path__|\bpip\b"
+)
 
 
 class Graph:

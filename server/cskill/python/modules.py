@@ -13,7 +13,10 @@ from cskill.text import FILE_START, LineIndex, Span, utf16_codec
 from cskill.workspace.snapshot import Snapshot
 
 _OWN_SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Lambda)
-_DYNAMIC_NAMES = ("globals", "vars", "locals", "exec", "setattr", "__getattr__", "modules")
+_DYNAMIC_NAMES = (
+    *("globals", "vars", "locals", "exec", "setattr", "__getattr__", "modules"),
+    *("__dict__", "f_globals", "global_enum", "_convert_"),
+)
 
 
 class Module(NamedTuple):

@@ -1,7 +1,8 @@
 """The entry exports an `action` that cannot be called.
 
 The runtime calls `action(args)`. It refuses anything that is not a function, and a class throws when it is
-called without `new`. Only values that are certain from the text are reported.
+called without `new`. So does a Python function with no parameter. Only values that are certain from the
+text are reported.
 
 Make `action` a function.
 """
@@ -18,5 +19,7 @@ def check(context: Context) -> Iterator[Finding]:
     if loading.action == "not-function":
         path, span = loading.action_place or (context.entry_path, None)
         yield Finding(
-            f"`action` is {loading.action_value}, but the runtime needs a function to call.", path, span
+            f"`action` is {loading.action_value}, but the runtime needs a function to call with `args`.",
+            path,
+            span,
         )

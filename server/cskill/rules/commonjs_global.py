@@ -22,9 +22,7 @@ def check(context: Context) -> Iterator[Finding]:
         from cskill.javascript.module_faults import GLOBAL_REPLACEMENTS, defines_global
 
         for name, place, at_load in module.summary.globals:
-            if not at_load and not any(
-                defines_global(other, name) for other in context.graph.modules.values()
-            ):
+            if not at_load and not defines_global(context.graph.modules.values(), name):
                 advice = GLOBAL_REPLACEMENTS[name]
                 message = f"`{name}` does not exist in an ES module, so this line throws. {advice}"
                 yield Finding(message, module.path, module.locator.span(place))

@@ -112,9 +112,14 @@ def _default_export(context: Context) -> Advice | None:
 
 def _commonjs(context: Context) -> Advice:
     from cskill.javascript.definitions import COMMONJS_ACTION
+    from cskill.javascript.linking import Linker
+    from cskill.javascript.module_faults import bom_advice
+    from cskill.javascript.resolution import Resolution
     from cskill.javascript.summary import FUNCTION
 
     module = context.modules.get(context.entry_path)
+    if advice := bom_advice(Linker(context.modules), Resolution("file", module.path), contract.ACTION):
+        return advice.strip(), None, ()
     found = _stand_in(context, exported=False)
     scanned = "Node finds the exports of CommonJS by scanning its text."
     if (found is None or found[0] != contract.ACTION) and module.definition(
