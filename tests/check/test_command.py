@@ -99,6 +99,7 @@ def test_sarif_validates(tmp_path):
         (f"/* cskill-ignore: other-rule, prompt-field -- why */\n{WARNS}", []),
         (f"{WARNS}\n\n// cskill-ignore-file prompt-field", []),
         (f"// cskill-ignore\n{WARNS}", []),
+        (f"// cskill-ignore\nimport {{\n  a,\n}} from 'host';\n{WARNS}", ["prompt-field"]),
         (f"// cskill-ignore missing-action\n{WARNS}", ["prompt-field"]),
         (f"// cskill-ignore prompt-field\n\n{WARNS}", ["prompt-field"]),
         (f"1; // cskill-ignore prompt-field\n{WARNS}", ["prompt-field"]),
@@ -137,12 +138,34 @@ def test_settings_regrade_rules_however_they_were_saved(tmp_path, encoding):
         ("[limits]\ntimeout = -1", "positive number"),
         ('node = "./evil"', "never chooses a program"),
         ("version = 2", "Upgrade cskill"),
+        ("runtime = main", "text needs quotes"),
+        ('[rules]\nruntime = "main"', "cskill.toml:2: `runtime` is inside a table"),
         ("runtime = \u201cmain\u201d", "straight quotes"),
     ],
 )
 def test_a_mistake_in_the_settings_is_named(tmp_path, text, said):
     done = cskill("check", cwd=write_files(tmp_path, {**skill_files(), "cskill.toml": text}))
     assert (done.code, done.stdout) == (2, "") and said in done.stderr
+
+
+@pytest.mark.parametrize("command", ["check", "list", "run", "test", "generate"])
+def test_a_command_that_cannot_start_still_prints_json(tmp_path, command):
+    done = cskill(command, "nope", "--format", "json", cwd=tmp_path)
+    assert (done.code, done.json["ok"]) == (2, False)
+    assert done.stderr == f"cskill: {done.json['error']['message']}\n"
+
+
+def test_a_name_in_place_of_a_path_gets_the_path(tmp_path):
+    assert (
+        "Did you mean skills/demo?"
+        in cskill("check", "demo", cwd=write_files(tmp_path, skill_files())).stderr
+    )
+
+
+def test_an_exclude_may_start_with_a_dot_and_a_slash(tmp_path):
+    assert (
+        rules_in(tmp_path, {**skill_files(entry=WARNS), "cskill.toml": 'exclude = ["./skills/demo"]'}) == []
+    )
 
 
 def test_watch_reports_again_after_a_change(tmp_path):

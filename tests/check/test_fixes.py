@@ -87,6 +87,14 @@ def test_no_fix_where_it_would_be_a_guess(tmp_path, files):
     assert read_tree(tmp_path) == before
 
 
+def test_an_entry_that_another_skill_loads_is_not_moved(tmp_path):
+    files = skill_files(files={"src/index.mjs": None, "index.mjs": ENTRY})
+    files |= skill_files("user", "export { action } from '../../demo/index.mjs';")
+    before = read_tree(write_files(tmp_path, files))
+    assert cskill("check", "--fix", "--unsafe-fixes", cwd=tmp_path).code == 1
+    assert read_tree(tmp_path) == before
+
+
 def test_bytes_that_are_not_utf8_and_the_mode_survive(tmp_path):
     write_files(tmp_path, skill_files(entry=b"// caf\xe9\n" + ACTION.encode()))
     entry = tmp_path / "skills/demo/src/index.mjs"
@@ -98,10 +106,11 @@ def test_bytes_that_are_not_utf8_and_the_mode_survive(tmp_path):
 
 def test_diff_writes_nothing_and_git_applies_it_to_the_same_effect(tmp_path):
     files = skill_files(files={**UNSAFE["misplaced"], **UNSAFE["former"]})
+    files |= skill_files("a", files={"cskill.md": None, "cgskill.md": DESCRIPTOR}) | skill_files("z", ACTION)
     patched, fixed = (write_files(tmp_path / name, files) for name in ("patched", "fixed"))
     patch = cskill("check", "--diff", "--unsafe-fixes", cwd=patched).stdout
     assert read_tree(patched) == read_tree(fixed)
     subprocess.run(["git", "apply"], cwd=patched, input=patch.encode(), check=True)
-    cskill("check", "skills/demo/cgskill.md", "--fix", "--unsafe-fixes", cwd=fixed)
+    cskill("check", "skills/demo/cgskill.md", "skills/a", "skills/z", "--fix", "--unsafe-fixes", cwd=fixed)
     assert read_tree(patched) == read_tree(fixed)
     assert "skills/demo/src/index.mjs" in read_tree(fixed)

@@ -205,7 +205,13 @@ def test_new_goes_where_the_runtime_looks(root):
 
 
 @pytest.mark.parametrize(
-    ("name", "message"), [("shout", "already exists"), ("My Skill", "`my-skill`"), ("bash", "built-in")]
+    ("name", "message"),
+    [
+        ("shout", "already exists"),
+        ("SHOUT", "already exists"),
+        ("My Skill", "`my-skill`"),
+        ("bash", "built-in"),
+    ],
 )
 def test_new_refuses_and_writes_nothing(root, name, message):
     before, done = read_tree(root), cskill("new", name, cwd=root)

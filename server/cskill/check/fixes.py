@@ -2,7 +2,7 @@
 
 import codecs
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterable
 from typing import NamedTuple
 
 from cskill.check.checker import Checker
@@ -93,7 +93,8 @@ def settle(checker: Checker, find_skills: Callable[[], list[Skill]], *, unsafe: 
     tried: set[Fix] = set()
     for _ in range(_MAX_ROUNDS):
         touched: set[str] = set()
-        for diagnostic in checker.check(find_skills(), compare=False):
+        skills = find_skills()
+        for diagnostic in checker.check(skills, compare=False):
             for fix in diagnostic.fixes[:1]:
                 # A file takes one fix a round, as that makes the positions of the others stale.
                 files = {*(edit.path for edit in fix.edits), *(end for move in fix.moves for end in move)}
@@ -101,10 +102,18 @@ def settle(checker: Checker, find_skills: Callable[[], list[Skill]], *, unsafe: 
                 if (fix.safe or unsafe) and fix not in tried and touched.isdisjoint(files):
                     tried.add(fix)
                     touched |= files
-                    changes.apply(fix, checker.compiles)
+                    loaded = (checker.context(skill).loaded_files for skill in skills)
+                    if not moves_a_loaded_file(checker.snapshot, fix, loaded):
+                        changes.apply(fix, checker.compiles)
         if not touched:
             break
     return changes
+
+
+def moves_a_loaded_file(snapshot: Snapshot, fix: Fix, loaded: Iterable[Collection[str]]) -> bool:
+    """A move adjusts the imports of its own skill only, so it would break another that loads the file."""
+    sources = {snapshot.real(move.source) for move in fix.moves}
+    return bool(sources) and not all(map(sources.isdisjoint, loaded))
 
 
 def write_fix(fix: Fix) -> None:

@@ -46,7 +46,8 @@ class LiveCheck:
         self._files: dict[_Source, set[str]] = {}
         self._by_file: dict[str, dict[_Source, list[Diagnostic]]] = {}
         self._settings_files: dict[Skill, str | None] = {}
-        self._loaded: dict[Skill, Collection[str]] = {}
+        self.loaded: dict[Skill, Collection[str]] = {}
+        """The real paths that each skill loads."""
         self._touched: set[str] = set()
         self.is_settled = False
 
@@ -121,7 +122,7 @@ class LiveCheck:
         if skill := self.owner(path):
             return skill
         real = self.snapshot.real(path)
-        return next((skill for skill, files in self._loaded.items() if real in files), None)
+        return next((skill for skill, files in self.loaded.items() if real in files), None)
 
     def diagnostics_of(self, skill: Skill) -> list[Diagnostic]:
         return self._results.get(skill, (0, []))[1]
@@ -177,7 +178,7 @@ class LiveCheck:
         self.skills = list({**self._in_roots, **others}.values())
         for skill in self._settings_files.keys() - set(self.skills):
             del self._settings_files[skill]
-            self._loaded.pop(skill, None)
+            self.loaded.pop(skill, None)
             self._store(skill, None)
         # What an edit has put out of date goes before what has never been checked.
         known = [skill for skill in self.skills if skill in self._results]
@@ -189,7 +190,7 @@ class LiveCheck:
         try:
             self.checker.check(skills, compare=compare)  # Together, as that takes fewer trips to Node.
             found = {skill: self.checker.check([skill], compare=compare) for skill in skills}
-            self._loaded.update((skill, self.checker.context(skill).loaded_files) for skill in skills)
+            self.loaded.update((skill, self.checker.context(skill).loaded_files) for skill in skills)
         except Exception:
             if len(skills) > 1:
                 for skill in skills:

@@ -8,6 +8,7 @@ _MARK = "cskill-ignore"
 _COMMENT = (
     r"(?://|/\*|<!--|#)\s*cskill-ignore(-file)?(?![\w-]):?[ \t]*((?:[a-z]+(?:-[a-z]+)*[ \t]*,?[ \t]*)*)"
 )
+_WRAPPED_IMPORT = r"""[ \t]*(?:(?:import|export)\b[^;'"{}\n]*\{[^{}]*\}\s*from|from [^\n(]*\([^()]*\))"""
 _WHOLE_FILE = -1
 
 
@@ -28,5 +29,7 @@ def _read(snapshot: Snapshot, path: str) -> list[tuple[int, list[str]]]:
         rules = match[2].replace(",", " ").split()
         silenced.append((_WHOLE_FILE if match[1] else line, rules))
         if not lines.line(line)[:column].strip():
-            silenced.append((line + 1, rules))
+            wrapped = re.compile(_WRAPPED_IMPORT).match(lines.text, lines.offset(line + 1, 0))
+            last = lines.position(wrapped.end())[0] if wrapped else line + 1
+            silenced += [(covered, rules) for covered in range(line + 1, last + 1)]
     return silenced

@@ -36,7 +36,8 @@ def fix(arguments: argparse.Namespace, user: UserSettings) -> tuple[str | None, 
         changes.write()
         return None, changes.count
     diffs = []
-    for source, target, before, after in changes.files.values():
+    # Moves go last: git would take a plain diff after one for a part of it.
+    for source, target, before, after in sorted(changes.files.values(), key=lambda c: c.source != c.target):
         old_name, name = (paths.relative(path, os.getcwd()) for path in (source, target))
         old, new = (data.decode("utf-8", "replace") for data in (before, after))
         diffs.append(text_diff(old, new, name, old_name if source != target else None))

@@ -74,7 +74,14 @@ def _dispatch(argv: list[str]) -> int:
         parser.parse_args(argv or ["--help"])
         parser.error("the command must come first")
     arguments = _command_parser(argv[0]).parse_intermixed_args(argv[1:])
-    code: int = arguments.execute(arguments)
+    try:
+        code: int = arguments.execute(arguments)
+    except UsageError as error:
+        if getattr(arguments, "format", None) == "json":
+            import json
+
+            print(json.dumps({"ok": False, "error": {"message": str(error)}}))
+        raise
     sys.stdout.flush()
     return code
 

@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Iterator
 
-from cskill.check.fixes import Changes
+from cskill.check.fixes import Changes, moves_a_loaded_file
 from cskill.check.live import LiveCheck
 from cskill.diagnostics import Diagnostic, Fix
 from cskill.ide import commands
@@ -39,6 +39,8 @@ def find_commands(
 
 def _breaks_nothing(live: LiveCheck, fix: Fix) -> bool:
     """Tried as `check --fix` tries it, in a snapshot of its own."""
+    if moves_a_loaded_file(live.snapshot, fix, live.loaded.values()):
+        return False
     trial = copy.copy(live.checker)  # It shares the Node helper.
     trial.snapshot = Snapshot()
     for path in {*(edit.path for edit in fix.edits), *(move.source for move in fix.moves)}:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, Literal, NamedTuple, cast
 
 from cskill import paths
@@ -97,6 +97,11 @@ def _read(path: str, data: bytes | Unreadable) -> ProjectSettings:
     return _Reader(text).settings(path, table)
 
 
+def _patterns(globs: Iterable[str]) -> Patterns:
+    """To git, `./a` matches nothing. It can only mean `/a`."""
+    return Patterns(re.sub(r"^(!?)\./", r"\1/", glob) for glob in globs)
+
+
 class _Reader:
     def __init__(self, text: str) -> None:
         self._text = text
@@ -118,11 +123,11 @@ class _Reader:
         return ProjectSettings(
             path=path,
             runtime=cast(Runtime | None, self._choice(table, "runtime", RUNTIMES)),
-            exclude=Patterns(self._strings(table, "exclude")),
+            exclude=_patterns(self._strings(table, "exclude")),
             host_fields=self._strings(table, "host-fields"),
             host_skills=self._strings(table, "host-skills"),
             rules=self._levels(table, "rules"),
-            per_path_rules=tuple((Patterns([glob]), self._levels(per_path, glob)) for glob in per_path),
+            per_path_rules=tuple((_patterns([glob]), self._levels(per_path, glob)) for glob in per_path),
             limits=self._limits(self._table(table, "limits")),
             problems=tuple(self._problems),
             text=self._text,
@@ -137,6 +142,12 @@ class _Reader:
             return value
         self._complain(key, f"`{key}` must be a table.")
         return {}
+
+    def _without_strays(self, table: dict[str, Any]) -> dict[str, Any]:
+        """A line added at the end of the file lands in its last table."""
+        for key in sorted(table.keys() & _KEYS):
+            self._complain(key, f"`{key}` is inside a table here. Move it above the first `[heading]`.")
+        return {key: value for key, value in table.items() if key not in _KEYS}
 
     def _strings(self, parent: dict[str, Any], key: str) -> tuple[str, ...]:
         value = parent.get(key, [])
@@ -156,14 +167,14 @@ class _Reader:
         return None
 
     def _levels(self, parent: dict[str, Any], key: str) -> dict[str, Level]:
-        table = self._table(parent, key)
+        table = self._without_strays(self._table(parent, key))
         chosen = {rule: self._choice(table, rule, (*SEVERITIES, "off")) for rule in table}
         return {rule: cast(Level, level) for rule, level in chosen.items() if level}
 
     def _limits(self, table: dict[str, Any]) -> Limits:
         fields = {field.replace("_", "-"): field for field in Limits._fields}
         chosen: dict[str, Any] = {}
-        for key, value in table.items():
+        for key, value in self._without_strays(table).items():
             if key not in fields:
                 self._complain(key, f"There is no limit `{key}`.{did_you_mean(key, list(fields))}")
             elif type(value) not in ((int, float) if key == "timeout" else (int,)) or not 0 < value < 1e12:

@@ -35,5 +35,8 @@ def parse_toml(text: str) -> dict[str, Any] | TomlProblem:
         message, _, place = str(error).partition(" (at ")
         found = re.match(r"line (\d+), column (\d+)", place)
         line, column = (int(found[1]) - 1, int(found[2]) - 1) if found else (text.rstrip().count("\n"), 0)
-        causes = (cause for pattern, cause in _PASTED.items() if re.search(pattern, text.split("\n")[line]))
+        written = text.split("\n")[line]
+        causes = [cause for pattern, cause in _PASTED.items() if re.search(pattern, written)]
+        if message == "Invalid value" and written[column : column + 1].isalpha():
+            causes.append("text needs quotes")
         return TomlProblem("; ".join((message, *causes)), line, column)

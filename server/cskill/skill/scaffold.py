@@ -81,6 +81,10 @@ def create_skill(start: str, name: str, *, language: Language = "javascript", sp
     try:
         if os.path.lexists(folder) and (not os.path.isdir(folder) or os.listdir(folder)):
             raise UsageError(f"{paths.relative(folder, start)} already exists. Choose another name.")
+        parent = os.path.dirname(folder)
+        for other in os.listdir(parent) if os.path.isdir(parent) else ():
+            if other != name and other.lower() == name.lower():
+                raise UsageError(f"`{other}` already exists, and names ignore letter case. Choose another.")
         for file, text in contents.items():
             path = paths.join(folder, file)
             os.makedirs(os.path.dirname(path), exist_ok=True)

@@ -152,7 +152,9 @@ def skills_for_paths(snapshot: Snapshot, arguments: Iterable[str]) -> list[Skill
     for argument in arguments:
         path = os.path.abspath(argument)
         if snapshot.kind(path) is None:
-            raise UsageError(f"There is no file or folder {argument}.")
+            named = [skill.folder for skill in discover(snapshot, os.getcwd()) if skill.name == argument]
+            hint = f" Did you mean {paths.relative(named[0], os.getcwd())}?" if named else ""
+            raise UsageError(f"There is no file or folder {argument}.{hint}")
         if snapshot.is_dir(path) and (error := snapshot.listing_error(path)):
             raise UsageError(f"Cannot read the folder {argument}: {error.reason}.")
         skills = discover(snapshot, path) if snapshot.is_dir(path) else []
