@@ -177,6 +177,13 @@ def test_test_as_json_and_junit_with_a_malformed_file(root):
     )
 
 
+def test_a_result_that_crashes_the_runtime_is_not_saved(root):
+    write_files(root, skill_files("empty", "export function action() {}"))
+    done = cskill("run", "empty", "--save", "a", cwd=root)
+    assert (done.code, (root / "skills/empty/examples.toml").exists()) == (1, False)
+    assert "The run was not saved" in done.stderr
+
+
 def test_no_examples_is_no_failure(tmp_path):
     done = cskill("test", cwd=write_files(tmp_path, skill_files()))
     assert done.code == 0

@@ -3,7 +3,9 @@ import json
 import os
 import signal
 import subprocess
+import time
 
+import psutil
 import pytest
 
 from cskill.runtime import process
@@ -61,6 +63,21 @@ async def test_cancelling_the_task_ends_the_processes_first(workspace):
     with pytest.raises(asyncio.CancelledError):
         await running
     assert [pid for pid in pids if is_running(pid)] == []
+
+
+@pytest.mark.parametrize("turns", range(10))
+async def test_a_run_can_be_stopped_at_any_turn_of_its_start(workspace, platform, turns):
+    workspace.skill("demo", "export function action() { for (;;); }")
+    stop, before = asyncio.Event(), set(psutil.Process().children(recursive=True))
+    running = asyncio.create_task(workspace.run(stop=stop))
+    for turn in range(turns + 5):
+        if turn == turns:
+            stop.set()
+        await asyncio.sleep(0)
+        time.sleep(0.03)  # As on a busy machine, the new process gets ahead of the event loop.
+    done, _ = await asyncio.wait([running], timeout=20)
+    assert [task.result().error.phase for task in done] == ["cancelled"]
+    wait_until(lambda: set(psutil.Process().children(recursive=True)) <= before)
 
 
 @posix_only

@@ -85,7 +85,7 @@ class HostProcess(asyncio.SubprocessProtocol):
         detached = getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0) | getattr(
             subprocess, "CREATE_NO_WINDOW", 0
         )
-        self._transport, _ = await asyncio.get_running_loop().subprocess_exec(
+        starting = asyncio.get_running_loop().subprocess_exec(
             lambda: self,
             *(sys.executable, "-P", "-E", *how, *command),
             cwd=cwd,
@@ -94,6 +94,15 @@ class HostProcess(asyncio.SubprocessProtocol):
             start_new_session=True,
             creationflags=detached,
         )
+        # Cancelled half-way, asyncio would kill the warden and then wait for ever on the pipes of its host.
+        started = asyncio.create_task(starting)
+        try:
+            await asyncio.shield(started)
+        except asyncio.CancelledError:
+            with contextlib.suppress(OSError):
+                await started
+            self.stop()
+            raise
 
     def stop(self) -> None:
         """Tell the warden to end everything. It does so whatever becomes of this process."""
