@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from cskill import paths
 from cskill.diagnostics import Related
+from cskill.javascript.late_imports import in_doubt, possibly_loaded, softened
 from cskill.javascript.linking import Linker
 from cskill.javascript.module_faults import (
     defines_global,
@@ -72,10 +73,7 @@ def load_graph(modules: Modules, entry: str, folder: str) -> Graph:
         loaded.update(reach.modules)
 
     def certain(reach: Reach) -> list[Fault]:
-        undefined = (
-            fault for name, fault in reach.global_faults if not defines_global(loaded.values(), name)
-        )
-        return [*reach.faults, *undefined]
+        return [*reach.faults, *_undefined_globals(modules, loaded, reach.global_faults)]
 
     faults = certain(own)
     for step, reach in shared:
@@ -83,12 +81,18 @@ def load_graph(modules: Modules, entry: str, folder: str) -> Graph:
             outside = [fault for fault in certain(reach) if fault.path not in own.modules]
             faults += (fault for fault in outside if not is_in_package(fault.path))
             faults += _echoes(step, reach, outside, folder)
-    if faults:
-        from cskill.javascript.late_imports import softened
-
-        faults = softened(modules, loaded, entry, faults)
+    faults = softened(modules, loaded, entry, faults)
     authored = [module for module in loaded.values() if not module.in_package]
     return Graph(list(own.modules.values()), loaded, list(dict.fromkeys(faults)), authored)
+
+
+def _undefined_globals(
+    modules: Modules, loaded: dict[str, Module], faults: list[tuple[str, Fault]]
+) -> Iterator[Fault]:
+    for name in dict.fromkeys(name for name, _ in faults):
+        if not defines_global([module.data for module in loaded.values()], name):
+            is_doubtful = defines_global(possibly_loaded(modules, loaded).values(), name)
+            yield from (in_doubt(fault) if is_doubtful else fault for used, fault in faults if used == name)
 
 
 def _shared_reach(modules: Modules, path: str) -> Reach:

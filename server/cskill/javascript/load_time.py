@@ -22,7 +22,7 @@ _MAX_STEPS = 100
 # After any of these, a later `require`, `import()` or read may find what the disk does not show now.
 CHANGES_THE_OUTCOME = re.compile(
     rb"register|_resolveFilename|_initPaths|module\.paths|extensions\[|writeFile|mkdir|copyFile|execSync"
-    rb"|spawnSync|chdir"
+    rb"|spawnSync|chdir|_nodeModulePaths|globalPaths|\._load\b|prototype\.require\b"
 )
 
 

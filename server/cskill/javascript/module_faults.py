@@ -41,17 +41,20 @@ def is_followed(request: Request, target: Resolution) -> bool:
     return request.kind != "require" or (is_code and f"{os.sep}node_modules{os.sep}" not in target.target)
 
 
-def defines_global(loaded: Collection[Module], name: str) -> bool:
+def defines_global(loaded: Collection[bytes], name: str) -> bool:
     """Whether one of the modules may set it on the global object, under any name for that."""
     word = name.encode()
-    sources = [module.data for module in loaded if b"global" in module.data]
-    if any(re.search(rb"global(?:This)?\s*[.\[,][^;]{0,200}?\b%s\b" % word, data) for data in sources):
+    sources = [data for data in loaded if b"global" in data]
+    if any(
+        re.search(rb"global(?:This)?\s*[.\[,][^;]{0,200}?\b%s\b(?![(.])" % word, data) for data in sources
+    ):
         return True
     # Every CommonJS file sets `exports` on something.
     if name == "exports" or not any(re.search(rb"\bglobal(?:This)?\s*(?![\w.])", data) for data in sources):
         return False
-    member = rb"""[.'"]%s(?:['"]\])?\s*(?:\|\||\?\?)?=(?!=)|(?:assign|definePropert\w+)\([^;]{0,200}?\b%s\b"""
-    return any(re.search(member % (word, word), module.data) for module in loaded)
+    assigned = rb"""[.'"]%s(?:['"]\])?\s*(?:\|\||\?\?)?=(?!=)""" % word
+    defined = rb"(?:assign|definePropert\w+)\([^;]{0,200}?\b%s\b(?![(.])" % word
+    return any(re.search(assigned, data) or re.search(defined, data) for data in loaded)
 
 
 def module_faults(modules: Modules, linker: Linker, module: Module) -> Iterator[Fault]:

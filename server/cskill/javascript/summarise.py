@@ -48,7 +48,7 @@ def summarise_source(source: Source, path: str, max_depth: int) -> Summary | Non
         has_module_syntax=reader.found_any,
         globals=tuple(load_time.commonjs_globals(scopes)) if is_exact else (),
         load_reads=tuple(load_time.reads(scopes, path)) if is_exact else (),
-        skill_names=tuple(_skill_names(source)),
+        skill_names=tuple(_skill_names(scopes)),
         definitions=definitions,
     )
 
@@ -141,9 +141,9 @@ class ModuleSyntax:
         return {pair[1]: pair[2] for pair in found if pair} if all(found) else None
 
 
-def _skill_names(source: Source) -> Iterator[tuple[str, Place]]:
-    """The literal names in `executeSkill('name', …)` and `executePrompt(…, { skillName: 'name' })`."""
-    literals = []
+def _skill_names(scopes: Scopes) -> Iterator[tuple[str, Place]]:
+    """The constant names in `executeSkill('name', …)` and `executePrompt(…, { skillName: 'name' })`."""
+    source, literals = scopes.source, []
     for token in source.tokens("executeSkill"):
         call = token.parent.parent if token.parent is not None else None
         if call is not None and token.parent is not None and is_field(call, "function", token.parent):
@@ -153,8 +153,8 @@ def _skill_names(source: Source) -> Iterator[tuple[str, Place]]:
         pair = key.parent if key is not None else None
         if key is not None and pair is not None and is_field(pair, "key", key) and _is_option(source, pair):
             literals += parts(pair)[1:]
-    for literal in literals:
-        if (name := source.string(literal)) is not None:
+    for literal in dict.fromkeys(map(scopes.follow, literals)):
+        if literal is not None and (name := source.string(literal)) is not None:
             yield name, inside_quotes(literal)
 
 

@@ -21,8 +21,9 @@ def check(context: Context) -> Iterator[Finding]:
             continue
         from cskill.javascript.module_faults import GLOBAL_REPLACEMENTS, defines_global
 
+        loaded = [other.data for other in context.graph.modules.values()]
         for name, place, at_load in module.summary.globals:
-            if not at_load and not defines_global(context.graph.modules.values(), name):
+            if not at_load and not defines_global(loaded, name):
                 advice = GLOBAL_REPLACEMENTS[name]
                 message = f"`{name}` does not exist in an ES module, so this line throws. {advice}"
                 yield Finding(message, module.path, module.locator.span(place))
