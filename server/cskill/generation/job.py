@@ -2,6 +2,7 @@
 
 import asyncio
 import codecs
+import os
 
 from cskill.errors import UsageError
 from cskill.generation import bookkeeping
@@ -116,6 +117,8 @@ class Job:
         """Has no `await`, so a cancellation comes before it or after it."""
         request, outcome = self._request, self._outcome
         request.on_progress(Progress("writing"))
+        if not os.path.isfile(request.skill.descriptor_path):
+            raise GenerationError("The skill was moved or removed meanwhile, so nothing was written.")
         for file in protected_files(self._start, [step.module for step in plan], request.unsaved()):
             if file.reason == "unsaved" and file.target not in known_unsaved:
                 raise GenerationError(
@@ -131,6 +134,7 @@ class Job:
         write_together(self._store, files, expected=expected, generation=request.began)
         outcome.written = sorted(code)
         self._store.discard("preview")
+        self._store.note_place()
         if not bookkeeping.can_keep_backup(Snapshot(), request.skill):
             outcome.notes.append("specs/.backup/ was not updated, as a symlink would carry it elsewhere.")
 

@@ -6,7 +6,7 @@ Cancel a call by cancelling its task: nothing is written unless everything is.
 import asyncio
 import os
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from cskill import paths
 from cskill.generation import bookkeeping
@@ -19,6 +19,7 @@ from cskill.generation.store import Store
 from cskill.models.model import Model, ModelError
 from cskill.settings.user import UserSettings
 from cskill.skill import contract, record
+from cskill.skill.freshness import fingerprint_of
 from cskill.skill.model import Skill
 from cskill.workspace.snapshot import Snapshot
 
@@ -62,7 +63,7 @@ def discard_preview(skill: Skill, *, user: UserSettings) -> None:
 
 
 def can_undo(skill: Skill, *, user: UserSettings) -> bool:
-    store = Store(user, skill)
+    store = _store_after_any_move(user, skill)
     return store.has("journal") or store.has("undo")
 
 
@@ -70,7 +71,7 @@ def last_generated(skills: Iterable[Skill], *, user: UserSettings) -> list[Skill
     """Those of the skills that the most recent generation wrote, or was writing when it was killed."""
     began = {}
     for skill in skills:
-        store = Store(user, skill)
+        store = _store_after_any_move(user, skill)
         journals = [load_journal(store, "journal"), load_journal(store, "undo")]
         if times := [journal.generation for journal in journals if journal and journal.generation]:
             began[skill] = max(times)
@@ -86,7 +87,7 @@ async def undo_generation(
     confirm: Confirm | None = None,
 ) -> Outcome:
     """Restores what the last generation replaced, or rolls back one that was killed while it wrote."""
-    outcome, store = Outcome(skill), Store(user, skill)
+    outcome, store = Outcome(skill), _store_after_any_move(user, skill)
     with _reporting(outcome):
         async with store.locked():
             if _recover(store, outcome):
@@ -139,6 +140,18 @@ def mend_times(skill: Skill) -> Outcome:
     with _reporting(outcome):
         _mend_times(outcome)
     return outcome
+
+
+def _store_after_any_move(user: UserSettings, skill: Skill) -> Store:
+    """Undo data follows a renamed skill. Inodes are reused, so its record must be the same too."""
+    store = Store(user, skill)
+    if not store.has("undo") and (place := store.earlier_place()):
+        earlier, now = Store(user, Skill(place)), fingerprint_of(Snapshot(), skill.path(record.FILE_NAME))
+        with suppress(GenerationError):
+            journal = load_journal(earlier, "undo")
+            if journal and now and any(entry.after == now for entry in journal.entries):
+                store.adopt_undo(earlier)
+    return store
 
 
 def _has_work(request: GenerateRequest) -> bool:

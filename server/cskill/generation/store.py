@@ -52,6 +52,28 @@ class Store:
             ) from None
         return True
 
+    def note_place(self) -> None:
+        """Lets `earlier_place` find this store once the skill's folder has been renamed."""
+        with suppress(OSError):
+            os.makedirs(os.path.dirname(note := self._place_note()), mode=0o700, exist_ok=True)
+            write_durably(note, os.fsencode(self.skill_folder))
+
+    def earlier_place(self) -> str | None:
+        """Where a folder with this one's inode was last generated, if nothing is there now."""
+        with suppress(OSError), open(self._place_note(), "rb") as file:
+            place = os.fsdecode(file.read())
+            return None if os.path.lexists(place) else place
+        return None
+
+    def _place_note(self) -> str:
+        status = os.stat(self.skill_folder)
+        return os.path.join(os.path.dirname(self._folder), "places", f"{status.st_dev}-{status.st_ino}")
+
+    def adopt_undo(self, other: "Store") -> None:
+        with suppress(OSError):
+            os.makedirs(self._folder, mode=0o700, exist_ok=True)
+            os.replace(other.path("undo"), self.path("undo"))
+
     def has(self, name: Document) -> bool:
         return os.path.exists(self.path(name))
 
