@@ -2,7 +2,9 @@
 
 import pytest
 
-from tests.support.lsp_client import ResponseError, apply_edit
+from tests.support.lsp_client import FULL_CAPABILITIES, Client, ResponseError, apply_edit
+from tests.support.markers import parse_markers
+from tests.support.workspaces import write_files
 
 MENTIONS = """
 //- skills/a/src/index.mjs
@@ -136,3 +138,40 @@ def test_rename_reaches_shared_helpers_but_not_another_applications_skill(editor
     apply_edit(renaming.at_cursor("rename", newName="yell"))
     assert """getSkillRecord("yell") && m.executeSkill('yell')""" in renaming.text("one/lib.mjs")
     assert "- shout" in renaming.text("two/skills/plan/oskill.md")
+
+
+def test_rename_reaches_late_code_constants_and_settings_and_names_what_it_left(editor):
+    renaming = editor("""
+        //- skills/shout/cskill.md
+        # $0shout
+        //- skills/a/src/index.mjs
+        export const action = async (args) => (await import('../../../late.mjs')).run(args);
+        //- late.mjs
+        import './skills/shout/src/index.mjs';
+        const NAME = 'shout', options = { skillName: 'shout' };
+        export const run = ({ mainAgent: m }) => m.enableSkills(['a', 'shout']) && m.executeSkill(NAME);
+        export const unclear = (loud) => (loud ? 'shout' : 'a');
+        //- skills/a/examples.toml
+        example = [{ name = "n", prompt = "", result = "", attachments = ["../shout/cskill.md"] }]
+        //- package.json
+        {"imports": {"#s": "./skills/shout/src/index.mjs"}}
+        //- .gitignore
+        skills/shout/out
+    """)
+    apply_edit(renaming.at_cursor("rename", newName="yell"))
+    counts = [
+        renaming.text(name).count("yell") for name in ("late.mjs", "skills/a/examples.toml", "package.json")
+    ]
+    assert counts == [4, 1, 1]
+    assert renaming.client.message("`shout` was left in .gitignore:1, late.mjs:4.")
+
+
+def test_rename_reaches_callers_outside_the_workspace(tmp_path):
+    write_files(tmp_path, parse_markers(SHOUT + MENTIONS).files)
+    client = Client(tmp_path.resolve() / "skills/shout").initialize(FULL_CAPABILITIES)
+    try:
+        client.open("cskill.md")
+        apply_edit(client.ask("rename", "cskill.md", (0, 3), newName="yell"))
+    finally:
+        client.stop()
+    assert "executeSkill('yell'" in (tmp_path / "skills/a/src/index.mjs").read_text()

@@ -10,12 +10,17 @@ from cskill.diagnostics import Edit, Fix, Move
 from cskill.errors import UsageError
 from cskill.ide.assistance import skill_file
 from cskill.ide.model import Cursor
-from cskill.ide.skill_names import authors_files, mention_at, mentions_of, title_span
+from cskill.ide.skill_names import authors_files, contexts_around, mention_at, mentions_of, title_span
+from cskill.settings.project import FILE_NAME
 from cskill.skill import contract
 from cskill.skill.model import Skill, read_descriptor
 from cskill.skill.scaffold import require_usable_name
 from cskill.text import Span
+from cskill.workspace.discovery import project_root
+from cskill.workspace.snapshot import Snapshot
 
+_SETTINGS = ("package.json", FILE_NAME, ".gitignore")
+_MAX_LISTED = 8
 _RELATIVE_PATH = re.compile(r"""(['"`])(\.\.?/[^'"`\r\n]*)\1""")
 
 
@@ -25,7 +30,8 @@ def prepare(live: LiveCheck, cursor: Cursor) -> tuple[Span, str] | None:
     return found and (found[1], found[0].name)
 
 
-def rename(live: LiveCheck, cursor: Cursor, name: str) -> Fix | None:
+def rename(live: LiveCheck, cursor: Cursor, name: str) -> tuple[Fix, str | None] | None:
+    """The change, and a warning if the old name is left anywhere."""
     found = _target(live, cursor)
     if found is None:
         return None
@@ -44,7 +50,10 @@ def rename(live: LiveCheck, cursor: Cursor, name: str) -> Fix | None:
     is_on_title = span == place and snapshot.real(cursor.path) == snapshot.real(skill.descriptor_path)
     if place and (is_on_title or contract.normalise_name(title) == contract.normalise_name(skill.name)):
         edits.append(Edit(skill.descriptor_path, place, name))
-    return Fix(f"Rename {skill.name} to {name}", False, (*edits, *_path_edits(live, skill, name)), moves)
+    files = _files_that_may_name(live, skill)
+    edits += _path_edits(snapshot, files, skill, name)
+    warning = _leftovers(snapshot, files, skill, edits) if moves else None
+    return Fix(f"Rename {skill.name} to {name}", False, tuple(edits), moves), warning
 
 
 def _target(live: LiveCheck, cursor: Cursor) -> tuple[Skill, Span] | None:
@@ -75,15 +84,46 @@ def _is_long_name(written: str, skill: Skill, suffix: str) -> bool:
     return written.endswith(suffix) and written != contract.normalise_name(skill.name)
 
 
-def _path_edits(live: LiveCheck, skill: Skill, name: str) -> Iterator[Edit]:
-    """Relative paths in loaded code, as in imports, that name the skill's folder on their way."""
+def _files_that_may_name(live: LiveCheck, skill: Skill) -> list[str]:
+    """Code, examples, and the settings in and above skills."""
     snapshot = live.snapshot
+    files: set[str] = set()
+    folders: set[str] = set()
+    for context in contexts_around(live, skill):
+        files.update(authors_files(context), [context.skill.path(contract.EXAMPLES)])
+        root = project_root(snapshot, context.skill)
+        folders.update(
+            above for above in paths.ancestors(context.skill.folder) if paths.is_within(above, root)
+        )
+    files.update(paths.join(folder, name) for folder in folders for name in _SETTINGS)
+    word = skill.name.encode("utf-8", "replace")
+    read = {snapshot.real(path): snapshot.read(path) for path in files}
+    return sorted(path for path, data in read.items() if isinstance(data, bytes) and word in data)
+
+
+def _leftovers(snapshot: Snapshot, files: list[str], skill: Skill, edits: list[Edit]) -> str | None:
+    """The name as a whole string or a step of a path, where it cannot be told to mean this skill."""
+    edited = {(snapshot.real(edit.path), edit.span) for edit in edits}
+    written = re.compile(rf"""(?m)(?<=['"`/]){re.escape(skill.name)}(?=['"`/\r]|$)""")
+    places: dict[str, None] = {}
+    for path in files:
+        lines, shown = (
+            snapshot.lines(path),
+            paths.relative(path, snapshot.real(project_root(snapshot, skill))),
+        )
+        spans = (lines.span(*match.span()) for match in written.finditer(lines.text))
+        places |= {f"{shown}:{span.line + 1}": None for span in spans if (path, span) not in edited}
+    if not places:
+        return None
+    more = f" and {len(places) - _MAX_LISTED} more" if len(places) > _MAX_LISTED else ""
+    listed = ", ".join(list(places)[:_MAX_LISTED])
+    return f"`{skill.name}` was left in {listed}{more}. Change it there if it means the skill."
+
+
+def _path_edits(snapshot: Snapshot, files: list[str], skill: Skill, name: str) -> Iterator[Edit]:
+    """Relative paths, as in imports, that name the skill's folder on their way."""
     folder = paths.join(snapshot.real(os.path.dirname(skill.folder)), skill.name)
-    files = {path for other in live.skills for path in authors_files(live.checker.context(other))}
-    for path in sorted(files):
-        data = snapshot.read(path)
-        if not isinstance(data, bytes) or f"/{skill.name}".encode() not in data:
-            continue
+    for path in files:
         lines = snapshot.lines(path)
         for match in _RELATIVE_PATH.finditer(lines.text):
             reached = os.path.dirname(path)

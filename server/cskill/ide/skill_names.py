@@ -8,6 +8,8 @@ from cskill import paths
 from cskill.check.live import LiveCheck
 from cskill.ide import markdown
 from cskill.ide.model import Completion, Cursor, Hover, Place
+from cskill.javascript.corrections import files_below
+from cskill.javascript.late_imports import possibly_loaded
 from cskill.javascript.modules import is_in_package
 from cskill.rules.context import Context
 from cskill.skill import contract
@@ -16,9 +18,13 @@ from cskill.skill.model import Skill, read_descriptor, start_folder
 from cskill.text import Span
 from cskill.workspace.snapshot import Snapshot
 
-_LOOK_UP_CALL = r"\.(?:getSkillRecord|findSkillFile|get_skill_record|find_skill_file)(?:\?\.)?\(\s*"
-_LOOK_UP = re.compile(_LOOK_UP_CALL + r"""(['"`])([\w -]+)\1""")
-_LOOK_UP_BYTES = re.compile(_LOOK_UP_CALL.encode())
+_NAMING = re.compile(
+    r"""(?:\.(?:getSkillRecord|findSkillFile|get_skill_record|find_skill_file)(?:\?\.)?\("""
+    r"""|\bskillName['"]?\s*:)\s*(['"`][\w -]+['"`])"""
+    r"""|\.(?:en|dis)ableSkills(?:\?\.)?\(\s*\[([^\[\]()]*)\]"""
+)
+_CODE = (".mjs", ".js", ".cjs", ".py")
+_QUOTED_NAME = re.compile(r"""(['"`])([\w -]+)\1""")
 
 
 def title_span(snapshot: Snapshot, skill: Skill) -> Span | None:
@@ -47,28 +53,48 @@ def mention_at(live: LiveCheck, skill: Skill, cursor: Cursor) -> tuple[Mention, 
 def mentions_of(live: LiveCheck, target: Skill) -> list[Mention]:
     real = live.snapshot.real
     found = {}
-    for context in map(live.checker.context, live.skills):
+    for context in contexts_around(live, target):
         for mention in _mentions(context):
             if real(target.folder) in (real(skill.folder) for skill in _meant(context, mention)):
                 found[real(mention.path), mention.span] = mention
     return [found[place] for place in sorted(found)]
 
 
+def contexts_around(live: LiveCheck, skill: Skill) -> Iterator[Context]:
+    """The workspace's skills, and those of this skill's project that lie outside the workspace."""
+    return map(
+        live.checker.context, dict.fromkeys([*live.skills, *live.checker.context(skill).catalogue.skills])
+    )
+
+
 def authors_files(context: Context) -> list[str]:
-    """What the skill loads, but for installed packages."""
-    return [path for path in context.loaded_files if not is_in_package(path)]
+    """The code in a skill's folder, and all that it may load at any time but for installed packages."""
+    own = files_below(context.snapshot, context.snapshot.real(context.skill.folder))
+    starts = [
+        path for path in (*context.loaded_files, *own) if path.endswith(_CODE) and not is_in_package(path)
+    ]
+    return list(possibly_loaded(context.modules, dict.fromkeys(starts), packages=False))
 
 
 def _mentions(context: Context) -> Iterator[Mention]:
-    """More than the rules judge: also those in shared helpers, and look-ups that may rightly fail."""
+    """More than the rules judge: also those in shared or late code, and look-ups that may rightly fail."""
     yield from context.mentions
-    for module in context.graph.modules.values() if context.graph else ():
-        for name, place in module.summary.skill_names if not module.in_package else ():
-            yield Mention(name, module.path, module.locator.span(place), "call")
+    snapshot = context.snapshot
     for path in authors_files(context):
-        if isinstance(data := context.snapshot.read(path), bytes) and _LOOK_UP_BYTES.search(data):
-            lines = context.snapshot.lines(path)
-            for match in _LOOK_UP.finditer(lines.text):
+        if not isinstance(data := snapshot.read(path), bytes) or b"kill" not in data:
+            continue
+        if path.endswith(".py"):
+            from cskill.python.modules import read_module
+            from cskill.python.usage import skill_mentions
+
+            yield from skill_mentions(read_module(snapshot, path, context.settings.limits.file_size))
+        else:
+            module = context.modules.get(path)
+            for name, place in module.summary.skill_names:
+                yield Mention(name, path, module.locator.span(place), "call")
+        lines = snapshot.lines(path)
+        for naming in _NAMING.finditer(lines.text):
+            for match in _QUOTED_NAME.finditer(lines.text, *naming.span(naming.lastindex or 0)):
                 yield Mention(match[2], path, lines.span(*match.span(2)), "call")
 
 

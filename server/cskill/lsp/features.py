@@ -130,10 +130,15 @@ def _prepare_rename(workspace: Workspace, path: str, params: types.PrepareRename
 
 
 def _rename(workspace: Workspace, path: str, params: types.RenameParams) -> object:
-    fix = rename.rename(workspace.live, _cursor(workspace, path, params), params.new_name)
-    if fix and fix.moves and workspace.abilities.cannot_move_files:
+    found = rename.rename(workspace.live, _cursor(workspace, path, params), params.new_name)
+    if found is None:
+        return None
+    fix, warning = found
+    if fix.moves and workspace.abilities.cannot_move_files:
         raise UsageError("Renaming a skill renames its folder, which this editor cannot do for a server.")
-    return fix and workspace.convert.workspace_edit(fix)
+    if warning:
+        workspace.outbox.warn(warning)
+    return workspace.convert.workspace_edit(fix)
 
 
 def _document_symbols(workspace: Workspace, path: str, _: object) -> object:

@@ -35,7 +35,7 @@ class Workspace:
         self.publisher = Publisher(self._diagnostics_in, self.convert, abilities, outbox)
         self.touched: set[str] = set()
         """Files to publish again, besides those that the checks have reached."""
-        self._outbox = outbox
+        self.outbox = outbox
         self._overview = Overview(self.live)
         self._summaries_given: list[Summary] | None = None
         self._lenses_given: dict[str, list[object]] = {}
@@ -91,17 +91,17 @@ class Workspace:
         for note in self.live.checker.notes:
             if note not in self._notes_given:
                 self._notes_given.add(note)
-                self._outbox.warn(note)
+                self.outbox.warn(note)
 
     def announce(self) -> None:
         """Tell the client which of its earlier answers are out of date."""
         if any(self._lens_facts(self._lenses(path)) != given for path, given in self._lenses_given.items()):
             self._lenses_given.clear()
-            self._outbox.prompt(types.WORKSPACE_CODE_LENS_REFRESH)
+            self.outbox.prompt(types.WORKSPACE_CODE_LENS_REFRESH)
         if self.live.is_settled and self._summaries_given is not None:
             before = self._summaries_given
             if self.summaries() != before:
-                self._outbox.notify(SKILLS_CHANGED, {})
+                self.outbox.notify(SKILLS_CHANGED, {})
 
     def summaries(self) -> list[Summary]:
         self._summaries_given = self._overview.summaries()

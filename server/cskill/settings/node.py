@@ -23,7 +23,10 @@ def find_node(user: UserSettings) -> Node | None:
         return Node(path, "PATH") if path else None
     path = _find_program(os.path.expanduser(setting.value), user)
     if path is None:
-        raise UsageError(f"{setting.origin} names {setting.value}, which is not a program. {NODE_ADVICE}")
+        raise UsageError(
+            f"Node was not found: {setting.origin} names {setting.value}, which is not a program. "
+            "Correct that setting, or remove it."
+        )
     return Node(path, setting.origin)
 
 

@@ -14,7 +14,10 @@ from cskill.text import Span
 
 async def new_skill(call: Call) -> Json:
     roots, form = call.session.roots, call.choice("form", ("javascript", "spec", "python"))
-    folder = roots[0] if roots and call.optional("folder", str) is None else call.path("folder")
+    is_default = call.optional("folder", str) is None
+    if is_default and not roots:
+        raise UsageError("Open a folder first, or give `folder`: a new skill needs a place.")
+    folder = roots[0] if is_default else call.path("folder")
     language: Language = "python" if form == "python" else "javascript"
     created = create_skill(folder, call.required("name", str), language=language, spec=form == "spec")
     call.session.report_changes([created.skill.folder])
