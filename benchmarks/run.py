@@ -79,7 +79,7 @@ def measure_commands(thousand: Path, large: Path) -> None:
     row("1,000 skills, faults found", accuracy(thousand), "100 of 100, 0 false")
     cold, one = [*CSKILL, "--no-cache"], [*CSKILL, "skills/skill-00000"]
     oxlint = peer("oxlint", "--import-plugin", "-D", "import/named", "skills")
-    whole = seconds({"cold": cold, "warm": CSKILL, "tsc": peer("tsc"), "oxlint": oxlint}, thousand, 7)
+    whole = seconds({"cold": cold, "warm": CSKILL, "tsc": peer("tsc"), "oxlint": oxlint}, thousand, 31)
     row("The same, `--no-cache`", versus(whole["cold"], whole["tsc"], "tsc"), "1.0 ×; aim 0.5")
     row("The same, nothing changed", versus(whole["warm"], whole["oxlint"], "oxlint"), "0.75 ×")
     eslint = seconds({"eslint": peer("eslint", "skills")}, thousand, 1)["eslint"]

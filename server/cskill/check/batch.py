@@ -17,7 +17,7 @@ _CHUNK = 32
 _SKILLS_PER_WORKER = 80
 _MAX_WORKERS = 3
 """Each has a Node of its own, and more would pass 500 MB in all."""
-_SKILLS_REMEMBERED = 320
+_SKILLS_REMEMBERED = 640
 
 
 class _Chunk(NamedTuple):

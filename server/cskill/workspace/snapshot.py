@@ -194,7 +194,10 @@ class Snapshot:
         """Drop every derived value and file's content, to free memory or after a change of settings."""
         self._memos.clear()
         self._readers = self._readers and Readers()
-        self._facts = {key: fact for key, fact in self._facts.items() if key[0] != CONTENT}
+        # In place: a copy would touch every fact, and a forked worker would pay for each page.
+        for path in (*self.stamps, *self._buffers):
+            self._facts.pop(CONTENT + path, None)
+        self.stamps.clear()
 
     def _refresh(self, suspects: Iterable[str]) -> set[Hashable]:
         """Repeat observations, and drop what was derived from those that now differ."""

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import Self
 
 from cskill.workspace.readers import Readers
-from cskill.workspace.snapshot import LISTING, Snapshot
+from cskill.workspace.snapshot import CONTENT, LISTING, Snapshot
 from cskill.workspace.watcher import Method, Watcher
 
 
@@ -60,5 +60,6 @@ class WatchedSnapshot(Snapshot):
             raise Interrupted
         self.watcher.watch(path, listed=letter == LISTING)
         fact = super()._look(letter, path)
-        self.stamps.clear()  # Only the disk cache reads them.
+        if letter == CONTENT and path in self.stamps:
+            self.stamps[path] = None  # Only the disk cache reads them, and they take memory.
         return fact
