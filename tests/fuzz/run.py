@@ -12,7 +12,8 @@ with atheris.instrument_imports(include=["cskill"]):
 
 
 def fuzz(name, seconds):
-    target = next(target for target in TARGETS if target.__name__ == name)
+    targets = {target.__name__: target for target in TARGETS}
+    target = targets.get(name) or sys.exit(f"There is no target {name}. Choose from {', '.join(targets)}.")
     scratch = Path(tempfile.mkdtemp(prefix=f"cskill-fuzz-{name}-"))
     words = ("".join(f"\\x{byte:02x}" for byte in word.encode()) for word in TARGETS[target])
     (scratch / "words").write_text("".join(f'"{word}"\n' for word in words))
