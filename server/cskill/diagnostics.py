@@ -27,6 +27,11 @@ class Fix(NamedTuple):
     edits: tuple[Edit, ...] = ()
     moves: tuple[Move, ...] = ()
 
+    @property
+    def files(self) -> list[str]:
+        """Each path that it edits, moves or moves to."""
+        return [*(edit.path for edit in self.edits), *(end for move in self.moves for end in move)]
+
 
 class Related(NamedTuple):
     path: str

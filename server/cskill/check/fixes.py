@@ -97,8 +97,7 @@ def settle(checker: Checker, find_skills: Callable[[], list[Skill]], *, unsafe: 
         for diagnostic in checker.check(skills, compare=False):
             for fix in diagnostic.fixes[:1]:
                 # A file takes one fix a round, as that makes the positions of the others stale.
-                files = {*(edit.path for edit in fix.edits), *(end for move in fix.moves for end in move)}
-                files = set(map(checker.snapshot.real, files))
+                files = set(map(checker.snapshot.real, fix.files))
                 if (fix.safe or unsafe) and fix not in tried and touched.isdisjoint(files):
                     tried.add(fix)
                     touched |= files

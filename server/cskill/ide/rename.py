@@ -106,11 +106,9 @@ def _leftovers(snapshot: Snapshot, files: list[str], skill: Skill, edits: list[E
     edited = {(snapshot.real(edit.path), edit.span) for edit in edits}
     written = re.compile(rf"""(?m)(?<=['"`/]){re.escape(skill.name)}(?=['"`/\r]|$)""")
     places: dict[str, None] = {}
+    root = snapshot.real(project_root(snapshot, skill))
     for path in files:
-        lines, shown = (
-            snapshot.lines(path),
-            paths.relative(path, snapshot.real(project_root(snapshot, skill))),
-        )
+        lines, shown = snapshot.lines(path), paths.relative(path, root)
         spans = (lines.span(*match.span()) for match in written.finditer(lines.text))
         places |= {f"{shown}:{span.line + 1}": None for span in spans if (path, span) not in edited}
     if not places:

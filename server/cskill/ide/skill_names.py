@@ -15,6 +15,7 @@ from cskill.rules.context import Context
 from cskill.skill import contract
 from cskill.skill.loading import Mention
 from cskill.skill.model import Skill, read_descriptor, start_folder
+from cskill.skill.specs import CODE_SUFFIXES
 from cskill.text import Span
 from cskill.workspace.snapshot import Snapshot
 
@@ -23,7 +24,6 @@ _NAMING = re.compile(
     r"""|\bskillName['"]?\s*:)\s*(['"`][\w -]+['"`])"""
     r"""|\.(?:en|dis)ableSkills(?:\?\.)?\(\s*\[([^\[\]()]*)\]"""
 )
-_CODE = (".mjs", ".js", ".cjs", ".py")
 _QUOTED_NAME = re.compile(r"""(['"`])([\w -]+)\1""")
 
 
@@ -71,7 +71,9 @@ def authors_files(context: Context) -> list[str]:
     """The code in a skill's folder, and all that it may load at any time but for installed packages."""
     own = files_below(context.snapshot, context.snapshot.real(context.skill.folder))
     starts = [
-        path for path in (*context.loaded_files, *own) if path.endswith(_CODE) and not is_in_package(path)
+        path
+        for path in (*context.loaded_files, *own)
+        if path.endswith(CODE_SUFFIXES) and not is_in_package(path)
     ]
     return list(possibly_loaded(context.modules, dict.fromkeys(starts), packages=False))
 

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 
 from cskill import paths
 from cskill.javascript.linking import Link, Linker
-from cskill.javascript.modules import Module, Modules
+from cskill.javascript.modules import Module, Modules, is_in_package
 from cskill.javascript.resolution import BARE_BUILT_INS, Resolution
 from cskill.javascript.summary import Request
 from cskill.skill.loading import Fault
@@ -38,7 +38,7 @@ def is_followed(request: Request, target: Resolution) -> bool:
     if target.kind != "file":
         return False
     is_code = target.target.endswith((".js", ".cjs", ".mjs", ".json"))
-    return request.kind != "require" or (is_code and f"{os.sep}node_modules{os.sep}" not in target.target)
+    return request.kind != "require" or (is_code and not is_in_package(target.target))
 
 
 def defines_global(loaded: Collection[bytes], name: str) -> bool:

@@ -41,9 +41,8 @@ async def apply_fix(call: Call) -> Json:
     fix = await call.session.analysis.ask(find)
     if fix is None:
         raise UsageError("This fix no longer applies.")
-    files = [*(edit.path for edit in fix.edits), *(end for move in fix.moves for end in move)]
-    if behind := call.session.differing_from_disk(files):
+    if behind := call.session.differing_from_disk(fix.files):
         raise UsageError(f"Save {os.path.basename(behind[0])} first: this fix changes it on disk.")
     write_fix(fix)
-    call.session.report_changes(files)
+    call.session.report_changes(fix.files)
     return {"ok": True}
