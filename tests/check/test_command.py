@@ -155,6 +155,14 @@ def test_a_command_that_cannot_start_still_prints_json(tmp_path, command):
     assert done.stderr == f"cskill: {done.json['error']['message']}\n"
 
 
+@pytest.mark.skipif(os.name != "posix", reason="needs a shell, and a working folder that can be removed")
+def test_so_does_one_that_the_system_stops(tmp_path):
+    (gone := tmp_path / "gone").mkdir()
+    command = ["sh", "-c", 'rmdir "$PWD" && exec "$@"', "sh", *CSKILL, "check", "--format", "json"]
+    done = subprocess.run(command, cwd=gone, capture_output=True)
+    assert (done.returncode, json.loads(done.stdout)["ok"]) == (2, False)
+
+
 def test_a_name_in_place_of_a_path_gets_the_path(tmp_path):
     assert (
         "Did you mean skills/demo?"

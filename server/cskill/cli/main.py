@@ -4,6 +4,7 @@ import argparse
 import io
 import os
 import sys
+from contextlib import suppress
 from importlib import import_module
 from typing import NoReturn
 
@@ -76,14 +77,25 @@ def _dispatch(argv: list[str]) -> int:
     arguments = _command_parser(argv[0]).parse_intermixed_args(argv[1:])
     try:
         code: int = arguments.execute(arguments)
-    except UsageError as error:
-        if getattr(arguments, "format", None) == "json":
-            import json
-
-            print(json.dumps({"ok": False, "error": {"message": str(error)}}))
+        sys.stdout.flush()
+    except BrokenPipeError:
         raise
-    sys.stdout.flush()
+    except (UsageError, OSError) as error:
+        return _refuse(error, as_json=getattr(arguments, "format", None) == "json")
     return code
+
+
+def _refuse(error: UsageError | OSError, *, as_json: bool) -> int:
+    message = str(error)
+    if isinstance(error, OSError):
+        message = (f"{error.filename}: " if error.filename else "") + (error.strerror or message)
+    print(f"cskill: {printable(message)}", file=sys.stderr)
+    if as_json:
+        import json
+
+        with suppress(OSError):  # Standard output may be the very thing that failed.
+            print(json.dumps({"ok": False, "error": {"message": message}}), flush=True)
+    return 2
 
 
 def main() -> NoReturn:
@@ -92,9 +104,6 @@ def main() -> NoReturn:
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
     try:
         code = _dispatch(sys.argv[1:])
-    except UsageError as error:
-        print(f"cskill: {printable(str(error))}", file=sys.stderr)
-        code = 2
     except KeyboardInterrupt:
         code = 130
     except BrokenPipeError:
@@ -102,7 +111,5 @@ def main() -> NoReturn:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         code = 141
     except OSError as error:
-        where = f"{error.filename}: " if error.filename else ""
-        print(f"cskill: {printable(where + (error.strerror or str(error)))}", file=sys.stderr)
-        code = 2
+        code = _refuse(error, as_json=False)
     sys.exit(code)
