@@ -6,14 +6,13 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from cskill.javascript import load_time
-from cskill.javascript.definitions import COMMONJS_ACTION, define
+from cskill.javascript.definitions import define
 from cskill.javascript.folding import foldable_bodies
 from cskill.javascript.places import Locator, Place
 from cskill.javascript.scopes import Scopes, declared_by, import_bindings
 from cskill.javascript.source import FoldedError, Source, arguments, has_token, inside_quotes, is_field, parts
 from cskill.javascript.summary import DEFAULT_BINDING, NAMESPACE, Export, Request, Summary
 from cskill.skill.contract import ACTION
-from cskill.skill.loading import Use
 
 # A body that has one of these would only have to be parsed again.
 _ALWAYS_SOUGHT = (ACTION, *load_time.SOUGHT_WORDS, "executeSkill", "skillName", "var")
@@ -167,13 +166,3 @@ def _is_option(source: Source, pair: Node) -> bool:
     callee = node.child_by_field_name("function") if node is not None else None
     method = source.member_name(callee) if callee is not None else None
     return method is not None and method[0].startswith(("executePrompt", "executeWithReviewMode"))
-
-
-def find_uses(text: str, path: str = "", export: str = ACTION) -> tuple[Use, ...]:
-    """The uses in a text's own action, even in half-typed code. It needs no Node and no snapshot."""
-    data = text.encode("utf-8", "replace")
-    source = Source(data)
-    syntax = ModuleSyntax(source)
-    names = [syntax.exports[export].name] if export in syntax.exports else [COMMONJS_ACTION, export]
-    found = (define(Scopes(source), name, syntax.imports, path, Locator(data)).facts for name in names)
-    return next((facts.uses for facts in found if facts is not None), ())

@@ -4,19 +4,11 @@ import ast
 import re
 from collections.abc import Iterator
 
-from cskill.python.modules import Module, parse
-from cskill.skill.contract import ACTION
+from cskill.python.modules import Module
 from cskill.skill.loading import MEMBER_OWNERS, OPTION_ARGUMENTS, ActionFacts, Mention, Owner, Use
 from cskill.text import Span
 
 _Function = ast.FunctionDef | ast.AsyncFunctionDef
-
-
-def find_uses(text: str, path: str = "") -> tuple[Use, ...]:
-    """The uses in a text's own action; none if the text does not compile."""
-    module = parse(path, text.encode("utf-8", "replace"))
-    functions = [node for node in (module.tree.body if module.tree else ()) if isinstance(node, _Function)]
-    return next((action_facts(module, node).uses for node in functions if node.name == ACTION), ())
 
 
 def action_facts(module: Module, function: _Function) -> ActionFacts:
