@@ -28,12 +28,17 @@ QUIET_SETTINGS = {
     "security.workspace.trust.startupPrompt": "never",
     "js/ts.tsserver.automaticTypeAcquisition.enabled": False,
     "js/ts.tsserver.useSyntaxServer": "always",
+    "telemetry.telemetryLevel": "off",  # The built-in extensions ignore `--disable-telemetry`.
     "workbench.hover.delay": 3_600_000,  # A tooltip could cover the next thing to click.
     "workbench.reduceMotion": "on",
     "workbench.secondarySideBar.defaultVisibility": "hidden",
     "workbench.startupEditor": "none",
     "workbench.tips.enabled": False,
 }
+
+HAS_STARTED = "performance.getEntriesByName('code/didCreateWorkbenchContributions/3').length > 0"
+"""VS Code finishes starting in idle time, seconds after it looks ready. Until then `isWorkspaceTrusted` is
+unset, and a palette opened meanwhile lacks the commands that need it for as long as it stays open."""
 
 expect.set_options(timeout=PATIENCE * 1000)
 
@@ -71,6 +76,7 @@ def open_window(browser, extensions, home, folder, env, *, settings, trusted):
         page.set_default_timeout(PATIENCE * 1000)
         page.goto(f"{address}/?folder={quote(str(folder))}")
         expect(page.locator(".activitybar").get_by_label("Code Skills").first).to_be_visible()
+        wait_for(lambda: page.evaluate(HAS_STARTED), lambda: "VS Code did not finish starting.")
         yield Window(page, process)
 
 
