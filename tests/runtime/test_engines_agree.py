@@ -1,8 +1,12 @@
 """Two engines, one outcome. With checkouts of the library, these hold the built-in engine to the real one."""
 
+import subprocess
+
 import pytest
 
 from cskill.runtime.outcome import Call, Output
+from cskill.settings.node import require_node
+from cskill.settings.user import UserSettings
 from tests.runtime.support import needs_checkout
 from tests.support.model_server import HANG, ModelServer
 from tests.support.workspaces import read_tree
@@ -279,6 +283,43 @@ async def test_an_overlay_loads_as_if_in_place(rig):
     result = await rig.result(overlay={str(source / name): text for name, text in files.items()})
     assert result == ["replaced", "kept", "required", "data", "detected", str(source)]
     assert read_tree(rig.root / "skills") == before
+
+
+COMMONJS_OVERLAYS = {
+    "re-export": {
+        "index.js": "module.exports = require('./lib');",
+        "lib/index.js": "module.exports = require('../new');",
+        "new.js": "exports.action = () => 'new';",
+    },
+    "re-export of a replaced file": {
+        "index.js": "module.exports = require('./old.js');",
+        "old.js": "exports.action = () => 'new';",
+    },
+    "require of an ES module": {
+        "index.js": "const { word } = require('./word.mjs');\nexports.action = () => word;",
+        "word.mjs": "export const word = 'new';",
+    },
+    "require of a graph of ES modules": {
+        "index.js": "const { word } = require('./first.mjs');\nexports.action = () => word;",
+        "first.mjs": "export * from './word.mjs';",
+        "word.mjs": "export const word = 'new';",
+    },
+    "the cache of require": {
+        "index.js": "require('./a'); exports.action = () => require.cache[require.resolve('./a')].exports;",
+        "a.json": '"new"',
+    },
+}
+
+
+@pytest.mark.parametrize("case", COMMONJS_OVERLAYS)
+async def test_commonjs_in_an_overlay_loads_as_if_in_place(rig, case):
+    node = require_node(UserSettings()).path
+    if "graph" in case and subprocess.check_output([node, "--version"]).startswith(b"v20."):
+        pytest.skip("Node 20 resolves these imports past every hook")
+    rig.skill("demo", None, {"src/old.js": "exports.other = 1;"})
+    source = rig.root / "skills/demo/src"
+    overlay = {str(source / name): text for name, text in COMMONJS_OVERLAYS[case].items()}
+    assert await rig.result(overlay=overlay) == "new"
 
 
 async def test_every_run_sees_the_current_helper(rig):

@@ -18,6 +18,7 @@ from cskill.settings.user import VARIABLES, UserSettings
 
 _HERE = os.path.dirname(os.path.abspath(__file__))
 _NODE_HOST = os.path.join(_HERE, "node_host", "main.mjs")
+_OVERLAY_PRELOAD = os.path.join(_HERE, "node_host", "reading.cjs")
 
 
 def python_command(module: str) -> list[str]:
@@ -27,10 +28,11 @@ def python_command(module: str) -> list[str]:
     return [sys.executable, "-P", "-B", "-u", "-c", program]
 
 
-def host_command(language: Language, user: UserSettings) -> list[str]:
+def host_command(language: Language, user: UserSettings, *, has_overlay: bool) -> list[str]:
     if language == "python":
         return python_command("cskill.runtime.python_host.main")
-    return [require_node(user).path, _NODE_HOST]
+    preload = ["--require", _OVERLAY_PRELOAD] if has_overlay else []
+    return [require_node(user).path, *preload, _NODE_HOST]
 
 
 def host_environment(user: UserSettings) -> Mapping[str, str]:

@@ -141,7 +141,7 @@ class Run:
 
     def _host(self, language: Language) -> Host:
         if language not in self._hosts:
-            command = host_command(language, self._user)
+            command = host_command(language, self._user, has_overlay=bool(self._plan.request.overlay))
             host = self._hosts[language] = Host(self._recorder, self._memory)
             cwd, environment = self._plan.scope.cwd, host_environment(self._user)
             answer = partial(self._answer, host)

@@ -39,7 +39,9 @@ export async function load(url, context, nextLoad) {
     if (source === undefined) return nextLoad(url, context);
     // Given the source, Node still decides the format and checks the import's attributes.
     const given = { ...context, source };
-    return { ...(await nextLoad(url, given)), source };
+    const loaded = await nextLoad(url, given);
+    // A CommonJS module whose source comes from a hook gets a lesser `require` than it would in place.
+    return { ...loaded, source: loaded.format === 'commonjs' ? undefined : source };
 }
 
 /**

@@ -1,7 +1,7 @@
 // Steps into module loading: to serve candidate code as if in place, and to see inside the library's calls.
 
 import fs from 'node:fs';
-import Module, { register, syncBuiltinESMExports } from 'node:module';
+import Module, { createRequire, register, syncBuiltinESMExports } from 'node:module';
 import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 
@@ -50,19 +50,11 @@ function overlayFiles(overlay) {
         const path = file instanceof URL && file.protocol === 'file:' ? fileURLToPath(file) : file;
         return typeof path === 'string' ? overlay.get(realPath(resolve(path))) : undefined;
     };
-    const { readFileSync } = fs;
     const { stat } = fs.promises;
     const loader = /** @type {any} */ (Module);
     const resolveFilename = loader._resolveFilename;
 
-    Object.assign(fs, {
-        readFileSync(/** @type {any} */ file, /** @type {any} */ options) {
-            const text = textOf(file);
-            if (text === undefined) return readFileSync(file, options);
-            const encoding = typeof options === 'string' ? options : options?.encoding;
-            return encoding ? Buffer.from(text).toString(encoding) : Buffer.from(text);
-        },
-    });
+    createRequire(import.meta.url)('./reading.cjs').readFrom(textOf);
     Object.assign(fs.promises, {
         stat: (/** @type {any} */ file, /** @type {any} */ options) =>
             stat(textOf(file) === undefined ? file : import.meta.filename, options),
