@@ -201,6 +201,45 @@ async def test_modules_that_import_each_other(project):
     assert (outcome.error, outcome.cost.calls) == (None, 3)
 
 
+COMMONJS_HELPER = "exports.loud = (text) => text.toUpperCase();\n"
+COMMONJS_ENTRY = "const { loud } = require('./loud');\nexports.action = (args) => loud(args.promptText);\n"
+PYTHON_HELPER = "def loud(text):\n    return text.upper()\n"
+PYTHON_ENTRY = "from .loud import loud\n\n\ndef action(args):\n    return loud(args['promptText'])\n"
+FORWARDING = {
+    "star": (USES_HELPER, "export * from './inner.mjs';\n", "inner.mjs", HELPER),
+    "no extension": (COMMONJS_ENTRY, "module.exports = require('./inner');\n", "inner.js", COMMONJS_HELPER),
+    "folder": (COMMONJS_ENTRY, "module.exports = require('./lib');\n", "lib/index.js", COMMONJS_HELPER),
+    "python star": (PYTHON_ENTRY, "from .inner import *\n", "inner.py", PYTHON_HELPER),
+    "python package": (PYTHON_ENTRY, "from .lib import loud\n", "lib/__init__.py", PYTHON_HELPER),
+}
+
+
+@pytest.mark.parametrize("case", FORWARDING)
+async def test_a_module_may_forward_one_that_is_not_yet_written(project, case):
+    entry, forwarder, inner, helper = FORWARDING[case]
+    suffix = os.path.splitext(inner)[1]
+    (project.folder / "specs/index.mjs.md").unlink()
+    project.write(
+        {
+            f"specs/index{suffix}.md": f"## Dependencies\n- loud{suffix} - loud : shouts\n",
+            f"specs/loud{suffix}.md": "## Main Functions\n- loud (text): gives the text in capitals\n",
+            f"specs/{inner}.md": f"Does the work for loud{suffix}.\n",
+        }
+    )
+    replies = {f"src/index{suffix}": entry, f"src/loud{suffix}": forwarder, f"src/{inner}": helper}
+    outcome = await project.generate(by_target(replies))
+    assert (outcome.error, outcome.cost.calls) == (None, 3)
+
+
+async def test_an_invented_import_in_an_early_module_is_repaired_there(project):
+    project.write(TWO_MODULES)
+    invents = f"import './nowhere.mjs';\n{HELPER}"
+    outcome = await project.generate(
+        by_target({"src/loud.mjs": [invents, HELPER], "src/index.mjs": USES_HELPER})
+    )
+    assert (outcome.error, outcome.attempts) == (None, {"src/loud.mjs": 2, "src/index.mjs": 1})
+
+
 async def test_a_fault_in_code_that_is_not_generated_stops_the_repairs(project):
     project.write({**TWO_MODULES, "src/index.mjs": USES_HELPER + "let a; let a;\n"})
     outcome = await project.generate(HELPER)

@@ -127,12 +127,20 @@ class Checker:
             from cskill.python.modules import bindings, read_module
 
             tree = read_module(self.snapshot, path, context.settings.limits.file_size).tree
-            return sorted(name for name in bindings(tree) if name[0] not in "_*") if tree else None
+            if tree is None:
+                return None
+            bound = bindings(tree)
+            public = sorted(name for name in bound if name[0] not in "_*")
+            return None if not public and "*" in bound else public
         from cskill.javascript.linking import Linker
         from cskill.javascript.resolution import Resolution
 
-        names = Linker(context.modules).names(Resolution("file", self.snapshot.real(path)))
-        return None if names is None else sorted(names - {"module.exports"})
+        real = self.snapshot.real(path)
+        names = Linker(context.modules).names(Resolution("file", real))
+        # A star whose module is missing gives no names, but does not show that there are none.
+        if names is None or (not names and context.modules.get(real).summary.stars):
+            return None
+        return sorted(names - {"module.exports"})
 
     def compiles(self, path: str) -> bool:
         """Whether a file is free of syntax errors; true of any that is not code."""

@@ -29,6 +29,7 @@ Code = Mapping[str, str]
 # These speak of the code on disk, which the candidates are about to replace.
 _FRESHNESS_RULES = ("stale-code", "edited-code", "will-be-overwritten")
 _ERRORS_OF_ONE_FILE = ("ReferenceError", "NameError")
+_LINK_RULES = ("unresolved-import", "missing-export")
 _UNCHECKED_RULE = "limit-exceeded"
 _RULES_THAT_STOP_EVERY_RUN = ("missing-entry", "missing-input-format")
 
@@ -122,13 +123,12 @@ class Verifier:
             except ValueError as error:
                 return [f"{target}: This is not valid JSON: {error}."]
             return []
-        undrafted = [step.target for step in self._plan if step.target not in code]
+        # Any import may lead to a module that is yet to be written, so links then wait for the whole skill.
+        deferred = _LINK_RULES if any(step.target not in code for step in self._plan) else ()
         failures = [
             self._describe(one)
             for one in checker.check_module(self._skill, self._skill.path(target))
-            if self._rejects(one)
-            and self._suspects(one) == [target]
-            and not any(_names(one, other) for other in undrafted)
+            if self._rejects(one) and self._suspects(one) == [target] and one.rule not in deferred
         ]
         step = next(step for step in self._plan if step.target == target)
         # A wanted name may be a method, so only a module with no exports at all is certainly wrong.
