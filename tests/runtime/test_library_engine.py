@@ -99,6 +99,13 @@ async def test_another_generation_than_the_librarys_needs_the_built_in_engine(li
         await library.run(runtime=other)
 
 
+async def test_the_library_cannot_give_both_generations_and_says_so(library):
+    library.skill("demo", ENTRY)
+    outcome = await library.run(runtime="any")
+    assert (outcome.engine, outcome.runtime) == ("library", library.runtime)
+    assert "with the library's own arguments: --runtime asks for `any`" in outcome.notes[0]
+
+
 async def test_a_python_skill_always_runs_on_the_built_in_engine(library):
     library.python_skill("demo", "def action(args): return 1")
     outcome = await library.run()

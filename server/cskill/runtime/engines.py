@@ -17,7 +17,7 @@ class EngineChoice(NamedTuple):
     """The library to run through; None for the built-in engine."""
     reason: str
     surprising: bool = False
-    """Whether the user would expect the library, and so should be told the reason."""
+    """Whether the user would expect another engine or generation, and so should be told the reason."""
 
     @property
     def engine(self) -> Engine:
@@ -40,9 +40,11 @@ def choose_engine(
                 "above the skill. Install it, or use `--engine builtin`."
             )
         return EngineChoice(chosen.runtime, None, f"{contract.LIBRARY} is not installed")
-    if library.generation in (chosen.runtime, "any") or (engine == "library" and chosen.runtime == "any"):
+    if library.generation in (chosen.runtime, "any"):
         return EngineChoice(library.generation, library, "the skill resolves the library")
     mismatch = f"{chosen.origin} asks for `{chosen.runtime}`, and the library is `{library.generation}`"
+    if engine == "library" and chosen.runtime == "any":
+        return EngineChoice(library.generation, library, mismatch, surprising=True)
     if engine == "library":
         raise UsageError(f"Cannot run through {library.folder}: {mismatch}. Use `--engine builtin`.")
     return EngineChoice(chosen.runtime, None, mismatch, surprising=True)

@@ -46,7 +46,8 @@ async def run_skill(
     plan = _plan(request, snapshot, limits.call_depth, limits.timeout)
     recorder = Recorder(limits.output, on_event)
     if plan.choice.surprising:
-        recorder.note(f"This ran on the built-in engine: {plan.choice.reason}.")
+        how = "with the library's own arguments" if plan.choice.library else "on the built-in engine"
+        recorder.note(f"This ran {how}: {plan.choice.reason}.")
     scripted = None if request.replies is None else ScriptedModel(request.replies)
     models = ModelCalls(scripted or model, user, plan.choice.runtime, recorder)
     target = target_of(snapshot, request.skill, plan.choice.runtime)
