@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cskill.ide.half_typed import continuations, read_typing
+from cskill.ide.half_typed import continuations, keys_beside, read_typing
 
 JAVASCRIPT = "//- skills/demo/src/index.mjs\n"
 PYTHON = "//- skills/demo/src/index.py\n"
@@ -20,7 +20,7 @@ OTHER_SKILL = "\n//- skills/shout-loud/cskill.md\n# Shouter\n## Description\nSay
         "export function action(input) {\n  if (input.$0\n}\n",
         "export const action = async (a) => {\n  const b = a;\n  return `😀 ${b.$0",
         "export function action({ $0 }) {}",
-        "export async function action({ context, $0",
+        "export async function action({ signal, $0",
         "export const action = ({ $0",
         "export const action = (a) => { const { user, $0 } = a; };",
         "export const action = (a) => a['$0",
@@ -87,6 +87,15 @@ def test_fields_are_true_to_the_runtime(editor, runtime, present, absent):
         ("model.executePrompt('a', { responseShape: '$0", "any", "json-code", "fast"),
         ("model.executePrompt('a', { model: '$0' })", "main", "fast", "json"),
         ("mainAgent.executeSkill('shout-$0", "main", "shout-loud", "demo"),
+        ("mainAgent.executeSkill(`shout-$0`)", "main", "shout-loud", "demo"),
+        ("mainAgent.executeSkill(`$0", "main", "shout-loud", "demo"),
+        ("model.executePrompt('a, tier', { responseShape: 'json', $0", "recursive", "tier", "responseShape"),
+        (
+            "model.executePrompt('a', { $0, 'responseShape': f(a, tier) })",
+            "recursive",
+            "tier",
+            "responseShape",
+        ),
         ('rest.recursiveAgent.executePrompt(1, { skillName: "$0" })', "recursive", "ask-user", "demo"),
     ],
 )
@@ -95,6 +104,22 @@ def test_agents_options_and_values(editor, body, runtime, present, absent):
     labels = editor(JAVASCRIPT + code + OTHER_SKILL, runtime).completions()
     assert present in labels
     assert absent not in labels
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        "{ context, $0",
+        "{ $0, context }) => llmAgent",
+        "{ context: { user, llmAgent }, $0 }) => 1",
+        "{ context = f(1, llmAgent, 2), llm$0 }) => 1",
+        "{ /* a, llmAgent, */ context, llmAg$0ent }) => 1",
+    ],
+)
+def test_a_field_that_is_already_destructured_is_not_offered_again(editor, pattern):
+    labels = editor(f"{JAVASCRIPT}export const action = ({pattern}").completions()
+    assert "llmAgent" in labels
+    assert "context" not in labels
 
 
 def test_a_completion_replaces_what_was_typed(editor):
@@ -200,8 +225,9 @@ def test_python_hover_and_definition_run_nothing(editor):
     ]
 
 
-@given(st.text("ab.'\"`${}()[]/*#\\\n =", max_size=30), st.integers(0, 30), st.booleans())
+@given(st.text("ab.'\"`${}()[]/*#\\\n =,", max_size=30), st.integers(0, 30), st.booleans())
 def test_any_half_typed_text_keeps_what_precedes_the_word(text, offset, is_python):
     typing = read_typing(text, min(offset, len(text)), is_python=is_python)
     assert typing.start <= min(offset, len(text)) <= typing.end
     assert all(mended.startswith(text[: typing.start] + "WORD") for mended in continuations(typing, "WORD"))
+    assert all(key in text[: typing.start] + text[typing.end :] for key in keys_beside(typing))

@@ -17,6 +17,8 @@ _PYTHON = re.compile(
     |{_STRING}|[()\[\]{{}}]""",
     re.DOTALL | re.VERBOSE,
 )
+_NAME_SO_FAR = re.compile(r"[\w -]*")
+_KEY = re.compile(r"""[{,]\s*["']?([\w$]+)["']?\s*(?=[,:=}]|\Z)""")
 _WORD_START = re.compile(r"[\w$]*$")
 _WORD_END = re.compile(r"[\w$]*")
 _LINE_END = re.compile(r"[\r\n]|\Z")
@@ -54,6 +56,10 @@ def read_typing(text: str, offset: int, *, is_python: bool) -> Typing:
             unclosed.append((_CLOSERS[token], match.start()))
     groups = last.groupdict() if last and at == offset else {}
     in_template = bool(unclosed) and unclosed[-1][0] == "`"
+    quote = "" if groups.get("closed") else groups.get("quote") or ""
+    # Until it holds more than a name, a template is a string like any other.
+    if in_template and _NAME_SO_FAR.fullmatch(text, unclosed[-1][1] + 1, offset):
+        in_template, quote = False, unclosed.pop()[0]
     word_start = _WORD_START.search(text, max(0, offset - 100), offset)
     word_end = _WORD_END.match(text, offset)
     return Typing(
@@ -62,10 +68,33 @@ def read_typing(text: str, offset: int, *, is_python: bool) -> Typing:
         end=word_end.end() if word_end else offset,
         is_python=is_python,
         in_prose=in_template or bool(groups.get("comment") and not groups["ended"]),
-        quote="" if groups.get("closed") else groups.get("quote") or "",
+        quote=quote,
         string_start=last.start() + 1 if last else 0,
         unclosed=tuple(unclosed),
     )
+
+
+def keys_beside(typing: Typing) -> set[str]:
+    """Where the word is a key of an object or a pattern: the other keys there."""
+    if (
+        not typing.unclosed
+        or typing.unclosed[-1][0] != "}"
+        or not typing.before.rstrip().endswith(("{", ","))
+    ):
+        return set()
+    rest = typing.text[typing.unclosed[-1][1] + 1 : typing.start] + typing.text[typing.end :]
+    level, depth, at = ["{"], 0, 0
+    for match in (_PYTHON if typing.is_python else _JAVASCRIPT).finditer(rest):
+        if depth == 0:
+            is_quoted_name = match["quote"] and _NAME_SO_FAR.fullmatch(match[0][1:-1])
+            level += [rest[at : match.start()], match[0] if is_quoted_name else " "]
+        depth += (match[0] in ("(", "[", "{")) - (match[0] in (")", "]", "}"))
+        at = match.end()
+        if depth < 0:
+            break
+    else:
+        level.append(rest[at:] if depth == 0 else "")
+    return set(_KEY.findall("".join(level)))
 
 
 def continuations(typing: Typing, word: str) -> Iterator[str]:

@@ -4,7 +4,7 @@ import re
 
 from cskill.check.live import LiveCheck
 from cskill.ide import markdown
-from cskill.ide.half_typed import Typing, read_typing
+from cskill.ide.half_typed import Typing, keys_beside, read_typing
 from cskill.ide.model import Completion, Cursor, Hover
 from cskill.ide.probe import use_at
 from cskill.ide.skill_names import complete_names
@@ -52,9 +52,11 @@ def complete_in_code(live: LiveCheck, context: Context, cursor: Cursor, typing: 
     if use is None:
         return []
     runtime, span = context.generation_of(use), cursor.span_back(offset - typing.start)
+    written = keys_beside(typing)
     by_name: dict[str, list[Member]] = {}
     for member in contract.available(_members(context, use), runtime):
-        by_name.setdefault(member.name, []).append(member)
+        if member.name not in written:
+            by_name.setdefault(member.name, []).append(member)
     return [
         Completion(
             name,
