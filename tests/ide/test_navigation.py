@@ -91,6 +91,14 @@ export const unrelated = './shout/x';
     assert renaming.client.settled_rules() == before
 
 
+@pytest.mark.parametrize("literal", ["r'shout'", '"""shout"""', """'sh' "out" """])
+def test_rename_breaks_no_python_string(editor, literal):
+    code = f"def action(args): return args['mainAgent'].executeSkill({literal}, '')"
+    renaming = editor(SHOUT.replace("«shout»", "$0shout") + f"//- skills/b/src/index.py\n{code}")
+    apply_edit(renaming.at_cursor("rename", newName="yell"))
+    assert renaming.text("skills/b/src/index.py") == code.replace("shout", "yell")
+
+
 def test_a_title_of_the_authors_own_stays(editor):
     renaming = editor(
         SHOUT.replace("«shout»", "Loud Voice") + MENTIONS.replace("'«shout»'", "'$0loud-voice'")

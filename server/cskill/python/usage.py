@@ -9,6 +9,7 @@ from cskill.skill.loading import MEMBER_OWNERS, OPTION_ARGUMENTS, ActionFacts, M
 from cskill.text import Span
 
 _Function = ast.FunctionDef | ast.AsyncFunctionDef
+_OPENING_QUOTE = re.compile(r"""[rRuU]?('{3}|"{3}|['"])""")
 
 
 def action_facts(module: Module, function: _Function) -> ActionFacts:
@@ -35,7 +36,10 @@ def skill_mentions(module: Module) -> Iterator[Mention]:
             names = [value for name, _, value in _options(module, call, 1) if name == "skillName"]
         for node in names:
             if (name := _string(node)) is not None:
-                yield Mention(name, module.path, _inside_quotes(module, node), "call")
+                span = _inside_quotes(module, node)
+                # Edits replace the span, which would break a name that is written in pieces.
+                if module.lines.line(span.line)[span.column : span.end_column] == name:
+                    yield Mention(name, module.path, span, "call")
 
 
 class _Tracker:
@@ -123,4 +127,7 @@ def _string(node: ast.expr) -> str | None:
 
 def _inside_quotes(module: Module, node: ast.expr) -> Span:
     span = module.span(node)
-    return span._replace(column=span.column + 1, end_column=span.end_column - 1)
+    opening = _OPENING_QUOTE.match(module.lines.line(span.line), span.column)
+    if opening is None:
+        return span
+    return span._replace(column=opening.end(), end_column=span.end_column - len(opening[1]))
