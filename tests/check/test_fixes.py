@@ -87,6 +87,52 @@ def test_no_fix_where_it_would_be_a_guess(tmp_path, files):
     assert read_tree(tmp_path) == before
 
 
+@pytest.mark.parametrize(
+    ("written", "mended"),
+    [
+        ("- serach", "- search"),
+        ("* `Web Lookup`", "* `search`"),
+        ("1. `search`\n2) fetch", "- `search`\n- fetch"),
+        ("- `search`, `fetch`", "- `search`\n- `fetch`"),
+        ("1. serach; fetch", "- search\n- fetch"),
+        ("- search: finds pages", "- search: finds pages"),
+        ("- nothing-like-it", "- nothing-like-it"),
+        ("- planer", "- planer"),
+    ],
+)
+def test_an_allow_list_is_mended_only_on_request(tmp_path, written, mended):
+    def orchestrator(names):
+        return f"\ufeff# planner\n## Allowed Skills\n{names}\n".replace("\n", "\r\n")
+
+    path = "skills/planner/oskill.md"
+    others = skill_files("Web Lookup", folder="skills/search") | skill_files("fetch")
+    before = read_tree(write_files(tmp_path, {**others, path: orchestrator(written)}))
+    cskill("check", "--fix", cwd=tmp_path)
+    assert read_tree(tmp_path) == before
+    done = cskill("check", "--fix", "--unsafe-fixes", "--strict", cwd=tmp_path)
+    assert read_tree(tmp_path) == {**before, path: orchestrator(mended).encode()}
+    assert done.code == (written == mended)
+
+
+@pytest.mark.parametrize(
+    ("entry", "code"),
+    [
+        ("index.mjs", "export const action = (a) => a.mainAgent.executeSkill('NAME', 'é');"),
+        (
+            "index.mjs",
+            "const name = `NAME`;\nexport const action = (a) => a.mainAgent.executeSkill(name, '');",
+        ),
+        ("index.py", "def action(a):\n    return 'é' + a['mainAgent'].execute_skill(r'NAME', '')\n"),
+        ("index.py", "def action(a):\n    return a['mainAgent'].execute_skill('''NAME''', '')\n"),
+    ],
+)
+def test_a_misspelt_name_in_a_call_is_corrected(tmp_path, entry, code):
+    files = skill_files(entry=None, files={f"src/{entry}": code.replace("NAME", "serach")})
+    write_files(tmp_path, files | skill_files("search"))
+    cskill("check", "--fix", "--unsafe-fixes", cwd=tmp_path)
+    assert (tmp_path / "skills/demo/src" / entry).read_text("utf-8") == code.replace("NAME", "search")
+
+
 def test_an_entry_that_another_skill_loads_is_not_moved(tmp_path):
     files = skill_files(files={"src/index.mjs": None, "index.mjs": ENTRY})
     files |= skill_files("user", "export { action } from '../../demo/index.mjs';")

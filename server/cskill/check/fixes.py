@@ -94,7 +94,7 @@ def settle(checker: Checker, find_skills: Callable[[], list[Skill]], *, unsafe: 
     for _ in range(_MAX_ROUNDS):
         touched: set[str] = set()
         skills = find_skills()
-        for diagnostic in checker.check(skills, compare=False):
+        for diagnostic in checker.check(skills):
             for fix in diagnostic.fixes[:1]:
                 # A file takes one fix a round, as that makes the positions of the others stale.
                 files = set(map(checker.snapshot.real, fix.files))

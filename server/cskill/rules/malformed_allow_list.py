@@ -8,10 +8,13 @@ Put one bare name on each line.
 
 from collections.abc import Iterator
 
+from cskill.diagnostics import Edit, Fix
 from cskill.rules.context import Context
-from cskill.rules.mentions import malformation, unmatched_mentions
+from cskill.rules.mentions import NUMBERING, SEPARATOR, SEVERAL_NAMES, malformation, unmatched_mentions
 from cskill.rules.rule import Finding, rule
 from cskill.skill import contract
+from cskill.skill.loading import Mention
+from cskill.text import line_ending
 
 
 @rule("malformed-allow-list", "warning", __doc__, kinds=("oskill",), compares_skills=True)
@@ -22,4 +25,16 @@ def check(context: Context) -> Iterator[Finding]:
             message = (
                 f"The runtime reads this whole line as the name `{name}`, which matches nothing. {advice}"
             )
-            yield Finding(message, mention.path, mention.span)
+            yield Finding(message, mention.path, mention.span, fixes=_rewritings(context, mention))
+
+
+def _rewritings(context: Context, mention: Mention) -> tuple[Fix, ...]:
+    """None for a name with a remark, which is the author's to move or drop."""
+    if NUMBERING.match(mention.name):
+        title, text = "Use a bullet in place of the number", NUMBERING.sub("-", mention.name, count=1)
+    elif SEVERAL_NAMES.fullmatch(mention.name):
+        next_item = line_ending(context.snapshot.lines(mention.path).text) + "- "
+        title, text = "Put each skill on its own line", SEPARATOR.sub(next_item, mention.name)
+    else:
+        return ()
+    return (Fix(title, False, (Edit(mention.path, mention.span, text),)),)

@@ -7,6 +7,10 @@ from cskill.rules.context import Context
 from cskill.skill import contract
 from cskill.skill.loading import Mention
 
+NUMBERING = re.compile(r"\d+[.)](?=\s)")
+SEPARATOR = re.compile(r"\s*[,;]\s*")
+SEVERAL_NAMES = re.compile(rf"[\w`-]+({SEPARATOR.pattern}[\w`-]+)+")
+
 
 def unmatched_mentions(context: Context) -> Iterator[Mention]:
     if not context.mentions:
@@ -39,9 +43,9 @@ def malformation(mention: Mention) -> str | None:
     """How to mend an allow-list line that is more than one name, if it is."""
     if mention.origin != "allow-list":
         return None
-    if re.match(r"\d+[.)]\s", mention.name):
+    if NUMBERING.match(mention.name):
         return "Use `-` in place of the number."
-    if re.fullmatch(r"[\w`-]+(\s*[,;]\s*[\w`-]+)+", mention.name):
+    if SEVERAL_NAMES.fullmatch(mention.name):
         return "Put each skill on its own line."
     if re.search(r"[:(,#]|\s[-\u2013\u2014]\s", mention.name) or len(mention.name.split()) > 3:
         return "Keep only the skill's name on the line."
