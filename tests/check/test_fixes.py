@@ -33,6 +33,7 @@ SAFE = {
 }
 UNSAFE = {
     "alias": {"src/index.mjs": f"export {RUN}"},
+    "namesake": {"src/index.mjs": importing("./up.mjs"), "tests/up.mjs": UP},
     "anonymous": {"src/index.mjs": "export default (a) => a.promptText.toUpperCase()\n"},
     "python": {"src/index.mjs": None, "src/index.py": "def run(a):\n    return a['promptText'].upper()\n"},
     "no-section": {"cskill.md": "# demo\nText."},
@@ -78,6 +79,9 @@ def test_a_fix_makes_the_skill_run_and_keeps_how_files_were_saved(tmp_path, name
         {"src/index.mjs": f"export {RUN}export const other = () => 1;"},
         {"src/index.mjs": "const action = 1;\nexport default () => action;\nfunction f() {}"},
         {"src/index.mjs": None, "index.mjs": ENTRY, "src": "a file"},
+        {"src/index.mjs": None, "index.mjs": f"const here = import.meta.dirname;\n{ENTRY}"},
+        {"src/index.mjs": None, "index.js": "exports.action = () => __dirname + '/prompt.txt';"},
+        {"src/index.mjs": None, "index.py": "def action(args): return __file__"},
         {"cskill.md": DESCRIPTOR.encode("utf-16")},
     ],
 )

@@ -221,6 +221,51 @@ def test_code_deep_in_a_package_may_avert_a_fault(tmp_path, own, inner, helps):
 
 
 @pytest.mark.parametrize(
+    "shim",
+    [
+        "Object.assign(globalThis, shims);",
+        "for (const [key, value] of Object.entries(shims)) globalThis[key] = value;",
+        "Object.keys(shims).map((key) => Object.defineProperty(global, key, { value: '.' }));",
+    ],
+)
+def test_a_global_with_a_computed_name_may_avert_a_fault(tmp_path, shim):
+    files = {"src/shims.mjs": f"const shims = {{ __dirname: '.' }};\n{shim}"}
+    write_files(tmp_path, skill_files(entry=f"import './shims.mjs';\n__dirname;\n{ENTRY}", files=files))
+    assert errors(diagnose(tmp_path)) == set()
+    assert cskill("run", "demo", "hi", cwd=tmp_path).code == 0
+
+
+@pytest.mark.parametrize(
+    ("entry", "code", "target"),
+    [
+        ("index.mjs", f"import {{ a }} from './config.mjs';\n{ENTRY}", "config.mjs"),
+        ("index.js", "require('./config'); exports.action = () => 1;", "config.js"),
+        ("index.py", "from .config import a\naction = repr", "config.py"),
+        ("index.py", "from . import config\naction = repr", "config.py"),
+    ],
+)
+@pytest.mark.parametrize(
+    ("runtime", "severity"), [("any", "warning"), ("recursive", "warning"), ("main", "error")]
+)
+def test_an_import_that_a_spec_would_satisfy(tmp_path, entry, code, target, runtime, severity):
+    files = {f"src/{entry}": code, f"specs/{target}.md": "A value.", f"old/{target}": "export const a = 1;"}
+    write_files(tmp_path, skill_files(entry=None, files=files))
+    [found] = [found for found in diagnose(tmp_path, runtime) if found.rule != "python-entry"]
+    assert (found.severity, found.fixes) == (severity, ())
+    assert f"from `specs/{target}.md`. Run `cskill generate`." in found.message
+
+
+@pytest.mark.parametrize("word", ["null", "void", "catch", "function", "instanceof", "default"])
+def test_a_reserved_word_as_an_exports_name(tmp_path, word):
+    helper = (
+        f"function own(a) {{\n    return 1;\n}}\nexport {{ own as {word} }};\n"
+        "export const other = /*@__PURE__*/ String('x', (a, b) => {\n});\nexport * from 'node:os';\n"
+    )
+    entry = f"import {{ {word} as own, other, «missing-export|nope» }} from './u.mjs';\n{ENTRY}"
+    assert_marked(tmp_path, skill_files(entry=entry, files={"src/u.mjs": helper}))
+
+
+@pytest.mark.parametrize(
     "files",
     [
         {"index.js": "\ufeffexports.action = () => 1;"},
@@ -240,6 +285,9 @@ def test_a_bom_in_commonjs_is_named_where_this_node_trips_over_it(tmp_path, file
     ("source", "expected"),
     [
         ("def action(): return 1", {"action-not-function"}),
+        ("def action(args, prompt): return 1", {"action-not-function"}),
+        ("def action(args, *, debug): return 1", {"action-not-function"}),
+        ("def action(args=None, prompt='', *, debug=None): return 1", set()),
         ("def action(*given): return 1", set()),
         ("@lambda f: lambda args: f()\ndef action(): return 1", set()),
     ],
@@ -281,6 +329,13 @@ def test_without_node_the_rest_is_checked_and_that_is_said_once(tmp_path):
     assert done.stderr.count("Node was not found") == 1
 
 
+SUPPLIER = "from . import r\nr.action = repr"
+EXTENDED_PACKAGE = {
+    "p/__init__.py": "__path__.append(__path__[0] + '/../more')",
+    "more/extra.py": "action = repr",
+}
+
+
 @pytest.mark.parametrize(
     ("files", "expected"),
     [
@@ -300,6 +355,30 @@ def test_without_node_the_rest_is_checked_and_that_is_said_once(tmp_path):
             },
             set(),
         ),
+        ({"index.py": "action = None\nfrom .i import *", "i.py": "action = repr"}, set()),
+        ({"index.py": "def action(): pass\nfrom .i import *", "i.py": "action = repr"}, set()),
+        ({"index.py": "from .i import *\naction = None", "i.py": "action = repr"}, {"action-not-function"}),
+        ({"index.py": "from . import i", "i.py": "from . import index\nindex.action = repr"}, set()),
+        ({"index.py": "from . import p\nfrom .r import action", "r.py": "", "p.py": SUPPLIER}, set()),
+        ({"index.py": "if 1:\n from . import p\nfrom .r import action", "r.py": "", "p.py": SUPPLIER}, set()),
+        (
+            {
+                "index.py": "from .r import action",
+                "r.py": "",
+                "__init__.py": "from . import r\nsetattr(r, 'act' + 'ion', repr)",
+            },
+            set(),
+        ),
+        ({"index.py": "from .p.extra import action", **EXTENDED_PACKAGE}, set()),
+        ({"index.py": "from .p import extra\naction = extra.action", **EXTENDED_PACKAGE}, set()),
+        (
+            {
+                "index.py": "from .six.moves import action",
+                "six.py": "from sys import modules as m\naction = repr\nm[__name__ + '.moves'] = m[__name__]",
+            },
+            set(),
+        ),
+        ({"index.py": "from .h import w\naction = repr", "h.py": "match {}:\n case {**w}: pass"}, set()),
         ({"index.py": "def run(args): return 1"}, {"missing-action"}),
         ({"index.py": "class A:\n def action(self): pass"}, {"missing-action"}),
         ({"index.py": "a = 'x'\naction = a"}, {"action-not-function"}),
@@ -311,6 +390,7 @@ def test_without_node_the_rest_is_checked_and_that_is_said_once(tmp_path):
         ({"index.py": "def action(args):\n await args"}, {"syntax-error"}),
         ({"index.py": "def action(args): return 'é'".encode("utf-16")}, {"syntax-error"}),
         ({"index.py": "import nope\naction = print", "../requirements.txt": "nope>=1"}, set()),
+        ({"index.py": "import fitz\naction = print", "../requirements.txt": "PyMuPDF>=1"}, set()),
     ],
 )
 def test_python_entries_fail_when_their_run_does(tmp_path, files, expected):

@@ -105,7 +105,7 @@ def test_commonjs_and_python_actions(tmp_path):
     write_files(tmp_path, skill_files("c", None, {"src/index.js": "exports.action = (a) => a.prompt;"}))
     write_files(tmp_path, skill_files("p", None, {"src/index.py": python}))
     found = sorted((os.path.basename(d.skill), d.rule) for d in diagnose(tmp_path))
-    expected = ["prompt-field", "python-entry", "second-parameter", "unavailable-option"]
+    expected = ["action-not-function", "prompt-field", "python-entry", "unavailable-option"]
     assert found == [("c", "prompt-field"), *(("p", rule) for rule in expected)]
 
 

@@ -34,7 +34,8 @@ def correct_import(modules: Modules, module: Module, span: Span) -> Correction |
         return None
     snapshot, folder, written = modules.snapshot, os.path.dirname(module.path), request.specifier
     near = _spellings(snapshot, folder, written) - {module.path}
-    candidates = near or (_elsewhere(snapshot, folder, written) if is_relative(written) else set())
+    shifted = _at_another_depth(snapshot, folder, written) if is_relative(written) and not near else set()
+    candidates = near or shifted or (_namesakes(snapshot, folder, written) if is_relative(written) else set())
     linker = Linker(modules)
 
     def fits(path: str) -> bool:
@@ -46,7 +47,8 @@ def correct_import(modules: Modules, module: Module, span: Span) -> Correction |
         return None
     specifier = specifier_for(fitting[0], folder)
     edit = replace_specifier(module, request, specifier)
-    is_safe = bool(request.names) or (bool(near) and is_relative(written))
+    # A namesake may well be a mock or an old copy, which exports the same names.
+    is_safe = bool((near or shifted) and request.names) or (bool(near) and is_relative(written))
     return Correction(specifier, is_safe, edit) if edit and specifier != written else None
 
 
@@ -71,14 +73,19 @@ def _spellings(snapshot: Snapshot, start: str, written: str) -> set[str]:
     return {path for path in found if snapshot.is_file(path)}
 
 
-def _elsewhere(snapshot: Snapshot, folder: str, written: str) -> set[str]:
-    """The same path from a folder further up or down, or else the same name near the importer."""
+def _at_another_depth(snapshot: Snapshot, folder: str, written: str) -> set[str]:
+    """The same path from a folder further up or down."""
     tail = re.sub(r"^(\.{0,2}/)+", "", written)
     moved = {os.path.normpath(os.path.join(start, tail)) for start in paths.ancestors(folder)}
-    if found := {path for path in moved if snapshot.is_file(path)}:
-        return found
+    return {path for path in moved if snapshot.is_file(path)}
+
+
+def _namesakes(snapshot: Snapshot, folder: str, written: str) -> set[str]:
+    """The files of that name near the importer."""
     top = os.path.dirname(folder) if os.path.basename(folder) == "src" else folder
-    return {path for path in files_below(snapshot, top) if os.path.basename(path) == os.path.basename(tail)}
+    return {
+        path for path in files_below(snapshot, top) if os.path.basename(path) == os.path.basename(written)
+    }
 
 
 def files_below(snapshot: Snapshot, top: str) -> Iterator[str]:

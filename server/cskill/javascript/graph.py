@@ -13,6 +13,7 @@ from cskill.javascript.module_faults import (
     global_faults,
     is_followed,
     live_requests,
+    may_define_global,
     module_faults,
 )
 from cskill.javascript.modules import Module, Modules, is_in_package
@@ -91,7 +92,7 @@ def _undefined_globals(
 ) -> Iterator[Fault]:
     for name in dict.fromkeys(name for name, _ in faults):
         if not defines_global([module.data for module in loaded.values()], name):
-            is_doubtful = defines_global(possibly_loaded(modules, loaded).values(), name)
+            is_doubtful = may_define_global(possibly_loaded(modules, loaded), name)
             yield from (in_doubt(fault) if is_doubtful else fault for used, fault in faults if used == name)
 
 
@@ -147,7 +148,7 @@ def _echoes(step: Step, reach: Reach, faults: list[Fault], folder: str) -> Itera
         lead = _ECHO_LEADS.get(fault.rule, "fails to load")
         message = f"`{step.request.specifier}` {lead}. In {place}: {fault.message}"
         span = step.importer.locator.span(step.request.place)
-        yield Fault(fault.rule, message, step.importer.path, span, tuple(chain), fault.severity)
+        yield fault._replace(message=message, path=step.importer.path, span=span, chain=tuple(chain))
 
 
 def _short(path: str, folder: str) -> str:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 
 from cskill import paths
 from cskill.javascript.linking import Link, Linker
@@ -19,6 +19,10 @@ GLOBAL_REPLACEMENTS = {
     "__dirname": "Use `import.meta.dirname`.",
     "__filename": "Use `import.meta.filename`.",
 }
+_COMPUTED_GLOBAL = re.compile(
+    rb"global(?:This)?\s*\[[^\]]{1,200}\]\s*(?:\|\||\?\?)?=(?!=)"
+    rb"""|(?:assign|definePropert\w+|Reflect\.set)\(\s*global(?:This)?\s*,\s*+(?!['"])"""
+)
 _BUILT_INS = tuple(f"node:{name}" for name in sorted(BARE_BUILT_INS))
 
 
@@ -57,6 +61,15 @@ def defines_global(loaded: Collection[bytes], name: str) -> bool:
     return any(re.search(assigned, data) or re.search(defined, data) for data in loaded)
 
 
+def may_define_global(files: Mapping[str, bytes], name: str) -> bool:
+    """Also where the name is computed. A package that does so must spell the name somewhere in that file."""
+    return defines_global(files.values(), name) or any(
+        _COMPUTED_GLOBAL.search(data)
+        for path, data in files.items()
+        if not is_in_package(path) or re.search(rb"""%s(?:['"`]|\s*:)""" % name.encode(), data)
+    )
+
+
 def module_faults(modules: Modules, linker: Linker, module: Module) -> Iterator[Fault]:
     if module.verdict.fault:
         yield module.verdict.fault
@@ -64,7 +77,8 @@ def module_faults(modules: Modules, linker: Linker, module: Module) -> Iterator[
         if problem := _resolution_problem(modules, module, request, target) or _format_problem(
             modules, request, target
         ):
-            yield Fault(*problem, module.path, module.locator.span(request.place))
+            span = module.locator.span(request.place)
+            yield Fault(*problem, module.path, span, sought=_sought(request, target))
             continue
         for name, place in request.names:
             link = linker.link(target, name) if name != "default" or target.kind == "file" else Link("found")
@@ -98,6 +112,13 @@ def bom_advice(linker: Linker, target: Resolution, name: str) -> str:
     if not linker.is_hidden_by_bom(target, name):
         return ""
     return " A byte order mark hides the statement after it from Node's scan: save the file without one."
+
+
+def _sought(request: Request, target: Resolution) -> tuple[str, ...]:
+    if target.kind != "no-file":
+        return ()
+    endings = ("", ".js", ".json", f"{os.sep}index.js") if request.kind == "require" else ("",)
+    return tuple(target.target.rstrip(os.sep) + ending for ending in endings)
 
 
 def _resolution_problem(

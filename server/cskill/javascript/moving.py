@@ -1,6 +1,7 @@
 """The edits that keep relative paths true when a module moves."""
 
 import os
+import re
 from collections.abc import Iterator
 
 from cskill.diagnostics import Edit
@@ -9,6 +10,11 @@ from cskill.javascript.modules import Module, Modules
 from cskill.javascript.resolution import resolve
 from cskill.javascript.source import arguments, is_field
 from cskill.javascript.summary import Request
+
+_OWN_PLACE = re.compile(rb"\b(?:__dirname|__filename|import\.meta|require\.resolve)\b")
+_ADJUSTED_OR_HARMLESS = re.compile(
+    rb"""(?:URL\(\s*(['"`])[^'"`$]*\1\s*,|createRequire\()\s*import\.meta\.url\s*\)"""
+)
 
 
 def edits_for_move(modules: Modules, skill_folder: str, source: str, target: str) -> tuple[Edit, ...] | None:
@@ -19,6 +25,8 @@ def edits_for_move(modules: Modules, skill_folder: str, source: str, target: str
         return None
     edits: list[Edit | None] = []
     old_folder, new_folder = os.path.dirname(source), os.path.dirname(target)
+    if old_folder != new_folder and _OWN_PLACE.search(_ADJUSTED_OR_HARMLESS.sub(b"", moved.data)):
+        return None
     for request in _relative_paths(moved) if old_folder != new_folder else ():
         path = os.path.normpath(os.path.join(old_folder, request.specifier))
         specifier = specifier_for(target if path == source else path, new_folder)

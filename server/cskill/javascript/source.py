@@ -15,6 +15,8 @@ FUNCTIONS = FUNCTION_VALUES | FUNCTION_DECLARATIONS | {"method_definition"}
 
 # The grammar lacks attributes on re-exports and their older spelling, so they are blanked out for it.
 _IMPORT_ATTRIBUTES = re.compile(rb"""['"]\s*(?:with|assert)\s*\{\s*(['"]?)type\1\s*:\s*(['"])\w+\2[\s,]*\}""")
+# Nor does it always take a reserved word for the name of an export.
+_EXPORT_NAME = re.compile(rb"(?<=\sas\s)[a-z]++(?=\s*(?:[,}]|from\b))|\b[a-z]++(?=\s+as\s+[\w$]+\s*[,}])")
 _ESCAPE = re.compile(r"\\(?:u\{([0-9a-fA-F]+)\}|u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|(\r\n|.))", re.DOTALL)
 _ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f", "v": "\v", "0": "\0", "\n": "", "\r\n": ""}
 
@@ -34,7 +36,10 @@ class Source:
             Range((0, start), (0, end), start, end)
             for start, end in zip(edges[::2], edges[1::2], strict=True)
         ]
-        self.root = Parser(LANGUAGE, included_ranges=ranges if folds else None).parse(parsed).root_node
+        parser = Parser(LANGUAGE, included_ranges=ranges if folds else None)
+        self.root = parser.parse(parsed).root_node
+        if self.root.has_error and (masked := _EXPORT_NAME.sub(_mask, parsed)) != parsed:
+            self.root = parser.parse(masked).root_node
         if folds and (self.root.has_error or not all(map(self._is_body, folds))):
             raise FoldedError
 
@@ -150,6 +155,10 @@ def inside_quotes(string: Node) -> Place:
 
 def _blank(match: re.Match[bytes]) -> bytes:
     return match[0][:1] + re.sub(rb"\S", b" ", match[0][1:])
+
+
+def _mask(match: re.Match[bytes]) -> bytes:
+    return b"_" * len(match[0])
 
 
 def _character(code: int) -> str:

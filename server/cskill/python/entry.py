@@ -18,10 +18,11 @@ def load_entry(graph: Graph, path: str) -> Loading:
     mentions = tuple(mention for module in graph.modules.values() for mention in skill_mentions(module))
     loading = Loading(tuple(graph.faults), tuple(graph.modules), mentions=mentions)
     provided = graph.provides(path, ACTION)
-    if provided is None or entry.tree is None:
+    if provided is None or entry.tree is None or (not provided and graph.may_be_supplied(ACTION)):
         return loading
     if provided:
-        return _with_action(loading._replace(action="found"), graph, entry)
+        found = _with_action(loading._replace(action="found"), graph, entry)
+        return loading if found.action == "not-function" and graph.may_be_supplied(ACTION) else found
     declarations = {
         name: Declaration(entry.name_span(node, name), True, () if name.startswith("_") else (name,))
         for name, (node, *_) in bindings(entry.tree).items()
@@ -34,13 +35,14 @@ def _with_action(loading: Loading, graph: Graph, module: Module) -> Loading:
     """Imports are followed here, since jedi would read the disk rather than unsaved text."""
     name = ACTION
     for _ in range(_MAX_ALIASES):
-        bound = bindings(module.tree).get(name, []) if module.tree else []
-        if len(bound) != 1:
+        known = bindings(module.tree) if module.tree else {}
+        bound = known.get(name, [])
+        if len(bound) != 1 or any(_line(star) >= _line(bound[0]) for star in known.get("*", ())):
             break
         node = bound[0]
         if isinstance(node, _FUNCTIONS):
-            if not (node.decorator_list or node.args.posonlyargs or node.args.args or node.args.vararg):
-                loading = loading._replace(action="not-function", action_value="defined with no parameter")
+            if not node.decorator_list and (misfit := _misfit(node.args)):
+                loading = loading._replace(action="not-function", action_value=misfit)
             return _with_function(loading, module, node)
         if isinstance(node, ast.Name):
             return _with_variable(loading, graph, module, node)
@@ -87,3 +89,21 @@ def _is_plainly_assigned(module: Module, variable: ast.Name, steps_left: int = _
 def _with_function(loading: Loading, module: Module, node: ast.FunctionDef | ast.AsyncFunctionDef) -> Loading:
     facts = None if node.decorator_list else action_facts(module, node)
     return loading._replace(action_place=(module.path, module.name_span(node, node.name)), facts=facts)
+
+
+def _misfit(parameters: ast.arguments) -> str | None:
+    """Why a call with one argument raises `TypeError`, if it does."""
+    positional = [*parameters.posonlyargs, *parameters.args]
+    required = positional[1 : max(1, len(positional) - len(parameters.defaults))]
+    required += [
+        name
+        for name, default in zip(parameters.kwonlyargs, parameters.kw_defaults, strict=True)
+        if not default
+    ]
+    if not positional and not parameters.vararg:
+        return "defined with no parameter"
+    return f"defined with another required parameter, `{required[0].arg}`" if required else None
+
+
+def _line(node: ast.AST) -> int:
+    return getattr(node, "lineno", 0)

@@ -9,20 +9,24 @@ from importlib.machinery import all_suffixes
 from importlib.util import find_spec
 
 from cskill import paths
+from cskill.lazy import lazy
 from cskill.python.modules import (
     Module,
     bindings,
     defines_names_dynamically,
+    files_on_the_way,
     find_module,
     has_compiled_module,
+    module_files,
     read_module,
+    sets_attribute,
 )
+from cskill.python.requirements import is_required
 from cskill.settings.project import Limits
 from cskill.skill.loading import Fault
 from cskill.text import FILE_START, did_you_mean
 from cskill.workspace.snapshot import Snapshot
 
-_REQUIREMENTS = ("requirements.txt", "pyproject.toml")
 _CHANGES_IMPORTS = re.compile(
     r"sys\.(path|modules|meta_path)|\bsys\s+(import|as)\b|addsitedir|__path__|\bpip\b"
 )
@@ -35,6 +39,7 @@ class Graph:
         self._package = package
         self._limits = limits
         self._pending: list[Module] = []
+        self._missing_names: dict[Fault, str] = {}
         self.modules: dict[str, Module] = {}
         self.faults: list[Fault] = []
         self._add(start)
@@ -45,8 +50,7 @@ class Graph:
                 self.faults = [Fault("limit-exceeded", message, start, FILE_START)]
                 return
             self.faults += self._faults(self._pending.pop())
-        if any(_CHANGES_IMPORTS.search(module.lines.text) for module in self.modules.values()):
-            self.faults = [fault for fault in self.faults if fault.rule != "unresolved-import"]
+        self.faults = [fault for fault in self.faults if not self._may_be_averted(fault)]
 
     def module(self, path: str) -> Module:
         return read_module(self._snapshot, path, self._limits.file_size)
@@ -78,6 +82,36 @@ class Graph:
                     pending.append(source)
         return False
 
+    def may_be_supplied(self, name: str) -> bool:
+        """Whether some module may set this name on another."""
+        return any(
+            module.tree is None or defines_names_dynamically(module.tree) or sets_attribute(module.tree, name)
+            for module in self._possibly_loaded
+            if module.fault is None or module.fault.rule != "syntax-error"
+        )
+
+    def _may_be_averted(self, fault: Fault) -> bool:
+        if fault.rule not in ("unresolved-import", "missing-export"):
+            return False
+        if any(_CHANGES_IMPORTS.search(module.lines.text) for module in self._possibly_loaded):
+            return True
+        return fault in self._missing_names and self.may_be_supplied(self._missing_names[fault])
+
+    @lazy
+    def _possibly_loaded(self) -> list[Module]:
+        """Also those that are imported under a condition, in a `try` or in a function."""
+        modules, seen = list(self.modules.values()), set(self.modules)
+        for module in modules:
+            for node in ast.walk(module.tree) if module.tree and len(seen) < self._limits.modules else ():
+                if isinstance(node, ast.ImportFrom) and (folder := self._base(module, node)):
+                    names = (f"{node.module or ''}.{alias.name}".lstrip(".") for alias in node.names)
+                    found = {
+                        path for dotted in names for path in files_on_the_way(self._snapshot, folder, dotted)
+                    }
+                    modules += map(self.module, sorted(found - seen))
+                    seen |= found
+        return modules
+
     def _base(self, module: Module, statement: ast.ImportFrom) -> str | None:
         folder = module.path
         for _ in range(statement.level):
@@ -106,15 +140,15 @@ class Graph:
         dotted = statement.module or ""
         spelled = "." * statement.level + dotted
         folder, source = self._base(module, statement), self.source_of(module, statement)
+        for path in files_on_the_way(self._snapshot, folder, dotted) if folder else ():
+            self._add(path)
         if folder is None or source is None:
             if folder is None or not has_compiled_module(self._snapshot, folder, dotted):
                 reason = "there is no such module" if folder else "`src/` is the top-level package"
                 message = f"Python cannot import `{spelled}`: {reason}."
-                yield Fault("unresolved-import", message, module.path, module.span(statement))
+                sought = module_files(folder, dotted) if folder else ()
+                yield Fault("unresolved-import", message, module.path, module.span(statement), sought=sought)
             return
-        steps = dotted.split(".")
-        for count in range(1, len(steps) + 1):
-            self._add(find_module(self._snapshot, folder, ".".join(steps[:count])))
         package = source.removesuffix(os.sep + "__init__.py")
         for alias in statement.names:
             provided = alias.name == "*" or self.provides(source, alias.name)
@@ -126,13 +160,16 @@ class Graph:
                 tree = self.module(source).tree if source.endswith(".py") else None
                 hint = did_you_mean(alias.name, list(bindings(tree))) if tree else ""
                 message = f"`{spelled}` has no `{alias.name}`.{hint}"
-                yield Fault("missing-export", message, module.path, module.span(alias))
+                sought = module_files(package, alias.name)
+                fault = Fault("missing-export", message, module.path, module.span(alias), sought=sought)
+                self._missing_names[fault] = alias.name
+                yield fault
 
     def _absolute(self, module: Module, node: ast.alias | ast.stmt, dotted: str) -> Iterator[Fault]:
         name = dotted.partition(".")[0]
         if name in sys.stdlib_module_names or self._is_installed(name):
             return
-        if self._is_required(name):
+        if is_required(self._snapshot, self._package, name):
             rule = "uninstalled-dependency"
             message = (
                 f"`{name}` is required, but not installed in the Python environment that cskill runs in."
@@ -156,12 +193,3 @@ class Graph:
             return find_spec(name) is not None  # Finding a top-level name imports nothing.
         except (ImportError, ValueError):
             return True
-
-    def _is_required(self, name: str) -> bool:
-        mention = re.compile(
-            rf"""(?im)(?:^|["'])\s*(?:py(?:thon-)?)?{re.escape(name).replace("_", "[-_]")}(?![a-z])"""
-        )
-        files = (
-            paths.join(folder, file) for folder in paths.ancestors(self._package) for file in _REQUIREMENTS
-        )
-        return any(mention.search(self._snapshot.text(file) or "") for file in files)

@@ -76,10 +76,24 @@ def parse(path: str, data: bytes) -> Module:
 
 def find_module(snapshot: Snapshot, folder: str, dotted: str) -> str | None:
     """The file of a module below a package's folder; for a package with no `__init__.py`, its folder."""
-    base = paths.join(folder, dotted.replace(".", "/")) if dotted else folder
-    files = [paths.join(base, "__init__.py"), *([f"{base}.py"] if dotted else [])]
-    found = next((file for file in files if snapshot.is_file(file)), None)
+    files = module_files(folder, dotted)
+    found, base = next(filter(snapshot.is_file, files), None), os.path.dirname(files[0])
     return found or (base if snapshot.is_dir(base) else None)
+
+
+def module_files(folder: str, dotted: str) -> tuple[str, ...]:
+    """Where a module may be, in the order that Python looks."""
+    base = paths.join(folder, dotted.replace(".", "/")) if dotted else folder
+    return paths.join(base, "__init__.py"), *([f"{base}.py"] if dotted else [])
+
+
+def files_on_the_way(snapshot: Snapshot, folder: str, dotted: str) -> Iterator[str]:
+    """Importing `a.b` runs `a` first, even if `b` is then not found."""
+    steps = dotted.split(".")
+    for count in range(1, len(steps) + 1):
+        path = find_module(snapshot, folder, ".".join(steps[:count]))
+        if path and path.endswith(".py"):
+            yield path
 
 
 def has_compiled_module(snapshot: Snapshot, folder: str, dotted: str) -> bool:
@@ -108,6 +122,8 @@ def bindings(tree: ast.Module) -> dict[str, list[ast.AST]]:
             names = [alias.asname or alias.name.partition(".")[0] for alias in node.names]
         elif isinstance(node, ast.Name):
             names = [node.id] if isinstance(node.ctx, ast.Store) and id(node) not in bare else []
+        elif isinstance(node, ast.MatchMapping):
+            names = [node.rest] if node.rest else []
         elif isinstance(name := getattr(node, "name", None), str) and not isinstance(node, ast.alias):
             names = [name]
         for name in names:
@@ -116,6 +132,13 @@ def bindings(tree: ast.Module) -> dict[str, list[ast.AST]]:
         for name in node.names if isinstance(node, ast.Global) else ():
             found.setdefault(name, []).append(node)
     return found
+
+
+def sets_attribute(tree: ast.Module, name: str) -> bool:
+    return any(
+        isinstance(node, ast.Attribute) and node.attr == name and isinstance(node.ctx, ast.Store)
+        for node in ast.walk(tree)
+    )
 
 
 def defines_names_dynamically(tree: ast.Module) -> bool:

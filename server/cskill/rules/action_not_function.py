@@ -1,8 +1,8 @@
 """The entry exports an `action` that cannot be called.
 
 The runtime calls `action(args)`. It refuses anything that is not a function, and a class throws when it is
-called without `new`. So does a Python function with no parameter. Only values that are certain from the
-text are reported.
+called without `new`. So does a Python function that cannot take just one argument. Only values that are
+certain from the text are reported.
 
 Make `action` a function.
 """

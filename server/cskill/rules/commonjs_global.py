@@ -25,5 +25,5 @@ def check(context: Context) -> Iterator[Finding]:
         for name, place, at_load in module.summary.globals:
             if not at_load and not defines_global(loaded, name):
                 advice = GLOBAL_REPLACEMENTS[name]
-                message = f"`{name}` does not exist in an ES module, so this line throws. {advice}"
+                message = f"`{name}` does not exist in an ES module, so it throws if it is reached. {advice}"
                 yield Finding(message, module.path, module.locator.span(place))

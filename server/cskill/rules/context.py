@@ -133,7 +133,10 @@ class Context:
 
     def load_findings(self, rule: str) -> list[Finding]:
         """The faults of one rule that were met on the way through the import graph."""
-        return [Finding.of(fault) for fault in self._faults if fault.rule == rule]
+        return [Finding.of(fault) for fault in self.load_faults(rule)]
+
+    def load_faults(self, rule: str) -> list[Fault]:
+        return [fault for fault in self._faults if fault.rule == rule]
 
     @lazy
     def _faults(self) -> tuple[Fault, ...]:

@@ -11,13 +11,14 @@ import os
 import re
 from collections.abc import Iterator
 
-from cskill.diagnostics import Fix, Move
+from cskill.diagnostics import Edit, Fix, Move
 from cskill.rules.context import Context
 from cskill.rules.rule import Finding, rule
 from cskill.skill import contract
 from cskill.workspace import disk
 
 _SUFFIXES = (".mjs", ".js", ".py", ".cjs", ".ts", ".mts")
+_TIED_TO_ITS_FOLDER = re.compile(r"\b__file__\b|\bfrom\s+\.")
 
 
 @rule("missing-entry", "error", __doc__)
@@ -81,11 +82,12 @@ def _move(context: Context, misplaced: str) -> tuple[Fix, ...]:
     source, target = skill.path(misplaced), skill.path(entry)
     if entry not in contract.ENTRIES or snapshot.kind(target) or snapshot.is_link(target):
         return ()
-    edits = (
-        ()
-        if entry == contract.PYTHON_ENTRY
-        else edits_for_move(context.modules, skill.folder, source, target)
-    )
+    if entry == contract.PYTHON_ENTRY:
+        changes_folder = os.path.dirname(source) != os.path.dirname(target)
+        is_tied = changes_folder and _TIED_TO_ITS_FOLDER.search(snapshot.text(source) or "")
+        edits: tuple[Edit, ...] | None = None if is_tied else ()
+    else:
+        edits = edits_for_move(context.modules, skill.folder, source, target)
     if edits is None or snapshot.kind(skill.path("src")) not in (None, "dir"):
         return ()
     return (Fix(f"Move `{misplaced}` to `{entry}`", False, edits, (Move(source, target),)),)

@@ -9,8 +9,10 @@ Correct the name, or export it.
 
 from cskill.rules.context import Context
 from cskill.rules.rule import Finding, rule
+from cskill.rules.ungenerated import awaiting_generation
 
 
 @rule("missing-export", "error", __doc__)
 def check(context: Context) -> list[Finding]:
-    return context.load_findings("missing-export")
+    faults = context.load_faults("missing-export")
+    return [awaiting_generation(context, fault) or Finding.of(fault) for fault in faults]

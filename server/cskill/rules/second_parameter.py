@@ -15,7 +15,7 @@ from cskill.rules.rule import Finding, rule
 @rule("second-parameter", "warning", __doc__)
 def check(context: Context) -> Iterator[Finding]:
     facts = context.loading.facts
-    if facts and facts.second_parameter:
+    if facts and facts.second_parameter and context.loading.action != "not-function":
         yield Finding(
             "The runtime calls `action` with one argument, so this parameter gets nothing. "
             "The prompt is the first argument's `promptText`.",

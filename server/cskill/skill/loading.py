@@ -37,6 +37,8 @@ class Fault(NamedTuple):
     chain: tuple[Related, ...] = ()
     """Where an import line stands in for a fault further on: each step there, the fault last."""
     severity: Severity | None = None
+    sought: tuple[str, ...] = ()
+    """For an import that found nothing: the files of which any one would do."""
 
 
 class Use(NamedTuple):
