@@ -205,6 +205,18 @@ async def test_the_patch_for_a_file_with_a_bom_applies(project):
     assert project.read() == NEW
 
 
+@pytest.mark.parametrize("was_generated", [False, True])
+async def test_code_from_a_patch_counts_as_generated(project, was_generated):
+    if was_generated:
+        await project.make_stale()
+    patch = project.command("--diff", replies=[NEW]).stdout
+    subprocess.run(["git", "apply"], input=patch.encode(), cwd=project.root, check=True)
+    assert project.command("--check").code == 0
+    project.write({"specs/index.mjs.md": "Shout, whatever it takes.\n"})
+    assert project.command("--check").code == 1
+    assert (await project.generate(GOOD)).written == ["src/index.mjs"]
+
+
 async def test_code_that_the_examples_cannot_have_run_is_named(project):
     project.write({"src/index.mjs": GOOD, "specs/index.js.md": SPEC})
     outcome = await project.generate(WRONG)

@@ -1,5 +1,8 @@
 """What `--accept` and `--force` may, and may not, expose to replacement."""
 
+import re
+from pathlib import Path
+
 import pytest
 
 from tests.generation.projects import GOOD, MINE, NEW, NEW_SPEC, SPEC
@@ -36,3 +39,21 @@ async def test_force_spares_an_up_to_date_skill_unless_it_is_named(project, name
     write_files(project.root, skill_files("other", MINE, {"specs/index.mjs.md": SPEC}))
     assert project.command("--force", *names, replies=[NEW, NEW]).code == 0
     assert (project.read(), project.read("../other/src/index.mjs")) == (NEW, other_code)
+
+
+def copy_named_in(text):
+    return Path(re.search(r"A copy is in (.*)\.$", text, re.MULTILINE)[1]).read_text()
+
+
+def test_replaced_work_outlasts_the_undo_data(project):
+    project.write({"src/index.mjs": MINE})
+    first = project.command("--force", replies=[GOOD])
+    assert "A copy" not in project.command("--force", replies=[NEW]).stdout
+    assert copy_named_in(first.stdout) == MINE
+
+
+async def test_a_forced_undo_keeps_a_copy_of_the_edits(project):
+    assert (await project.generate(GOOD)).ok
+    project.write({"src/index.mjs": MINE})
+    assert copy_named_in(project.command("--undo", "--force").stdout) == MINE
+    assert not (project.folder / "src/index.mjs").exists()

@@ -29,7 +29,7 @@ def print_outcome(outcome: Outcome, *, has_specs: bool, undo: bool, diff: bool) 
 
 def _print_patch(outcome: Outcome) -> None:
     paint = Paint(sys.stdout)
-    for change in outcome.changes:
+    for change in filter(None, (*outcome.changes, outcome.record_change)):
         for line in change.diff(paths.relative(change.path, os.getcwd())).split("\n")[:-1]:
             # A patch for a CRLF file needs its line ends.
             text = line.removesuffix("\r")

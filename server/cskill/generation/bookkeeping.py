@@ -19,16 +19,8 @@ def bookkeeping_files(
     """The files to write or delete, by real path, once each module has the given spec and code."""
     snapshot = Snapshot()
     modules = find_modules(snapshot, skill)
-    known = record.read_record(snapshot, skill).modules
-    origins = {
-        module.spec.target: known[module.spec.target] for module in modules if module.spec.target in known
-    }
-    for module, (spec, code) in made.items():
-        origins[module.spec.target] = record.Origin(
-            record.fingerprint(spec), record.fingerprint(code), accepted and module.is_protected
-        )
     wanted: dict[str, bytes | None] = {
-        snapshot.real(skill.path(record.FILE_NAME)): record.format_record(origins)
+        snapshot.real(skill.path(record.FILE_NAME)): record_after(snapshot, skill, made, accepted=accepted)
     }
     if can_keep_backup(snapshot, skill):
         copies = _backup_copies(snapshot, skill, modules)
@@ -40,6 +32,21 @@ def bookkeeping_files(
         for path, data in wanted.items()
         if snapshot.read(path) != data
     }
+
+
+def record_after(
+    snapshot: Snapshot, skill: Skill, made: Mapping[Module, tuple[bytes, bytes]], *, accepted: bool = False
+) -> bytes:
+    modules = find_modules(snapshot, skill)
+    known = record.read_record(snapshot, skill).modules
+    origins = {
+        module.spec.target: known[module.spec.target] for module in modules if module.spec.target in known
+    }
+    for module, (spec, code) in made.items():
+        origins[module.spec.target] = record.Origin(
+            record.fingerprint(spec), record.fingerprint(code), accepted and module.is_protected
+        )
+    return record.format_record(origins)
 
 
 def can_keep_backup(snapshot: Snapshot, skill: Skill) -> bool:

@@ -1,7 +1,10 @@
 """The one gate before somebody's work is replaced."""
 
+from collections.abc import Mapping
+
 from cskill.generation.outcome import GenerationError, Outcome, Protected
 from cskill.generation.request import Confirm
+from cskill.generation.store import Store
 
 
 async def require_consent(protected: list[Protected], confirm: Confirm | None, outcome: Outcome) -> None:
@@ -12,3 +15,12 @@ async def require_consent(protected: list[Protected], confirm: Confirm | None, o
     pronoun = "it" if len(protected) == 1 else "them"
     advice = "" if confirm else f" Use --force to replace {pronoun}."
     raise GenerationError(f"Nothing was replaced: {reasons}.{advice}")
+
+
+def keep_copies(store: Store, protected: list[Protected], contents: Mapping[str, bytes | None]) -> list[str]:
+    """Call it before the files are replaced. Returns notes that say where the copies are."""
+    return [
+        f"That replaced earlier work in {file.target}. A copy is in {store.keep_copy(file.target, data)}."
+        for file in protected
+        if (data := contents.get(file.path)) is not None
+    ]

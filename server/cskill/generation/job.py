@@ -6,7 +6,7 @@ import os
 
 from cskill.errors import UsageError
 from cskill.generation import bookkeeping
-from cskill.generation.consent import require_consent
+from cskill.generation.consent import keep_copies, require_consent
 from cskill.generation.drafting import Drafter
 from cskill.generation.journal import Content, write_together
 from cskill.generation.languages import JAVASCRIPT, language_of
@@ -24,7 +24,7 @@ from cskill.settings.user import UserSettings
 from cskill.skill import contract
 from cskill.skill.freshness import fingerprint_of
 from cskill.skill.model import find_entry
-from cskill.skill.record import fingerprint
+from cskill.skill.record import FILE_NAME, fingerprint
 from cskill.text import decode_as_saved
 from cskill.workspace.snapshot import Snapshot
 
@@ -57,19 +57,20 @@ class Job:
         elif not request.force:
             await require_consent(protected, request.confirm, outcome)
         code = await self._verified_code(plan, preview)
-        outcome.changes = [_change(step, code[step.target]) for step in plan]
+        outcome.changes = [
+            _change(step.module.path, step.target, step.existing, code[step.target]) for step in plan
+        ]
         if request.dry_run:
             assert outcome.verified is not None
             preview = Preview(inputs, code, outcome.verified)
             save_preview(self._store, preview)
             outcome.preview = preview.id
+            outcome.record_change = self._record_change(plan, code)
         else:
             known_unsaved = {file.target for file in protected if file.reason == "unsaved"}
+            copies = keep_copies(self._store, protected, {step.module.path: step.existing for step in plan})
             self._write(plan, code, known_unsaved)
-            if replaced := ", ".join(file.target for file in protected if file.reason != "unsaved"):
-                outcome.notes.append(
-                    f"That replaced earlier work in {replaced}. Undo restores it, until the next generation."
-                )
+            outcome.notes += copies
         self._add_notes(plan)
 
     def _prepare(self) -> tuple[list[Step], str, Preview | None]:
@@ -113,6 +114,13 @@ class Job:
         self._outcome.notes.append("This is the code of the last preview; the model was not asked again.")
         return preview.code
 
+    def _record_change(self, plan: list[Step], code: dict[str, str]) -> Change:
+        skill = self._request.skill
+        made = {step.module: (step.spec, code[step.target].encode()) for step in plan}
+        old = self._start.read(path := skill.path(FILE_NAME))
+        new = bookkeeping.record_after(self._start, skill, made).decode()
+        return _change(path, FILE_NAME, old if isinstance(old, bytes) else None, new)
+
     def _write(self, plan: list[Step], code: dict[str, str], known_unsaved: set[str]) -> None:
         """Has no `await`, so a cancellation comes before it or after it."""
         request, outcome = self._request, self._outcome
@@ -134,7 +142,7 @@ class Job:
         write_together(self._store, files, expected=expected, generation=request.began)
         outcome.written = sorted(code)
         self._store.discard("preview")
-        self._store.note_place()
+        self._store.let_undo_follow()
         if not bookkeeping.can_keep_backup(Snapshot(), request.skill):
             outcome.notes.append("specs/.backup/ was not updated, as a symlink would carry it elsewhere.")
 
@@ -151,7 +159,6 @@ class Job:
                 notes.append(f"{step.target} is not the entry while {entry} exists.")
 
 
-def _change(step: Step, code: str) -> Change:
-    before = None if step.existing is None else decode_as_saved(step.existing)
-    had_bom = (step.existing or b"").startswith(codecs.BOM_UTF8)
-    return Change(step.module.path, step.target, before, code, had_bom)
+def _change(path: str, target: str, old: bytes | None, new: str) -> Change:
+    before = None if old is None else decode_as_saved(old)
+    return Change(path, target, before, new, had_bom=(old or b"").startswith(codecs.BOM_UTF8))

@@ -90,6 +90,8 @@ class Outcome:
     protected: list[Protected] = field(default_factory=list)
     """What stopped the generation or, after a dry run, what would."""
     changes: list[Change] = field(default_factory=list)
+    record_change: Change | None = None
+    """After a dry run. A patch needs it, or the code would count as written by hand and never go stale."""
     preview: str | None = None
     """After a dry run, the id under which its changes are kept."""
     verified: Verified | None = None

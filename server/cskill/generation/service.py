@@ -10,8 +10,15 @@ from contextlib import contextmanager, suppress
 
 from cskill import paths
 from cskill.generation import bookkeeping
-from cskill.generation.consent import require_consent
-from cskill.generation.journal import load_journal, read_data, remove_empty_folders, roll_back, write_together
+from cskill.generation.consent import keep_copies, require_consent
+from cskill.generation.journal import (
+    Journal,
+    load_journal,
+    read_data,
+    remove_empty_folders,
+    roll_back,
+    write_together,
+)
 from cskill.generation.outcome import GenerationError, Outcome, Protected
 from cskill.generation.plan import choose, usable_modules
 from cskill.generation.request import Confirm, GenerateRequest
@@ -63,16 +70,19 @@ def discard_preview(skill: Skill, *, user: UserSettings) -> None:
 
 
 def can_undo(skill: Skill, *, user: UserSettings) -> bool:
-    store = _store_after_any_move(user, skill)
-    return store.has("journal") or store.has("undo")
+    store = Store(user, skill)
+    try:
+        return store.has("journal") or _undo_data(store) is not None
+    except (GenerationError, OSError):
+        return True  # Trying it tells the user what is wrong.
 
 
 def last_generated(skills: Iterable[Skill], *, user: UserSettings) -> list[Skill]:
     """Those of the skills that the most recent generation wrote, or was writing when it was killed."""
     began = {}
     for skill in skills:
-        store = _store_after_any_move(user, skill)
-        journals = [load_journal(store, "journal"), load_journal(store, "undo")]
+        store = Store(user, skill)
+        journals = [load_journal(store, "journal"), _undo_data(store)]
         if times := [journal.generation for journal in journals if journal and journal.generation]:
             began[skill] = max(times)
     return [skill for skill in began if began[skill] == max(began.values())]
@@ -87,12 +97,12 @@ async def undo_generation(
     confirm: Confirm | None = None,
 ) -> Outcome:
     """Restores what the last generation replaced, or rolls back one that was killed while it wrote."""
-    outcome, store = Outcome(skill), _store_after_any_move(user, skill)
+    outcome, store = Outcome(skill), Store(user, skill)
     with _reporting(outcome):
         async with store.locked():
             if _recover(store, outcome):
                 return outcome
-            journal = load_journal(store, "undo")
+            journal = _undo_data(store)
             if journal is None:
                 raise GenerationError("There is no generation to undo.")
             entries = [entry for entry in journal.entries if not entry.is_as_before()]
@@ -106,9 +116,12 @@ async def undo_generation(
             expected = {entry.path: read_data(entry.path) for entry in entries}
             if not force:
                 await require_consent(protected, confirm, outcome)
+            copies = keep_copies(store, protected, expected)
             write_together(store, {entry.path: entry.before for entry in entries}, expected=expected)
             remove_empty_folders(journal.new_folders)
             store.discard("undo")
+            store.discard("following-undo")
+            outcome.notes += copies
             outcome.restored = [name for entry in entries if (name := _code_name(store, entry.path))]
     return outcome
 
@@ -142,16 +155,18 @@ def mend_times(skill: Skill) -> Outcome:
     return outcome
 
 
-def _store_after_any_move(user: UserSettings, skill: Skill) -> Store:
-    """Undo data follows a renamed skill. Inodes are reused, so its record must be the same too."""
-    store = Store(user, skill)
-    if not store.has("undo") and (place := store.earlier_place()):
-        earlier, now = Store(user, Skill(place)), fingerprint_of(Snapshot(), skill.path(record.FILE_NAME))
-        with suppress(GenerationError):
-            journal = load_journal(earlier, "undo")
-            if journal and now and any(entry.after == now for entry in journal.entries):
-                store.adopt_undo(earlier)
-    return store
+def _undo_data(store: Store) -> Journal | None:
+    """Paths and inodes are both reused, so one alone counts only where the record matches too."""
+    now = fingerprint_of(Snapshot(), paths.join(store.skill_folder, record.FILE_NAME))
+
+    def wrote_the_record(journal: Journal | None) -> bool:
+        return bool(journal and now and any(entry.after == now for entry in journal.entries))
+
+    with suppress(GenerationError, OSError):
+        if wrote_the_record(following := load_journal(store, "following-undo")):
+            return following
+    journal = load_journal(store, "undo")
+    return journal if wrote_the_record(journal) or store.is_of_this_inode("undo") else None
 
 
 def _has_work(request: GenerateRequest) -> bool:

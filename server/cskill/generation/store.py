@@ -1,4 +1,4 @@
-"""One skill's lock, journal, undo data and preview. They lie outside the workspace."""
+"""One skill's lock, journal, undo data, preview and replaced work. They lie outside the workspace."""
 
 import asyncio
 import json
@@ -15,7 +15,7 @@ from cskill.settings.user import UserSettings
 from cskill.skill.model import Skill
 
 VERSION = 1
-Document = Literal["journal", "undo", "preview"]
+Document = Literal["journal", "undo", "following-undo", "preview"]
 
 _LOCK_POLL_SECONDS = 0.1
 
@@ -52,27 +52,20 @@ class Store:
             ) from None
         return True
 
-    def note_place(self) -> None:
-        """Lets `earlier_place` find this store once the skill's folder has been renamed."""
-        with suppress(OSError):
-            os.makedirs(os.path.dirname(note := self._place_note()), mode=0o700, exist_ok=True)
-            write_durably(note, os.fsencode(self.skill_folder))
+    def let_undo_follow(self) -> None:
+        """Copies the undo data to where it is found by the folder's inode, which outlasts a rename."""
+        with suppress(OSError), open(self.path("undo"), "rb") as file:
+            os.makedirs(os.path.dirname(copy := self.path("following-undo")), mode=0o700, exist_ok=True)
+            write_durably(copy, file.read())
 
-    def earlier_place(self) -> str | None:
-        """Where a folder with this one's inode was last generated, if nothing is there now."""
-        with suppress(OSError), open(self._place_note(), "rb") as file:
-            place = os.fsdecode(file.read())
-            return None if os.path.lexists(place) else place
-        return None
-
-    def _place_note(self) -> str:
-        status = os.stat(self.skill_folder)
-        return os.path.join(os.path.dirname(self._folder), "places", f"{status.st_dev}-{status.st_ino}")
-
-    def adopt_undo(self, other: "Store") -> None:
-        with suppress(OSError):
-            os.makedirs(self._folder, mode=0o700, exist_ok=True)
-            os.replace(other.path("undo"), self.path("undo"))
+    def keep_copy(self, name: str, data: bytes) -> str:
+        """Keeps somebody's work for good, as undo data lasts only until the next generation."""
+        path = os.path.join(
+            self._folder, "replaced", f"{sha256(data).hexdigest()[:12]}-{os.path.basename(name)}"
+        )
+        os.makedirs(os.path.dirname(path), exist_ok=True)
+        write_durably(path, data)
+        return path
 
     def has(self, name: Document) -> bool:
         return os.path.exists(self.path(name))
@@ -89,11 +82,17 @@ class Store:
             raise self.damaged(name) from None
         return document
 
+    def is_of_this_inode(self, name: Document) -> bool:
+        """False if the folder at this path is another than when the document was saved."""
+        document = self.load(name)
+        return document is not None and document.get("inode") == os.stat(self.skill_folder).st_ino
+
     def damaged(self, name: Document) -> GenerationError:
         return GenerationError(f"{self.path(name)} is damaged. Delete it and try again.")
 
     def save(self, name: Document, content: dict[str, Any]) -> None:
-        document = {"version": VERSION, "skill": self.skill_folder, **content}
+        inode = os.stat(self.skill_folder).st_ino
+        document = {"version": VERSION, "skill": self.skill_folder, "inode": inode, **content}
         staged = self.path(name) + ".tmp"
         try:
             write_durably(staged, json.dumps(document).encode())
@@ -110,7 +109,12 @@ class Store:
         remove_if_present(self.path(name))
 
     def path(self, name: Document) -> str:
-        return os.path.join(self._folder, f"{name}.json")
+        if name != "following-undo":
+            return os.path.join(self._folder, f"{name}.json")
+        status = os.stat(self.skill_folder)
+        return os.path.join(
+            os.path.dirname(self._folder), "by-inode", f"{status.st_dev}-{status.st_ino}.json"
+        )
 
 
 def write_durably(path: str, data: bytes) -> None:

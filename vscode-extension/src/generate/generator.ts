@@ -101,11 +101,12 @@ export class Generator implements vscode.Disposable {
   }
 
   async undo(skill: Skill): Promise<void> {
-    const { restored } = outcomeOf(
+    const { restored, notes } = outcomeOf(
       skill,
       await this.executor.execute("cskill.undoGenerate", { skill: skill.uri }),
     );
-    notify("Information", `Undid the last generation of ${skill.name}: ${restored.join(", ")}.`);
+    const summary = `Undid the last generation of ${skill.name}: ${restored.join(", ")}.`;
+    notify("Information", [summary, ...notes].join(" "));
   }
 
   dispose(): void {
