@@ -40,14 +40,14 @@ def code(browser, extensions, workspace, tmp_path):
     """Opens the workspace, with the given files, in a VS Code that has seen nothing before."""
     with contextlib.ExitStack() as stack:
 
-        def start(files, *, settings=None, trusted=True, env=None, extensions=extensions):
+        def start(files, *, settings=None, trusted=True, env=None, extensions=extensions, opened=workspace):
             write_files(workspace, files)
             window = stack.enter_context(
                 vscode.open_window(
                     browser,
                     extensions,
                     tmp_path / "vscode",
-                    workspace,
+                    opened,
                     env or environment(),
                     settings=settings or {},
                     trusted=trusted,

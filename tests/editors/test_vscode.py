@@ -11,7 +11,7 @@ from tests.editors import vscode
 from tests.editors.rigs import SHOUT_CODE, SHOUT_SPEC, wait_for
 from tests.support.lsp_client import Client
 from tests.support.model_server import HANG, KEY, ModelServer
-from tests.support.workspaces import REPOSITORY, read_tree, skill_files
+from tests.support.workspaces import REPOSITORY, read_tree, skill_files, write_files
 
 
 def endpoint(model):
@@ -175,6 +175,25 @@ def test_from_an_empty_folder_to_a_tested_skill(code, workspace):
 
     expect(window.page.locator(".test-output-peek-tree .codicon-testing-passed-icon").first).to_be_visible()
     assert (workspace / "skills/greet/cskill.md").is_file()
+
+
+def test_several_workspace_folders(code, workspace, tmp_path):
+    def choose_folders(*names):
+        project.write_text(json.dumps({"folders": [{"path": name} for name in (workspace.name, *names)]}))
+
+    project = tmp_path / "both.code-workspace"
+    write_files(tmp_path / "other", skill_files("echo", "export const action = () => 'from the other';\n"))
+    choose_folders("other")
+    window = code(skill_files("echo"), opened=project)
+    expect(window.status).to_contain_text("2 skills")
+    window.show_skills()
+
+    window.act_on("echo.*other", "Run Skill")
+    window.answer("Run echo", "which")
+    expect(window.row("Last Run", "Result")).to_contain_text("from the other")
+
+    choose_folders()
+    expect(window.status).to_contain_text("1 skill")
 
 
 def test_examples_are_in_the_test_explorer(code):

@@ -53,7 +53,7 @@ def _folders(home, extensions):
 
 
 @contextlib.contextmanager
-def open_window(browser, extensions, home, folder, env, *, settings, trusted):
+def open_window(browser, extensions, home, opened, env, *, settings, trusted):
     write_files(
         home,
         {
@@ -74,7 +74,8 @@ def open_window(browser, extensions, home, folder, env, *, settings, trusted):
         address = wait_for(lambda: re.search(r"http://127\.0\.0\.1:\d+", log.read_text()), log.read_text)[0]
         page = context.new_page()
         page.set_default_timeout(PATIENCE * 1000)
-        page.goto(f"{address}/?folder={quote(str(folder))}")
+        kind = "folder" if opened.is_dir() else "workspace"
+        page.goto(f"{address}/?{kind}={quote(str(opened))}")
         expect(page.locator(".activitybar").get_by_label("Code Skills").first).to_be_visible()
         wait_for(lambda: page.evaluate(HAS_STARTED), lambda: "VS Code did not finish starting.")
         yield Window(page, process)

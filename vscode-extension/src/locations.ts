@@ -8,6 +8,11 @@ export function isInside(file: vscode.Uri, folder: vscode.Uri): boolean {
   return file.scheme === folder.scheme && relative.split(path.sep)[0] !== ".." && !path.isAbsolute(relative);
 }
 
+/** A path for people to read. Among several workspace folders, it starts with the name of its own. */
+export function shownPath({ uri }: { uri: string }): string {
+  return vscode.workspace.asRelativePath(vscode.Uri.parse(uri));
+}
+
 export function toLocation({ uri, range: { start, end } }: Location): vscode.Location {
   const range = new vscode.Range(start.line, start.character, end.line, end.character);
   return new vscode.Location(vscode.Uri.parse(uri), range);

@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import { toLocation } from "./locations";
+import { shownPath, toLocation } from "./locations";
 import { command, messageOf, reportingErrors, UserError } from "./messages";
 import type { ExampleResult, Skill } from "./protocol";
 import { saveFiles } from "./saving";
@@ -70,7 +70,7 @@ class Explorer implements vscode.Disposable {
     const item =
       controller.items.get(skill.uri) ??
       controller.createTestItem(skill.uri, skill.name, vscode.Uri.parse(skill.descriptor));
-    item.description = skill.path;
+    item.description = shownPath(skill);
     // A name that is used twice has a diagnostic of its own, and here would be refused.
     const examples = new Map(skill.examples.map(({ name, location }) => [name, toLocation(location)]));
     item.children.replace(

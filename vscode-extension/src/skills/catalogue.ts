@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import { isInside } from "../locations";
+import { isInside, shownPath } from "../locations";
 import { command, messageOf, setContext, UserError, withoutIcons } from "../messages";
 import { SkillsChangedNotification, SkillsRequest, type Invocation, type Skill } from "../protocol";
 import type { Server } from "../server/server";
@@ -61,7 +61,7 @@ export class Catalogue implements vscode.Disposable {
       candidates.map((skill) => ({
         skill,
         label: withoutIcons(skill.name),
-        description: withoutIcons(skill.path),
+        description: withoutIcons(shownPath(skill)),
       })),
       { placeHolder: `Which skill do you want to ${verb}?`, matchOnDescription: true },
     );

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import * as vscode from "vscode";
-import { isInside } from "../locations";
+import { isInside, shownPath } from "../locations";
 import { count } from "../messages";
 import type { Skill } from "../protocol";
 import type { Catalogue } from "./catalogue";
@@ -9,6 +9,7 @@ import { describeState, STATES } from "./states";
 /** The Skills view: each skill with its state, and the actions that apply to it. A row is a skill's URI. */
 export function createSkillsView(catalogue: Catalogue): vscode.Disposable {
   let shown = new Map<string, Skill>();
+  let repeated = new Set<string>();
   const changed = new vscode.EventEmitter<string[] | undefined>();
   const view = vscode.window.createTreeView<string>("cskill.skills", {
     treeDataProvider: {
@@ -16,7 +17,7 @@ export function createSkillsView(catalogue: Catalogue): vscode.Disposable {
       getChildren: () => [...shown.keys()],
       getTreeItem: (uri) => {
         const skill = shown.get(uri);
-        return skill ? row(skill) : new vscode.TreeItem("");
+        return skill ? row(skill, repeated.has(skill.name)) : new vscode.TreeItem("");
       },
     },
   });
@@ -24,6 +25,7 @@ export function createSkillsView(catalogue: Catalogue): vscode.Disposable {
     const before = shown;
     const sorted = catalogue.skills.toSorted((one, other) => one.name.localeCompare(other.name));
     shown = new Map(sorted.map((skill) => [skill.uri, skill]));
+    repeated = new Set(sorted.map(({ name }) => name).filter((name, at) => name === sorted[at + 1]?.name));
     // While the whole view reloads, its rows' buttons do not say whose they are. So avoid that if possible.
     const uris = [...shown.keys()];
     const sameRows = isDeepStrictEqual(uris, [...before.keys()]);
@@ -40,7 +42,7 @@ export function createSkillsView(catalogue: Catalogue): vscode.Disposable {
   return vscode.Disposable.from(view, changed, listener);
 }
 
-function row(skill: Skill): vscode.TreeItem {
+function row(skill: Skill, hasNamesake: boolean): vscode.TreeItem {
   const { icon, color } = STATES[skill.state];
   const runs = skill.kind === "cskill";
   const description = runs ? describeState(skill) : `${skill.kind} · ${describeState(skill)}`;
@@ -53,8 +55,8 @@ function row(skill: Skill): vscode.TreeItem {
   ];
   const item = new vscode.TreeItem(skill.name);
   item.id = skill.uri;
-  item.description = description;
-  item.tooltip = `${skill.path}\n${description}`;
+  item.description = hasNamesake ? `${description} · ${shownPath(skill)}` : description;
+  item.tooltip = `${shownPath(skill)}\n${description}`;
   item.iconPath = new vscode.ThemeIcon(icon, new vscode.ThemeColor(color));
   item.contextValue = runs ? traits.filter(Boolean).join(" ") : undefined;
   item.command = { title: "Open", command: "cskill.ui.openSkill", arguments: [skill] };
