@@ -40,6 +40,9 @@ HAS_STARTED = "performance.getEntriesByName('code/didCreateWorkbenchContribution
 """VS Code finishes starting in idle time, seconds after it looks ready. Until then `isWorkspaceTrusted` is
 unset, and a palette opened meanwhile lacks the commands that need it for as long as it stays open."""
 
+TOAST_INTERVAL_MS = 850
+"""VS Code shows at most three notifications in 800 ms, which a test can exceed by answering them at once."""
+
 expect.set_options(timeout=PATIENCE * 1000)
 
 
@@ -152,4 +155,7 @@ class Window:
         return self.page.locator(".notification-list-item", has_text=text)
 
     def press_in_notification(self, text, button):
-        self.notification(text).get_by_role("button", name=button, exact=True).click()
+        target = self.notification(text).get_by_role("button", name=button, exact=True)
+        expect(target).to_be_visible()
+        self.page.wait_for_timeout(TOAST_INTERVAL_MS)
+        target.click()
