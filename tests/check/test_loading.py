@@ -240,6 +240,7 @@ def test_a_global_with_a_computed_name_may_avert_a_fault(tmp_path, shim):
     [
         ("index.mjs", f"import {{ a }} from './config.mjs';\n{ENTRY}", "config.mjs"),
         ("index.js", "require('./config'); exports.action = () => 1;", "config.js"),
+        ("index.js", "require('./config'); exports.action = () => 1;", "config/index.json"),
         ("index.py", "from .config import a\naction = repr", "config.py"),
         ("index.py", "from . import config\naction = repr", "config.py"),
     ],

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Mapping
 from cskill import paths
 from cskill.javascript.linking import Link, Linker
 from cskill.javascript.modules import Module, Modules, is_in_package
-from cskill.javascript.resolution import BARE_BUILT_INS, Resolution
+from cskill.javascript.resolution import BARE_BUILT_INS, REQUIRE_ENDINGS, Resolution
 from cskill.javascript.summary import Request
 from cskill.skill.loading import Fault
 from cskill.text import did_you_mean
@@ -117,7 +117,7 @@ def bom_advice(linker: Linker, target: Resolution, name: str) -> str:
 def _sought(request: Request, target: Resolution) -> tuple[str, ...]:
     if target.kind != "no-file":
         return ()
-    endings = ("", ".js", ".json", f"{os.sep}index.js") if request.kind == "require" else ("",)
+    endings = REQUIRE_ENDINGS if request.kind == "require" else ("",)
     return tuple(target.target.rstrip(os.sep) + ending for ending in endings)
 
 

@@ -29,6 +29,9 @@ BARE_BUILT_INS = frozenset(
 )
 _CONDITIONS = ("node", "module-sync", "node-addons")
 _REQUIRE_SUFFIXES = (".js", ".json", ".node")
+_INDEXES = tuple(f"{os.sep}index{suffix}" for suffix in _REQUIRE_SUFFIXES)
+REQUIRE_ENDINGS = ("", *_REQUIRE_SUFFIXES, *_INDEXES)
+"""All that `require` may append to a path, in the order tried."""
 _SCHEME = re.compile(r"([a-zA-Z][a-zA-Z0-9+.-]*):")
 _URL_SYNTAX = re.compile(r"[%?#\\\x00-\x20]|//")
 _C0_AND_SPACE = "".join(map(chr, range(0x21)))
@@ -120,14 +123,13 @@ class _Resolver:
         if package and package.problem:
             return _bad_package(package)
         main = package.fields.get("main") if package else None
-        indexes = tuple(f"{os.sep}index{suffix}" for suffix in _REQUIRE_SUFFIXES)
         if isinstance(main, str) and main:
             if not self._require and _URL_SYNTAX.search(main):
                 return Resolution("unknown")
             base = os.path.normpath(os.path.join(folder, main if self._require else f"./{main}"))
-            if found := self._first_file(base, ("", *_REQUIRE_SUFFIXES, *indexes)):
+            if found := self._first_file(base, REQUIRE_ENDINGS):
                 return found
-        return self._first_file(folder, indexes)
+        return self._first_file(folder, _INDEXES)
 
     def _private_import(self, folder: str, specifier: str) -> Resolution:
         package = package_scope(self._snapshot, folder)
