@@ -13,6 +13,7 @@ from filelock import FileLock, Timeout
 from cskill.generation.outcome import GenerationError
 from cskill.settings.user import UserSettings
 from cskill.skill.model import Skill
+from cskill.workspace.atomic_file import write_atomically
 
 VERSION = 1
 Document = Literal["journal", "undo", "following-undo", "preview"]
@@ -64,7 +65,7 @@ class Store:
             self._folder, "replaced", f"{sha256(data).hexdigest()[:12]}-{os.path.basename(name)}"
         )
         os.makedirs(os.path.dirname(path), exist_ok=True)
-        write_durably(path, data)
+        write_atomically(path, data)
         return path
 
     def has(self, name: Document) -> bool:
