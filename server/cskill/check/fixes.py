@@ -94,7 +94,8 @@ def settle(checker: Checker, find_skills: Callable[[], list[Skill]], *, unsafe: 
     for _ in range(_MAX_ROUNDS):
         touched: set[str] = set()
         skills = find_skills()
-        for diagnostic in checker.check(skills):
+        # The rules that compare skills offer only unsafe fixes.
+        for diagnostic in checker.check(skills, compare=unsafe):
             for fix in diagnostic.fixes[:1]:
                 # A file takes one fix a round, as that makes the positions of the others stale.
                 files = set(map(checker.snapshot.real, fix.files))
