@@ -33,9 +33,13 @@ def correct_import(modules: Modules, module: Module, span: Span) -> Correction |
     if request is None or not re.fullmatch(r"[^:#?%\\\0]+", request.specifier):
         return None
     snapshot, folder, written = modules.snapshot, os.path.dirname(module.path), request.specifier
-    near = _spellings(snapshot, folder, written) - {module.path}
-    shifted = _at_another_depth(snapshot, folder, written) if is_relative(written) and not near else set()
-    candidates = near or shifted or (_namesakes(snapshot, folder, written) if is_relative(written) else set())
+    candidates = _spellings(snapshot, folder, written) - {module.path}
+    is_safe = bool(request.names) or is_relative(written)
+    if not candidates and is_relative(written):
+        candidates, is_safe = _at_another_depth(snapshot, folder, written), bool(request.names)
+        if not candidates:
+            # A namesake may well be a mock or an old copy, which exports the same names.
+            candidates, is_safe = _namesakes(snapshot, folder, written), False
     linker = Linker(modules)
 
     def fits(path: str) -> bool:
@@ -47,8 +51,6 @@ def correct_import(modules: Modules, module: Module, span: Span) -> Correction |
         return None
     specifier = specifier_for(fitting[0], folder)
     edit = replace_specifier(module, request, specifier)
-    # A namesake may well be a mock or an old copy, which exports the same names.
-    is_safe = bool((near or shifted) and request.names) or (bool(near) and is_relative(written))
     return Correction(specifier, is_safe, edit) if edit and specifier != written else None
 
 
