@@ -12,6 +12,7 @@ from cskill import paths
 from cskill.lazy import lazy
 from cskill.python.modules import (
     Module,
+    assigned_attributes,
     bindings,
     defines_names_dynamically,
     files_on_the_way,
@@ -19,7 +20,6 @@ from cskill.python.modules import (
     has_compiled_module,
     module_files,
     read_module,
-    sets_attribute,
 )
 from cskill.python.requirements import is_required
 from cskill.settings.project import Limits
@@ -84,18 +84,30 @@ class Graph:
 
     def may_be_supplied(self, name: str) -> bool:
         """Whether some module may set this name on another."""
-        return any(
-            module.tree is None or defines_names_dynamically(module.tree) or sets_attribute(module.tree, name)
-            for module in self._possibly_loaded
-            if module.fault is None or module.fault.rule != "syntax-error"
-        )
+        return self._supplied_names is None or name in self._supplied_names
 
     def _may_be_averted(self, fault: Fault) -> bool:
         if fault.rule not in ("unresolved-import", "missing-export"):
             return False
-        if any(_CHANGES_IMPORTS.search(module.lines.text) for module in self._possibly_loaded):
+        if self._changes_imports:
             return True
         return fault in self._missing_names and self.may_be_supplied(self._missing_names[fault])
+
+    @lazy
+    def _changes_imports(self) -> bool:
+        return any(_CHANGES_IMPORTS.search(module.lines.text) for module in self._possibly_loaded)
+
+    @lazy
+    def _supplied_names(self) -> set[str] | None:
+        """None if any name may be."""
+        names: set[str] = set()
+        for module in self._possibly_loaded:
+            if module.fault and module.fault.rule == "syntax-error":
+                continue
+            if module.tree is None or defines_names_dynamically(module.tree):
+                return None
+            names |= assigned_attributes(module.tree)
+        return names
 
     @lazy
     def _possibly_loaded(self) -> list[Module]:

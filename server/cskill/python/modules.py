@@ -134,11 +134,12 @@ def bindings(tree: ast.Module) -> dict[str, list[ast.AST]]:
     return found
 
 
-def sets_attribute(tree: ast.Module, name: str) -> bool:
-    return any(
-        isinstance(node, ast.Attribute) and node.attr == name and isinstance(node.ctx, ast.Store)
+def assigned_attributes(tree: ast.Module) -> set[str]:
+    return {
+        node.attr
         for node in ast.walk(tree)
-    )
+        if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store)
+    }
 
 
 def defines_names_dynamically(tree: ast.Module) -> bool:
