@@ -22,7 +22,7 @@ from cskill.settings.node import require_node
 from cskill.settings.project import project_settings
 from cskill.settings.user import UserSettings
 from cskill.skill import contract
-from cskill.skill.freshness import fingerprint_of
+from cskill.skill.freshness import Module, fingerprint_of
 from cskill.skill.model import find_entry
 from cskill.skill.record import FILE_NAME, fingerprint
 from cskill.text import decode_as_saved
@@ -116,9 +116,8 @@ class Job:
 
     def _record_change(self, plan: list[Step], code: dict[str, str]) -> Change:
         skill = self._request.skill
-        made = {step.module: (step.spec, code[step.target].encode()) for step in plan}
         old = self._start.read(path := skill.path(FILE_NAME))
-        new = bookkeeping.record_after(self._start, skill, made).decode()
+        new = bookkeeping.record_after(self._start, skill, _made(plan, code)).decode()
         return _change(path, FILE_NAME, old if isinstance(old, bytes) else None, new)
 
     def _write(self, plan: list[Step], code: dict[str, str], known_unsaved: set[str]) -> None:
@@ -133,7 +132,7 @@ class Job:
                     f"{file.target} changed while cskill was working, so it was not replaced."
                 )
         places = {step.target: self._start.real(step.module.path) for step in plan}
-        made = {step.module: (step.spec, code[step.target].encode()) for step in plan}
+        made = _made(plan, code)
         files: dict[str, Content | None] = {
             places[module.spec.target]: Content(data) for module, (_, data) in made.items()
         }
@@ -157,6 +156,11 @@ class Job:
                 )
             if step.target in contract.ENTRIES and step.target != entry:
                 notes.append(f"{step.target} is not the entry while {entry} exists.")
+
+
+def _made(plan: list[Step], code: dict[str, str]) -> dict[Module, tuple[bytes, bytes]]:
+    """Each module's spec and new code."""
+    return {step.module: (step.spec, code[step.target].encode()) for step in plan}
 
 
 def _change(path: str, target: str, old: bytes | None, new: str) -> Change:
