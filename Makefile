@@ -1,15 +1,16 @@
 PYTHON ?= python3
-BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
-INSTALLED := .venv/.installed
+VENV ?= .venv
+BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
+INSTALLED := $(VENV)/.installed
 NPM_INSTALLED := vscode-extension/node_modules/.installed
 SARIF_SCHEMA := .rigs/microsoft-jest-sarif-1.0.0-beta.0.tgz
 
-.PHONY: install demo test lint test-editors test-nodes vsix docs bench fuzz
+.PHONY: install demo test lint test-editors test-hosts test-nodes test-windows vsix docs bench fuzz
 
 install: $(INSTALLED)
 
 $(INSTALLED): pyproject.toml
-	$(PYTHON) -m venv .venv
+	$(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable ".[dev]"
 	$(BIN)/python -m compileall -q server
 	touch $@
@@ -23,7 +24,7 @@ demo: $(INSTALLED)
 	cd fixtures/demo && ../../$(BIN)/cskill list
 	cd fixtures/demo && { ../../$(BIN)/cskill check; test $$? -eq 1; }
 	cd fixtures/demo && ../../$(BIN)/cskill run order-total '{"items": [{"price": 4.5, "quantity": 2}]}'
-	cd fixtures/demo && ../../$(BIN)/cskill test order-total triage-ticket word-count
+	cd fixtures/demo && ../../$(BIN)/cskill test close-order order-total triage-ticket word-count
 
 # This package carries the SARIF schema that a test validates against.
 $(SARIF_SCHEMA):
@@ -42,12 +43,24 @@ lint: $(INSTALLED) $(NPM_INSTALLED)
 test-editors: $(INSTALLED)
 	tests/editors/run
 
-# The suite again on each supported Node, from conda-forge.
+# Our profiles of SKILL.md against the real loaders, on random front matter. Linux only.
+test-hosts: $(INSTALLED)
+	test -d .rigs/hosts/node_modules || npm install --prefix .rigs/hosts --no-audit --no-fund \
+		@openai/codex@0.177.3 @google/gemini-cli-core@0.61.0
+	$(BIN)/python -m tests.hosts.compare .rigs/hosts/node_modules $(ARGS)
+
+# The suite again on each supported Node, and once on the newest Python, all from conda-forge.
 test-nodes: $(INSTALLED)
-	set -e; for version in 20 22 24; do \
+	set -e; for version in 20 22 24 26; do \
 		test -d .rigs/node$$version || micromamba create -qy -p "$(CURDIR)/.rigs/node$$version" -c conda-forge nodejs=$$version; \
 		PATH="$(CURDIR)/.rigs/node$$version/bin:$$PATH" $(MAKE) test; \
 	done
+	test -d .rigs/python3.14 || micromamba create -qy -p "$(CURDIR)/.rigs/python3.14" -c conda-forge python=3.14
+	$(MAKE) test PYTHON=.rigs/python3.14/bin/python VENV=.rigs/venv3.14
+
+# Under Wine. ARGS=--quick runs the part that .ci/run does.
+test-windows: $(INSTALLED)
+	tests/windows/run $(ARGS)
 
 vsix: $(INSTALLED) $(NPM_INSTALLED)
 	cd vscode-extension && npm run package

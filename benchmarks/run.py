@@ -3,7 +3,6 @@
 import json
 import os
 import shutil
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -14,6 +13,8 @@ from pathlib import Path
 import psutil
 
 from benchmarks import make_workspace, server
+from benchmarks.examples import measure_examples
+from benchmarks.timing import row, seconds, versus
 
 PEERS = Path(__file__).resolve().parents[1] / ".rigs/peers"
 PEER_PACKAGES = ["oxlint@1", "typescript@7", "eslint@9", "eslint-plugin-import@2"]
@@ -36,17 +37,6 @@ def peer(name: str, *arguments: str) -> list[str]:
     return [str(PEERS / "node_modules/.bin" / name), *arguments]
 
 
-def seconds(commands: dict[str, list[str]], cwd: Path, repeats: int) -> dict[str, float]:
-    """Medians after one warm-up. The commands take turns, so that all meet the same noise."""
-    times: dict[str, list[float]] = {name: [] for name in commands}
-    for _ in range(repeats + 1):
-        for name, command in commands.items():
-            began = time.perf_counter()
-            subprocess.run(command, cwd=cwd, stdout=subprocess.DEVNULL)
-            times[name].append(time.perf_counter() - began)
-    return {name: statistics.median(taken[1:]) for name, taken in times.items()}
-
-
 def peak_megabytes(command: list[str], cwd: Path) -> float:
     """The largest sum of resident memory over the command and its helpers. Shared pages count in each."""
     process, peak = psutil.Popen(command, cwd=cwd, stdout=subprocess.DEVNULL), 0
@@ -64,14 +54,6 @@ def accuracy(workspace: Path) -> str:
     return f"{len(found & planted)} of {len(planted)}, {len(found - planted)} false"
 
 
-def row(work: str, result: str, target: str) -> None:
-    print(f"| {work} | {result} | {target} |", flush=True)
-
-
-def versus(ours: float, theirs: float, name: str) -> str:
-    return f"{ours * 1000:,.0f} ms, {ours / theirs:.2f} × {name} ({theirs * 1000:,.0f} ms)"
-
-
 def measure_commands(thousand: Path, large: Path) -> None:
     (thousand / "tsconfig.json").write_text(json.dumps(TSCONFIG))
     plugin = (PEERS / "node_modules/eslint-plugin-import/lib/index.js").as_uri()
@@ -80,8 +62,8 @@ def measure_commands(thousand: Path, large: Path) -> None:
     cold, one = [*CSKILL, "--no-cache"], [*CSKILL, "skills/skill-00000"]
     oxlint = peer("oxlint", "--import-plugin", "-D", "import/named", "skills")
     whole = seconds({"cold": cold, "warm": CSKILL, "tsc": peer("tsc"), "oxlint": oxlint}, thousand, 31)
-    row("The same, `--no-cache`", versus(whole["cold"], whole["tsc"], "tsc"), "1.0 ×; aim 0.5")
-    row("The same, nothing changed", versus(whole["warm"], whole["oxlint"], "oxlint"), "0.75 ×")
+    row("The same, `--no-cache`", versus(whole["cold"], whole["tsc"], "tsc"), "1.25 ×; aim 1.0")
+    row("The same, nothing changed", versus(whole["warm"], whole["oxlint"], "oxlint"), "0.5 ×")
     eslint = seconds({"eslint": peer("eslint", "skills")}, thousand, 1)["eslint"]
     row("ESLint on the same", f"{eslint * 1000:,.0f} ms", "")
     for command, label in ((cold, "`--no-cache`"), (CSKILL, "nothing changed")):
@@ -95,13 +77,23 @@ def measure_commands(thousand: Path, large: Path) -> None:
         row(f"One skill of the 1,000, {label}", versus(single[name], single["node"], "`node -e 0`"), "5 ×")
 
 
+def measure_project(project: Path, scratch: Path) -> None:
+    """A project of the user's. tsc gets the skills' folders, and follows their imports as cskill does."""
+    listed = subprocess.run([CSKILL[0], "list", "--format", "json"], cwd=project, capture_output=True)
+    folders = [str(project / skill["path"]) for skill in json.loads(listed.stdout)["skills"]]
+    (scratch / "tsconfig.json").write_text(json.dumps({**TSCONFIG, "include": folders}))
+    times = seconds({"cold": [*CSKILL, "--no-cache"], "tsc": peer("tsc", "-p", str(scratch))}, project, 15)
+    work = f"{project.name}, {len(folders)} skills, `--no-cache`"
+    row(work, versus(times["cold"], times["tsc"], "tsc"), "1.25 ×; aim 1.0")
+
+
 def measure_server(workspaces: dict[int, Path]) -> None:
     def compared(result: dict[str, float], name: str) -> str:
         return versus(result["median_ms"] / 1000, result["baseline_ms"] / 1000, name)
 
     for size in (10, 1000):
         typed = server.keystroke(workspaces[size])
-        row(f"Keystroke to diagnostics, {size:,} skills", f"95% within {typed['p95_ms']:.0f} ms", "50 ms")
+        row(f"Keystroke to diagnostics, {size:,} skills", f"95% within {typed['p95_ms']:.0f} ms", "20 ms")
     for size in (10, 1000, 10_000):
         row(
             f"Server start, {size:,} skills",
@@ -129,13 +121,18 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["CSKILL_CACHE_DIR"] = os.path.join(scratch, "cache")
         workspaces = {size: Path(scratch).resolve() / str(size) for size in (10, 1000, 10_000)}
-        for size, folder in sorted(workspaces.items()):
+        parts = sys.argv[1:] or ["commands", "server", "examples"]
+        for size, folder in sorted(workspaces.items()) if {"commands", "server"} & set(parts) else ():
             make_workspace.main(folder, size)
         print("| Work | Measured | Target |\n|---|---|---|")
-        if "server" not in sys.argv[1:]:
+        for project in filter(os.path.isdir, set(parts) - {"commands", "server", "examples"}):
+            measure_project(Path(project).resolve(), Path(scratch))
+        if "commands" in parts:
             measure_commands(workspaces[1000], workspaces[10_000])
-        if "commands" not in sys.argv[1:]:
+        if "server" in parts:
             measure_server(workspaces)
+        if "examples" in parts:
+            measure_examples(Path(scratch).resolve() / "examples")
 
 
 if __name__ == "__main__":

@@ -1,3 +1,4 @@
+import contextlib
 import os
 
 import pytest
@@ -22,3 +23,18 @@ def no_user_settings(monkeypatch, tmp_path_factory):
     home = tmp_path_factory.mktemp("user")
     for name in ("XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_STATE_HOME"):
         monkeypatch.setenv(name, str(home / name.lower()))
+
+
+@pytest.fixture(autouse=os.name == "nt")
+def skip_without_symlinks(monkeypatch):
+    """Windows lets few users make a symlink, and Wine only pretends to."""
+    symlink = os.symlink
+
+    def symlink_or_skip(target, path, *arguments, **options):
+        with contextlib.suppress(OSError):
+            symlink(target, path, *arguments, **options)
+        # pytest makes links called `…current` to its temporary folders, and does without them.
+        if not os.path.islink(path) and not str(path).endswith("current"):
+            pytest.skip("needs a symlink")
+
+    monkeypatch.setattr(os, "symlink", symlink_or_skip)

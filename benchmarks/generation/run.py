@@ -1,7 +1,8 @@
 """Generates the skills beside this file with the configured model, and counts how many then work.
 
 A skill that was written is judged afresh, by `cskill check` and `cskill test` on disk. Then it meets the
-held-out examples, which neither the model nor the verification saw.
+held-out examples, which neither the model nor the verification saw. A round trip starts from the code in
+`code/`: the model writes the specs, the code is deleted, and the model writes it again.
 """
 
 import argparse
@@ -15,6 +16,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 HERE = Path(__file__).resolve().parent
+COSTS = ("calls", "inputTokens", "outputTokens")
 
 
 class Trial(NamedTuple):
@@ -53,10 +55,38 @@ def contents(folder: Path) -> dict[Path, bytes]:
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
-def try_skill(name: str, workspace: Path, attempts: int) -> Trial:
+def set_up(name: str, workspace: Path) -> Path:
+    """A skill that names the shared files gets them, with a sibling that uses them."""
     folder = shutil.copytree(HERE / "skills" / name, workspace / "skills" / name)
+    if any(b"lib/" in text for text in contents(folder / "specs").values()):
+        shutil.copytree(HERE / "application", workspace, dirs_exist_ok=True)
+    return folder
+
+
+def try_round_trip(name: str, workspace: Path, attempts: int) -> Trial:
+    folder = set_up(name, workspace)
+    shutil.rmtree(folder / "specs")
+    shutil.copytree(HERE / "code" / name, folder / "src")
+    before, code, began = contents(folder), contents(folder / "src"), time.monotonic()
+    is_written, outcome = cskill("spec", name, "--attempts", str(attempts), cwd=workspace)
+    [report] = outcome["skills"]
+    is_harmed = contents(folder / "src") != code or (not is_written and contents(folder) != before)
+    if is_harmed or not is_written:
+        return Trial(name, report, False, is_harmed, False, time.monotonic() - began)
+    shutil.rmtree(folder / "src")
+    trial = generate(name, folder, attempts)
+    totals = {key: report[key] + trial.report[key] for key in COSTS}
+    totals["attempts"] = report["attempts"] | trial.report["attempts"]
+    return trial._replace(report=trial.report | totals, seconds=time.monotonic() - began)
+
+
+def try_skill(name: str, workspace: Path, attempts: int) -> Trial:
+    return generate(name, set_up(name, workspace), attempts)
+
+
+def generate(name: str, folder: Path, attempts: int) -> Trial:
     before, began = contents(folder), time.monotonic()
-    _, outcome = cskill("generate", name, "--attempts", str(attempts), cwd=workspace)
+    _, outcome = cskill("generate", name, "--attempts", str(attempts), cwd=folder.parent.parent)
     seconds = time.monotonic() - began
     [report] = outcome["skills"]
     is_written = contents(folder) != before
@@ -76,26 +106,26 @@ def print_summary(trials: list[Trial]) -> None:
     print()
     for label, number in counts.items():
         print(f"{label}: {number} of {len(trials)}")
-    calls, tokens_in, tokens_out = (
-        sum(trial.report[key] for trial in trials) for key in ("calls", "inputTokens", "outputTokens")
-    )
+    calls, tokens_in, tokens_out = (sum(trial.report[key] for trial in trials) for key in COSTS)
     print(f"{calls} model calls, {tokens_in:,} tokens in, {tokens_out:,} out")
 
 
 def main() -> int:
-    names = sorted(path.name for path in (HERE / "skills").iterdir())
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("skills", nargs="*", metavar="SKILL", help=f"default: all of {', '.join(names)}")
+    parser.add_argument("skills", nargs="*", metavar="SKILL", help="default: all")
+    parser.add_argument("--round-trip", action="store_true", help="from code to spec to code")
     parser.add_argument("--attempts", type=int, default=3, help="model calls for each module")
     parser.add_argument("--rounds", type=int, default=1, help="how often to try each skill")
     parser.add_argument("--verbose", action="store_true", help="show why each skill was not written")
     arguments = parser.parse_args()
+    names = sorted(path.name for path in (HERE / ("code" if arguments.round_trip else "skills")).iterdir())
+    attempt = try_round_trip if arguments.round_trip else try_skill
     if unknown := set(arguments.skills) - set(names):
         parser.error(f"there is no skill {min(unknown)}")
     trials = []
     for name in (arguments.skills or names) * arguments.rounds:
         with tempfile.TemporaryDirectory() as workspace:
-            trial = try_skill(name, Path(workspace), arguments.attempts)
+            trial = attempt(name, Path(workspace), arguments.attempts)
         trials.append(trial)
         print(
             f"{name:12} {trial.report['calls']:2} calls {trial.seconds:5.0f} s  {trial.verdict}", flush=True

@@ -17,7 +17,7 @@ __all__ = [
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from cskill.api import Outcome, Preparation, RecursiveSkilledAgent, SkillError
-    from cskill.models.model import Message, Model, ModelError, Reply
+    from cskill.llm.model import Message, Model, ModelError, Reply
 else:
 
     def __getattr__(name: str) -> object:

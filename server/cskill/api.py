@@ -10,21 +10,23 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, Self
 
-from cskill import paths
-from cskill.errors import UsageError
-from cskill.models.configuration import configured_model
-from cskill.models.model import Message, Model, ModelError, Reply
-from cskill.runtime.outcome import Failure, RunOutcome
-from cskill.runtime.request import ENGINES, Engine, RunRequest
-from cskill.runtime.runner import run_skill
-from cskill.runtime.sessions import Memory
+from cskill import contract
+from cskill.base import paths
+from cskill.base.errors import UsageError
+from cskill.base.text import did_you_mean
+from cskill.contract import ENGINES, Engine
+from cskill.contract.profiles import RUNTIMES
+from cskill.contract.runtime import ANY
+from cskill.execution.outcome import Failure, RunOutcome
+from cskill.execution.request import RunRequest
+from cskill.execution.runner import run_skill
+from cskill.execution.sessions import Memory
+from cskill.files.snapshot import Snapshot
+from cskill.llm.model import Message, Model, ModelError, Reply
 from cskill.settings.user import UserSettings
-from cskill.skill import contract
-from cskill.skill.contract import Runtime
-from cskill.skill.model import Skill, start_folder
-from cskill.text import did_you_mean
-from cskill.workspace.discovery import discover, names_of
-from cskill.workspace.snapshot import Snapshot
+from cskill.skills.discovery import discover
+from cskill.skills.model import Skill, start_folder
+from cskill.skills.registry import Registry
 
 _log = logging.getLogger("cskill")
 _GENERATIONS_AT_ONCE = 4
@@ -83,7 +85,7 @@ class RecursiveSkilledAgent:
         start_dir: str | os.PathLike[str] = ".",
         *,
         model: Model | Callable[[str], str | Awaitable[str]] | None = None,
-        runtime: Runtime | None = None,
+        runtime: str | None = None,
         engine: Engine | None = None,
         timeout: float | None = None,
         generate: bool = True,
@@ -91,7 +93,7 @@ class RecursiveSkilledAgent:
         self.start_dir = os.path.abspath(start_dir)
         if not os.path.isdir(self.start_dir):
             raise NotADirectoryError(f"There is no folder {self.start_dir}.")
-        for value, choices in ((runtime, contract.RUNTIMES), (engine, ENGINES)):
+        for value, choices in ((runtime, RUNTIMES), (engine, ENGINES)):
             if value is not None and value not in choices:
                 raise ValueError(f"Expected one of {', '.join(choices)}, not {value!r}.")
         self._model = _as_model(model)
@@ -99,7 +101,7 @@ class RecursiveSkilledAgent:
         self._user = UserSettings()
         self._memory = Memory()
         self._skills: dict[str, Skill] = {}
-        self._aliases: dict[str, Skill] = {}
+        self._registry = Registry(ANY)
         self._unscheduled: list[Skill] = []
         self._preparations: dict[str, asyncio.Task[Preparation]] = {}
         self._slots = asyncio.Semaphore(_GENERATIONS_AT_ONCE)
@@ -152,7 +154,7 @@ class RecursiveSkilledAgent:
         """Waits for pending generation, then runs the code that is on disk."""
         if not isinstance(prompt, str):
             raise TypeError(f"The prompt must be a string, not {type(prompt).__name__}.")
-        skill = self._aliases.get(contract.normalise_name(skill_name)) or self._skills.get(skill_name)
+        skill = self._registry.named(skill_name) or self._skills.get(skill_name)
         if skill is None:
             hint = did_you_mean(skill_name, list(self._skills))
             raise SkillError(
@@ -189,9 +191,8 @@ class RecursiveSkilledAgent:
         )
 
     def _register(self, snapshot: Snapshot, skill: Skill) -> None:
-        """As in the library, the last skill to take a name has it."""
         self._skills[skill.name] = skill
-        self._aliases |= dict.fromkeys(names_of(snapshot, skill, "any"), skill)
+        self._registry.register(snapshot, skill)
         if self._generate:
             self._unscheduled.append(skill)
         with contextlib.suppress(RuntimeError):  # With no event loop yet, the first await schedules it.
@@ -212,20 +213,15 @@ class RecursiveSkilledAgent:
             await earlier
         if not os.path.isdir(skill.path(contract.SPECS_FOLDER)):
             return Preparation(skill.name, skill.folder, (), None)
-        from cskill.generation.request import GenerateRequest
-        from cskill.generation.service import generate_skill
+        from cskill.codegen.request import GenerateRequest
+        from cskill.operations.generate import generate_before_running
 
-        try:
-            async with self._slots:
-                model = self._model or configured_model(self._user)
-                request = GenerateRequest(skill, runtime=self._runtime, wait=True)
-                outcome = await generate_skill(request, user=self._user, model=model)
-            written, error = tuple(outcome.written), outcome.error
-        except UsageError as refusal:
-            written, error = (), str(refusal)
+        async with self._slots:
+            request = GenerateRequest(skill, runtime=self._runtime)
+            written, error = await generate_before_running(request, self._user, self._model)
         if error:
             _log.warning("%s failed for %s: %s", contract.GENERATOR, skill.folder, error)
-        return Preparation(skill.name, skill.folder, written, error)
+        return Preparation(skill.name, skill.folder, tuple(written), str(error) if error else None)
 
 
 def _skills_for(snapshot: Snapshot, start: str) -> list[Skill]:

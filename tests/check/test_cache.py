@@ -4,17 +4,21 @@ import os
 import random
 import shutil
 import sys
+import tempfile
 import time
 from unittest import mock
 
 import pytest
 
-from cskill.check import batch, selection
-from cskill.check.once import check_paths
+from cskill.check import batch
+from cskill.cli.wording import user_settings
+from cskill.files import disk
+from cskill.files.snapshot import Snapshot
+from cskill.operations import check as operation
 from cskill.settings.node import require_node
 from cskill.settings.user import UserSettings
-from cskill.workspace.discovery import discover
-from cskill.workspace.snapshot import Snapshot
+from cskill.skills.discovery import discover
+from tests.runtime.support import wait_until
 from tests.support.checking import diagnose
 from tests.support.churn import START, disturb
 from tests.support.command import cskill
@@ -24,16 +28,18 @@ from tests.support.workspaces import ENTRY, skill_files, write_files
 def check_with_cache(root):
     """The diagnostics, and how many skills had to be checked anew; None if the last report was reused."""
     with (
-        mock.patch.object(batch, "entry_of", wraps=batch.entry_of) as checked,
-        mock.patch.object(selection, "select_skills", wraps=selection.select_skills) as searched,
+        mock.patch.object(batch, "cached_form", wraps=batch.cached_form) as checked,
+        mock.patch.object(operation, "skills_to_check", wraps=operation.skills_to_check) as searched,
     ):
-        report = check_paths([str(root)], UserSettings(), None, cached=True)
+        report = operation.check(operation.CheckRequest(["."], str(root)), user_settings())
     return report.diagnostics, checked.call_count if searched.called else None
 
 
 def let_the_clock_move():
     """Files count as settled only once the disk's clock has certainly ticked."""
-    time.sleep(0.12)
+    with tempfile.NamedTemporaryFile() as newest:
+        stamp = disk.stamp(newest.name)
+    wait_until(lambda: os.name == "nt" or disk.is_settled(stamp, time.time_ns()))
 
 
 def cache_files():

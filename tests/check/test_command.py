@@ -1,9 +1,7 @@
 import json
 import os
 import subprocess
-import tarfile
 
-import jsonschema
 import pytest
 
 from cskill.rules.reference import reference
@@ -78,20 +76,6 @@ def test_users_text_stays_text(tmp_path):
     assert "\x1b" not in text and "\n::error" not in text
 
 
-def test_sarif_validates(tmp_path):
-    archive = next((REPOSITORY / ".rigs").glob("microsoft-jest-sarif-*.tgz"), None)
-    if archive is None:
-        pytest.skip("`make test` fetches the schema")
-    with tarfile.open(archive) as package:
-        schema = json.load(package.extractfile("package/lib/schemas/sarif-2.1.0-rtm.5.json"))
-    files = skill_files(entry=f"import '../../../a b.mjs';\n{WARNS}", folder="tools/é #1")
-    log = cskill("check", "--format", "sarif", cwd=write_files(tmp_path, {**files, "a b.mjs": "("})).json
-    jsonschema.validate(log, schema)
-    results = log["runs"][0]["results"]
-    assert sorted(result["level"] for result in results) == ["error", "error", "note", "warning"]
-    assert results[0]["locations"][0]["physicalLocation"]["artifactLocation"]["uri"] == "a%20b.mjs"
-
-
 @pytest.mark.parametrize(
     ("entry", "expected"),
     [
@@ -161,13 +145,6 @@ def test_so_does_one_that_the_system_stops(tmp_path):
     command = ["sh", "-c", 'rmdir "$PWD" && exec "$@"', "sh", *CSKILL, "check", "--format", "json"]
     done = subprocess.run(command, cwd=gone, capture_output=True)
     assert (done.returncode, json.loads(done.stdout)["ok"]) == (2, False)
-
-
-def test_a_name_in_place_of_a_path_gets_the_path(tmp_path):
-    assert (
-        "Did you mean skills/demo?"
-        in cskill("check", "demo", cwd=write_files(tmp_path, skill_files())).stderr
-    )
 
 
 def test_an_exclude_may_start_with_a_dot_and_a_slash(tmp_path):

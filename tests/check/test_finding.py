@@ -81,6 +81,8 @@ def test_text_that_is_cut_short(tmp_path):
 
 def test_allow_lists(tmp_path):
     orchestrator = """# o
+## Instructions
+Plan.
 ## Allowed Skills
 - search
 * `Search-cskill`
@@ -110,12 +112,13 @@ def test_allow_lists(tmp_path):
     ],
 )
 def test_a_list_that_allows_everything(tmp_path, text):
-    assert_marked(tmp_path, {**skill_files(), "skills/o/oskill.md": f"# o\n{text}"})
+    assert_marked(tmp_path, {**skill_files(), "skills/o/oskill.md": f"# o\n## Instructions\nPlan.\n{text}"})
 
 
 def test_names_in_calls(tmp_path):
     entry = (
-        "const one = (a) => a.executeSkill('«unknown-skill|gone»', 'x') && a.executeSkill('Other', name);\n"
+        "const one = (a, name) => a.executeSkill('«unknown-skill|gone»', 'x') && "
+        "a.executeSkill('Other', name);\n"
         "const two = (a) => a.executePrompt('x', { skillName: '«unknown-skill|lost»' });\n"
         "const data = { skillName: 'only data' }; // executeSkill('commented')\n"
     )

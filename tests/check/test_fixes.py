@@ -106,7 +106,7 @@ def test_no_fix_where_it_would_be_a_guess(tmp_path, files):
 )
 def test_an_allow_list_is_mended_only_on_request(tmp_path, written, mended):
     def orchestrator(names):
-        return f"\ufeff# planner\n## Allowed Skills\n{names}\n".replace("\n", "\r\n")
+        return f"\ufeff# planner\n## Instructions\nPlan.\n## Allowed Skills\n{names}\n".replace("\n", "\r\n")
 
     path = "skills/planner/oskill.md"
     others = skill_files("Web Lookup", folder="skills/search") | skill_files("fetch")
@@ -137,12 +137,11 @@ def test_a_misspelt_name_in_a_call_is_corrected(tmp_path, entry, code):
     assert (tmp_path / "skills/demo/src" / entry).read_text("utf-8") == code.replace("NAME", "search")
 
 
-def test_an_entry_that_another_skill_loads_is_not_moved(tmp_path):
+def test_a_skill_that_loads_a_moved_entry_follows_it(tmp_path):
     files = skill_files(files={"src/index.mjs": None, "index.mjs": ENTRY})
-    files |= skill_files("user", "export { action } from '../../demo/index.mjs';")
-    before = read_tree(write_files(tmp_path, files))
-    assert cskill("check", "--fix", "--unsafe-fixes", cwd=tmp_path).code == 1
-    assert read_tree(tmp_path) == before
+    write_files(tmp_path, files | skill_files("user", "export { action } from '../../demo/index.mjs';"))
+    assert cskill("check", "--fix", "--unsafe-fixes", cwd=tmp_path).code == 0
+    assert cskill("run", "user", "hi", cwd=tmp_path).stdout == "HI\n"
 
 
 def test_bytes_that_are_not_utf8_and_the_mode_survive(tmp_path):

@@ -8,11 +8,11 @@ import pytest
 
 from cskill.check import checker as checker_module
 from cskill.check.checker import Checker
+from cskill.files import disk
+from cskill.files.snapshot import Snapshot
 from cskill.rules.registry import RULES
 from cskill.settings.user import UserSettings
-from cskill.skill.model import Skill
-from cskill.workspace import disk
-from cskill.workspace.snapshot import Snapshot
+from cskill.skills.model import Skill
 from tests.support.checking import diagnose, rules_in
 from tests.support.command import cskill
 from tests.support.workspaces import DESCRIPTOR, ENTRY, skill_files, write_files
@@ -108,7 +108,7 @@ def test_a_killed_node_helper_is_replaced(tmp_path):
     with Checker(Snapshot(), UserSettings()) as checker:
         assert checker.check([Skill(str(tmp_path / "skills/a"))]) == []
         (helper,) = [
-            child for child in psutil.Process().children() if "judge.mjs" in " ".join(child.cmdline())
+            child for child in psutil.Process().children() if "node_helper.mjs" in " ".join(child.cmdline())
         ]
         helper.kill()
         assert [found.rule for found in checker.check([Skill(str(tmp_path / "skills/b"))])] == [

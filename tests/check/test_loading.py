@@ -31,7 +31,8 @@ def package(name, manifest, files):
         "import 'data:text/javascript,';",
         "import './index.mjs?again#too'; import './%69ndex.mjs';",
         "await import(«unresolved-import|'./gone.mjs'»);",
-        "import('./gone.mjs').catch(() => {}); if (process.env.X) await import('./gone.mjs');",
+        "import('./gone.mjs').catch(() => {}); if (process.env.X) try { await "
+        "import('./gone.mjs'); } catch {}",
         "import text from «module-format|'../cskill.md'»;",
         "import { «missing-export|nope» } from 'path';",
         "import «uninstalled-dependency|'achillesAgentLib/LLMAgents'»;",
@@ -95,7 +96,7 @@ def test_what_action_is(tmp_path, source, value):
         ("module.exports = {}; exports.action = () => 1;", ["action-not-function"]),
         ("module.exports = {}; module.exports.action = () => 1;", []),
         ("exports = module.exports = {}; exports.action = () => 1;", []),
-        ("exports.action = 1; patch(module);", []),
+        ("exports.action = 1; globalThis.patch(module);", []),
         ("exports.action = null; this.action = () => 1;", []),
         ("exports.action = null; function A() { this.action = () => 1; }", ["action-not-function"]),
         ("require = () => 1; require('gone'); exports.action = () => 1;", []),

@@ -4,16 +4,20 @@ import os
 
 import pytest
 
-from cskill.workspace import disk
+from cskill.files import disk
 from tests.support.checking import assert_marked, diagnose, rules_in
 from tests.support.workspaces import ENTRY, skill_files, write_files
 
-DESCRIPTOR = "# demo\n## Input Format\nJSON with:\n- `city`: a name\n- units (optional)\n"
+DESCRIPTOR = "# demo\n## Input Format\nFields:\n- `city`: a name\n- units (optional)\n"
 
 
 def action(signature, body):
     return skill_files(
-        entry=f"export async function action({signature}) {{ {body} }}", files={"cskill.md": DESCRIPTOR}
+        entry=(
+            f"const {{ f, g, n, imported }} = globalThis;\nexport async function action({signature}) "
+            f"{{ {body} }}"
+        ),
+        files={"cskill.md": DESCRIPTOR},
     )
 
 
@@ -135,7 +139,8 @@ def test_host_fields_are_expected(tmp_path):
     ],
 )
 def test_files_read_at_load_time(tmp_path, source):
-    assert_marked(tmp_path, skill_files(entry=f"{source}\n{ENTRY}"))
+    imports = "import fs from 'fs'; import path from 'path'; import { fileURLToPath } from 'url';"
+    assert_marked(tmp_path, skill_files(entry=f"{imports}\n{source}\n{ENTRY}"))
 
 
 def test_letter_case_on_a_disk_that_ignores_it(tmp_path, monkeypatch):
@@ -147,7 +152,7 @@ def test_letter_case_on_a_disk_that_ignores_it(tmp_path, monkeypatch):
         names = os.listdir(folder) if os.path.isdir(folder) else []
         return os.path.join(folder, next((other for other in names if other.lower() == name.lower()), name))
 
-    for name in ("entry", "listing", "read"):
+    for name in ("type_at", "listing", "read"):
         ask = getattr(disk, name)
         monkeypatch.setattr(disk, name, lambda path, ask=ask: ask(on_disk(path)))
     entry = f"import «import-case|'./Util.mjs'»; import './util.mjs';\n{ENTRY}"

@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from cskill.base.text import LineIndex, Locator, decode, decode_as_saved
 from cskill.settings.node import require_node
 from cskill.settings.user import UserSettings
-from cskill.skill.descriptor import parse_descriptor
-from cskill.text import LineIndex, decode, decode_as_saved
+from cskill.skills.descriptor import parse_descriptor
 from tests.fuzz import targets
 from tests.support.workspaces import write_files
 
@@ -28,6 +28,14 @@ def test_offsets_and_positions_correspond(text, data):
     splits_crlf = text[max(offset - 1, 0) : offset + 1] == "\r\n" and offset > 0
     assert lines.offset(*lines.position(offset)) == offset - splits_crlf
     assert len(lines) == text.replace("\r\n", "\n").replace("\r", "\n").count("\n") + 1
+
+
+@given(st.text("a😀\n\r\u2028\f"), st.data())
+def test_bytes_and_characters_give_the_same_positions_in_any_order(text, data):
+    locator, lines = Locator(text.encode()), LineIndex(text)
+    for offset in data.draw(st.lists(st.integers(0, len(text)))):
+        byte = len(text[:offset].encode())
+        assert locator.span((byte, byte)) == lines.span(offset, offset)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"])

@@ -1,6 +1,6 @@
 import pytest
 
-from cskill.errors import UsageError
+from cskill.base.errors import UsageError
 from cskill.settings.node import find_node
 from cskill.settings.user import UserSettings
 from tests.support.workspaces import write_files

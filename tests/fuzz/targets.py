@@ -1,17 +1,33 @@
 """What must hold for each parser on any bytes. The fuzzer and the seeded tests both call these."""
 
-from cskill.generation.reply import extract_code
-from cskill.javascript.packages import MapError, export_target, parse_json
-from cskill.javascript.places import Locator, as_node_reads
-from cskill.javascript.summarise import summarise
+from contextlib import suppress
+
+from cskill.agent_skills.bounded_yaml import TooLarge
+from cskill.agent_skills.front_matter import amendments, find_front_matter
+from cskill.agent_skills.matching import fit
+from cskill.agent_skills.pages import passages
+from cskill.agent_skills.readings import read_as
+from cskill.agent_skills.runners import launch_of
+from cskill.agent_skills.scripts import usage_of
+from cskill.agent_skills.shell_lines import shell_lines
+from cskill.agent_skills.usage import Parameter, Usage
+from cskill.base.text import LineIndex, Locator, decode, decode_as_saved
+from cskill.codegen.reply import extract_code
+from cskill.contract.agent_hosts import AGENT_HOSTS
+from cskill.files.snapshot import Snapshot
+from cskill.languages.interface import SkillCode
+from cskill.languages.javascript.packages import MapError, export_target, parse_json
+from cskill.languages.javascript.places import as_node_reads
+from cskill.languages.javascript.scopes import Scopes
+from cskill.languages.javascript.source import Source
+from cskill.languages.javascript.summarise import summarise
 from cskill.settings.project import project_settings
-from cskill.skill.allow_lists import allowed_names
-from cskill.skill.descriptor import parse_descriptor
-from cskill.skill.examples import read_examples
-from cskill.skill.model import Skill
-from cskill.skill.specs import parse_spec
-from cskill.text import decode, decode_as_saved
-from cskill.workspace.snapshot import Snapshot
+from cskill.skills.allow_lists import allowed_names
+from cskill.skills.descriptor import parse_descriptor
+from cskill.skills.examples import read_examples
+from cskill.skills.kind import kinds
+from cskill.skills.model import Skill
+from cskill.skills.specs import parse_spec
 
 FOLDER = "/nowhere/skills/demo"
 
@@ -22,7 +38,7 @@ def descriptor(data):
     assert all(parsed.sections.values())
     for heading in parsed.headings:
         assert text[heading.line.offset : heading.line.end] == heading.line.text
-    for name, offset in allowed_names(parsed):
+    for name, offset in allowed_names(parsed, kinds()["oskill"].skill_lists):
         assert text.startswith(name, offset)
 
 
@@ -44,7 +60,7 @@ def reply(data):
 def module(data):
     data = as_node_reads(data)
     locator = Locator(data)
-    if summary := summarise(data, f"{FOLDER}/src/index.mjs", 1000):
+    if summary := summarise(Scopes(Source(data)), f"{FOLDER}/src/index.mjs", 1000, is_authored=True):
         for export in summary.exports.values():
             assert export.request is None or export.request < len(summary.requests)
         for request in summary.requests:
@@ -75,8 +91,66 @@ def toml(data):
     read_examples(snapshot, Skill(FOLDER))
 
 
+def front_matter(data):
+    for text in (data, b"---\n" + data + b"\n---\n"):
+        lines = LineIndex(decode(text))
+        with suppress(TooLarge):
+            for host in AGENT_HOSTS:
+                assert read_as(host, text, "demo")
+            for amendment in amendments(lines, find_front_matter(lines), "demo"):
+                assert amendment.span[:2] <= amendment.span[2:]
+
+
+def commands(data):
+    lines = LineIndex(decode(data))
+    inner = Usage([Parameter(label="file")])
+    usage = Usage([Parameter({"--out": None, "-o": None}, choices=("a",))], {"a": inner}, takes_prefixes=True)
+    for passage in passages(lines):
+        if passage.form != "block":
+            assert lines.text.startswith(passage.text, lines.offset(*passage.span[:2]))
+        for line in shell_lines(passage):
+            assert all(word.span[:2] <= word.span[2:] for word in line.words)
+            if launch := launch_of(line.words):
+                fit(usage, launch.arguments, is_whole=True)
+
+
+def argument_parsers(data):
+    heads = {
+        "a.py": b"import argparse\np = argparse.ArgumentParser()\n%s\np.parse_args()",
+        "b.py": b"import click\n@click.command()\n%s\ndef p(): pass\np()",
+        "c.py": b"import typer\ndef p(%s): pass\ntyper.run(p)",
+        "d.mjs": b"import { parseArgs } from 'node:util';\nparseArgs({ options: { %s } });",
+    }
+    snapshot = Snapshot()
+    code = SkillCode(snapshot, Skill(FOLDER), project_settings(snapshot, FOLDER).limits, None, None)
+    for name, head in heads.items():
+        snapshot.set_buffer(path := f"{FOLDER}/{name}", head % data)
+        for parameter in (usage_of(code, path) or Usage()).all_parameters():
+            assert parameter.most is None or parameter.least <= parameter.most
+
+
 # Each target, with the words that its inputs are made of.
 TARGETS = {
+    front_matter: [
+        *"\n\r\t \"'#>|[]{}-",
+        "---\n",
+        "name: ",
+        "description: ",
+        "a",
+        ": ",
+        "&a ",
+        "*a",
+        "!!str ",
+    ],
+    commands: [
+        *"\n `'\"[]<>|=\\#-",
+        *("```\n", "```\npython a.py ", "> ", "- ", "a/b.md", "](", ")", "--o", " a", "$(", "<<E", "\r\n"),
+    ],
+    argument_parsers: [
+        *("\np.add_argument('--a')", "\np.add_argument('b', nargs=[])", "\np = p.add_subparsers()", "\n"),
+        *("\np.add_parser('c')", "\n@click.option('--a/--b')", "\n@click.argument('a', nargs=0)", "*", "()"),
+        *("a: int = 1,", "b = typer.Option(..., '-b'),", "a: { type: 'string' },", "...a,", "[a]: {},", "a,"),
+    ],
     descriptor: [
         "#",
         "##",

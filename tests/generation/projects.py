@@ -2,11 +2,11 @@
 
 import os
 
-from cskill.generation.request import GenerateRequest
-from cskill.generation.service import generate_skill
-from cskill.models.configuration import configured_model
+from cskill.codegen.request import GenerateRequest
+from cskill.codegen.service import generate_skill
+from cskill.llm.configuration import configured_model
 from cskill.settings.user import UserSettings
-from cskill.skill.model import Skill
+from cskill.skills.model import Skill
 from tests.support.command import cskill
 from tests.support.model_server import ModelServer
 from tests.support.workspaces import read_tree, skill_files, write_files

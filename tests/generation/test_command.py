@@ -6,9 +6,9 @@ import subprocess
 
 import pytest
 
-from cskill.generation import service
+from cskill.codegen import service
 from cskill.settings.user import UserSettings
-from cskill.skill.model import Skill
+from cskill.skills.model import Skill
 from tests.generation.projects import (
     EXAMPLES,
     GOOD,
@@ -23,6 +23,7 @@ from tests.generation.projects import (
     fenced,
 )
 from tests.support.command import cskill
+from tests.support.systems import needs_git
 from tests.support.workspaces import skill_files, write_files
 
 
@@ -32,6 +33,7 @@ def test_from_a_spec_to_a_working_skill(project):
     assert done.stdout.splitlines() == [
         "skills/shout: Wrote src/index.mjs.",
         "  Verified by `cskill check` and 1 example.",
+        "  The examples ran 1 of 1 line (100%).",
         "  Took 2 model calls, 22 tokens in and 14 out.",
     ]
     assert "shout: src/index.mjs, attempt 1 of 3: The example `shouts` failed." in done.stderr
@@ -98,6 +100,7 @@ async def test_a_target_that_cannot_be_written_costs_no_model_call(project, file
     assert project.requests == []
 
 
+@needs_git
 async def test_diff_previews_and_the_next_generation_applies_it_without_a_model(project, tmp_path_factory):
     await project.make_stale()
     before = project.state()
@@ -197,6 +200,7 @@ async def test_a_skill_reached_through_a_link_with_an_odd_name(project, tmp_path
     assert (project.command("--undo").code, project.state()) == (0, before)
 
 
+@needs_git
 async def test_the_patch_for_a_file_with_a_bom_applies(project):
     await project.make_stale()
     project.write({"src/index.mjs": "\ufeff" + GOOD})
@@ -205,6 +209,7 @@ async def test_the_patch_for_a_file_with_a_bom_applies(project):
     assert project.read() == NEW
 
 
+@needs_git
 @pytest.mark.parametrize("was_generated", [False, True])
 async def test_code_from_a_patch_counts_as_generated(project, was_generated):
     if was_generated:

@@ -7,12 +7,12 @@ import shutil
 import pytest
 
 from cskill.check.checker import Checker
-from cskill.generation import service
+from cskill.codegen import service
+from cskill.files.snapshot import Snapshot
 from cskill.settings.user import UserSettings
-from cskill.skill.freshness import find_modules
-from cskill.skill.model import Skill
-from cskill.skill.record import FILE_NAME
-from cskill.workspace.snapshot import Snapshot
+from cskill.skills.freshness import find_modules
+from cskill.skills.model import Skill
+from cskill.skills.record import FILE_NAME
 from tests.generation.projects import (
     GOOD,
     HELPER,
@@ -155,7 +155,7 @@ async def test_the_backup_mirrors_the_specs_but_notes_are_not_generated(project)
     backups = {
         name.replace(".backup/", ""): data.decode() for name, data in files.items() if ".backup" in name
     }
-    assert backups == {**notes, SPEC_PATH: SPEC}
+    assert backups == {**notes, SPEC_PATH: SPEC, "specs/gone.mjs.md": "Deleted since.\n"}
 
 
 async def test_generating_one_module_leaves_another_stale(project):

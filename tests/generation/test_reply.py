@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cskill.generation.reply import CUT_OFF, Unusable, extract_code
+from cskill.codegen.reply import CUT_OFF, Unusable, extract_code
 
 JS = "export function action({ promptText }) {\n  return promptText.trim();\n}\n"
 OTHER = "export function action({ promptText }) {\n  return promptText.length;\n}\n"

@@ -4,33 +4,17 @@ import asyncio
 import os
 import signal
 import subprocess
-import sys
 
 import pytest
 
-from cskill.generation import service
+from cskill.codegen import service
 from cskill.settings.user import UserSettings
 from tests.generation.projects import GOOD, HELPER, MINE, NEW, SPEC, TWO_MODULES, USES_HELPER, by_target
-from tests.support.command import CSKILL
+from tests.support.command import CSKILL, KILL, signalled_at_rename
 from tests.support.model_server import HANG, ModelServer
+from tests.support.systems import posix_only
 from tests.support.workspaces import skill_files, write_files
 
-posix_only = pytest.mark.skipif(os.name == "nt", reason="needs signals, limits or symlinks")
-
-# The real command, which signals itself just before its Nth rename.
-SIGNALLED_AT_RENAME = """
-import os, sys
-from cskill.cli.main import main
-left, number = int(sys.argv.pop(1)), int(sys.argv.pop(1))
-def count(event, arguments):
-    global left
-    if event == "os.rename" and ("generation" in arguments[1].split(os.sep) or "shout" in arguments[1]):
-        left -= 1
-        if left == 0:
-            os.kill(os.getpid(), number)
-sys.addaudithook(count)
-main()
-"""
 BOTH = {"src/index.mjs": USES_HELPER, "src/loud.mjs": HELPER}
 RENAMES = 7
 """The journal, two modules, the record, two backups, and the journal again."""
@@ -38,27 +22,20 @@ RENAMES = 7
 
 def generate_with_signal(project, rename, number, *arguments):
     with ModelServer(by_target(BOTH)) as server:
-        command = [sys.executable, "-I", "-B", "-c", SIGNALLED_AT_RENAME, str(rename), str(int(number))]
-        return subprocess.run(
-            [*command, "generate", *(arguments or ["--no-examples"])],
-            cwd=project.root,
-            env={**os.environ, **server.env()},
-            capture_output=True,
-            timeout=180,
-        ).returncode
+        command = ["generate", *(arguments or ["--no-examples"])]
+        return signalled_at_rename(rename, number, *command, cwd=project.root, env=server.env())
 
 
 def undo(project, **options):
     return service.undo_generation(project.skill, user=UserSettings(), **options)
 
 
-@posix_only
 @pytest.mark.parametrize("rename", range(2, RENAMES + 1))
 async def test_a_killed_write_is_rolled_back(project, rename):
     await project.make_stale()
     project.write(TWO_MODULES)
     before = project.state()
-    assert generate_with_signal(project, rename, signal.SIGKILL) == -signal.SIGKILL
+    assert generate_with_signal(project, rename, KILL) == -KILL
     assert project.state() != before
     assert "unfinished" in service.report_stale(project.skill, user=UserSettings()).error
     # Either command recovers, even one that then fails for want of a model.
@@ -67,22 +44,20 @@ async def test_a_killed_write_is_rolled_back(project, rename):
     assert project.state() == before
 
 
-@posix_only
 async def test_recovery_keeps_what_was_edited_after_the_kill(project):
     project.write(TWO_MODULES)
-    generate_with_signal(project, RENAMES, signal.SIGKILL)
+    generate_with_signal(project, RENAMES, KILL)
     project.write({"src/index.mjs": MINE})
     outcome = await undo(project)
     assert (outcome.restored, project.read()) == (["src/loud.mjs"], MINE)
     assert "Kept src/index.mjs, which has changed since." in outcome.notes
 
 
-@posix_only
 async def test_a_killed_undo_is_finished_by_the_next(project):
     await project.make_stale()
     before = project.state()
     await project.generate(NEW, run_examples=False)
-    assert generate_with_signal(project, 3, signal.SIGKILL, "--undo") == -signal.SIGKILL
+    assert generate_with_signal(project, 3, KILL, "--undo") == -KILL
     assert (project.command("--undo").code, project.state()) == (0, before)
 
 

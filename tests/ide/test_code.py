@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cskill.ide.half_typed import continuations, keys_beside, read_typing
+from cskill.languages.known import LANGUAGES
 
 JAVASCRIPT = "//- skills/demo/src/index.mjs\n"
 PYTHON = "//- skills/demo/src/index.py\n"
@@ -227,7 +228,24 @@ def test_python_hover_and_definition_run_nothing(editor):
 
 @given(st.text("ab.'\"`${}()[]/*#\\\n =,", max_size=30), st.integers(0, 30), st.booleans())
 def test_any_half_typed_text_keeps_what_precedes_the_word(text, offset, is_python):
-    typing = read_typing(text, min(offset, len(text)), is_python=is_python)
+    typing = read_typing(text, min(offset, len(text)), LANGUAGES["python" if is_python else "javascript"])
     assert typing.start <= min(offset, len(text)) <= typing.end
     assert all(mended.startswith(text[: typing.start] + "WORD") for mended in continuations(typing, "WORD"))
     assert all(key in text[: typing.start] + text[typing.end :] for key in keys_beside(typing))
+
+
+@pytest.mark.parametrize(
+    ("entry", "helper", "label"),
+    [
+        ("ask({ it: args.llmAgent })", "export const ask = ({ it }) => it.$0", "executePrompt"),
+        (
+            "ask(args)",
+            "export function ask(call) {\n  call.mainAgent.getSkills().map((it) => it.$0\n}",
+            "shortName",
+        ),
+    ],
+)
+def test_completion_goes_wherever_the_flow_reaches(editor, entry, helper, label):
+    files = "//- skills/demo/cskill.md\n# demo\n//- skills/demo/src/index.mjs\n"
+    files += f"import {{ ask }} from '../../../lib.mjs';\nexport const action = (args) => {entry};\n"
+    assert label in editor(f"{files}//- lib.mjs\n{helper}").completions()

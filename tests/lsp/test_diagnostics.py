@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from tests.runtime.support import wait_until
 from tests.support.lsp_client import FULL_CAPABILITIES
 from tests.support.workspaces import CONFORMANCE, DESCRIPTOR, ENTRY, read_tree, skill_files, write_files
 
@@ -106,7 +107,7 @@ def test_an_unedited_buffer_does_not_keep_a_deleted_skill_alive(serve):
     client.open("skills/demo/cskill.md")
     assert list(client.skills()) == ["demo"]
     shutil.rmtree(client.root / "skills/demo")
-    assert client.skills() == {}
+    wait_until(lambda: client.skills() == {})  # Only Linux tells of a change before the next request.
     assert client.rules() == {}
 
 
@@ -130,7 +131,7 @@ def test_examples_and_settings_files_get_diagnostics(serve):
 
 
 def test_a_new_skill_updates_those_that_name_it(serve):
-    client = serve({"skills/plan/oskill.md": "# plan\n\n## Allowed Skills\n- shout\n"})
+    client = serve({"skills/plan/oskill.md": "# plan\n## Instructions\nPlan.\n## Allowed Skills\n- shout\n"})
     client.wait_for_rules({"skills/plan/oskill.md": ["unknown-skill"]})
     write_files(client.root, skill_files("shout"))
     client.wait_for_rules({})
@@ -138,7 +139,13 @@ def test_a_new_skill_updates_those_that_name_it(serve):
 
 def test_an_open_file_in_a_large_workspace_is_compared_in_the_end(serve):
     files = {f"docs/{number}/page.txt": "" for number in range(400)}
-    client = serve({**files, ".git/HEAD": "", "skills/plan/oskill.md": "# plan\n\n## Allowed Skills\n- no\n"})
+    client = serve(
+        {
+            **files,
+            ".git/HEAD": "",
+            "skills/plan/oskill.md": "# plan\n## Instructions\nPlan.\n## Allowed Skills\n- no\n",
+        }
+    )
     client.open("skills/plan/oskill.md")
     client.wait_for_rules({"skills/plan/oskill.md": ["unknown-skill"]})
 

@@ -37,8 +37,16 @@ def test_fixes_mend_their_faults(serve, capabilities):
         assert ("edit" in action) == (bool(capabilities) or not moves)
         assert ("changes" in action.get("edit", {})) == (not capabilities and not moves)
         client.invoke(action)
-    assert client.settled_rules() == {}
+    client.wait_for_rules({})
     assert (client.root / "missing-entry" / INDEX).read_bytes().startswith(b"import '../../../lib.mjs';\r\n")
+
+
+def test_a_fix_is_offered_the_moment_that_a_file_opens(serve):
+    client, descriptor = serve(MISPLACED, FULL_CAPABILITIES), "skills/demo/cskill.md"
+    for _ in range(20):
+        client.open(descriptor)
+        assert "Move `index.mjs` to `src/index.mjs`" in client.actions(descriptor)
+        client.close(descriptor)
 
 
 def test_an_edit_is_for_the_version_of_the_buffer(serve):
@@ -77,3 +85,46 @@ def test_new_skills(serve):
     assert states == {"javascript": "ready", "spec": "not-generated", "python": "ready"}
     with pytest.raises(ResponseError, match="already exists"):
         client.execute("cskill.new", name="spec")
+
+
+def test_a_migration_is_previewed_spares_unsaved_text_and_is_undone(serve):
+    index, old = "skills/demo/src/index.mjs", "export const action = (args) => args.prompt;"
+    client = serve(skill_files(entry=old))
+    assert "args.promptText" in client.execute("cskill.migrate", dryRun=True)["diff"]
+    client.open(index, "unsaved")
+    with pytest.raises(ResponseError, match="unsaved changes"):
+        client.execute("cskill.migrate")
+    client.close(index)
+    assert client.execute("cskill.migrate")["changed"] == [index]
+    client.execute("cskill.migrate", undo=True)
+    assert (client.root / index).read_text() == old
+
+
+def test_a_migration_is_a_code_action_and_applies_only_what_was_shown(serve):
+    old = "export const action = (args) => args.prompt;"
+    client = serve(skill_files(entry=old))
+    preview = client.execute("cskill.migrate", dryRun=True)["preview"]
+    assert [(file["path"], file["before"]) for file in preview["files"]] == [(INDEX, old)]
+    (client.root / INDEX).write_text(old + "\n")
+    with pytest.raises(ResponseError, match="changed since this preview"):
+        client.execute("cskill.migrate", preview=preview["id"])
+    client.handlers["window/showMessageRequest"] = lambda params: params["actions"][0]
+    client.skills()
+    client.invoke(client.actions("skills/demo/cskill.md")["Migrate to main"])
+    client.message("1 file changed")
+    assert "args.promptText" in (client.root / INDEX).read_text()
+
+
+def test_a_new_skill_needs_a_name_that_is_free_and_usable(serve):
+    client = serve(skill_files("echo", folder="other/skills/echo"))
+    for name, reason in {
+        "ECHO": "other/skills/echo",
+        "node_modules": "never looked",
+        "Nul": "Windows",
+    }.items():
+        for is_trial in (True, False):
+            with pytest.raises(ResponseError, match=reason):
+                client.execute("cskill.new", name=name, dryRun=is_trial)
+    assert client.execute("cskill.new", name="free", dryRun=True)["ok"]
+    assert not (client.root / "skills").exists()
+    assert client.execute("cskill.new", name="apart/skills/echo")["ok"]

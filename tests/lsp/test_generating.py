@@ -221,3 +221,70 @@ def test_an_editor_that_cannot_confirm_can_still_choose_to_replace(generated):
     generated.invoke(generated.actions(INDEX)["Generate, replacing edited code"])
     generated.message("generated src/index.mjs")
     assert (code(generated), generated.sent("window/showMessageRequest")) == (ENTRY, [])
+
+
+def test_an_unanswered_question_locks_nothing_and_goes_with_its_preview(generated):
+    client = generated
+    write_files(client.root, {INDEX: EDITED, SPEC: "Shout.\n"})
+    client.handlers["window/showMessageRequest"] = lambda _: NO_ANSWER
+    preview = client.execute("cskill.generate", skill=SPEC, dryRun=True)["preview"]["id"]
+    applying = client.begin_command("cskill.applyPreview", preview=preview)
+    client.wait(lambda: client.sent("window/showMessageRequest"))
+    assert "Replace it?" in client.execute("cskill.undoGenerate", skill=SPEC, ask=False)["question"]
+
+    client.execute("cskill.discardPreview", preview=preview)
+
+    assert not client.finish(applying)["ok"]
+    assert client.wait(lambda: client.sent("$/cancelRequest")) and code(client) == EDITED
+
+
+def test_a_replaced_buffer_is_kept_and_then_shows_the_new_code(serve, model):
+    client = serve(SPEC_ONLY, {"workspace": {"applyEdit": True}}, env=model.env())
+    client.execute("cskill.generate", skill=SPEC)
+    client.open(INDEX)
+    client.change(INDEX, "// 😀 unsaved")
+    reply = client.execute("cskill.generate", skill=SPEC, force=True)
+    [kept] = reply["givenUp"]
+    assert path_of(kept["copy"]).read_text("utf-8") == "// 😀 unsaved"
+    assert str(path_of(kept["copy"])) in reply["skills"][0]["notes"][-1]
+    [edit] = client.sent("workspace/applyEdit")[0]["edit"]["changes"][client.uri(INDEX)]
+    assert (edit["newText"], edit["range"]["end"]) == (ENTRY, {"line": 0, "character": 13})
+
+
+def test_a_preview_outlasts_the_server(client, serve):
+    preview = client.execute("cskill.generate", skill=SPEC, dryRun=True)["preview"]["id"]
+    assert serve().execute("cskill.applyPreview", preview=preview, skill=SPEC)["ok"]
+    assert code(client) == ENTRY
+
+
+def test_specs_are_written_and_updated_by_code_actions(serve):
+    with ModelServer("```markdown\nShout.\n```", "```markdown\nShout, as mine.\n```") as model:
+        client = serve(skill_files(), FULL_CAPABILITIES, env=model.env())
+        answer_with(client, "Apply")
+        client.invoke(client.actions(INDEX)["Write specs from the code"])
+        assert "unproved" in client.message("wrote specs/index.mjs.md")["message"]
+        write_files(client.root, {INDEX: EDITED})
+        client.wait_for_rules({INDEX: ["edited-code"]})
+        client.invoke(client.actions(INDEX, only=["quickfix"])["Update the spec from this edit"])
+        client.wait_for_rules({})
+    assert ((client.root / SPEC).read_text(), code(client)) == ("Shout, as mine.\n", EDITED)
+
+
+def test_a_spec_beside_existing_code_is_not_called_up_to_date(serve):
+    client = serve({**SPEC_ONLY, INDEX: ENTRY})
+    lens = client.ask("codeLens", SPEC)[-1]
+    assert lens["command"]["title"] == "Generate (1 not tracked)"
+    client.invoke(lens)
+    client.message("demo: not tracked.")
+    actions = client.actions(SPEC)
+    assert {"Generate this file again", "Update the spec from the code"} <= set(actions)
+    client.invoke(actions["Mark the code as up to date"])
+    client.message("recorded src/index.mjs")
+
+
+def test_an_empty_reply_of_a_lent_model_is_one_failed_attempt(serve):
+    client = serve(SPEC_ONLY, options={"settings": {"model": {"editor": "always", "concurrency": 1}}})
+    replies = iter(["", ENTRY])
+    client.handlers["cskill/complete"] = lambda _: {"text": next(replies)}
+    assert client.execute("cskill.generate", skill=SPEC)["skills"][0]["attempts"] == {"src/index.mjs": 2}
+    assert client.sent("window/showMessage") == []

@@ -7,9 +7,9 @@ import sys
 import pytest
 
 from cskill.check.checker import Checker
-from cskill.settings.user import UserSettings
-from cskill.workspace.discovery import discover
-from cskill.workspace.snapshot import Snapshot
+from cskill.files.snapshot import Snapshot
+from cskill.lsp.options import read_settings
+from cskill.skills.discovery import discover
 from tests.support.churn import CONTENTS, START, disturb
 from tests.support.lsp_client import path_of
 
@@ -19,7 +19,7 @@ HELPER = "lib/x.mjs"
 def fresh(root, buffers):
     """Open files' skills are checked even where the settings exclude them, so only helpers are opened."""
     snapshot = Snapshot({str(root / name): text for name, text in buffers.items()})
-    with Checker(snapshot, UserSettings()) as checker:
+    with Checker(snapshot, read_settings().user) as checker:
         found = checker.check(discover(snapshot, str(root)))
     return {(os.path.realpath(d.path), d.span.line, d.rule, d.message) for d in found}
 

@@ -4,6 +4,7 @@ import socket
 
 import pytest
 
+from tests.runtime.support import install_library
 from tests.support.lsp_client import FULL_CAPABILITIES, ResponseError, path_of
 from tests.support.model_server import ModelServer
 from tests.support.workspaces import DESCRIPTOR, ENTRY, read_tree, skill_files, write_files
@@ -161,7 +162,8 @@ def lenses(client, name):
 def test_without_a_prompt_box_run_offers_the_examples(serve):
     client = serve(skill_files(files={"examples.toml": EXAMPLES}))
     offered = ["Run: shouts", "Run: whispers", "Test"]
-    assert list(lenses(client, INDEX)) == list(client.actions("skills/demo/cskill.md")) == offered
+    assert list(lenses(client, INDEX)) == offered
+    assert list(client.actions("skills/demo/cskill.md")) == [*offered, "Write specs from the code"]
     assert [
         lens["range"]["start"]["line"] for lens in client.ask("codeLens", "skills/demo/examples.toml")
     ] == [1, 1, 6, 6]
@@ -214,3 +216,83 @@ def test_an_untrusted_workspace_is_checked_but_nothing_runs(serve):
     assert lenses(client, INDEX) == {}
     assert [action for action in client.actions(INDEX).values() if "edit" not in action] == []
     assert read_tree(client.root) == before
+
+
+def test_large_runs_are_forgotten_before_small_ones_would_be(serve):
+    client = serve(skill_files("demo", "export const action = (a) => 'x'.repeat(a.promptText);"))
+
+    def can_save(identifier):
+        try:
+            return client.execute("cskill.saveExample", id=identifier, name=identifier)["ok"]
+        except ResponseError as error:
+            return "no longer known" not in str(error)
+
+    client.execute("cskill.run", skill="skills/demo", prompt="1", id="first")
+    client.execute("cskill.run", skill="skills/demo", prompt="1", id="second")
+    assert can_save("first")
+    for identifier in ("large", "last"):
+        client.execute("cskill.run", skill="skills/demo", prompt="9000000", id=identifier)
+    assert not can_save("large")
+    client.execute("cskill.run", skill="skills/demo", prompt="2", id="small")
+    assert can_save("small")
+
+
+def test_the_agent_is_asked_tested_and_drawn(serve):
+    replies = 'replies = [{ call = "demo", prompt = "hi" }, { answer = "Done." }]'
+    examples = f'[[example]]\nname = "a"\nprompt = "p"\n{replies}\ncalls = ["demo"]\n'
+    client = serve(skill_files() | {"skills/examples.toml": examples})
+    install_library(client.root, "main")
+    assert client.execute("cskill.ask", example="a", id="1")["result"] == "Done."
+    assert [event["offered"] for event in events(client, "planner")] == [["demo"]]
+    assert client.execute("cskill.test", skill="skills/examples.toml")["passed"] == 1
+    assert client.execute("cskill.graph")["offered"] == ["demo"]
+
+
+def test_an_example_runs_in_a_scratch_copy_and_can_be_updated(serve):
+    entry = "import fs from 'node:fs';\nexport const action = () => (fs.writeFileSync('log', ''), 'HI');"
+    client = serve(skill_files("demo", entry, {"examples.toml": EXAMPLES}))
+    assert client.execute("cskill.run", skill="skills/demo", example="shouts")["result"] == "HI"
+    reply = client.execute("cskill.test", skill="skills/demo", update=True, coverage=True)
+    assert (reply["ok"], reply["updated"][0]["examples"]) == (True, ["whispers"])
+    assert reply["coverage"] == [{"path": INDEX, "lines": 1, "covered": 1, "missed": []}]
+    assert not (client.root / "log").exists()
+
+
+def test_examples_are_updated_and_measured_by_code_actions(serve):
+    client, file = serve(skill_files(files={"examples.toml": EXAMPLES})), "skills/demo/examples.toml"
+    client.invoke(client.actions(file, 8)["Update what it expects: whispers"])
+    assert '+result = "HO"' in client.message("1 of 1 examples passed")["message"]
+    client.invoke(client.actions(file)["Test with coverage"])
+    client.message(f"{INDEX}: 1 of 1 lines ran.")
+    counts = client.execute("cskill.test", skill=INDEX, coverage=True)["lineCounts"]
+    assert list(counts) == [client.uri(INDEX)] and counts[client.uri(INDEX)]["1"] > 0
+
+
+def test_a_watching_client_is_given_only_what_a_change_can_affect(serve):
+    client = serve({**skill_files(files={"examples.toml": EXAMPLES}), **skill_files("other")})
+
+    def tested(name=None):
+        changes = {"changes": [{"uri": client.uri(name), "type": 2}]} if name else {}
+        reply = client.execute("cskill.test", skill=INDEX, examples=["shouts"], watch=True, **changes)
+        return [example["name"] for example in reply["skills"][0]["examples"]]
+
+    assert tested() == ["shouts"]
+    assert tested("skills/other/src/index.mjs") == []
+    assert tested(INDEX) == tested("skills/demo/examples.toml") == ["shouts"]
+
+
+def test_the_list_of_skills_has_what_the_views_need(serve):
+    files = {
+        **skill_files("demo", "export { action } from '../../../helper.mjs';"),
+        "helper.mjs": "\n\nexport const action = ;",
+        "skills/desk/oskill.md": "# desk\n## Instructions\nAnswer.\n## Allowed Skills\n- demo\n- absent\n",
+        "skills/examples.toml": '[[example]]\nname = "open\n',
+    }
+    client = serve(files)
+    demo, desk = client.skills()["demo"], client.skills()["desk"]
+    assert (demo["errors"], demo["firstProblem"]["uri"]) == (1, client.uri("helper.mjs"))
+    assert (desk["allows"], desk["firstProblem"]["range"]["start"]["line"]) == ([demo["uri"]], 5)
+    [agent] = client.request("cskill/skills", {})["agents"]
+    assert "not valid TOML" in agent["exampleProblems"][0]["message"]
+    assert (desk["warnings"], agent["warnings"]) == (1, 1)
+    assert list(client.actions("skills/desk/oskill.md")) == ["Run"]

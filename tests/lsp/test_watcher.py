@@ -7,9 +7,9 @@ import time
 
 import pytest
 
-from cskill.workspace.discovery import discover
-from cskill.workspace.inotify import Inotify
-from cskill.workspace.watched import Interrupted, WatchedSnapshot
+from cskill.files.watching.inotify import Inotify
+from cskill.files.watching.watched import Interrupted, WatchedSnapshot
+from cskill.skills.discovery import discover
 from tests.support.workspaces import skill_files, write_files
 
 linux = pytest.mark.skipif(sys.platform != "linux", reason="inotify")
@@ -99,3 +99,12 @@ def test_an_interrupted_search_gets_further_each_time(root):
                 continue
     assert _attempt > 1
     assert [skill.name for skill in found] == ["one"]
+
+
+def test_polls_where_watchfiles_does_not_import(root, monkeypatch):
+    monkeypatch.setitem(sys.modules, "watchfiles", None)
+    with WatchedSnapshot(method="roots") as snapshot:
+        snapshot.watcher.cover([str(root)])
+        assert list(view(snapshot, root)) == ["one"]
+        write_files(root, skill_files("one", "1"))
+        follows(snapshot, root, {"one": "1"})

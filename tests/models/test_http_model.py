@@ -1,13 +1,17 @@
 import asyncio
+import shutil
 import socket
+import subprocess
+import threading
+import time
 
 import pytest
 
-from cskill.models import http_model
-from cskill.models.configuration import configured_model
-from cskill.models.model import Message, ModelError, Reply
+from cskill.llm import http_model
+from cskill.llm.configuration import configured_model
+from cskill.llm.model import Message, ModelError, Reply
 from cskill.settings.user import UserSettings
-from tests.support.model_server import DROP, HANG, KEY, CutOff, ModelServer, Status
+from tests.support.model_server import DROP, HANG, KEY, CutOff, Events, ModelServer, Status, Whole, events_for
 
 MESSAGES = [Message("system", "be brief"), Message("user", "hi")]
 both_apis = pytest.mark.parametrize("api", ["openai", "anthropic"])
@@ -37,7 +41,14 @@ async def test_the_openai_request():
     (request,) = server.requests
     assert (request.path, request.headers["authorization"]) == ("/v1/chat/completions", f"Bearer {KEY}")
     messages = [{"role": "system", "content": "be brief"}, {"role": "user", "content": "hi"}]
-    assert request.body == {"model": "test-model", "messages": messages, "max_tokens": 5, "temperature": 0}
+    assert request.body == {
+        "model": "test-model",
+        "messages": messages,
+        "max_tokens": 5,
+        "temperature": 0,
+        "stream": True,
+        "stream_options": {"include_usage": True},
+    }
 
 
 async def test_the_anthropic_request():
@@ -52,7 +63,8 @@ async def test_the_anthropic_request():
         "model": "test-model",
         "system": "be brief",
         "messages": messages,
-        "max_tokens": 8192,
+        "max_tokens": 32000,
+        "stream": True,
     }
 
 
@@ -128,7 +140,13 @@ async def test_parameters_that_a_newer_model_refuses_are_amended():
     tokens = Status(400, "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead.")
     with ModelServer(tokens, Status(400, "Unsupported value: 'temperature'"), "fine") as server:
         assert (await ask(server, max_tokens=9, temperature=0)).text == "fine"
-    assert set(server.requests[-1].body) == {"model", "messages", "max_completion_tokens"}
+    assert set(server.requests[-1].body) == {
+        "model",
+        "messages",
+        "max_completion_tokens",
+        "stream",
+        "stream_options",
+    }
 
 
 async def test_a_hanging_endpoint_times_out():
@@ -155,3 +173,162 @@ async def test_a_local_endpoint_bypasses_the_proxy(monkeypatch):
             monkeypatch.delenv(name, raising=False)
         monkeypatch.setenv("http_proxy", proxy.url.removesuffix("/v1"))
         assert (await ask(server)).text == "direct"
+
+
+@both_apis
+async def test_an_endpoint_that_answers_whole_still_works(api):
+    with ModelServer(Whole("hello")) as server:
+        assert await ask(server, api) == Reply("hello", False, 11, 7)
+
+
+@pytest.mark.parametrize(
+    ("refusal", "left"),
+    [
+        (Status(422, "Extra inputs are not permitted: stream_options"), {"stream"}),
+        (Status(400, "Your organization must be verified to stream this model."), set()),
+    ],
+)
+async def test_streaming_is_given_up_where_it_is_refused(refusal, left):
+    with ModelServer(refusal, "fine") as server:
+        assert (await ask(server)).text == "fine"
+    assert set(server.requests[-1].body) == {"model", "messages", *left}
+
+
+@pytest.mark.parametrize(
+    ("complaint", "limit"),
+    [
+        ("max_tokens: 32000 > 8192, which is the maximum allowed number of output tokens for old-3", 8192),
+        ("max_tokens is too large: 32000. This model supports at most 16384 completion tokens", 16384),
+        ("input length and `max_tokens` exceed context limit: 190000 + 32000 > 200000", 10000),
+    ],
+)
+async def test_a_limit_that_the_model_refuses_is_lowered_to_its_own(complaint, limit):
+    with ModelServer(Status(400, complaint), "fine") as server:
+        assert (await ask(server, "anthropic")).text == "fine"
+    assert server.requests[-1].body["max_tokens"] == limit
+
+
+@both_apis
+async def test_the_time_out_counts_silence_only(api):
+    *talk, end = events_for(api, ["a", "b"])
+    slow = Events([*talk, *[b": still here\n\n", 0.1] * 25, end])
+    with ModelServer(slow, Events([talk[0], HANG])) as server:
+        assert (await ask(server, api, {"CSKILL_MODEL_TIMEOUT": "2"})).text == "ab"
+        with pytest.raises(ModelError, match="timed out"):
+            await ask(server, api, {"CSKILL_MODEL_TIMEOUT": "0.2"})
+
+
+async def test_waiting_in_a_servers_queue_is_not_silence():
+    turn = threading.Lock()
+
+    def one_at_a_time(_):
+        with turn:
+            time.sleep(0.4)
+        return Whole("done")
+
+    with ModelServer(one_at_a_time) as server:
+        model = configured_model(UserSettings(environment=server.env() | {"CSKILL_MODEL_TIMEOUT": "2"}))
+        replies = await asyncio.gather(*(model.complete(MESSAGES) for _ in range(7)))
+    assert {reply.text for reply in replies} == {"done"}
+
+
+async def test_a_local_server_that_refuses_while_it_is_busy_is_waited_for():
+    turn = threading.Lock()
+
+    def one_or_none(_):
+        if not turn.acquire(blocking=False):
+            return Status(503, "busy")
+        time.sleep(0.2)
+        turn.release()
+        return "done"
+
+    with ModelServer(one_or_none) as server:
+        model = configured_model(UserSettings(environment=server.env()))
+        replies = await asyncio.gather(*(model.complete(MESSAGES) for _ in range(6)))
+    assert {reply.text for reply in replies} == {"done"}
+
+
+HALF = events_for("openai", ["half"])[0]
+
+
+@pytest.mark.parametrize(
+    ("api", "failure"),
+    [
+        ("openai", Status(200, body={"error": {"code": 502, "message": "upstream"}})),
+        (
+            "openai",
+            Status(200, body={"choices": [{"message": {"content": "half"}, "finish_reason": "error"}]}),
+        ),
+        ("openai", Events([HALF, {"error": {"type": "server_error", "message": "oops"}}])),
+        ("openai", Events([HALF, {"choices": [{"delta": {}, "finish_reason": "error"}]}])),
+        ("openai", Events([HALF])),
+        ("openai", Status(400, headers={"x-should-retry": "true"})),
+        ("anthropic", Status(200, body={"type": "error", "error": {"type": "api_error", "message": "oops"}})),
+        ("anthropic", Events([{"type": "error", "error": {"type": "overloaded_error", "message": "busy"}}])),
+        ("anthropic", Events(events_for("anthropic", ["half"])[:-2])),
+    ],
+)
+async def test_a_passing_failure_inside_status_200_is_retried(api, failure, pauses):
+    with ModelServer(failure, "whole") as server:
+        assert (await ask(server, api)).text == "whole"
+
+
+@pytest.mark.parametrize(
+    "failure",
+    [
+        Events([HALF, {"error": {"code": 402, "message": f"No credit for {KEY}"}}]),
+        Status(
+            200,
+            body={
+                "choices": [
+                    {"message": {"content": "x"}, "error": {"code": 400, "message": f"No credit for {KEY}"}}
+                ]
+            },
+        ),
+    ],
+)
+async def test_a_lasting_failure_inside_status_200_is_an_error(failure):
+    with ModelServer(failure) as server, pytest.raises(ModelError, match=r"No credit for \[hidden\]"):
+        await ask(server)
+    assert len(server.requests) == 1
+
+
+@pytest.mark.parametrize(
+    ("api", "headers", "pause"),
+    [
+        ("openai", {"Retry-After": "120"}, 120),
+        ("openai", {"retry-after-ms": "1500", "Retry-After": "9"}, 1.5),
+        ("anthropic", {"Retry-After": "300"}, 300),
+    ],
+)
+async def test_a_pause_is_as_long_as_the_vendors_sdk_allows(api, headers, pause, pauses):
+    with ModelServer(Status(429, headers=headers), "fine") as server:
+        await ask(server, api)
+    assert pauses == [pause]
+
+
+async def test_an_emoji_that_is_split_between_events_is_whole():
+    with ModelServer(Events(events_for("openai", ["\ud83d", "\ude00"]))) as server:
+        assert (await ask(server)).text == "😀"
+
+
+async def test_anthropics_token_goes_as_a_bearer():
+    with ModelServer("fine") as server:
+        environment = {"ANTHROPIC_BASE_URL": server.url, "ANTHROPIC_AUTH_TOKEN": KEY}
+        await configured_model(UserSettings(environment=environment)).complete(MESSAGES)
+    assert server.requests[0].headers["authorization"] == f"Bearer {KEY}"
+    assert "x-api-key" not in server.requests[0].headers
+
+
+@pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl to make a certificate")
+async def test_a_companys_certificate_is_trusted_once_the_system_has_it(tmp_path, monkeypatch):
+    pem = str(tmp_path / "company.pem")
+    request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=company -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run(
+        ["openssl", *request.split(), "-keyout", f"{pem}.key", "-out", pem], check=True, capture_output=True
+    )
+    with ModelServer("secure", certificate=(pem, f"{pem}.key")) as server:
+        with pytest.raises(ModelError, match="certificate"):
+            await ask(server)
+        monkeypatch.setenv("SSL_CERT_FILE", pem)
+        assert (await ask(server)).text == "secure"

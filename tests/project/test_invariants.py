@@ -4,12 +4,15 @@ import ast
 import re
 import subprocess
 import sys
+from collections import Counter
 
 import pytest
 
+from cskill import contract
 from cskill.cli.main import COMMANDS
+from cskill.contract.runtime import ANY
 from cskill.rules.registry import RULES
-from cskill.skill import contract
+from cskill.skills.kind import kinds
 from tests.support.command import cskill
 from tests.support.workspaces import REPOSITORY, skill_files, write_files
 
@@ -23,6 +26,7 @@ def test_heavy_libraries_load_only_when_needed(tmp_path, command):
     log = subprocess.run(arguments, cwd=tmp_path, capture_output=True, text=True, check=True).stderr
     loaded = set(re.findall(r"(?m)\| +(\w+)$", log))
     assert "cskill" in loaded and not loaded & {"pygls", "lsprotocol", "jedi", "httpx"}
+    assert not loaded & {"yaml", "markdown_it"} and "cskill.agent_skills" not in log
 
 
 def test_rules_reach_the_disk_only_through_the_snapshot():
@@ -30,12 +34,12 @@ def test_rules_reach_the_disk_only_through_the_snapshot():
         r"\bopen\(|\bprint\(|\bos\.(?!path|sep)|os\.path\.(exists|is(file|dir|link)|realpath|get)"
     )
     assert [
-        path.name for path in (SOURCE / "rules").glob("*.py") if direct.search(path.read_text("utf-8"))
+        path.name for path in (SOURCE / "rules").rglob("*.py") if direct.search(path.read_text("utf-8"))
     ] == []
 
 
 def test_each_rule_is_one_registered_file():
-    files = {path.stem for path in (SOURCE / "rules").glob("*.py") if "\n@rule(" in path.read_text("utf-8")}
+    files = {path.stem for path in (SOURCE / "rules").rglob("*.py") if "\n@rule(" in path.read_text("utf-8")}
     assert files == {name.replace("-", "_") for name in RULES}
 
 
@@ -46,8 +50,51 @@ def test_the_entry_order_is_written_once():
         for node in ast.walk(ast.parse(path.read_text("utf-8")))
         if isinstance(node, ast.Constant) and node.value == contract.ENTRIES[1]
     }
-    assert spelled == {"skill/contract.py"}
+    assert spelled == {"contract/__init__.py"}
     assert not [path for path in SOURCE.rglob("*.mjs") if contract.ENTRIES[1] in path.read_text("utf-8")]
+
+
+def trees():
+    return {
+        path.relative_to(SOURCE).as_posix(): ast.parse(path.read_text("utf-8"))
+        for path in SOURCE.rglob("*.py")
+    }
+
+
+def test_few_files_name_a_version_of_the_library_or_a_kind():
+    names = {*(profile.name for profile in ANY.profiles), *kinds()} - {"cskill", "skill"}
+
+    def names_one(node):
+        is_compared = isinstance(node, ast.Compare) and re.search(
+            r"""skill\.kind .*['"]""", ast.unparse(node)
+        )
+        return is_compared or (isinstance(node, ast.Constant) and node.value in names)
+
+    found = [name for name, tree in trees().items() if any(map(names_one, ast.walk(tree)))]
+    found += [
+        path.name
+        for path in SOURCE.rglob("*.mjs")
+        if re.search("'(main|recursive)'", path.read_text("utf-8"))
+    ]
+    assert len([name for name in found if not name.startswith(("contract/", "skills/kinds/"))]) <= 3, found
+
+
+def test_no_two_public_classes_share_a_name():
+    classes = (node for tree in trees().values() for node in tree.body if isinstance(node, ast.ClassDef))
+    counts = Counter(node.name for node in classes if not node.name.startswith("_"))
+    assert [name for name, number in counts.items() if number > 1] == []
+
+
+def test_only_the_command_line_reads_the_working_folder_or_names_its_flags():
+    for name, tree in trees().items():
+        if not name.startswith(("cli/", "rules/")):
+            assert not re.search(r"os\.getcwd|[ `]--(force|engine|no-examples|undo)", ast.unparse(tree)), name
+
+
+def test_no_private_module_is_imported():
+    """But for `_winapi`, without which Python cannot make a junction."""
+    pattern = r"(?m)^\s*(?:import|from) (?:\w+\.)*_(?!winapi)[a-z]|__import__"
+    assert [name for name, tree in trees().items() if re.search(pattern, ast.unparse(tree))] == []
 
 
 @pytest.mark.parametrize("command", COMMANDS)

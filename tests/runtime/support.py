@@ -11,9 +11,12 @@ import time
 import psutil
 import pytest
 
-from cskill.runtime.runner import RunRequest, run_skill
-from cskill.settings.user import UserSettings
-from cskill.skill.model import Skill
+from cskill.base import paths
+from cskill.cli.wording import user_settings
+from cskill.execution.request import RunRequest
+from cskill.execution.runner import run_skill
+from cskill.skills.model import Skill
+from cskill.testing.scratch_runs import run_in_scratch
 from tests.support.workspaces import REPOSITORY, skill_files, write_files
 
 GENERATIONS = ("recursive", "main")
@@ -61,7 +64,12 @@ class Workspace:
     async def run(self, name="demo", prompt="hi", *, model=None, on_event=None, stop=None, **fields):
         skill = Skill(str(self.root / (name if "/" in name else f"skills/{name}")))
         request = RunRequest(skill, prompt, **{"engine": self.engine, "runtime": self.runtime, **fields})
-        return await run_skill(request, user=UserSettings(), model=model, on_event=on_event, stop=stop)
+        how = {"user": user_settings(), "model": model, "on_event": on_event, "stop": stop}
+        return (
+            (await run_in_scratch(request, **how)).outcome
+            if request.files
+            else await run_skill(request, **how)
+        )
 
     async def result(self, *arguments, **fields):
         outcome = await self.run(*arguments, **fields)
@@ -70,7 +78,7 @@ class Workspace:
 
     def places(self, failure):
         """The stack, as `skills/…:line`."""
-        return [f"{os.path.relpath(frame.path, self.root)}:{frame.line + 1}" for frame in failure.frames]
+        return [f"{paths.relative(frame.path, str(self.root))}:{frame.line + 1}" for frame in failure.frames]
 
 
 def is_running(pid):

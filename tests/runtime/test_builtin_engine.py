@@ -4,9 +4,9 @@ import urllib.request
 
 import pytest
 
-from cskill.errors import UsageError
-from cskill.runtime.outcome import InspectorReady
-from cskill.skill import contract
+from cskill import contract
+from cskill.base.errors import UsageError
+from cskill.execution.outcome import InspectorReady
 from tests.support.model_server import CutOff, ModelServer
 from tests.support.workspaces import ENTRY, write_files
 

@@ -4,24 +4,25 @@ import os
 import signal
 import subprocess
 import time
+from contextlib import suppress
 
 import psutil
 import pytest
 
-from cskill.runtime import process
+from cskill.execution import process
 from tests.runtime.support import is_running, wait_until
 from tests.support.command import CSKILL
-
-posix_only = pytest.mark.skipif(os.name != "posix", reason="needs a POSIX shell and signals")
+from tests.support.systems import posix_only
 
 # Prints the ids of the host, a plain child, and a grandchild whose parent is gone, in a session of its own.
 SPAWNS = """import { execFileSync, spawn } from 'node:child_process';
 export async function action({ promptText }) {
-    const child = spawn('sleep', ['600'], { stdio: 'inherit' });
+    const sleep = ['-e', 'setTimeout(() => {}, 120000)'];
+    const child = spawn(process.execPath, sleep, { stdio: 'inherit' });
     const env = promptText === 'bare' ? '{ PATH: process.env.PATH }' : 'process.env';
     const orphan = execFileSync(process.execPath, ['-e', `
         const options = { detached: true, stdio: 'ignore', env: ${env} };
-        const child = require('child_process').spawn('sleep', ['600'], options);
+        const child = require('child_process').spawn(process.execPath, ${JSON.stringify(sleep)}, options);
         child.unref(); console.log(String(child.pid));`]);
     console.log(JSON.stringify([process.pid, child.pid, Number(orphan)]));
     setInterval(() => {}, 1000);
@@ -29,15 +30,14 @@ export async function action({ promptText }) {
 }"""
 
 
-@pytest.fixture(params=["native", "portable"])
+@pytest.fixture(params=["native"] if os.name == "nt" else ["native", "portable"])
 def platform(request, monkeypatch):
-    """`portable` is what macOS and Windows use: a marked environment, and a channel over loopback."""
+    """`portable` is what macOS uses: a marked environment, and a channel over loopback."""
     if request.param == "portable":
         monkeypatch.setattr(process, "CAN_ADOPT", False)
         monkeypatch.setattr(process, "CAN_PASS_SOCKETS", False)
 
 
-@posix_only
 @pytest.mark.parametrize(
     ("ending", "phase"), [("return 1;", None), ("process.exit(0);", "crash"), ("for (;;);", "cancelled")]
 )
@@ -45,7 +45,8 @@ async def test_no_process_outlives_a_run(workspace, platform, ending, phase):
     workspace.skill("demo", SPAWNS % ending)
     stop = asyncio.Event()
     on_event = (lambda _: stop.set()) if phase == "cancelled" else None
-    outcome = await workspace.run(prompt="bare" if process.CAN_ADOPT else "", on_event=on_event, stop=stop)
+    needs_no_mark = process.CAN_ADOPT or os.name == "nt"
+    outcome = await workspace.run(prompt="bare" if needs_no_mark else "", on_event=on_event, stop=stop)
     assert (outcome.error and outcome.error.phase) == phase
     pids = json.loads(outcome.stdout)
     if not process.CAN_ADOPT:
@@ -65,6 +66,41 @@ async def test_cancelling_the_task_ends_the_processes_first(workspace):
     assert [pid for pid in pids if is_running(pid)] == []
 
 
+@posix_only
+@pytest.mark.parametrize("name", ["SIGHUP", "SIGINT", "SIGTERM"])
+async def test_a_signal_to_the_guard_ends_the_processes(workspace, platform, name):
+    workspace.skill("demo", SPAWNS % "for (;;);")
+    printed = asyncio.Queue()
+    running = asyncio.create_task(workspace.run(on_event=printed.put_nowait))
+    pids = json.loads((await asyncio.wait_for(printed.get(), 60)).text)
+    psutil.Process(pids[0]).parent().send_signal(getattr(signal, name))
+    assert (await running).error.phase == "crash"
+    wait_until(lambda: not any(map(is_running, pids)))
+
+
+@posix_only
+async def test_a_skill_starts_with_no_signal_blocked(workspace):
+    code = """import signal
+
+def action(args):
+    return str(len(signal.pthread_sigmask(signal.SIG_BLOCK, [])))
+"""
+    workspace.python_skill("demo", code)
+    assert (await workspace.run()).result == "0"
+
+
+async def test_every_guard_reports_a_program_that_cannot_start(tmp_path, platform):
+    printed, missing = [], str(tmp_path / "missing")
+    child = process.ChildProcess(lambda stream, text: printed.append(text))
+    with suppress(ConnectionError):
+        reader, writer = await child.start([missing], str(tmp_path), os.environ)
+        await reader.read()
+        writer.close()
+    await child.close()
+    assert child.status == 126
+    assert "".join(printed).startswith(f"Cannot start {missing}: ")
+
+
 @pytest.mark.parametrize("turns", range(10))
 async def test_a_run_can_be_stopped_at_any_turn_of_its_start(workspace, platform, turns):
     workspace.skill("demo", "export function action() { for (;;); }")
@@ -80,8 +116,11 @@ async def test_a_run_can_be_stopped_at_any_turn_of_its_start(workspace, platform
     wait_until(lambda: set(psutil.Process().children(recursive=True)) <= before)
 
 
-@posix_only
-@pytest.mark.parametrize(("name", "code"), [("SIGKILL", -9), ("SIGTERM", 130), ("SIGINT", 130)])
+@pytest.mark.parametrize(
+    ("name", "code"),
+    # On Windows, SIGTERM kills.
+    [("SIGTERM", 1)] if os.name == "nt" else [("SIGKILL", -9), ("SIGTERM", 130), ("SIGINT", 130)],
+)
 def test_no_process_outlives_cskill_itself(workspace, name, code):
     workspace.skill("demo", SPAWNS % "for (;;);")
     with subprocess.Popen([*CSKILL, "run", "demo"], cwd=workspace.root, stderr=subprocess.PIPE) as command:
@@ -91,7 +130,7 @@ def test_no_process_outlives_cskill_itself(workspace, name, code):
     wait_until(lambda: not any(map(is_running, pids)))
 
 
-async def test_the_python_host_works_on_every_platform(workspace, platform):
+async def test_the_python_child_works_on_every_platform(workspace, platform):
     workspace.python_skill(
         "demo",
         """import subprocess, sys, threading, time

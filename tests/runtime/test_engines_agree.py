@@ -1,12 +1,8 @@
 """Two engines, one outcome. With checkouts of the library, these hold the built-in engine to the real one."""
 
-import subprocess
-
 import pytest
 
-from cskill.runtime.outcome import Call, Output
-from cskill.settings.node import require_node
-from cskill.settings.user import UserSettings
+from cskill.execution.outcome import Call, CallBegan, Output
 from tests.runtime.support import needs_checkout
 from tests.support.model_server import HANG, ModelServer
 from tests.support.workspaces import read_tree
@@ -84,9 +80,10 @@ async def test_a_nested_skill_shares_live_objects_and_is_timed(rig):
     outcome = await rig.run(on_event=events.append)
     assert outcome.result == ["inner-cskill", True, ["x"]]
     assert [call._replace(duration_ms=0) for call in outcome.calls] == [
-        Call("skill", "Inner ", 0, "x", 0, '["x"]')
+        Call("skill", "Inner ", 0, "x", 0, '["x"]', id=1, folder="inner")
     ]
-    assert set(events) == {outcome.calls[0], Output("stdout", "done\n")}
+    began = CallBegan(outcome.calls[0]._replace(duration_ms=0, reply=None))
+    assert set(events) == {began, outcome.calls[0], Output("stdout", "done\n")}
 
 
 async def test_a_caller_sees_a_plain_error_while_the_author_sees_the_original(rig):
@@ -208,8 +205,9 @@ async def test_the_configured_model_gets_history_and_params(rig, monkeypatch):
     assert [call[:4] for call in outcome.calls] == [("model", "test-model", 0, "now")]
     turns = [("system", "be brief"), ("assistant", "earlier"), ("user", "now")]
     messages = [{"role": role, "content": content} for role, content in turns]
+    streamed = {"stream": True, "stream_options": {"include_usage": True}}
     assert [request.body for request in server.requests] == [
-        {"model": "test-model", "messages": messages, "top_p": 0.5}
+        {"model": "test-model", "messages": messages, "top_p": 0.5, **streamed}
     ]
 
 
@@ -264,7 +262,7 @@ async def test_the_skill_that_was_asked_for_runs_though_another_has_its_name(rig
     assert await rig.result("elsewhere/read") == "elsewhere/read"
 
 
-async def test_an_overlay_loads_as_if_in_place(rig):
+async def test_new_code_in_a_scratch_copy_loads_as_if_in_place(rig):
     rig.skill(
         "demo", None, {"src/old.mjs": "export default 'old';", "src/kept.mjs": "export default 'kept';"}
     )
@@ -280,12 +278,12 @@ async def test_an_overlay_loads_as_if_in_place(rig):
         "e.js": "export default 'detected';",
     }
     source, before = rig.root / "skills/demo/src", read_tree(rig.root / "skills")
-    result = await rig.result(overlay={str(source / name): text for name, text in files.items()})
+    result = await rig.result(files={str(source / name): text for name, text in files.items()})
     assert result == ["replaced", "kept", "required", "data", "detected", str(source)]
     assert read_tree(rig.root / "skills") == before
 
 
-COMMONJS_OVERLAYS = {
+COMMONJS_CASES = {
     "re-export": {
         "index.js": "module.exports = require('./lib');",
         "lib/index.js": "module.exports = require('../new');",
@@ -311,15 +309,12 @@ COMMONJS_OVERLAYS = {
 }
 
 
-@pytest.mark.parametrize("case", COMMONJS_OVERLAYS)
-async def test_commonjs_in_an_overlay_loads_as_if_in_place(rig, case):
-    node = require_node(UserSettings()).path
-    if "graph" in case and subprocess.check_output([node, "--version"]).startswith(b"v20."):
-        pytest.skip("Node 20 resolves these imports past every hook")
+@pytest.mark.parametrize("case", COMMONJS_CASES)
+async def test_commonjs_in_a_scratch_copy_loads_as_if_in_place(rig, case):
     rig.skill("demo", None, {"src/old.js": "exports.other = 1;"})
     source = rig.root / "skills/demo/src"
-    overlay = {str(source / name): text for name, text in COMMONJS_OVERLAYS[case].items()}
-    assert await rig.result(overlay=overlay) == "new"
+    files = {str(source / name): text for name, text in COMMONJS_CASES[case].items()}
+    assert await rig.result(files=files) == "new"
 
 
 async def test_every_run_sees_the_current_helper(rig):

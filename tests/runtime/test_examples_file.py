@@ -4,14 +4,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cskill.errors import UsageError
-from cskill.runtime.expectations import find_mismatch
-from cskill.runtime.outcome import Failure, RunOutcome
-from cskill.runtime.recording import save_example
-from cskill.runtime.request import RunRequest
-from cskill.skill.examples import Example, parse_examples, read_examples
-from cskill.skill.model import Skill
-from cskill.workspace.snapshot import Snapshot
+from cskill.base.errors import UsageError
+from cskill.execution.outcome import Failure, RunOutcome
+from cskill.execution.request import RunRequest
+from cskill.files.snapshot import Snapshot
+from cskill.settings.user import UserSettings
+from cskill.skills.examples import parse_examples, read_examples
+from cskill.skills.model import Skill
+from cskill.testing.expectations import find_mismatch
+from cskill.testing.recording import save_example
 
 HEAD = '[[example]]\nname = "a"\nprompt = "p"\n'
 SOUND = f'''# Café
@@ -61,7 +62,7 @@ SAVED_FORMS = {
 def test_a_file_as_people_save_it_reads_the_same_and_can_be_added_to(tmp_path, form):
     assert parse(SAVED_FORMS[form](SOUND)) == parse(SOUND)
     (tmp_path / "examples.toml").write_bytes(SAVED_FORMS[form](SOUND))
-    save_example(RunRequest(Skill(str(tmp_path)), "two\nlines"), succeeded("😀"), "new")
+    save_example(RunRequest(Skill(str(tmp_path)), "two\nlines"), succeeded("😀"), "new", user=UserSettings())
     saved = (tmp_path / "examples.toml").read_bytes()
     assert [example.prompt for example in parse(saved).examples] == ["[[example]]\n", "p", "two\nlines"]
     assert form == "latin-1" or saved.startswith(SAVED_FORMS[form](SOUND))
@@ -162,7 +163,7 @@ def test_the_parser_never_raises(data):
     ],
 )
 def test_expectations_of_a_result(expected, result, passes):
-    assert (find_mismatch(Example("e", "", expected), succeeded(result)) is None) == passes
+    assert (find_mismatch(expected, succeeded(result), {}) is None) == passes
 
 
 @pytest.mark.parametrize(
@@ -171,11 +172,11 @@ def test_expectations_of_a_result(expected, result, passes):
 )
 def test_expectations_of_an_error(wanted, passes):
     outcome = RunOutcome(None, Failure("action", "went too far", "RangeError"), "builtin", "any")
-    assert (find_mismatch(Example("e", "", {"error": wanted}), outcome) is None) == passes
+    assert (find_mismatch({"error": wanted}, outcome, {}) is None) == passes
 
 
 def test_a_difference_in_white_space_is_made_visible():
-    assert find_mismatch(Example("e", "", {"result": "a"}), succeeded("a \n")).diff.endswith('-"a"\n+"a \\n"')
+    assert find_mismatch({"result": "a"}, succeeded("a \n"), {}).diff.endswith('-"a"\n+"a \\n"')
 
 
 TEXT = st.text(st.sampled_from("a'\"\\\n\r\t\x1b\x7f\x85\u2028é😀 #[]"), max_size=8)
@@ -191,7 +192,9 @@ JSON = st.recursive(
 def test_any_run_reads_back_as_it_was_saved(tmp_path, prompt, context, replies, result):
     (tmp_path / "examples.toml").unlink(missing_ok=True)
     outcome = succeeded(result, replies)
-    _, saved = save_example(RunRequest(Skill(str(tmp_path)), prompt, context), outcome, "name")
+    _, saved, _ = save_example(
+        RunRequest(Skill(str(tmp_path)), prompt, context), outcome, "name", user=UserSettings()
+    )
     assert (saved.prompt, saved.context, list(saved.replies or ())) == (prompt, context, replies)
     assert list(saved.expected.values()) == [result]
 
@@ -200,10 +203,10 @@ def test_replacing_an_example_keeps_its_place_and_the_comments(tmp_path):
     file, request = tmp_path / "examples.toml", RunRequest(Skill(str(tmp_path)), "new", {"k": 1})
     file.write_text(SOUND, "utf-8")
     with pytest.raises(UsageError, match="already has an example"):
-        save_example(request, succeeded("y"), "é")
-    save_example(request, succeeded([1], ["reply"]), "é", replace=True)
+        save_example(request, succeeded("y"), "é", user=UserSettings())
+    save_example(request, succeeded([1], ["reply"]), "é", replace=True, user=UserSettings())
     first, second = parse(file.read_bytes()).examples
-    assert first[:5] == ("é", "new", {"result_json": [1]}, {"k": 1}, ("reply",))
+    assert first[:5] == ("é", "new", {"result": [1]}, {"k": 1}, ("reply",))
     assert second[:5] == parse(SOUND).examples[1][:5]
     assert file.read_text("utf-8").startswith("# Café\n")
 
@@ -223,8 +226,12 @@ def test_replacing_an_example_keeps_its_place_and_the_comments(tmp_path):
 def test_replacing_an_example_loses_no_comment_and_leaves_the_rest_alone(tmp_path, context, body, rest):
     file = tmp_path / "examples.toml"
     file.write_text(HEAD + body + rest)
-    save_example(RunRequest(Skill(str(tmp_path)), "p", context), succeeded("y"), "a", replace=True)
-    assert parse(file.read_bytes()).examples[0][:4] == ("a", "p", {"result": "y"}, context)
+    save_example(
+        RunRequest(Skill(str(tmp_path)), "p", context), succeeded("y"), "a", replace=True, user=UserSettings()
+    )
+    before = parse(HEAD + body).examples[0]
+    expected = ("a", "p", before.expected | {"result": "y"}, context or before.context)
+    assert parse(file.read_bytes()).examples[0][:4] == expected
     assert file.read_text().endswith(rest)
     assert [file.read_text().count(f"# {word}") for word in ("one", "two", "three", "text")] == [1, 1, 1, 0]
 
@@ -232,6 +239,6 @@ def test_replacing_an_example_loses_no_comment_and_leaves_the_rest_alone(tmp_pat
 def test_examples_in_an_inline_array_can_be_added_to(tmp_path):
     file = tmp_path / "examples.toml"
     file.write_text('example = [{ name = "a", prompt = "", result = "" }] # mine\n')
-    save_example(RunRequest(Skill(str(tmp_path)), "p"), succeeded("r"), "b")
+    save_example(RunRequest(Skill(str(tmp_path)), "p"), succeeded("r"), "b", user=UserSettings())
     assert [example.name for example in parse(file.read_bytes()).examples] == ["a", "b"]
     assert "# mine" in file.read_text()

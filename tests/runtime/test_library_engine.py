@@ -1,6 +1,6 @@
 import pytest
 
-from cskill.errors import UsageError
+from cskill.base.errors import UsageError
 from tests.runtime.support import GENERATIONS, Workspace, install_library
 from tests.support.model_server import KEY, ModelServer
 from tests.support.workspaces import ENTRY, read_tree, write_files

@@ -161,12 +161,12 @@ def action(args):
     assert await workspace.result() == "seen"
 
 
-async def test_an_overlay_loads_as_if_in_place(workspace):
+async def test_new_code_in_a_scratch_copy_loads_as_if_in_place(workspace):
     workspace.skill("demo", None)
     source = workspace.root / "skills/demo/src"
-    overlay = {
+    files = {
         str(source / "index.py"): "from .new.part import value\ndef action(args): return [value, __file__]",
         str(source / "new/part.py"): "value = 'é'",
     }
-    assert await workspace.result(overlay=overlay) == ["é", str(source / "index.py")]
+    assert await workspace.result(files=files) == ["é", str(source / "index.py")]
     assert not source.exists()

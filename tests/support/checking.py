@@ -2,18 +2,18 @@
 
 import re
 
+from cskill.base.text import LineIndex
 from cskill.check.checker import Checker
-from cskill.settings.user import UserSettings
-from cskill.text import LineIndex
-from cskill.workspace.discovery import discover
-from cskill.workspace.snapshot import Snapshot
+from cskill.cli.wording import user_settings
+from cskill.files.snapshot import Snapshot
+from cskill.skills.discovery import discover
 from tests.support.workspaces import write_files
 
 _MARK = re.compile("«([a-z-]+)\\|(.*?)»", re.DOTALL)
 
 
-def diagnose(root, runtime=None):
-    with Checker(Snapshot(), UserSettings(), runtime) as checker:
+def diagnose(root, runtime=None, user=None):
+    with Checker(Snapshot(), user or user_settings(), runtime) as checker:
         return checker.check(discover(checker.snapshot, str(root)))
 
 

@@ -9,7 +9,8 @@ import tempfile
 import threading
 import time
 from pathlib import Path
-from urllib.parse import unquote, urlsplit
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
 
 from tests.support.command import CSKILL
 
@@ -35,7 +36,7 @@ class ResponseError(Exception):
 
 
 def path_of(uri):
-    return Path(unquote(urlsplit(uri).path))
+    return Path(url2pathname(urlsplit(uri).path.replace("%3A", ":")))
 
 
 def position(line, character=0):
@@ -143,6 +144,9 @@ class Client:
     def uri(self, name):
         return name if re.match(r"\w\w+:", name) else (self.root / name).as_uri()
 
+    def name_of(self, uri):
+        return os.path.relpath(path_of(uri), self.root).replace(os.sep, "/")
+
     def open(self, name, text=None):
         text = (self.root / name).read_bytes().decode() if text is None else text
         self._versions[name] = 1
@@ -186,7 +190,7 @@ class Client:
     def rules(self):
         """What is published now: the sorted rules of each file that has any."""
         return {
-            os.path.relpath(path_of(uri), self.root): sorted(found["code"] for found in params["diagnostics"])
+            self.name_of(uri): sorted(found["code"] for found in params["diagnostics"])
             for uri, params in list(self.published.items())
             if params["diagnostics"]
         }

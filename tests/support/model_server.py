@@ -5,11 +5,13 @@
         server.requests[0].prompt
 
 Each request takes the next step, and the last step repeats. A step may also be a function from the
-`Request` to a step.
+`Request` to a step. Text is streamed if the request asks for that.
 """
 
 import json
+import ssl
 import threading
+from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -23,6 +25,20 @@ DROP = object()
 @dataclass
 class CutOff:
     text: str
+
+
+@dataclass
+class Whole:
+    """Answers in one document, whatever was asked for."""
+
+    text: str
+
+
+@dataclass
+class Events:
+    """A stream of JSON data or raw bytes. A number is a pause in seconds, and `HANG` an endless one."""
+
+    items: list
 
 
 @dataclass
@@ -49,7 +65,7 @@ class Request:
 
 
 class ModelServer:
-    def __init__(self, *steps):
+    def __init__(self, *steps, certificate=None):
         self.steps = list(steps)
         self.requests = []
         self.asked = threading.Event()
@@ -57,7 +73,11 @@ class ModelServer:
         self._lock = threading.Lock()
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._server.owner = self
-        self.url = f"http://127.0.0.1:{self._server.server_port}/v1"
+        self.url = f"{'https' if certificate else 'http'}://127.0.0.1:{self._server.server_port}/v1"
+        if certificate:
+            context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            context.load_cert_chain(*certificate)
+            self._server.socket = context.wrap_socket(self._server.socket, server_side=True)
 
     def __enter__(self):
         threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
@@ -99,10 +119,29 @@ class _Handler(BaseHTTPRequestHandler):
         if isinstance(step, Status):
             error = {"type": "error", "error": {"type": "scripted", "message": step.message}}
             self._send(step.code, error if step.body is None else step.body, step.headers)
+        elif isinstance(step, Events):
+            self._stream(step.items)
         elif step is not HANG and step is not DROP:
-            cut_off = isinstance(step, CutOff)
-            answer = _anthropic if request.path.endswith("/messages") else _openai
-            self._send(200, answer(step.text if cut_off else step, cut_off))
+            text, cut_off = getattr(step, "text", step), isinstance(step, CutOff)
+            api = "anthropic" if request.path.endswith("/messages") else "openai"
+            if request.body.get("stream") and not isinstance(step, Whole):
+                self._stream(events_for(api, [text[: len(text) // 2], text[len(text) // 2 :]], cut_off))
+            else:
+                self._send(200, {"anthropic": _anthropic, "openai": _openai}[api](text, cut_off))
+
+    def _stream(self, items):
+        with suppress(ConnectionError):
+            self.send_response(200)
+            self.send_header("Content-Type", "text/event-stream; charset=utf-8")
+            self.end_headers()
+            for item in items:
+                if item is HANG or isinstance(item, float):
+                    self.server.owner._closing.wait(None if item is HANG else item)
+                elif isinstance(item, bytes):
+                    self.wfile.write(item)
+                else:
+                    name = f"event: {item['type']}\n" if "type" in item else ""
+                    self.wfile.write(f"{name}data: {json.dumps(item)}\n\n".encode())
 
     def _request(self, body):
         return Request(self.path, {name.lower(): value for name, value in self.headers.items()}, body)
@@ -121,6 +160,36 @@ class _Handler(BaseHTTPRequestHandler):
 
     def log_message(self, *_):
         pass
+
+
+def events_for(api, parts, cut_off=False):
+    """The events in which a vendor streams these parts of a text."""
+    if api == "openai":
+        return [
+            *(
+                {"choices": [{"index": 0, "delta": {"content": part}, "finish_reason": None}]}
+                for part in parts
+            ),
+            {"choices": [{"index": 0, "delta": {}, "finish_reason": "length" if cut_off else "stop"}]},
+            {"choices": [], "usage": {"prompt_tokens": 11, "completion_tokens": 7}},
+            b"data: [DONE]\n\n",
+        ]
+    reason = "max_tokens" if cut_off else "end_turn"
+    return [
+        {
+            "type": "message_start",
+            "message": {"content": [], "usage": {"input_tokens": 11, "output_tokens": 1}},
+        },
+        {"type": "content_block_start", "index": 0, "content_block": {"type": "thinking", "thinking": ""}},
+        {"type": "content_block_delta", "index": 0, "delta": {"type": "thinking_delta", "thinking": "Hm."}},
+        {"type": "ping"},
+        *(
+            {"type": "content_block_delta", "index": 1, "delta": {"type": "text_delta", "text": it}}
+            for it in parts
+        ),
+        {"type": "message_delta", "delta": {"stop_reason": reason}, "usage": {"output_tokens": 7}},
+        {"type": "message_stop"},
+    ]
 
 
 def _openai(text, cut_off):

@@ -6,12 +6,12 @@ import sys
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from cskill.check.cache import Cache, Entry, Facts, entry_of, fact_of, result_of
+from cskill.base.advice import Wording
+from cskill.check.cache import Cache, CachedResult, Facts, cached_form, fact_of, result_of
 from cskill.check.checker import Checker, SkillResult
+from cskill.files.snapshot import Snapshot
 from cskill.settings.user import UserSettings
-from cskill.skill.contract import Runtime
-from cskill.skill.model import Skill
-from cskill.workspace.snapshot import Snapshot
+from cskill.skills.model import Skill
 
 _CHUNK = 32
 _SKILLS_PER_WORKER = 80
@@ -21,7 +21,7 @@ _SKILLS_REMEMBERED = 640
 
 
 class _Chunk(NamedTuple):
-    entries: dict[Skill, Entry]
+    results: dict[Skill, CachedResult]
     facts: Facts | None
     """None if these results must not be cached."""
     notes: list[str]
@@ -31,16 +31,20 @@ def check_alone(
     checker: Checker, skills: list[Skill], cache: Cache | None
 ) -> tuple[dict[Skill, SkillResult], list[str]]:
     """Each skill's own result, and notes on what was left out."""
-    entries = dict(cache.entries) if cache else {}
+    results = dict(cache.results) if cache else {}
     notes: dict[str, None] = {}
-    for chunk in _check(checker, [skill for skill in skills if skill not in entries], cache is not None):
-        entries.update(chunk.entries)
+    unchecked = [skill for skill in skills if skill not in results]
+    if any(skill.traits.is_shared_with_other_tools for skill in unchecked):
+        # A skill and the links to it share their work if they go to the same process.
+        unchecked.sort(key=lambda skill: checker.snapshot.real(skill.folder))
+    for chunk in _check(checker, unchecked, cache is not None):
+        results.update(chunk.results)
         notes.update(dict.fromkeys(chunk.notes))
         if cache and chunk.facts is not None:
-            cache.add(chunk.entries, chunk.facts)
+            cache.add(chunk.results, chunk.facts)
     if cache:
         cache.save()
-    return {skill: result_of(entries[skill]) for skill in skills}, list(notes)
+    return {skill: result_of(results[skill]) for skill in skills}, list(notes)
 
 
 def _check(checker: Checker, skills: list[Skill], for_cache: bool) -> Iterator[_Chunk]:
@@ -52,13 +56,15 @@ def _check(checker: Checker, skills: list[Skill], for_cache: bool) -> Iterator[_
         from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
         from multiprocessing import get_context
 
-        import cskill.javascript.entry
-        import cskill.javascript.summarise  # noqa: F401  Imported once, before the processes fork.
+        # Checking one skill imports what the rules need, so that the processes inherit it when they fork.
+        next(checker.check_alone(skills[:1]))
 
-        checker.close()  # Or they would inherit its pipes.
+        checker.close()  # A forked process must not inherit the pipes of the Node helper.
         context = get_context("fork" if sys.platform == "linux" else "spawn")
         try:
-            with ProcessPoolExecutor(workers, context, _start_worker, (checker.runtime, for_cache)) as pool:
+            with ProcessPoolExecutor(
+                workers, context, _start_worker, (checker.runtime, checker.user.wording, for_cache)
+            ) as pool:
                 for chunk in pool.map(_work, chunks):
                     yield chunk
                     done += 1
@@ -73,36 +79,39 @@ class _Worker:
         self._checker = checker
         self._for_cache = for_cache
         self._remembered = 0
-        checker.judge.start()
+        checker.node_helpers.start()
 
     def check(self, skills: list[Skill]) -> _Chunk:
         checker, snapshot = self._checker, self._checker.snapshot
         if self._remembered >= _SKILLS_REMEMBERED:
             snapshot.forget_all()
             gc.collect()
-            gc.freeze()  # What is left stays, and searching it each time would be quadratic.
+            # What survived will live on, and searching it at every collection would be quadratic.
+            gc.freeze()
             self._remembered = 0
         self._remembered += len(skills)
-        entries = {
-            skill: entry_of(result, observations if self._for_cache else ())
+        results = {
+            skill: cached_form(result, observations if self._for_cache else ())
             for skill, result, observations in checker.check_alone(skills)
         }
-        observed = set().union(*(entry[0] for entry in entries.values()))
+        observed = set().union(*(cached[0] for cached in results.values()))
         facts = {observation: fact_of(snapshot, observation) for observation in observed}
-        return _Chunk(entries, None if checker.judge.gaps or checker.notes else facts, checker.notes)
+        return _Chunk(
+            results, None if checker.node_helpers.have_gaps or checker.notes else facts, checker.notes
+        )
 
 
 _worker: _Worker
 
 
-def _start_worker(runtime: Runtime | None, for_cache: bool) -> None:
+def _start_worker(runtime: str | None, wording: Wording, for_cache: bool) -> None:
     import signal
 
     global _worker
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     gc.freeze()
     gc.disable()
-    _worker = _Worker(Checker(Snapshot(), UserSettings(), runtime), for_cache)
+    _worker = _Worker(Checker(Snapshot(), UserSettings(wording=wording), runtime), for_cache)
     _exit_with_parent()
 
 

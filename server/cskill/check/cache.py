@@ -4,18 +4,18 @@ import sys
 from collections.abc import Iterable
 from typing import Any
 
+from cskill.base.text import Span
 from cskill.check.cache_file import CacheFile
 from cskill.check.checker import SkillResult
 from cskill.check.report import diagnostic_from, plain
-from cskill.skill.loading import Mention
-from cskill.skill.model import Skill
-from cskill.text import Span
-from cskill.workspace import disk
-from cskill.workspace.snapshot import CONTENT, Snapshot
+from cskill.files import disk
+from cskill.files.snapshot import CONTENT, Snapshot
+from cskill.languages.loading import Mention
+from cskill.skills.model import Skill
 
 Facts = dict[str, Any]
 """Observations, each with a plain value that tells whether it still holds."""
-Entry = tuple[tuple[str, ...], Any]
+CachedResult = tuple[tuple[str, ...], Any]
 """A skill's observations, and its result as plain values."""
 
 
@@ -31,49 +31,50 @@ def fact_of(snapshot: Snapshot, observation: str) -> Any:
     return stamp if disk.is_settled(stamp, snapshot.created_ns) else None, sha256(fact).digest()
 
 
-def entry_of(result: SkillResult, observations: Iterable[str]) -> Entry:
+def cached_form(result: SkillResult, observations: Iterable[str]) -> CachedResult:
     return tuple(map(sys.intern, observations)), plain(result)
 
 
-def result_of(entry: Entry) -> SkillResult:
-    diagnostics, mentions, runtime = entry[1]
+def result_of(cached: CachedResult) -> SkillResult:
+    diagnostics, mentions = cached[1]
     return SkillResult(
         list(map(diagnostic_from, diagnostics)),
         [Mention(name, path, Span(*span), origin) for name, path, span, origin in mentions],
-        runtime,
     )
 
 
 class Cache:
     def __init__(self, file: CacheFile, snapshot: Snapshot, skills: list[Skill]) -> None:
-        """Keeps the stored entries of these skills that still hold."""
+        """Keeps the stored results of these skills that still hold."""
         self._file = file
         self._snapshot = snapshot
         self._is_changed = False
-        content: tuple[Facts, dict[tuple[str, ...], Entry]] = file.read() or ({}, {})
+        content: tuple[Facts, dict[tuple[str, ...], CachedResult]] = file.read() or ({}, {})
         self.facts, stored = content
         stale = {observation for observation in self.facts if not self._holds(observation)}
-        self.entries: dict[Skill, Entry] = {
+        self.results: dict[Skill, CachedResult] = {
             skill: stored[skill] for skill in skills if skill in stored and stale.isdisjoint(stored[skill][0])
         }
         for observation in stale:
             del self.facts[observation]
 
-    def add(self, entries: dict[Skill, Entry], facts: Facts) -> None:
+    def add(self, results: dict[Skill, CachedResult], facts: Facts) -> None:
         # A file that changed during the check was seen in two states, and only one can be stored.
         torn = {key for key, fact in facts.items() if not _same(key, self.facts.setdefault(key, fact), fact)}
-        self.entries.update({skill: entry for skill, entry in entries.items() if torn.isdisjoint(entry[0])})
+        self.results.update(
+            {skill: cached for skill, cached in results.items() if torn.isdisjoint(cached[0])}
+        )
         self._is_changed = True
 
     def save(self) -> None:
         if self._is_changed:
             # Interned, so that each observation is stored once.
-            entries = {
+            results = {
                 tuple(skill): (tuple(map(sys.intern, observations)), result)
-                for skill, (observations, result) in self.entries.items()
+                for skill, (observations, result) in self.results.items()
             }
-            used = set().union(*(entry[0] for entry in entries.values()))
-            self._file.write(({key: self.facts[key] for key in used}, entries))
+            used = set().union(*(cached[0] for cached in results.values()))
+            self._file.write(({key: self.facts[key] for key in used}, results))
 
     def _holds(self, observation: str) -> bool:
         stored = self.facts[observation]
@@ -82,7 +83,10 @@ class Cache:
         current = fact_of(self._snapshot, observation)
         if current == stored:
             return True
-        self.facts[observation], self._is_changed = current, True  # Perhaps only its stamp is new.
+        self.facts[observation], self._is_changed = (
+            current,
+            True,
+        )  # The content may be the same under a new stamp, which is worth storing.
         return _same(observation, current, stored)
 
 

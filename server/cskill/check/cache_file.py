@@ -5,6 +5,7 @@ import os
 import sys
 import time
 import zlib
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -13,8 +14,11 @@ import cskill
 FORMAT = 1
 _PREFIX = "check-"
 _UNUSED_SECONDS = 30 * 24 * 3600
-_CHECKING_PACKAGES = ("", "check", "javascript", "python", "rules", "settings", "skill", "workspace")
-_VARIABLES = ("HOME", "XDG_CONFIG_HOME", "NODE_PATH")
+_VARIABLES = (
+    *("HOME", "XDG_CONFIG_HOME", "NODE_PATH", "PLOINKY_AGENTLIB_DIR"),
+    *("VIRTUAL_ENV", "CONDA_PREFIX", "PYTHONPATH"),
+)
+"""All that a check reads of the environment."""
 
 
 class CacheFile:
@@ -57,8 +61,14 @@ class CacheFile:
 
 def code_identity() -> object:
     """Changes with cskill's version, with its code in a checkout, and with the Python around it."""
-    root = os.path.dirname(cskill.__file__)
-    files = (file for package in _CHECKING_PACKAGES for file in os.scandir(os.path.join(root, package)))
-    stamps = sorted((file.path, file.stat().st_mtime_ns) for file in files if file.is_file())
+    stamps = sorted(_source_stamps(os.path.dirname(cskill.__file__)))
     surroundings = (sys.version, sys.path, [os.environ.get(name) for name in _VARIABLES])
     return cskill.__version__, surroundings, zlib.crc32(ascii(stamps).encode())
+
+
+def _source_stamps(folder: str) -> Iterator[tuple[str, int]]:
+    for item in os.scandir(folder):
+        if item.is_file():
+            yield item.path, item.stat().st_mtime_ns
+        elif item.name != "__pycache__":
+            yield from _source_stamps(item.path)

@@ -2,26 +2,34 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import cache
 from typing import NamedTuple, Self
 
-from cskill import paths
+from cskill.analysis.context import Context
+from cskill.analysis.other_skills import Index, IndexScope, index_of
+from cskill.base import paths
+from cskill.base.diagnostics import Diagnostic, Severity
+from cskill.base.text import Span, decode, did_you_mean
 from cskill.check.suppression import is_suppressed
-from cskill.diagnostics import Diagnostic, Severity
-from cskill.javascript.judge import Judge
-from cskill.rules import internal_error, invalid_settings
-from cskill.rules.catalogue import Index, Scope, index_of
-from cskill.rules.context import Context
+from cskill.contract import CODE_SUFFIXES
+from cskill.files.snapshot import Observations, Snapshot
+from cskill.languages.known import language_of
+from cskill.languages.loading import Mention
+from cskill.languages.node_helpers import NodeHelpers
+from cskill.rules.own_files import internal_error, invalid_settings
 from cskill.rules.registry import RULES
 from cskill.rules.rule import Finding, Rule
-from cskill.settings.project import Problem, ProjectSettings, line_of_key, project_settings
+from cskill.settings.project import (
+    ProjectSettings,
+    SettingsProblem,
+    line_of_key,
+    project_settings,
+    with_paths_checked,
+)
 from cskill.settings.user import UserSettings
-from cskill.skill.contract import Runtime
-from cskill.skill.loading import Fault, Mention
-from cskill.skill.model import Skill
-from cskill.skill.specs import CODE_SUFFIXES
-from cskill.text import Span, decode, did_you_mean
-from cskill.workspace.snapshot import Observations, Snapshot
+from cskill.skills.kind import kinds
+from cskill.skills.model import Skill
 
 _BATCH = 32
 """Skills whose modules go to Node together, so that it compiles while Python parses."""
@@ -32,13 +40,12 @@ class SkillResult(NamedTuple):
 
     diagnostics: list[Diagnostic]
     mentions: list[Mention]
-    runtime: Runtime
 
 
 class _Comparison(NamedTuple):
     observations: Observations | None
     """Identifies the memo of the `SkillResult` that was compared."""
-    indexes: dict[Scope, Index]
+    indexes: dict[IndexScope, Index]
     diagnostics: list[Diagnostic]
 
 
@@ -47,14 +54,15 @@ class Checker:
         self,
         snapshot: Snapshot,
         user: UserSettings,
-        runtime: Runtime | None = None,
-        judge: Judge | None = None,
+        runtime: str | None = None,
+        node_helpers: NodeHelpers | None = None,
     ) -> None:
         self.snapshot = snapshot
         self.runtime = runtime
         self._comparisons: dict[Skill, _Comparison] = {}
-        self._indexes: dict[Scope, Index] = {}
-        self.judge = judge or Judge.of(user)
+        self._indexes: dict[IndexScope, Index] = {}
+        self.user = user
+        self.node_helpers = node_helpers or NodeHelpers(user)
 
     def __enter__(self) -> Self:
         return self
@@ -63,15 +71,19 @@ class Checker:
         self.close()
 
     def close(self) -> None:
-        self.judge.close()
+        self.node_helpers.close()
+
+    def over(self, snapshot: Snapshot) -> "Checker":
+        """A checker of another snapshot, which shares this one's Node and so needs no closing."""
+        return Checker(snapshot, self.user, self.runtime, self.node_helpers)
 
     @property
     def notes(self) -> list[str]:
         """What was left out of the checks so far."""
-        return [self.judge.note] if self.judge.note else []
+        return self.node_helpers.notes
 
     def context(self, skill: Skill) -> Context:
-        return Context(self.snapshot, skill, self.judge, self.runtime)
+        return Context(self.snapshot, skill, self.user, self.node_helpers, self.runtime)
 
     def check(self, skills: Sequence[Skill], *, compare: bool = True) -> list[Diagnostic]:
         """Without `compare`, the rules that look at other skills are left out."""
@@ -100,47 +112,19 @@ class Checker:
 
     def outdated(self, skills: Iterable[Skill]) -> list[Skill]:
         """Those whose diagnostics may have changed since they were last checked in full."""
-        current: dict[Scope, Index] = {}
+        current: dict[IndexScope, Index] = {}
         return [skill for skill in skills if not self._is_compared(skill, current)]
 
     def check_module(self, skill: Skill, path: str) -> list[Diagnostic]:
         """What would stop one module of a skill from loading, whether or not the entry imports it."""
         context = self.context(skill)
-        faults: Iterable[Fault]
-        if path.endswith(".py"):
-            from cskill.python.graph import Graph
-
-            faults = Graph(self.snapshot, skill.path("src"), path, context.settings.limits).faults
-        else:
-            from cskill.javascript.graph import load_graph
-
-            faults = load_graph(
-                context.modules, self.snapshot.real(path), self.snapshot.real(skill.folder)
-            ).faults
+        faults = language_of(path).module_faults(context.code, path)
         found = (self._diagnostic(context, RULES[fault.rule], Finding.of(fault)) for fault in faults)
         return [diagnostic for diagnostic in found if diagnostic]
 
     def exported_names(self, path: str) -> list[str] | None:
         """What a JavaScript or Python module offers to importers; None if that cannot be told."""
-        context = self.context(Skill(os.path.dirname(path)))
-        if path.endswith(".py"):
-            from cskill.python.modules import bindings, read_module
-
-            tree = read_module(self.snapshot, path, context.settings.limits.file_size).tree
-            if tree is None:
-                return None
-            bound = bindings(tree)
-            public = sorted(name for name in bound if name[0] not in "_*")
-            return None if not public and "*" in bound else public
-        from cskill.javascript.linking import Linker
-        from cskill.javascript.resolution import Resolution
-
-        real = self.snapshot.real(path)
-        names = Linker(context.modules).names(Resolution("file", real))
-        # A star whose module is missing gives no names, but does not show that there are none.
-        if names is None or (not names and context.modules.get(real).summary.stars):
-            return None
-        return sorted(names - {"module.exports"})
+        return language_of(path).exported_names(self.context(Skill(os.path.dirname(path))).code, path)
 
     def compiles(self, path: str) -> bool:
         """Whether a file is free of syntax errors; true of any that is not code."""
@@ -151,45 +135,43 @@ class Checker:
 
     def settings_diagnostics(self, path: str) -> list[Diagnostic]:
         folder, rule = os.path.dirname(path), invalid_settings.check
-        settings = with_rule_names_checked(project_settings(self.snapshot, folder))
+        settings = with_paths_checked(
+            self.snapshot, with_rule_names_checked(project_settings(self.snapshot, folder))
+        )
         lines = self.snapshot.lines(path)
         return [
             Diagnostic(rule.name, rule.severity, message, folder, path, lines.line_span(line))
             for message, line in (settings.problems if settings.path == path else ())
         ]
 
-    def _key(self, skill: Skill) -> tuple[str, Skill, Runtime | None]:
+    def _key(self, skill: Skill) -> tuple[str, Skill, str | None]:
         return "result", skill, self.runtime
 
     def _prepare(self, skill: Skill) -> None:
         if self.snapshot.observations(self._key(skill)) is not None:
             return
         context = self.context(skill)
-        if context.entry and not context.is_python:
-            from cskill.javascript.graph import prepare
-
-            try:
-                prepare(context.modules, context.entry_path, self.snapshot.real(skill.folder))
-            except Exception:  # The rules meet it again, and report it.
-                return
+        if context.entry:
+            with suppress(Exception):  # The rules will meet the same failure, and report it.
+                context.language.prepare(context.code, context.entry)
 
     def _result(self, skill: Skill) -> SkillResult:
         def compute() -> SkillResult:
             context = self.context(skill)
             diagnostics = self._run(context, compares_skills=False)
             is_sound = all(found.rule != internal_error.check.name for found in diagnostics)
-            return SkillResult(diagnostics, context.mentions if is_sound else [], context.runtime)
+            return SkillResult(diagnostics, context.mentions if is_sound else [])
 
         return self.snapshot.memo(self._key(skill), compute)
 
     def _compare(self, skill: Skill, result: SkillResult, observations: Observations | None) -> _Comparison:
         context = self.context(skill)
-        context.mentions, context.runtime = result.mentions, result.runtime
+        context.mentions = result.mentions
         diagnostics = self._run(context, compares_skills=True)
-        indexes = {scope: self._index(scope) for scope in context.catalogue.consulted}
+        indexes = {scope: self._index(scope) for scope in context.other_skills.consulted}
         return _Comparison(observations, indexes, diagnostics)
 
-    def _is_compared(self, skill: Skill, current: dict[Scope, Index]) -> bool:
+    def _is_compared(self, skill: Skill, current: dict[IndexScope, Index]) -> bool:
         last = self._comparisons.get(skill)
         if last is None or last.observations is not self.snapshot.observations(self._key(skill)):
             return False
@@ -200,7 +182,7 @@ class Checker:
                 return False
         return True
 
-    def _index(self, scope: Scope) -> Index:
+    def _index(self, scope: IndexScope) -> Index:
         """The same object for as long as the names are the same, though most edits rebuild the index."""
         latest = index_of(self.snapshot, scope)
         known = self._indexes.get(scope)
@@ -215,7 +197,9 @@ class Checker:
         failed = False
         for rule in _applicable(context.skill.kind, compares_skills):
             try:
-                for finding in rule.check(context):
+                for finding in (
+                    rule.check(context) if context.is_for_library or not rule.is_about_library else ()
+                ):
                     found.append(self._diagnostic(context, rule, finding))
             except Exception as error:
                 if not failed:
@@ -228,16 +212,30 @@ class Checker:
     def _diagnostic(self, context: Context, rule: Rule, finding: Finding) -> Diagnostic | None:
         path = self._as_authors_see(context.skill, finding.path or context.skill.descriptor_path)
         severity: Severity = finding.severity or rule.severity
+        if rule.rests_on_contract and context.runtime.doubt:
+            severity = "warning" if severity == "error" else severity
+            doubt = "The installed library is of no known version, so this may not hold."
+            finding = finding._replace(message=f"{finding.message} {doubt}", fixes=())
         level = context.settings.level(rule.name, path) or severity
         span = finding.span if finding.span and finding.span != (0, 0, 0, 0) else self._first_line(path)
         places = [(path, span.line)]
         if finding.related and finding.related[-1].message in finding.message:
-            places.append((finding.related[-1].path, finding.related[-1].span.line))  # It echoes that fault.
+            places.append(
+                (finding.related[-1].path, finding.related[-1].span.line)
+            )  # This diagnostic only repeats the last related one, so silencing that one silences both.
         if level == "off" or any(is_suppressed(self.snapshot, rule.name, *place) for place in places):
             return None
         message = finding.message.encode("utf-8", "replace").decode()
         return Diagnostic(
-            rule.name, level, message, context.skill.folder, path, span, finding.related, finding.fixes
+            rule.name,
+            level,
+            message,
+            context.skill.folder,
+            path,
+            span,
+            finding.related,
+            finding.fixes,
+            finding.involves,
         )
 
     def _as_authors_see(self, skill: Skill, path: str) -> str:
@@ -261,7 +259,7 @@ def _applicable(kind: str, compares_skills: bool) -> list[Rule]:
     return [
         rule
         for rule in RULES.values()
-        if rule.compares_skills == compares_skills and (rule.kinds is None or kind in rule.kinds)
+        if rule.compares_skills == compares_skills and rule.applies_to(kinds()[kind])
     ]
 
 
@@ -271,7 +269,7 @@ def with_rule_names_checked(settings: ProjectSettings) -> ProjectSettings:
         name: None for levels in (settings.rules, *dict(settings.per_path_rules).values()) for name in levels
     }
     unknown = (
-        Problem(
+        SettingsProblem(
             f"There is no rule `{name}`.{did_you_mean(name, list(RULES))}", line_of_key(settings.text, name)
         )
         for name in named

@@ -9,15 +9,15 @@ import os
 from collections import deque
 from collections.abc import Callable, Collection
 
+from cskill.base.diagnostics import Diagnostic
 from cskill.check.checker import Checker
-from cskill.diagnostics import Diagnostic
+from cskill.files.watching.watched import Interrupted, WatchedSnapshot
+from cskill.languages.node_helpers import NodeHelpers
 from cskill.rules.registry import RULES
 from cskill.settings.project import FILE_NAME
 from cskill.settings.user import UserSettings
-from cskill.skill.contract import Runtime
-from cskill.skill.model import Skill
-from cskill.workspace.discovery import discover, identity, owner_of, project_root
-from cskill.workspace.watched import Interrupted, WatchedSnapshot
+from cskill.skills.discovery import discover, identity, owner_of, project_root
+from cskill.skills.model import Skill
 
 _BATCH = 6
 _FEW_SKILLS, _FEW_FOLDERS = 100, 300
@@ -30,9 +30,17 @@ _Source = Skill | str
 class LiveCheck:
     """For one thread at a time, like the snapshot. Files are known by their real paths."""
 
-    def __init__(self, snapshot: WatchedSnapshot, user: UserSettings, runtime: Runtime | None) -> None:
+    def __init__(
+        self,
+        snapshot: WatchedSnapshot,
+        user: UserSettings,
+        runtime: str | None,
+        *,
+        is_trusted: bool = True,
+    ) -> None:
         self.snapshot = snapshot
-        self.checker = Checker(snapshot, user, runtime)
+        self._is_trusted = is_trusted
+        self.checker = Checker(snapshot, user, runtime, NodeHelpers(user, by_folder=is_trusted))
         self.roots: list[str] = []
         self.skills: list[Skill] = []
         """Those in the roots, then those of other open files. Complete once `is_settled`."""
@@ -54,10 +62,10 @@ class LiveCheck:
     def close(self) -> None:
         self.checker.close()
 
-    def configure(self, user: UserSettings, runtime: Runtime | None) -> None:
+    def configure(self, user: UserSettings, runtime: str | None) -> None:
         self.checker.close()
         self.snapshot.forget_all()
-        self.checker = Checker(self.snapshot, user, runtime)
+        self.checker = Checker(self.snapshot, user, runtime, NodeHelpers(user, by_folder=self._is_trusted))
         self._note_change()
 
     def set_roots(self, roots: list[str]) -> None:
@@ -152,7 +160,7 @@ class LiveCheck:
 
     def _compares_at_once(self, skill: Skill) -> bool:
         if any(RULES[found.rule].compares_skills for found in self.diagnostics_of(skill)):
-            return True  # Or these would flicker.
+            return True  # It has diagnostics about other skills, which would vanish until the next pass.
         if len(self.skills) > _FEW_SKILLS:
             return False
         listed = itertools.count()

@@ -3,12 +3,13 @@
 from collections.abc import Iterable
 from typing import Literal
 
-from cskill.diagnostics import Diagnostic
-from cskill.skill.freshness import find_modules
-from cskill.skill.model import Skill, find_entry
-from cskill.workspace.snapshot import Snapshot
+from cskill.base.diagnostics import Diagnostic
+from cskill.files.snapshot import Snapshot
+from cskill.skills.freshness import find_modules
+from cskill.skills.library import find_entry
+from cskill.skills.model import Skill
 
-State = Literal["ready", "broken", "stale", "not-generated"]
+State = Literal["ready", "broken", "needs-install", "stale", "not-generated"]
 
 
 def skill_state(snapshot: Snapshot, skill: Skill, diagnostics: Iterable[Diagnostic]) -> State:
@@ -16,7 +17,9 @@ def skill_state(snapshot: Snapshot, skill: Skill, diagnostics: Iterable[Diagnost
     found = list(diagnostics)
     if any(diagnostic.severity == "error" for diagnostic in found):
         return "broken"
-    if not skill.is_code:
+    if any(diagnostic.rule == "uninstalled-dependency" for diagnostic in found):
+        return "needs-install"
+    if not skill.traits.has_code:
         return "ready"
     if find_entry(snapshot, skill) is None:
         return "not-generated"

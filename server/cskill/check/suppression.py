@@ -2,34 +2,59 @@
 
 import re
 
-from cskill.workspace.snapshot import Snapshot
+from cskill.base.text import LineIndex
+from cskill.files.snapshot import Snapshot
+from cskill.languages.known import language_of
+from cskill.languages.loading import Commentary
 
 _MARK = "cskill-ignore"
-_COMMENT = (
-    r"(?://|/\*|<!--|#)\s*cskill-ignore(-file)?(?![\w-]):?[ \t]*((?:[a-z]+(?:-[a-z]+)*[ \t]*,?[ \t]*)*)"
+_DIRECTIVE = (
+    r"(?<!\S)(?://|/\*|<!--|#)\s*cskill-ignore(-file)?(?![\w-])"
+    r":?[ \t]*((?:[a-z]+(?:-[a-z]+)*[ \t]*,?[ \t]*)*)"
 )
-_WRAPPED_IMPORT = r"""[ \t]*(?:(?:import|export)\b[^;'"{}\n]*\{[^{}]*\}\s*from|from [^\n(]*\([^()]*\))"""
 _WHOLE_FILE = -1
+
+_Silenced = dict[int, list[list[str]]]
+"""By line, the rules that each comment names; no rules means all."""
 
 
 def is_suppressed(snapshot: Snapshot, rule: str, path: str, line: int) -> bool:
+    silenced = snapshot.memo(("suppressions", path), lambda: _read(snapshot, path))
+    return any(not rules or rule in rules for at in (line, _WHOLE_FILE) for rules in silenced.get(at, ()))
+
+
+def _read(snapshot: Snapshot, path: str) -> _Silenced:
     data = snapshot.read(path)
     if not isinstance(data, bytes) or _MARK.encode() not in data:
-        return False
-    silenced = snapshot.memo(("suppressions", path), lambda: _read(snapshot, path))
-    return any(not rules or rule in rules for at, rules in silenced if at in (line, _WHOLE_FILE))
-
-
-def _read(snapshot: Snapshot, path: str) -> list[tuple[int, list[str]]]:
-    """Each comment's line with its rules; no rules means all."""
+        return {}
     lines = snapshot.lines(path)
-    silenced = []
-    for match in re.finditer(_COMMENT, lines.text):
-        line, column = lines.position(match.start())
-        rules = match[2].replace(",", " ").split()
-        silenced.append((_WHOLE_FILE if match[1] else line, rules))
-        if not lines.line(line)[:column].strip():
-            wrapped = re.compile(_WRAPPED_IMPORT).match(lines.text, lines.offset(line + 1, 0))
-            last = lines.position(wrapped.end())[0] if wrapped else line + 1
-            silenced += [(covered, rules) for covered in range(line + 1, last + 1)]
+    comments, imports = _commentary(path, lines)
+    # A comment on lines of its own speaks of what follows, past any further such comments.
+    after = {
+        span.line: span.end_line + 1 for span in comments if not lines.line(span.line)[: span.column].strip()
+    }
+    skipped = {span.line for span in comments if not lines.line(span.end_line)[span.end_column :].strip()}
+    silenced: _Silenced = {}
+    for span in comments:
+        text = lines.text[lines.offset(*span[:2]) : lines.offset(*span[2:])]
+        for match in re.finditer(_DIRECTIVE, text):
+            covered = [_WHOLE_FILE if match[1] else span.line]
+            if (first := after.get(span.line)) is not None:
+                while first in after and first in skipped:
+                    first = after[first]
+                covered += range(first, imports.get(first, first) + 1)
+            for line in covered:
+                silenced.setdefault(line, []).append(match[2].replace(",", " ").split())
     return silenced
+
+
+def _commentary(path: str, lines: LineIndex) -> Commentary:
+    if path.endswith((".md", ".mds")):
+        from cskill.skills.descriptor import markdown_comments
+
+        return Commentary([lines.span(*place) for place in markdown_comments(lines.text)])
+    if path.endswith(".toml"):
+        from cskill.settings.toml_layout import toml_comments
+
+        return Commentary(toml_comments(lines.text))
+    return language_of(path).commentary(lines.text)

@@ -4,72 +4,60 @@ import json
 import os
 import sys
 
-from cskill import paths
-from cskill.check.report import Report
-from cskill.diagnostics import Diagnostic
-from cskill.skill.model import Skill
-from cskill.text import Span, printable
-from cskill.workspace.snapshot import Snapshot
+from cskill.base import paths
+from cskill.base.diagnostics import Diagnostic
+from cskill.base.text import count
+from cskill.check.report import Fixed, Report
+from cskill.cli.terminal import inert, print_patch
+from cskill.files.snapshot import Snapshot
+from cskill.operations.check_json import check_json
 
 FORMATS = ("text", "json", "sarif", "github")
 _GITHUB_LEVELS = {"error": "error", "warning": "warning", "info": "notice", "hint": "notice"}
 
 
-def print_report(
-    form: str, report: Report, snapshot: Snapshot, *, patch: str | None = None, fixed: int = 0
-) -> None:
+def print_report(form: str, report: Report, snapshot: Snapshot, fixed: Fixed) -> None:
     cwd = os.getcwd()
-    diagnostics = sorted(report.diagnostics, key=lambda found: (found.path, found.span, found.rule))
     for note in report.notes:
-        print(f"note: {printable(note)}", file=sys.stderr)
+        print(f"note: {inert(note)}", file=sys.stderr)
     if form == "json":
-        document = {
-            "skills": [skill_json(skill, cwd) for skill in report.skills],
-            "diagnostics": [_diagnostic_json(found, cwd) for found in diagnostics],
-            "notes": report.notes,
-            **({"fixed": fixed} if patch is None else {"diff": patch}),
-        }
-        print(json.dumps(document))
+        print(json.dumps(check_json(report, fixed, cwd)))
         return
     # A fault in a shared helper is one diagnostic for each skill that loads it.
     distinct = list(
-        {(found.path, found.span, found.rule, found.message): found for found in diagnostics}.values()
+        {(found.path, found.span, found.rule, found.message): found for found in report.in_order}.values()
     )
+    if fixed.mended:
+        from cskill.cli.check_text import print_mended
+
+        print_mended(fixed, sys.stdout if form == "text" and fixed.patch is None else sys.stderr)
     if form == "sarif":
         from cskill.cli.sarif import sarif_log
 
-        print(json.dumps(sarif_log(distinct, report.notes, cwd), indent=2))
+        print(json.dumps(sarif_log(distinct, report.notes, _repository(snapshot, cwd)), indent=2))
     elif form == "github":
         for found in distinct:
-            print(_annotation(found, os.path.abspath(os.environ.get("GITHUB_WORKSPACE") or cwd)))
+            print(
+                _annotation(
+                    found, os.path.abspath(os.environ.get("GITHUB_WORKSPACE") or _repository(snapshot, cwd))
+                )
+            )
     else:
-        from cskill.cli.check_text import print_patch, print_text
+        from cskill.cli.check_text import print_text
 
-        if patch is None:
-            print_text(distinct, len(report.skills), fixed, snapshot)
+        if fixed.patch is None:
+            print_text(distinct, len(report.skills), len(fixed.mended), snapshot)
         else:
-            print_patch(patch, fixed)
+            print_patch(fixed.patch)
+            print(f"Would apply {count(len(fixed.mended), 'fix', 'fixes')}.", file=sys.stderr)
 
 
-def skill_json(skill: Skill, cwd: str) -> dict[str, object]:
-    return {"name": skill.name, "kind": skill.kind, "path": paths.relative(skill.folder, cwd)}
+def _repository(snapshot: Snapshot, cwd: str) -> str:
+    """Where GitHub starts to look for a path. A checkout made without git has no `.git`."""
+    from cskill.skills.ignores import repository_root
 
-
-def _place_json(path: str, span: Span, cwd: str) -> dict[str, object]:
-    names = ("line", "column", "endLine", "endColumn")
-    return {"path": paths.relative(path, cwd), **{name: at + 1 for name, at in zip(names, span, strict=True)}}
-
-
-def _diagnostic_json(found: Diagnostic, cwd: str) -> dict[str, object]:
-    return {
-        "rule": found.rule,
-        "severity": found.severity,
-        "message": found.message,
-        "skill": paths.relative(found.skill, cwd),
-        **_place_json(found.path, found.span, cwd),
-        "related": [{"message": text, **_place_json(path, span, cwd)} for path, span, text in found.related],
-        "fixes": [{"title": fix.title, "safe": fix.safe} for fix in found.fixes],
-    }
+    workspace = os.path.abspath(os.environ.get("GITHUB_WORKSPACE") or cwd)
+    return repository_root(snapshot, cwd) or (workspace if paths.is_within(cwd, workspace) else cwd)
 
 
 def _annotation(found: Diagnostic, root: str) -> str:
@@ -90,4 +78,4 @@ def _annotation(found: Diagnostic, root: str) -> str:
 
 
 def _escaped(text: str) -> str:
-    return printable(text.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A"))
+    return inert(text.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A"))

@@ -4,25 +4,31 @@ import os
 import sys
 from collections import Counter
 from collections.abc import Iterator
+from typing import TextIO
 
-from cskill import paths
-from cskill.cli.terminal import Paint, count
-from cskill.diagnostics import SEVERITIES, Diagnostic
-from cskill.text import Span, one_line, printable
-from cskill.workspace.snapshot import Snapshot
+from cskill.base import paths
+from cskill.base.diagnostics import SEVERITIES, Diagnostic
+from cskill.base.text import Span, count, first_of
+from cskill.check.report import Fixed
+from cskill.cli.terminal import Paint, inert, inert_line
+from cskill.files.snapshot import Snapshot
 
 _COLOURS = {"error": "red", "warning": "yellow", "info": "blue", "hint": "cyan"}
 _WIDTH = 120
+_SHOWN_PLACES = 3
 
 
 def print_text(diagnostics: list[Diagnostic], skill_count: int, fixed: int, snapshot: Snapshot) -> None:
     paint = Paint(sys.stdout)
-    for found in diagnostics:
-        print("\n".join(_describe(found, snapshot, paint)), end="\n\n")
+    groups = _by_cause(diagnostics)
+    for found, *others in groups:
+        places = first_of([_place(other.path, other.span) for other in others], _SHOWN_PLACES)
+        also = [f"{' ' * (len(str(found.span.line + 1)) + 2)}= also at {places}"] if others else []
+        print("\n".join([*_describe(found, snapshot, paint), *also]), end="\n\n")
     if not skill_count:
         print("No skills found. A skill is a folder with a cskill.md; `cskill new NAME` makes one.")
         return
-    totals = Counter(found.severity for found in diagnostics)
+    totals = Counter(found.severity for found, *_ in groups)
     nouns = [
         count(totals[level], level, "info" if level == "info" else None)
         for level in SEVERITIES
@@ -41,17 +47,36 @@ def print_text(diagnostics: list[Diagnostic], skill_count: int, fixed: int, snap
         print(f"Fixable: {', '.join(options)}.")
 
 
-def print_patch(patch: str, fixes: int) -> None:
-    """Standard output holds only the patch, byte for byte unless it is a terminal."""
-    shown = printable(patch.replace("\r\n", "\n")) if sys.stdout.isatty() else patch
-    sys.stdout.buffer.write(shown.encode("utf-8", "replace"))
-    print(f"Would apply {count(fixes, 'fix', 'fixes')}.", file=sys.stderr)
+def _by_cause(diagnostics: list[Diagnostic]) -> list[list[Diagnostic]]:
+    """A fault comes first, before the imports that lead to it. A missing package is one cause everywhere."""
+    groups: dict[object, list[Diagnostic]] = {}
+    for found in diagnostics:
+        is_echo = bool(found.related) and found.related[-1].message in found.message
+        path, span, message = found.related[-1] if is_echo else (found.path, found.span, found.message)
+        # A fault's own message may go on with advice.
+        cause = (
+            message
+            if found.rule == "uninstalled-dependency"
+            else (os.path.realpath(path), span, message.partition(". ")[0].rstrip("."))
+        )
+        group = groups.setdefault((found.rule, found.severity, cause), [])
+        is_first_origin = not is_echo and all(other.related for other in group)
+        group.insert(0 if is_first_origin else len(group), found)
+    return list(groups.values())
+
+
+def print_mended(fixed: Fixed, stream: TextIO) -> None:
+    verb = Paint(stream)("fixed" if fixed.patch is None else "would fix", "green")
+    for found in sorted(fixed.mended, key=lambda found: (found.path, found.span)):
+        title = inert_line(found.fixes[0].title)
+        print(f"{_place(found.path, found.span)}: {verb}[{found.rule}]: {title}", file=stream)
+    print(file=stream)
 
 
 def _describe(found: Diagnostic, snapshot: Snapshot, paint: Paint) -> Iterator[str]:
     colour = _COLOURS[found.severity]
     label = paint(f"{found.severity}[{found.rule}]", colour)
-    yield f"{paint(_place(found.path, found.span), 'bold')}: {label}: {one_line(found.message)}"
+    yield f"{paint(_place(found.path, found.span), 'bold')}: {label}: {inert_line(found.message)}"
     number = str(found.span.line + 1)
     margin = " " * (len(number) + 2)
     if excerpt := _excerpt(snapshot, found):
@@ -60,13 +85,13 @@ def _describe(found: Diagnostic, snapshot: Snapshot, paint: Paint) -> Iterator[s
         yield f"{paint(f'{margin}|', 'blue')} {' ' * start}{paint('^' * width, colour)}"
     for path, span, message in found.related:
         is_quoted_above = message in found.message
-        yield f"{margin}= {_place(path, span)}: {'the fault' if is_quoted_above else one_line(message)}"
+        yield f"{margin}= {_place(path, span)}: {'the fault' if is_quoted_above else inert_line(message)}"
     for fix in found.fixes:
-        yield f"{margin}= {'fix' if fix.safe else 'unsafe fix'}: {one_line(fix.title)}"
+        yield f"{margin}= {'fix' if fix.safe else 'unsafe fix'}: {inert_line(fix.title)}"
 
 
 def _place(path: str, span: Span) -> str:
-    return f"{one_line(paths.relative(path, os.getcwd()))}:{span.line + 1}:{span.column + 1}"
+    return f"{inert_line(paths.relative(path, os.getcwd()))}:{span.line + 1}:{span.column + 1}"
 
 
 def _excerpt(snapshot: Snapshot, found: Diagnostic) -> tuple[str, int, int] | None:
@@ -79,7 +104,7 @@ def _excerpt(snapshot: Snapshot, found: Diagnostic) -> tuple[str, int, int] | No
     first = max(0, start - _WIDTH // 2) if len(line) > _WIDTH else 0
     last = first + _WIDTH
     pieces = (line[first:start], line[start : min(end, last)], line[min(end, last) : last])
-    before, marked, after = (printable(piece.replace("\t", "    ")) for piece in pieces)
+    before, marked, after = (inert(piece.replace("\t", "    ")) for piece in pieces)
     before = "…" * bool(first) + before
     return before + marked + after + "…" * (last < len(line)), _width(before), max(_width(marked), 1)
 

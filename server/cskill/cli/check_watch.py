@@ -1,26 +1,25 @@
 """`cskill check --watch`."""
 
-import argparse
 import sys
 from typing import NoReturn
 
+from cskill.base.errors import UsageError
 from cskill.check.checker import Checker
-from cskill.check.report import Report
-from cskill.check.selection import select_skills
+from cskill.check.report import Fixed, Report
 from cskill.cli.check_reports import print_report
-from cskill.errors import UsageError
+from cskill.cli.terminal import inert
+from cskill.files.watching.watched import WatchedSnapshot
+from cskill.operations.check import CheckRequest, skills_to_check
 from cskill.settings.user import UserSettings
-from cskill.text import printable
-from cskill.workspace.watched import WatchedSnapshot
 
 
-def watch(arguments: argparse.Namespace, user: UserSettings) -> NoReturn:
-    with WatchedSnapshot() as snapshot, Checker(snapshot, user, arguments.runtime) as checker:
+def watch(request: CheckRequest, user: UserSettings, form: str) -> NoReturn:
+    with WatchedSnapshot() as snapshot, Checker(snapshot, user, request.runtime) as checker:
         shown: Report | str = ""
         while True:
             latest: Report | str
             try:
-                skills, notes = snapshot.memo("selection", lambda: select_skills(snapshot, arguments.paths))
+                skills, notes = snapshot.memo("selection", lambda: skills_to_check(snapshot, request, user))
                 latest = Report(skills, checker.check(skills), [*checker.notes, *notes])
             except UsageError as error:
                 if shown == "":
@@ -30,9 +29,9 @@ def watch(arguments: argparse.Namespace, user: UserSettings) -> NoReturn:
                 if sys.stdout.isatty():
                     print("\x1b[2J\x1b[H", end="", flush=True)
                 if isinstance(latest, str):
-                    print(f"cskill: {printable(latest)}", file=sys.stderr)
+                    print(f"cskill: {inert(latest)}", file=sys.stderr)
                 else:
-                    print_report(arguments.format, latest, snapshot)
+                    print_report(form, latest, snapshot, Fixed())
                 sys.stdout.flush()
                 print("Watching for changes. Ctrl+C stops.", file=sys.stderr, flush=True)
             shown = latest

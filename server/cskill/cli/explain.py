@@ -2,10 +2,10 @@
 
 import argparse
 
-from cskill.errors import UsageError
+from cskill.base.errors import UsageError
+from cskill.base.text import did_you_mean
 from cskill.rules.reference import reference
 from cskill.rules.registry import GROUPS, RULES
-from cskill.text import did_you_mean
 
 EXAMPLES = """\
 cskill explain                  list the rules

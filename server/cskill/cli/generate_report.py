@@ -2,17 +2,19 @@
 
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
-from cskill import paths
-from cskill.cli.terminal import Paint, count
-from cskill.generation.outcome import Outcome
-from cskill.text import printable
+from cskill.base import paths
+from cskill.base.text import count
+from cskill.cli.terminal import Paint, inert, print_patch
+from cskill.codegen.outcome import GenerationOutcome
 
-_DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
+if TYPE_CHECKING:
+    from cskill.codegen.showing import ShownPrompts
 
 
-def print_outcome(outcome: Outcome, *, has_specs: bool, undo: bool, diff: bool) -> None:
+def print_outcome(outcome: GenerationOutcome, *, has_specs: bool, undo: bool, diff: bool) -> None:
     """With `diff`, standard output holds only the patch."""
     if outcome.preview:
         _print_patch(outcome)
@@ -20,48 +22,54 @@ def print_outcome(outcome: Outcome, *, has_specs: bool, undo: bool, diff: bool) 
     paint = Paint(stream)
     name = paths.relative(outcome.skill.folder, os.getcwd())
     headline, *details = (outcome.error or _achievement(outcome, has_specs, undo)).split("\n")
-    lead = printable(outcome.skill.name if name == os.curdir else name)
-    print(f"{paint(lead, 'green' if outcome.ok else 'red')}: {printable(headline)}", file=stream)
+    lead = inert(outcome.skill.name if name == os.curdir else name)
+    print(f"{paint(lead, 'green' if outcome.ok else 'red')}: {inert(headline)}", file=stream)
     for line in (*details, *_details(outcome)):
-        print(f"  {printable(line)}", file=stream)
+        print(f"  {inert(line)}", file=stream)
     stream.flush()
 
 
-def _print_patch(outcome: Outcome) -> None:
-    paint = Paint(sys.stdout)
-    for change in filter(None, (*outcome.changes, outcome.record_change)):
-        for line in change.diff(paths.relative(change.path, os.getcwd())).split("\n")[:-1]:
-            # A patch for a CRLF file needs its line ends.
-            text = line.removesuffix("\r")
-            colour = _DIFF_COLOURS.get(line[:1])
-            print((paint(printable(text), colour) if colour else printable(text)) + line[len(text) :])
-    sys.stdout.flush()
+def print_prompts(shown: "Sequence[ShownPrompts]") -> None:
+    """Standard output holds only the prompts, with a line before each message."""
+    for outcome, prompts in shown:
+        for target, messages in prompts.items():
+            for role, content in messages:
+                print(inert(f"===== {outcome.skill.name}: {target}: {role} =====\n{content}\n"))
+        for line in filter(None, (outcome.error, *outcome.notes)):
+            print(inert(f"{outcome.skill.name}: {line}"), file=sys.stderr)
+    if not any(prompts or outcome.error for outcome, prompts in shown):
+        print("No prompt: there is no spec for code, such as specs/index.mjs.md.", file=sys.stderr)
 
 
-def _achievement(outcome: Outcome, has_specs: bool, undo: bool) -> str:
+def _print_patch(outcome: GenerationOutcome) -> None:
+    changes = filter(None, (*outcome.changes, outcome.record_change))
+    print_patch("".join(change.diff(paths.relative(change.path, os.getcwd())) for change in changes))
+
+
+def _achievement(outcome: GenerationOutcome, has_specs: bool, undo: bool) -> str:
     if outcome.preview:
-        return f"Would write {', '.join(sorted(change.target for change in outcome.changes))}."
+        targets = sorted(change.target for change in outcome.changes)
+        return f"Would write {', '.join(targets) or 'only the record'}."
     if outcome.written:
         return f"Wrote {', '.join(outcome.written)}."
     if outcome.accepted:
         return f"Accepted {', '.join(outcome.accepted)} as up to date."
     if undo:
         return f"Undid the generation of {', '.join(outcome.restored)}." if outcome.restored else "Undone."
-    return (
-        "Up to date."
-        if has_specs
-        else "Nothing to generate: it has no spec for code, such as specs/index.mjs.md."
-    )
+    if outcome.untracked:
+        return "Not tracked."
+    if outcome.writes_specs:
+        return (
+            "No spec to write." if outcome.notes or not has_specs else "The specs are in step with the code."
+        )
+    if has_specs:
+        return "Up to date."
+    return "Nothing to generate: it has no spec for code, such as specs/index.mjs.md. See `cskill spec`."
 
 
-def _details(outcome: Outcome) -> Iterator[str]:
-    if outcome.ok and outcome.verified:
-        examples = outcome.verified.examples
-        if examples:
-            yield f"Verified by `cskill check` and {count(examples, 'example')}."
-        else:
-            why = "the examples were turned off" if examples is None else "the skill has no examples"
-            yield f"Verified by `cskill check` only: {why}."
+def _details(outcome: GenerationOutcome) -> Iterator[str]:
+    if outcome.evidence:
+        yield from outcome.evidence.split("\n")
     if cost := outcome.cost if outcome.cost.calls else None:
         tokens = (
             f", {cost.input_tokens:,} tokens in and {cost.output_tokens:,} out" if cost.input_tokens else ""
@@ -69,5 +77,5 @@ def _details(outcome: Outcome) -> Iterator[str]:
         yield f"Took {count(cost.calls, 'model call')}{tokens}."
     if outcome.preview:
         yield from (f"{file.message}, so applying this takes --force." for file in outcome.protected)
-        yield "The same command without --diff writes this code, and does not ask the model again."
+        yield "The same command without --diff writes this, and does not ask the model again."
     yield from outcome.notes

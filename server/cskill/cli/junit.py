@@ -1,15 +1,20 @@
 """Test results as JUnit XML, which CI systems display."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from cskill import paths
-from cskill.runtime.testing import SkillResults
-from cskill.text import printable
+from cskill.base import paths
+from cskill.base.text import FILE_START, printable
+from cskill.cli.terminal import COMMAND_ANYWHERE, COMMAND_AT_LINE_START
+from cskill.skills.examples import ExampleProblem
+from cskill.skills.model import Skill
+from cskill.testing.results import SkillResults
 
 
-def junit_report(skills: Sequence[SkillResults], cwd: str) -> str:
+def junit_report(skills: Sequence[SkillResults], cwd: str, lacking_examples: Iterable[Skill] = ()) -> str:
+    lack = (ExampleProblem("This skill has no examples.", FILE_START),)
+    skills = [*skills, *(SkillResults(skill, skill.descriptor_path, (), lack) for skill in lacking_examples)]
     root = Element("testsuites", {"name": "cskill", **_totals(skills)})
     for skill in skills:
         name, file = _xml(skill.skill.name), _xml(paths.relative(skill.path, cwd))
@@ -29,7 +34,9 @@ def junit_report(skills: Sequence[SkillResults], cwd: str) -> str:
                 if text:
                     SubElement(case, tag).text = _xml(text)
     indent(root)
-    return '<?xml version="1.0" encoding="UTF-8"?>\n' + tostring(root, encoding="unicode")
+    # As character references these read back the same, and a CI runner that sees the report obeys none.
+    text = re.sub(COMMAND_ANYWHERE, "#&#35;", tostring(root, encoding="unicode"))
+    return '<?xml version="1.0" encoding="UTF-8"?>\n' + re.sub(COMMAND_AT_LINE_START, r"\1&#58;:", text)
 
 
 def _totals(skills: Sequence[SkillResults]) -> dict[str, str]:

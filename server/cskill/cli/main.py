@@ -1,25 +1,32 @@
 """Parses the command line and hands over to one command. Only that command's module is imported."""
 
 import argparse
+import errno
 import io
 import os
+import stat
 import sys
 from contextlib import suppress
 from importlib import import_module
 from typing import NoReturn
 
 from cskill import __version__
-from cskill.errors import UsageError
-from cskill.text import printable
+from cskill.base.errors import UsageError
+from cskill.cli.terminal import inert
 
 COMMANDS = {
     "check": "Report what the runtime will refuse, without running anything",
     "run": "Run one skill",
+    "ask": "Give a prompt to the whole agent, which picks the skills",
     "test": "Run the skills' examples",
+    "graph": "Show what the planner is offered, and which skills allow or call which",
     "generate": "Bring src/ up to date with specs/",
+    "spec": "Write or update specs/ from the code in src/",
+    "migrate": "Bring skills up to a newer version of the library",
     "new": "Create a skill",
     "list": "List the skills and their state",
     "explain": "Describe a rule",
+    "guide": "Print a one-page guide for coding agents that write Code Skills",
     "doctor": "Show the Node, library, engine and model in use",
     "server": "Start the language server on standard input and output",
 }
@@ -62,6 +69,8 @@ def _command_parser(name: str) -> argparse.ArgumentParser:
     )
     parser.set_defaults(execute=command.execute)
     command.configure(parser)
+    if parser.get_default("format"):
+        parser.add_argument("--output", metavar="FILE", help="write to this file in place of standard output")
     return parser
 
 
@@ -75,21 +84,42 @@ def _dispatch(argv: list[str]) -> int:
         parser.parse_args(argv or ["--help"])
         parser.error("the command must come first")
     arguments = _command_parser(argv[0]).parse_intermixed_args(argv[1:])
+    if getattr(arguments, "output", None) is None:
+        return _execute(arguments)
+    from cskill.cli.output import printed_into, require_report_file
+
+    try:
+        require_report_file("--output", arguments.output)
+        if getattr(arguments, "watch", False):
+            raise UsageError("--watch never ends, so it cannot be combined with --output.")
+        return printed_into(arguments.output, lambda: _execute(arguments))
+    except (UsageError, OSError) as error:
+        return _refuse(error, as_json=arguments.format == "json")
+
+
+def _execute(arguments: argparse.Namespace) -> int:
     try:
         code: int = arguments.execute(arguments)
         sys.stdout.flush()
-    except BrokenPipeError:
-        raise
     except (UsageError, OSError) as error:
+        if _is_closed_pipe(error):
+            raise BrokenPipeError from error
         return _refuse(error, as_json=getattr(arguments, "format", None) == "json")
     return code
+
+
+def _is_closed_pipe(error: Exception) -> bool:
+    if os.name == "nt" and isinstance(error, OSError) and error.errno == errno.EINVAL and not error.filename:
+        # Windows reports a write to a closed pipe as an invalid argument.
+        return stat.S_ISFIFO(os.fstat(1).st_mode)
+    return isinstance(error, BrokenPipeError)
 
 
 def _refuse(error: UsageError | OSError, *, as_json: bool) -> int:
     message = str(error)
     if isinstance(error, OSError):
         message = (f"{error.filename}: " if error.filename else "") + (error.strerror or message)
-    print(f"cskill: {printable(message)}", file=sys.stderr)
+    print(f"cskill: {inert(message)}", file=sys.stderr)
     if as_json:
         import json
 
@@ -98,11 +128,23 @@ def _refuse(error: UsageError | OSError, *, as_json: bool) -> int:
     return 2
 
 
+def _enter_real_folder() -> None:
+    """Windows keeps the working folder as it was typed. Other systems give its real path."""
+    real = os.path.realpath(os.curdir)
+    # A mapped drive keeps its letter, as cmd.exe cannot start in a network path.
+    if not real.startswith("\\\\"):
+        os.chdir(real)
+
+
 def main() -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
+            # Windows would turn each `\n` into `\r\n`, and so change a result that has its own line ends.
+            encoding = None if stream.isatty() else "utf-8"
+            stream.reconfigure(encoding=encoding, errors="backslashreplace", newline="\n")
     try:
+        if os.name == "nt":
+            _enter_real_folder()
         code = _dispatch(sys.argv[1:])
     except KeyboardInterrupt:
         code = 130

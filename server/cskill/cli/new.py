@@ -4,9 +4,11 @@ import argparse
 import os
 import shlex
 
-from cskill import paths
-from cskill.skill.scaffold import Language, create_skill
-from cskill.text import printable
+from cskill.base import paths
+from cskill.cli.terminal import inert
+from cskill.cli.wording import user_settings
+from cskill.languages.known import DEFAULT_LANGUAGE, LANGUAGES
+from cskill.operations.new import create_skill
 
 EXAMPLES = """\
 cskill new greet
@@ -23,11 +25,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def execute(arguments: argparse.Namespace) -> int:
     cwd = os.getcwd()
-    language: Language = "python" if arguments.python else "javascript"
-    created = create_skill(cwd, arguments.name, language=language, spec=arguments.spec)
+    language = LANGUAGES["python"] if arguments.python else DEFAULT_LANGUAGE
+    created = create_skill(cwd, arguments.name, user_settings(), language=language, spec=arguments.spec)
     for path in created.files:
-        print(f"Created {printable(paths.relative(path, cwd))}")
-    folder = printable(shlex.quote(paths.relative(created.skill.folder, cwd)))
+        print(f"Created {inert(paths.relative(path, cwd))}")
+    folder = inert(shlex.quote(paths.relative(created.skill.folder, cwd)))
     first = [f"cskill generate {folder}"] if arguments.spec else []
     print("\nNext:", *first, f"cskill run {folder} Ada", f"cskill test {folder}", sep="\n  ")
     return 0

@@ -8,35 +8,43 @@ import sys
 from dataclasses import replace
 from typing import Any
 
-from cskill import paths
+from cskill.base import paths
+from cskill.base.errors import UsageError
+from cskill.base.strict_json import parse_json
+from cskill.base.text import decode_as_saved
 from cskill.cli.run_options import add_engine_options, add_timeout_option, on_interrupt
 from cskill.cli.run_report import RunReport
-from cskill.errors import UsageError
-from cskill.models.configuration import configured_model
-from cskill.runtime.outcome import Event, InspectorReady, RunOutcome
-from cskill.runtime.recording import require_savable, save_example
-from cskill.runtime.request import RunRequest
-from cskill.runtime.runner import run_skill
+from cskill.cli.selection import selector_here
+from cskill.cli.terminal import inert
+from cskill.cli.wording import user_settings
+from cskill.execution.outcome import Event, InspectorReady
+from cskill.execution.request import RunRequest
+from cskill.files.snapshot import Snapshot
+from cskill.operations.run import WantedRun, perform, wanted_run
 from cskill.settings.user import UserSettings
-from cskill.skill.examples import parse_json
-from cskill.skill.model import find_entry
-from cskill.text import decode_as_saved, printable
-from cskill.workspace.discovery import skill_named
-from cskill.workspace.snapshot import Snapshot
+from cskill.skills.library import find_entry
+from cskill.skills.model import Skill
+from cskill.testing.scratch_runs import ScratchRun
 
 EXAMPLES = """\
 cskill run shout "hello"
 cskill run skills/total - --context '{"tenant": "a"}' < order.json
 cskill run summarise "the report" --attach report.txt --save "summarises a report"
+cskill run close-order 17 --scratch --save "closes an order"
+cskill run close-order --example "closes an order"
 cskill run chat "and then?" --session demo
 cskill run shout "hello" --inspect"""
 _INTERRUPTED = 130
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("skill", metavar="SKILL", help="a skill's folder or name")
+    add_run_options(parser)
+
+
+def add_run_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("skill", metavar="SKILL", help="a skill's folder or name")
-    add("prompt", metavar="PROMPT", nargs="?", default="", help="the prompt; - reads standard input")
+    add("prompt", metavar="PROMPT", nargs="?", help="the prompt; - reads standard input")
     add("--context", metavar="JSON", help="an object, whose keys are also copied onto args")
     add_engine_options(parser)
     add_timeout_option(parser)
@@ -44,24 +52,35 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--format", choices=("text", "json"), default="text")
     add("--attach", metavar="FILE", action="append", default=[], help="add a file to attachments; repeatable")
     add("--session", metavar="NAME", help="keep sessionMemory between runs, under this name")
-    add("--model", metavar="NAME", help="the caller's choice of model: args.model on the main runtime")
+    add("--model", metavar="NAME", help="the caller's choice of model, where the runtime passes args.model")
     add("--start-dir", metavar="FOLDER", help="where the agent starts (default: the folder above skills/)")
     add("--inspect", action="store_true", help="wait for a debugger to attach to Node")
     add("--inspect-port", metavar="PORT", type=int, help="the same, on this port (default: 9229; 0: any)")
+    add("--example", metavar="NAME", help="take everything from this example, and run in a scratch copy")
+    place = parser.add_mutually_exclusive_group()
+    place.add_argument("--scratch", action="store_true", help="run in a scratch copy of the project")
+    place.add_argument("--in-place", action="store_true", help="with --example, run in the project itself")
     add("--save", metavar="NAME", help="record the run, with the model's replies, in examples.toml")
     add("--force", action="store_true", help="with --save, replace the example of that name")
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    request, cwd = _request(arguments), os.getcwd()
+    return run_and_report(selector_here().one(arguments.skill), arguments)
+
+
+def run_and_report(skill: Skill, arguments: argparse.Namespace) -> int:
+    wanted, cwd = _wanted(skill, arguments), os.getcwd()
+    request, user, report = wanted.request, user_settings(), RunReport(cwd)
     if arguments.save is not None:
-        require_savable(request.skill, arguments.save, replace=arguments.force)
-    user, report = UserSettings(), RunReport(cwd)
+        from cskill.testing.recording import require_savable
+
+        require_savable(request, arguments.save, user=user, replace=arguments.force)
     document: dict[str, Any] = {}
     generated = not arguments.generate or _generate(request, user, report, document)
     if arguments.prompt == "-":
         request = replace(request, prompt=decode_as_saved(sys.stdin.buffer.read()) if sys.stdin else "")
-    outcome = asyncio.run(_run(request, user, report, streamed=arguments.format == "text"))
+    wanted = wanted._replace(request=request)
+    outcome, files = asyncio.run(_run(wanted, user, report, streamed=arguments.format == "text"))
     code = (
         _INTERRUPTED
         if outcome.error and outcome.error.phase == "cancelled"
@@ -69,47 +88,53 @@ def execute(arguments: argparse.Namespace) -> int:
     )
     if arguments.format == "text":
         report.outcome(outcome)
+        report.changed_files(files)
+    if wanted.in_scratch:
+        document["changedFiles"] = [paths.relative(path, cwd) for path in files]
     if arguments.save is not None:
+        from cskill.testing.recording import save_example
+
         try:
-            path, _ = save_example(request, outcome, arguments.save, replace=arguments.force)
-            document["saved"] = paths.relative(path, cwd)
+            saved = save_example(
+                request, outcome, arguments.save, user=user, replace=arguments.force, files=files
+            )
+            document |= {"saved": paths.relative(saved.path, cwd), "warnings": saved.warnings}
             report.say(f"Saved the example `{arguments.save}` in {document['saved']}.")
-            if request.session is not None:
-                report.say("note: An example starts with empty session memory, so it may end otherwise.")
+            for warning in saved.warnings:
+                report.say(f"warning: {warning}", "yellow")
         except UsageError as error:
-            print(f"cskill: {printable(str(error))}", file=sys.stderr)
+            print(f"cskill: {inert(str(error))}", file=sys.stderr)
             code = code or 2
     if arguments.format == "json":
         print(json.dumps(outcome.to_json(cwd) | document))
     return code
 
 
-async def _run(request: RunRequest, user: UserSettings, report: RunReport, *, streamed: bool) -> RunOutcome:
+async def _run(wanted: WantedRun, user: UserSettings, report: RunReport, *, streamed: bool) -> ScratchRun:
     def on_event(event: Event) -> None:
         if streamed or isinstance(event, InspectorReady):
             report.event(event)
 
     stop = asyncio.Event()
     on_interrupt(stop.set)
-    return await run_skill(request, user=user, on_event=on_event, stop=stop)
+    on_turn = report.turn if streamed else lambda outcome: None
+    return await perform(wanted, user=user, on_event=on_event, stop=stop, on_turn=on_turn)
 
 
 def _generate(request: RunRequest, user: UserSettings, report: RunReport, document: dict[str, Any]) -> bool:
     """A failure is reported, and the code that is there still runs."""
     from cskill.cli.generate import progress_printer
-    from cskill.generation.request import GenerateRequest
-    from cskill.generation.service import generate_skill
+    from cskill.codegen.request import GenerateRequest
+    from cskill.operations.generate import generate_before_running
 
     skill = request.skill
-    wanted = GenerateRequest(skill, runtime=request.runtime, wait=True, on_progress=progress_printer(skill))
-    try:
-        outcome = asyncio.run(generate_skill(wanted, user=user, model=configured_model(user)))
-        written, error = outcome.written, outcome.error
-    except UsageError as refusal:
-        if find_entry(Snapshot(), skill) is None:
-            raise
-        written, error = [], str(refusal)
-    document["generation"] = {"written": written, "error": error}
+    if not skill.traits.has_code:
+        raise UsageError("--generate is for a Code Skill. `cskill generate` brings all of them up to date.")
+    wanted = GenerateRequest(skill, runtime=request.runtime, on_progress=progress_printer(skill))
+    written, error = asyncio.run(generate_before_running(wanted, user))
+    if isinstance(error, UsageError) and find_entry(Snapshot(), skill) is None:
+        raise error
+    document["generation"] = {"written": written, "error": error and str(error)}
     if error:
         report.say(f"Generation failed: {error}", "yellow")
     elif written:
@@ -117,7 +142,7 @@ def _generate(request: RunRequest, user: UserSettings, report: RunReport, docume
     return error is None
 
 
-def _request(arguments: argparse.Namespace) -> RunRequest:
+def _wanted(skill: Skill, arguments: argparse.Namespace) -> WantedRun:
     port = (
         arguments.inspect_port if arguments.inspect_port is not None else 9229 if arguments.inspect else None
     )
@@ -127,19 +152,21 @@ def _request(arguments: argparse.Namespace) -> RunRequest:
         raise UsageError(f"There is no folder {arguments.start_dir}.")
     if arguments.force and arguments.save is None:
         raise UsageError("--force goes with --save. To replace edited code, use `cskill generate --force`.")
-    return RunRequest(
-        skill=skill_named(Snapshot(), arguments.skill),
-        prompt=arguments.prompt,
-        context={} if arguments.context is None else _context(arguments.context),
-        runtime=arguments.runtime,
-        engine=arguments.engine,
-        timeout=arguments.timeout,
-        attachments=[os.path.abspath(path) for path in arguments.attach],
-        session=arguments.session,
-        model_name=arguments.model,
-        inspect=port,
-        start_dir=arguments.start_dir and os.path.abspath(arguments.start_dir),
-        cwd=os.getcwd(),
+    options = {
+        "prompt": arguments.prompt,
+        "context": None if arguments.context is None else _context(arguments.context),
+        "runtime": arguments.runtime,
+        "engine": arguments.engine,
+        "timeout": arguments.timeout,
+        "attachments": [os.path.abspath(path) for path in arguments.attach] or None,
+        "session": arguments.session,
+        "model_name": arguments.model,
+        "inspect": port,
+        "start_dir": arguments.start_dir and selector_here().path_of(arguments.start_dir),
+        "cwd": os.getcwd(),
+    }
+    return wanted_run(
+        skill, options, example=arguments.example, scratch=arguments.scratch, in_place=arguments.in_place
     )
 
 

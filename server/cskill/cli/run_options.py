@@ -6,15 +6,18 @@ import contextlib
 import signal
 from collections.abc import Callable
 
-from cskill.runtime.request import ENGINES
-from cskill.skill.contract import RUNTIMES
+from cskill.contract import ENGINES
+from cskill.contract.profiles import RUNTIMES
 
 
 def add_engine_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--runtime",
         choices=RUNTIMES,
-        help="the generation whose arguments to pass (default: cskill.toml, else the library's, else any)",
+        help=(
+            "the version of the library whose arguments to pass (default: cskill.toml, "
+            "else the library's, else any)"
+        ),
     )
     parser.add_argument(
         "--engine",
@@ -42,5 +45,5 @@ def on_interrupt(act: Callable[[], object]) -> None:
     for number in (signal.SIGINT, signal.SIGTERM):
         try:
             loop.add_signal_handler(number, act)
-        except NotImplementedError:  # Windows
+        except NotImplementedError:  # Windows has no signal handlers in the event loop.
             signal.signal(number, lambda *_: loop.call_soon_threadsafe(act))

@@ -3,13 +3,18 @@
 import json
 import re
 import sys
+from collections.abc import Mapping
 
-from cskill.cli.terminal import Paint
-from cskill.runtime.outcome import Call, Event, Failure, Output, RunOutcome
-from cskill.text import printable
-from cskill.workspace.snapshot import Snapshot
+from cskill.base import paths
+from cskill.base.text import first_of
+from cskill.cli.terminal import Paint, inert
+from cskill.execution.outcome import Call, CallBegan, Event, Failure, Output, RunOutcome
+from cskill.execution.trace import Trace
+from cskill.files.snapshot import Snapshot
+from cskill.testing.expectations import FileState, as_text
 
 _EXCERPT_WIDTH = 160
+_SHOWN_FILES = 10
 
 
 class RunReport:
@@ -17,23 +22,36 @@ class RunReport:
         self._cwd = cwd
         self._paint = Paint(sys.stderr)
         self._mid_line = False
+        self._trace = Trace()
 
     def say(self, text: str, colour: str | None = "dim") -> None:
-        text = printable(text)
+        text = inert(text)
         self._end_line()
         print(self._paint(text, colour) if colour else text, file=sys.stderr, flush=True)
 
     def event(self, event: Event) -> None:
         if isinstance(event, Output):
-            sys.stderr.write(printable(event.text.replace("\r\n", "\n")))
+            sys.stderr.write(inert(event.text.replace("\r\n", "\n")))
             sys.stderr.flush()
             self._mid_line = not event.text.endswith("\n")
-        elif isinstance(event, Call):
-            self.say(f"{'  ' * event.depth}- {event.summary}")
+        elif isinstance(event, CallBegan | Call):
+            for line in self._trace.lines_for(event):
+                self.say(line)
         else:
             self.say(
                 f"Waiting for a debugger on port {event.port}. Open chrome://inspect, or attach your editor."
             )
+
+    def turn(self, outcome: RunOutcome) -> None:
+        self.say(
+            f"turn {outcome.turn}: {outcome.error.headline if outcome.error else as_text(outcome.result)}",
+            None,
+        )
+
+    def changed_files(self, files: Mapping[str, FileState]) -> None:
+        names = [paths.relative(path, self._cwd) + " (deleted)" * (files[path] is False) for path in files]
+        if names:
+            self.say(f"Changed, in the scratch copy only: {first_of(names, _SHOWN_FILES)}.")
 
     def outcome(self, outcome: RunOutcome) -> None:
         self._end_line()
@@ -43,19 +61,19 @@ class RunReport:
             result = outcome.result
             text = result if isinstance(result, str) else json.dumps(result, ensure_ascii=False, indent=2)
             # A pipe gets the result exactly; a terminal must not be steered by it.
-            shown = printable(text.replace("\r\n", "\n")) if sys.stdout.isatty() else text
+            shown = inert(text.replace("\r\n", "\n")) if sys.stdout.isatty() else text
             print(shown, end="" if shown.endswith("\n") else "\n", flush=True)
         for note in outcome.notes:
             self.say(f"note: {note}", "yellow")
 
     def _failure(self, failure: Failure, outcome: RunOutcome) -> None:
         label = self._paint(f"error[{failure.phase}]", "red")
-        print(f"{label} {printable(failure.headline)}", file=sys.stderr)
+        print(f"{label} {inert(failure.headline)}", file=sys.stderr)
         for number, frame in enumerate(failure.frames):
             self.say(f"    {frame.text(self._cwd)}", None)
             line = Snapshot().lines(frame.path).line(frame.line) if number == 0 else ""
             if line.strip() and len(line) <= _EXCERPT_WIDTH and (frame.line, frame.column) != (0, 0):
-                indent = re.sub(r"[^\t]", " ", printable(line[: frame.column]))
+                indent = re.sub(r"[^\t]", " ", inert(line[: frame.column]))
                 self.say(f"    | {line}\n    | {indent}^")
         self.say(
             f"Failed after {outcome.duration_ms} ms (engine: {outcome.engine}, runtime: {outcome.runtime})."

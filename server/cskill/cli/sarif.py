@@ -4,26 +4,28 @@ import os
 from pathlib import Path
 from urllib.parse import quote
 
-from cskill import __version__, paths
-from cskill.diagnostics import Diagnostic
+from cskill import __version__
+from cskill.base import paths
+from cskill.base.diagnostics import Diagnostic
+from cskill.base.text import Span
 from cskill.rules.registry import RULES
 from cskill.rules.rule import Rule
-from cskill.text import Span
 
 _LEVELS = {"error": "error", "warning": "warning", "info": "note", "hint": "note"}
 _ROOT = "%SRCROOT%"
 
 
-def sarif_log(diagnostics: list[Diagnostic], notes: list[str], cwd: str) -> dict[str, object]:
+def sarif_log(diagnostics: list[Diagnostic], notes: list[str], root: str) -> dict[str, object]:
+    """Code scanning looks for each path from `root`, the top of the repository."""
     notifications = [{"level": "warning", "message": _message(note)} for note in notes]
     run = {
         "tool": {
             "driver": {"name": "cskill", "version": __version__, "rules": list(map(_rule, RULES.values()))}
         },
         "invocations": [{"executionSuccessful": True, "toolExecutionNotifications": notifications}],
-        "originalUriBaseIds": {_ROOT: {"uri": Path(cwd).as_uri().rstrip("/") + "/"}},
+        "originalUriBaseIds": {_ROOT: {"uri": Path(root).as_uri().rstrip("/") + "/"}},
         "columnKind": "unicodeCodePoints",
-        "results": [_result(found, cwd) for found in diagnostics],
+        "results": [_result(found, root) for found in diagnostics],
     }
     return {"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}
 
@@ -38,15 +40,15 @@ def _rule(rule: Rule) -> dict[str, object]:
     }
 
 
-def _result(found: Diagnostic, cwd: str) -> dict[str, object]:
+def _result(found: Diagnostic, root: str) -> dict[str, object]:
     return {
         "ruleId": found.rule,
         "ruleIndex": list(RULES).index(found.rule),
         "level": _LEVELS[found.severity],
         "message": _message(found.message),
-        "locations": [_location(found.path, found.span, cwd)],
+        "locations": [_location(found.path, found.span, root)],
         "relatedLocations": [
-            {"id": number, "message": _message(text), **_location(path, span, cwd)}
+            {"id": number, "message": _message(text), **_location(path, span, root)}
             for number, (path, span, text) in enumerate(found.related)
         ],
     }
@@ -57,8 +59,8 @@ def _message(text: str) -> dict[str, str]:
     return {"text": text.replace("[", "\\[").replace("]", "\\]")}
 
 
-def _location(path: str, span: Span, cwd: str) -> dict[str, object]:
-    relative = paths.relative(path, cwd)
+def _location(path: str, span: Span, root: str) -> dict[str, object]:
+    relative = paths.relative(path, root)
     artifact = {"uri": quote(os.fsencode(relative)), "uriBaseId": _ROOT}
     names = ("startLine", "startColumn", "endLine", "endColumn")
     return {

@@ -1,13 +1,23 @@
-"""Colour, where a terminal wants it."""
+"""What goes to a terminal or a CI log: colour where it is wanted, and users' text kept as text."""
 
 import os
+import re
+import sys
 from typing import TextIO
 
+from cskill.base.text import one_line, printable
+
+COMMAND_AT_LINE_START = r"(?m)^(\s*)::"
+"""GitHub Actions obeys a line that starts like this."""
+COMMAND_ANYWHERE = r"##(?=\w*\[)"
+"""GitHub Actions, Azure Pipelines and TeamCity obey `##[`, `##vso[` and `##teamcity[` anywhere in a line."""
+
+_DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 _CODES = {"bold": "1", "dim": "2", "red": "1;31", "green": "32", "yellow": "1;33", "blue": "34", "cyan": "36"}
 
 
 class Paint:
-    """`paint(text, "red")` colours text for one stream. Pass users' text through `printable` first."""
+    """`paint(text, "red")` colours text for one stream. Pass users' text through `inert` first."""
 
     def __init__(self, stream: TextIO) -> None:
         wanted = stream.isatty() and os.environ.get("TERM") != "dumb"
@@ -17,5 +27,31 @@ class Paint:
         return f"\x1b[{_CODES[colour]}m{text}\x1b[0m" if self._enabled else text
 
 
-def count(number: int, noun: str, plural: str | None = None) -> str:
-    return f"{number} {noun if number == 1 else plural or noun + 's'}"
+def inert(text: str) -> str:
+    """Users' text that can steer neither a terminal nor a CI runner."""
+    return re.sub(COMMAND_AT_LINE_START, r"\1\\::", re.sub(COMMAND_ANYWHERE, r"#\\#", printable(text)))
+
+
+def inert_line(text: str) -> str:
+    return inert(one_line(text))
+
+
+def inert_json(document: object) -> str:
+    """It reads back as the same document."""
+    import json
+
+    return re.sub(COMMAND_ANYWHERE, r"#\\u0023", json.dumps(document))
+
+
+def print_patch(patch: str) -> None:
+    """Byte for byte, unless standard output is a terminal."""
+    from cskill.base.patches import patch_bytes
+
+    sys.stdout.flush()
+    if sys.stdout.isatty():
+        paint = Paint(sys.stdout)
+        for line in printable(patch.replace("\r\n", "\n")).split("\n")[:-1]:
+            print(paint(line, _DIFF_COLOURS[line[0]]) if line[:1] in _DIFF_COLOURS else line)
+    else:
+        sys.stdout.buffer.write(patch_bytes(patch))
+    sys.stdout.flush()

@@ -2,31 +2,33 @@
 
 import argparse
 import asyncio
-import json
 import os
 import sys
-import textwrap
-from functools import partial
+from collections.abc import Callable
+from typing import NoReturn
 
-from cskill import paths
-from cskill.cli.junit import junit_report
+from cskill import contract
+from cskill.base import paths
+from cskill.base.errors import UsageError
+from cskill.base.text import first_of
+from cskill.cli.output import require_report_file, write_report
 from cskill.cli.run_options import add_engine_options, add_timeout_option
-from cskill.cli.terminal import Paint, count
-from cskill.errors import UsageError
-from cskill.runtime.testing import ExampleResult, SkillResults, results_json, run_examples
-from cskill.settings.user import UserSettings
-from cskill.skill.examples import read_examples
-from cskill.skill.model import Skill
-from cskill.text import did_you_mean, printable
-from cskill.workspace.discovery import skill_named, skills_for_paths
-from cskill.workspace.snapshot import Snapshot
+from cskill.cli.selection import selector_here
+from cskill.cli.terminal import inert, inert_json, inert_line
+from cskill.cli.test_report import TestPrinter
+from cskill.cli.wording import user_settings
+from cskill.operations.test import Selection, TestReport, choose_examples, concluded, require_live_model
+from cskill.testing.coverage import lcov
+from cskill.testing.results import SkillResults
+from cskill.testing.suite import Chosen, Listeners, Suite, SuiteOptions
 
 EXAMPLES = """\
 cskill test
 cskill test shout --example shouts
-cskill test --engine builtin --runtime main
-cskill test --format junit > report.xml"""
-_SHOWN_LINES = 200
+cskill test --watch
+cskill test --coverage --lcov lcov.info
+cskill test support-desk --live --repeat 10
+cskill test --format junit --output report.xml"""
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -35,92 +37,119 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--example", metavar="NAME", action="append", help="run only examples of this name; repeatable")
     add_engine_options(parser)
     add_timeout_option(parser)
+    add(
+        "--jobs", "-j", metavar="N", type=_positive, help="run this many at once (default: one for each core)"
+    )
+    add("--watch", action="store_true", help="after each edit, run again what it can affect")
+    add("--update", action="store_true", help="rewrite the expectations that fail, and show the diff")
+    add("--coverage", action="store_true", help="show which lines ran")
+    add("--lcov", metavar="FILE", help="write the coverage to this file")
+    add("--live", action="store_true", help="ask the real model in place of the scripted replies")
+    add(
+        "--repeat", metavar="N", type=_positive, default=1, help="run each example N times, for its pass rate"
+    )
+    add("--in-place", action="store_true", help="run in the project itself, not in a scratch copy")
+    add("--keep", action="store_true", help="keep the scratch copy of each example that fails")
+    add("--require-examples", action="store_true", help="fail if a skill has no examples")
     add("--format", choices=("text", "json", "junit"), default="text")
 
 
+def _positive(text: str) -> int:
+    if not (text.isascii() and text.isdigit() and 0 < int(text) <= 10_000):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 1 to 10000")
+    return int(text)
+
+
 def execute(arguments: argparse.Namespace) -> int:
-    snapshot, cwd = Snapshot(), os.getcwd()
-    chosen = _chosen_examples(snapshot, _skills(snapshot, arguments.skills or ["."]), arguments.example)
-    skills = asyncio.run(_run(chosen, arguments))
-    if arguments.format == "json":
-        print(json.dumps(results_json(skills, cwd)))
-    elif arguments.format == "junit":
-        print(junit_report(skills, cwd))
-    else:
-        _print_summary(skills, cwd)
-    return 0 if all(skill.ok for skill in skills) else 1
+    _refuse_conflicts(arguments)
+    if arguments.watch:
+        _watch(arguments)
+    selection = choose_examples(selector_here(), arguments.skills, arguments.example)
+    return int(not _round(arguments, selection, selection.chosen).ok)
 
 
-def _skills(snapshot: Snapshot, arguments: list[str]) -> list[Skill]:
-    found: list[Skill] = []
-    for argument in arguments:
-        under = skills_for_paths(snapshot, [argument]) if os.path.isdir(argument) else []
-        found += under if under or argument == "." else [skill_named(snapshot, argument)]
-    return [skill for skill in dict.fromkeys(found) if skill.is_code]
-
-
-def _chosen_examples(
-    snapshot: Snapshot, skills: list[Skill], wanted: list[str] | None
-) -> dict[Skill, list[str]]:
-    """The skills that have something to run or to report, each with the names of its examples."""
-    chosen, known = {}, []
-    for skill in skills:
-        found = read_examples(snapshot, skill)
-        known += [example.name for example in found.examples]
-        names = [example.name for example in found.examples if not wanted or example.name in wanted]
-        if names or (found.problems and not wanted):
-            chosen[skill] = names
-    for name in wanted or ():
-        if name not in known:
-            raise UsageError(
-                f"There is no example called `{name}`, or it is malformed.{did_you_mean(name, known)}"
-            )
-    return chosen
-
-
-async def _run(chosen: dict[Skill, list[str]], arguments: argparse.Namespace) -> list[SkillResults]:
-    return [
-        await run_examples(
-            skill,
-            user=UserSettings(),
-            names=names,
-            runtime=arguments.runtime,
-            engine=arguments.engine,
-            timeout=arguments.timeout,
-            on_result=partial(_print_result, skill) if arguments.format == "text" else None,
+def _refuse_conflicts(arguments: argparse.Namespace) -> None:
+    if arguments.update and (arguments.live or arguments.repeat > 1):
+        raise UsageError(
+            "--update takes one scripted run of each example, so it goes with neither --live nor --repeat."
         )
-        for skill, names in chosen.items()
-    ]
+    if arguments.in_place and (arguments.keep or arguments.watch):
+        raise UsageError(
+            f"--{'keep' if arguments.keep else 'watch'} needs scratch copies, and --in-place makes none."
+        )
+    if arguments.lcov:
+        require_report_file("--lcov", arguments.lcov)
 
 
-def _print_result(skill: Skill, result: ExampleResult) -> None:
-    paint, outcome = Paint(sys.stdout), result.outcome
-    verdict = paint("ok  ", "green") if result.ok else paint("FAIL", "red")
-    title = printable(f"{skill.name}: {result.example.name}")
-    print(f"{verdict} {title} {paint(f'({outcome.duration_ms} ms)', 'dim')}", flush=True)
-    details = [f"note: {note}" for note in outcome.notes]
-    if not result.ok:
-        printed = (("stdout", outcome.stdout), ("stderr", outcome.stderr))
-        streams = [f"{name}:\n{textwrap.indent(text.rstrip(), '  ')}" for name, text in printed if text]
-        details = [result.explanation(os.getcwd()), *streams, *details]
-    for detail in details:
-        lines = printable(detail).split("\n")
-        for line in lines[:_SHOWN_LINES]:
-            colour = {"-": "red", "+": "green"}.get(line[:1])
-            print(f"     {paint(line, colour) if colour else line}")
-        if len(lines) > _SHOWN_LINES:
-            print(f"     … and {count(len(lines) - _SHOWN_LINES, 'more line')}; --format json has them.")
+def _round(
+    arguments: argparse.Namespace,
+    selection: Selection,
+    due: Chosen,
+    with_earlier: Callable[[list[SkillResults]], list[SkillResults]] = lambda ran: ran,
+) -> TestReport:
+    user, cwd = user_settings(), os.getcwd()
+    printer = TestPrinter(cwd, shows_results=arguments.format == "text")
+    options = SuiteOptions(
+        runtime=arguments.runtime,
+        engine=arguments.engine,
+        timeout=arguments.timeout,
+        jobs=arguments.jobs,
+        in_place=arguments.in_place,
+        keeps_failed=arguments.keep,
+        is_live=arguments.live,
+        repeat=arguments.repeat,
+        measures_coverage=bool(arguments.coverage or arguments.lcov),
+        tracks_reads=arguments.watch,
+    )
+    suite = Suite(due, options, user)
+    if arguments.live and suite.run_count:
+        require_live_model(selection, user)
+        printer.announce_live(suite.run_count, arguments.repeat)
+    try:
+        ran = asyncio.run(suite.run(Listeners(on_result=printer.result, on_progress=printer.progress)))
+    finally:
+        printer.end_progress()
+    report = concluded(
+        *(with_earlier(ran), selection.without_examples, user, cwd),
+        updates=arguments.update,
+        measures_coverage=options.measures_coverage,
+        requires_examples=arguments.require_examples,
+    )
+    if arguments.format == "json":
+        print(inert_json(report.to_json(cwd)))
+    elif arguments.format == "junit":
+        from cskill.cli.junit import junit_report
+
+        print(junit_report(report.skills, cwd, report.without_examples if report.requires_examples else ()))
+    else:
+        printer.summary(report)
+    if arguments.lcov:
+        write_report(arguments.lcov, os.fsencode(lcov(report.coverage or (), cwd)))
+    return report
 
 
-def _print_summary(skills: list[SkillResults], cwd: str) -> None:
-    paint = Paint(sys.stdout)
-    problems = [(skill.path, problem) for skill in skills for problem in skill.problems]
-    for path, (message, span) in problems:
-        place = f"{paths.relative(path, cwd)}:{span.line + 1}:{span.column + 1}"
-        print(f"{paint('FAIL', 'red')} {printable(f'{place}: {message}')}")
-    if not skills:
-        print("No examples found. `cskill run SKILL PROMPT --save NAME` records one in examples.toml.")
-        return
-    totals = results_json(skills, cwd)
-    malformed = f", {count(len(problems), 'problem')} in examples.toml" if problems else ""
-    print(f"\n{totals['passed']} passed, {totals['failed']} failed{malformed}.")
+def _watch(arguments: argparse.Namespace) -> NoReturn:
+    from cskill.operations.test_watch import TestWatch
+
+    cwd, changed = os.getcwd(), list[str]()
+    with TestWatch([arguments.lcov] if arguments.lcov else []) as watch:
+        while True:
+            try:
+                selection = choose_examples(selector_here(), arguments.skills, arguments.example)
+                due = watch.begin_round(selection, cwd)
+                if (
+                    not changed
+                    or any(due.values())
+                    or any(it.lower().endswith(contract.EXAMPLES) for it in changed)
+                ):
+                    _round(arguments, selection, due, watch.with_earlier)
+                else:
+                    print("No example is affected.", file=sys.stderr)
+            except UsageError as error:
+                if not changed:
+                    raise
+                print(f"cskill: {inert(str(error))}", file=sys.stderr)
+            sys.stdout.flush()
+            print("Watching for changes. Ctrl+C stops.", file=sys.stderr, flush=True)
+            changed = [paths.relative(path, cwd) for path in watch.wait()]
+            print(f"\nChanged: {inert_line(first_of(changed, 3))}", file=sys.stderr, flush=True)

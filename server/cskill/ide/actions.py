@@ -1,21 +1,30 @@
 """Code actions: the fixes of diagnostics, and the commands that suit a file."""
 
-import copy
 from collections.abc import Iterator
 
-from cskill.check.fixes import Changes, moves_a_loaded_file
+from cskill.base.diagnostics import Diagnostic, Fix
+from cskill.base.text import Span, one_line
+from cskill.check.fix_guard import FixGuard
+from cskill.check.fixes import Changes
 from cskill.check.live import LiveCheck
-from cskill.diagnostics import Diagnostic, Fix
+from cskill.contract.runtime import ANY
+from cskill.files.snapshot import Snapshot
 from cskill.ide import commands
+from cskill.ide.example_keys import examples_owner
 from cskill.ide.lenses import is_main_file, ways_to_run, ways_to_test
 from cskill.ide.model import Action, Invocation
 from cskill.settings.user import UserSettings
-from cskill.skill.freshness import Module, find_modules
-from cskill.skill.model import Skill
-from cskill.text import Span
-from cskill.workspace.snapshot import Snapshot
+from cskill.skills.examples import read_examples
+from cskill.skills.freshness import SpecModule, find_modules
+from cskill.skills.library import find_entry
+from cskill.skills.model import Skill
 
 _MENDED_BY_GENERATING = ("entry-not-generated", "stale-code", "will-be-overwritten")
+_SIGNS_OF_AGE = (
+    *("former-descriptor", "former-folder", "ignored-module", "second-parameter", "prompt-field"),
+    *("unavailable-field", "unavailable-option", "unavailable-method"),
+)
+_AS_A_DIFF = {"dryRun": True}
 
 
 def find_fixes(live: LiveCheck, path: str, span: Span) -> list[Action]:
@@ -26,31 +35,57 @@ def find_fixes(live: LiveCheck, path: str, span: Span) -> list[Action]:
 def find_commands(
     live: LiveCheck, path: str, span: Span, user: UserSettings, *, has_prompt_box: bool
 ) -> list[Action]:
-    snapshot, skill = live.snapshot, live.owner(path)
-    if skill is None or not skill.is_code or not is_main_file(snapshot, skill, path):
+    snapshot = live.snapshot
+    if tested := examples_owner(live, path):
+        return [Action(invocation) for invocation in _in_examples(snapshot, tested, span)]
+    skill = live.owner(path)
+    if skill is None or not skill.traits.can_run or not is_main_file(snapshot, skill, path):
         return []
     actions = list(_generation_actions(snapshot, skill, _on_lines(live, path, span)))
     # Some editors have no lenses, so all that a lens offers is an action too.
     others = [*ways_to_run(snapshot, skill, has_prompt_box=has_prompt_box), *ways_to_test(snapshot, skill)]
     if actions and _can_undo(skill, user):
         others.append(Invocation("Undo the last generation", commands.UNDO_GENERATE, skill))
+    if not actions and skill.traits.has_code and find_entry(snapshot, skill):
+        others.append(Invocation(commands.WRITE_SPECS_TITLE, commands.SPEC, skill, _AS_A_DIFF))
+    if snapshot.real(path) == snapshot.real(skill.descriptor_path):
+        others += _migrations(live, skill)
     return actions + [Action(invocation) for invocation in others]
+
+
+def _in_examples(snapshot: Snapshot, skill: Skill, span: Span) -> Iterator[Invocation]:
+    above = [example for example in read_examples(snapshot, skill).examples if example.span.line <= span.line]
+    for example in above[-1:]:
+        name, chosen = one_line(example.name), {"examples": [example.name]}
+        yield Invocation(f"Run: {name}", commands.RUN, skill, {"example": example.name})
+        yield Invocation(f"Test: {name}", commands.TEST, skill, chosen)
+        yield Invocation(f"Update what it expects: {name}", commands.TEST, skill, {**chosen, "update": True})
+    for whole in ways_to_test(snapshot, skill):
+        yield whole
+        yield whole._replace(title="Test with coverage", arguments={"coverage": True})
+
+
+def _migrations(live: LiveCheck, skill: Skill) -> Iterator[Invocation]:
+    """For a skill that is known to be on an older library, or whose diagnostics suggest that it was."""
+    runtime = live.checker.context(skill).runtime
+    looks_older = any(found.rule in _SIGNS_OF_AGE for found in live.diagnostics_of(skill))
+    for profile in ANY.profiles:
+        if profile.rewrites and (looks_older or profile not in runtime.profiles):
+            arguments = {"to": profile.name, **_AS_A_DIFF}
+            yield Invocation(f"Migrate to {profile.name}", commands.MIGRATE, skill, arguments)
 
 
 def _breaks_nothing(live: LiveCheck, fix: Fix) -> bool:
     """Tried as `check --fix` tries it, in a snapshot of its own."""
-    if moves_a_loaded_file(live.snapshot, fix, live.loaded.values()):
-        return False
-    trial = copy.copy(live.checker)  # It shares the Node helper.
-    trial.snapshot = Snapshot()
-    for path in {*(edit.path for edit in fix.edits), *(move.source for move in fix.moves)}:
+    trial = live.checker.over(Snapshot())
+    for path in {*(edit.path for edit in fix.edits), *fix.unmarks, *(move.source for move in fix.moves)}:
         if isinstance(data := live.snapshot.read(path), bytes):
             trial.snapshot.set_buffer(path, data)
-    return Changes(trial.snapshot).apply(fix, trial.compiles)
+    return Changes(trial.snapshot).apply(fix, FixGuard(trial, live.loaded))
 
 
 def _can_undo(skill: Skill, user: UserSettings) -> bool:
-    from cskill.generation.service import can_undo
+    from cskill.codegen.service import can_undo
 
     return can_undo(skill, user=user)
 
@@ -65,15 +100,21 @@ def _on_lines(live: LiveCheck, path: str, span: Span) -> list[Diagnostic]:
 
 
 def _generation_actions(snapshot: Snapshot, skill: Skill, diagnostics: list[Diagnostic]) -> Iterator[Action]:
-    modules = find_modules(snapshot, skill)
+    modules = find_modules(snapshot, skill) if skill.traits.has_code else []
     if not modules:
         return
     mended = tuple(found for found in diagnostics if found.rule in _MENDED_BY_GENERATING)
-    yield Action(Invocation("Generate from specs", commands.GENERATE, skill), mended)
+    yield Action(Invocation(commands.GENERATE_TITLE, commands.GENERATE, skill), mended)
     for found in diagnostics:
         for module in modules:
             if snapshot.real(found.path) in (snapshot.real(module.path), snapshot.real(module.spec.path)):
                 yield from (Action(mend, (found,)) for mend in _mends(found.rule, skill, module))
+    if untracked := [module.spec.target for module in modules if not module.is_tracked]:
+        # Neither the spec nor the code is known to be ahead, so the author says which is right.
+        chosen = {"targets": untracked}
+        yield Action(Invocation(commands.MARK_TITLE, commands.ACCEPT_CODE, skill, chosen))
+        yield Action(Invocation(commands.GENERATE_AGAIN_TITLE, commands.GENERATE, skill, chosen))
+        yield Action(Invocation(commands.REPLACE_SPEC_TITLE, commands.SPEC, skill, {**chosen, **_AS_A_DIFF}))
     if any(module.is_stale and module.is_protected for module in modules):
         # For editors that cannot show the confirmation. The title says what it would have asked.
         title = "Generate, replacing edited code"
@@ -81,12 +122,13 @@ def _generation_actions(snapshot: Snapshot, skill: Skill, diagnostics: list[Diag
         yield Action(Invocation(title, commands.GENERATE, skill, {"targets": targets, "force": True}))
 
 
-def _mends(rule: str, skill: Skill, module: Module) -> Iterator[Invocation]:
+def _mends(rule: str, skill: Skill, module: SpecModule) -> Iterator[Invocation]:
     target = {"targets": [module.spec.target]}
     if rule == "stale-code" and module.spec_changed:
-        yield Invocation("Mark the code as up to date", commands.ACCEPT_CODE, skill, target)
+        yield Invocation(commands.MARK_TITLE, commands.ACCEPT_CODE, skill, target)
     elif rule == "edited-code":
-        yield Invocation("Keep the edits", commands.ACCEPT_CODE, skill, target)
-        yield Invocation("Generate this file again", commands.GENERATE, skill, target)
+        yield Invocation(commands.UPDATE_SPEC_TITLE, commands.SPEC, skill, {**target, **_AS_A_DIFF})
+        yield Invocation(commands.KEEP_EDITS_TITLE, commands.ACCEPT_CODE, skill, target)
+        yield Invocation(commands.GENERATE_AGAIN_TITLE, commands.GENERATE, skill, target)
     elif rule == "will-be-overwritten" and not module.spec_changed:
         yield Invocation("Correct the modification time", commands.MEND_TIMES, skill)

@@ -2,11 +2,13 @@
 
 from typing import Literal, NamedTuple
 
+from cskill.analysis.context import Context
 from cskill.check.live import LiveCheck
+from cskill.contract import CODE_SUFFIXES
 from cskill.ide import headings, members, python_names, skill_names, spec_links
+from cskill.ide.example_keys import complete_in_examples, examples_owner, hover_in_examples
 from cskill.ide.model import Completion, Cursor, Hover
-from cskill.rules.context import Context
-from cskill.skill.specs import CODE_SUFFIXES, Spec
+from cskill.skills.specs import Spec
 
 
 class SkillFile(NamedTuple):
@@ -22,14 +24,26 @@ def skill_file(live: LiveCheck, path: str) -> SkillFile | None:
     context = live.checker.context(skill)
     if snapshot.real(path) == snapshot.real(skill.descriptor_path):
         return SkillFile(context, "descriptor")
-    if not skill.is_code:
+    if not skill.traits.has_code:
         return None
     if spec := spec_links.spec_at(snapshot, skill, path):
         return SkillFile(context, spec)
     return SkillFile(context, "code") if path.endswith(CODE_SUFFIXES) else None
 
 
+def agent_skill(live: LiveCheck, path: str) -> Context | None:
+    """The `SKILL.md` skill that holds a file. Only then are its features imported."""
+    skill = live.owner(path)
+    return live.checker.context(skill) if skill and skill.traits.is_shared_with_other_tools else None
+
+
 def complete(live: LiveCheck, cursor: Cursor) -> list[Completion]:
+    if shared := agent_skill(live, cursor.path):
+        from cskill.ide.agent_skills import completing
+
+        return completing.complete(shared, cursor)
+    if skill := examples_owner(live, cursor.path):
+        return complete_in_examples(live, skill, cursor)
     match skill_file(live, cursor.path):
         case SkillFile(context, Spec() as spec):
             return spec_links.complete_in_spec(live.snapshot, context.skill, spec, cursor)
@@ -38,13 +52,19 @@ def complete(live: LiveCheck, cursor: Cursor) -> list[Completion]:
         case SkillFile(context, "code") if typing := members.typing_at(context, cursor):
             ours = members.complete_in_code(live, context, cursor, typing)
             # Where a keyword argument may go, so may any expression.
-            if typing.is_python and all((item.text or "").endswith("=") for item in ours):
+            if all((item.text or "").endswith("=") for item in ours):
                 return ours + python_names.complete_in_python(cursor, typing)
             return ours
     return []
 
 
 def hover(live: LiveCheck, cursor: Cursor) -> Hover | None:
+    if shared := agent_skill(live, cursor.path):
+        from cskill.ide.agent_skills import hovering
+
+        return hovering.hover(shared, cursor)
+    if examples_owner(live, cursor.path):
+        return hover_in_examples(live, cursor)
     file = skill_file(live, cursor.path)
     if file and (named := skill_names.hover_name(live, file.context.skill, cursor)):
         return named
@@ -55,5 +75,5 @@ def hover(live: LiveCheck, cursor: Cursor) -> Hover | None:
             return headings.hover_heading(context, cursor)
         case SkillFile(context, "code") if typing := members.typing_at(context, cursor):
             ours = members.hover_in_code(context, cursor, typing)
-            return ours or (python_names.hover_in_python(cursor, typing) if typing.is_python else None)
+            return ours or python_names.hover_in_python(cursor, typing)
     return None

@@ -4,19 +4,10 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from cskill.languages.interface import Language
+
 _CLOSERS = {"(": ")", "[": "]", "{": "}", "${": "}", "`": "`"}
-_STRING = r"""(?P<quote>['"])(?:\\.|(?!(?P=quote))[^\\\r\n])*+(?P<closed>(?P=quote))?"""
-_JAVASCRIPT = re.compile(
-    rf"""(?P<comment>//[^\r\n]*|/\*(?:(?!\*/).)*+(?P<ended>\*/)?)|{_STRING}|[()\[\]{{}}`]
-    |(?:(?<=[(,=:\[!&|?;])|(?<=return))\s*/(?![/*])(?:\\.|\[[^\]\r\n]*\]|[^/\r\n])++/""",
-    re.DOTALL | re.VERBOSE,
-)
 _TEMPLATE = re.compile(r"\\.|`|\$\{", re.DOTALL)
-_PYTHON = re.compile(
-    rf"""(?P<comment>\#[^\r\n]*|(?P<long>'''|\"\"\")(?:(?!(?P=long)).)*+(?P<ended>(?P=long))?)
-    |{_STRING}|[()\[\]{{}}]""",
-    re.DOTALL | re.VERBOSE,
-)
 _NAME_SO_FAR = re.compile(r"[\w -]*")
 _KEY = re.compile(r"""[{,]\s*["']?([\w$]+)["']?\s*(?=[,:=}]|\Z)""")
 _WORD_START = re.compile(r"[\w$]*$")
@@ -29,7 +20,7 @@ class Typing(NamedTuple):
     start: int
     end: int
     """The word at the cursor, which may be empty."""
-    is_python: bool
+    language: Language
     in_prose: bool
     """In a comment, or in a string that may span lines."""
     quote: str
@@ -45,9 +36,13 @@ class Typing(NamedTuple):
         return self.text[max(0, end - 200) : end]
 
 
-def read_typing(text: str, offset: int, *, is_python: bool) -> Typing:
+def _tokens(language: Language) -> re.Pattern[str]:
+    return re.compile(language.draft_tokens, re.DOTALL | re.VERBOSE)
+
+
+def read_typing(text: str, offset: int, language: Language) -> Typing:
     unclosed: list[tuple[str, int]] = []
-    code, at, last = _PYTHON if is_python else _JAVASCRIPT, 0, None
+    code, at, last = _tokens(language), 0, None
     while match := (_TEMPLATE if unclosed and unclosed[-1][0] == "`" else code).search(text, at, offset):
         token, at, last = match[0], match.end(), match
         if unclosed and token == unclosed[-1][0]:
@@ -66,7 +61,7 @@ def read_typing(text: str, offset: int, *, is_python: bool) -> Typing:
         text=text,
         start=word_start.start() if word_start else offset,
         end=word_end.end() if word_end else offset,
-        is_python=is_python,
+        language=language,
         in_prose=in_template or bool(groups.get("comment") and not groups["ended"]),
         quote=quote,
         string_start=last.start() + 1 if last else 0,
@@ -84,7 +79,7 @@ def keys_beside(typing: Typing) -> set[str]:
         return set()
     rest = typing.text[typing.unclosed[-1][1] + 1 : typing.start] + typing.text[typing.end :]
     level, depth, at = ["{"], 0, 0
-    for match in (_PYTHON if typing.is_python else _JAVASCRIPT).finditer(rest):
+    for match in _tokens(typing.language).finditer(rest):
         if depth == 0:
             is_quoted_name = match["quote"] and _NAME_SO_FAR.fullmatch(match[0][1:-1])
             level += [rest[at : match.start()], match[0] if is_quoted_name else " "]
@@ -107,7 +102,6 @@ def continuations(typing: Typing, word: str) -> Iterator[str]:
     later = text[line_end.start() :] if line_end else ""
     on_line = [closer for closer, at in typing.unclosed if at > line_start]
     everything = [closer for closer, _ in typing.unclosed]
-    endings = ("", ":", ": pass") if typing.is_python else ("", " {}", " => {}")
     for closers, rest in ((on_line, later), (everything, later), (everything, "")):
-        for ending in endings:
+        for ending in typing.language.draft_endings:
             yield head + typing.quote + "".join(reversed(closers)) + ending + rest

@@ -1,61 +1,18 @@
 """Completion and hover in a descriptor."""
 
 import re
-from typing import NamedTuple
 
+from cskill.analysis.context import Context
 from cskill.check.live import LiveCheck
 from cskill.ide import markdown
 from cskill.ide.model import Completion, Cursor, Hover
-from cskill.ide.skill_names import complete_names
-from cskill.rules.context import Context
-from cskill.skill import contract
-from cskill.skill.allow_lists import ALLOWED_KEYS, PREPARATION_KEYS, list_key
-from cskill.skill.descriptor import Heading
-from cskill.workspace.discovery import names_of
+from cskill.ide.skill_names import SKILL_NAME, complete_names
+from cskill.skills.allow_lists import list_key
+from cskill.skills.descriptor import Heading
+from cskill.skills.registry import names_of
 
 _HALF_HEADING = re.compile(r"\s*(#*)(\s*)([\w ]*)$")
 _HALF_NAME = re.compile(r"\s*(?:[-*+](\s*))?`?([\w-]*)$")
-_FOR_PLANNING = "The runtime does nothing with it, but the planning model sees the whole file."
-
-
-class _Section(NamedTuple):
-    heading: str
-    keys: tuple[str, ...]
-    """Of several, the runtime reads the first that has any text."""
-    meaning: str
-
-
-_DESCRIPTION = _Section("Description", ("description",), "Tells the planning model when to use the skill.")
-_SECTIONS = {
-    "cskill": (
-        _DESCRIPTION,
-        _Section(
-            "Input Format",
-            (contract.INPUT_FORMAT,),
-            "Required: the runtime refuses a skill with no text here. It tells the caller what to write; "
-            "`action` gets the raw `promptText`, with no fields made from it.",
-        ),
-        _Section("Output Format", ("output-format",), _FOR_PLANNING),
-        _Section("Constraints", ("constraints",), _FOR_PLANNING),
-    ),
-    "oskill": (
-        _DESCRIPTION,
-        _Section(
-            "Instructions",
-            ("instructions", "guidance", "overview", "orchestration-guidance"),
-            "What the model is told while it plans.",
-        ),
-        _Section(
-            "Allowed Skills",
-            ALLOWED_KEYS,
-            "The skills that the plan may use, one name a line. An empty list allows every skill.",
-        ),
-        _Section("Preparation", ("preparation", "prep", "context-prep"), "What to gather before planning."),
-        _Section(
-            "Allowed Prep Skills", PREPARATION_KEYS, "The skills that preparation may use, one name a line."
-        ),
-    ),
-}
 
 
 def complete_in_descriptor(live: LiveCheck, context: Context, cursor: Cursor) -> list[Completion]:
@@ -63,21 +20,21 @@ def complete_in_descriptor(live: LiveCheck, context: Context, cursor: Cursor) ->
     before, line_start = lines.line(cursor.line)[: cursor.column], lines.offset(cursor.line, 0)
     others = [heading for heading in context.descriptor.headings if heading.line.offset != line_start]
     above = [heading for heading in others if heading.line.offset < line_start]
-    in_list = context.skill.kind == "oskill" and above and above[-1].key in (*ALLOWED_KEYS, *PREPARATION_KEYS)
+    in_list = above and any(above[-1].key in section.keys for section in context.skill.traits.skill_lists)
     if in_list and (name := _HALF_NAME.match(before)):
         gap = " " if name[1] == "" and not name[2] else ""
-        found = complete_names(live, context.skill, cursor.span_back(len(name[2])))
+        found = complete_names(live, context.skill, cursor.span_around(len(name[2]), lines, SKILL_NAME))
         return [item._replace(text=gap + item.label) for item in found]
     half = _HALF_HEADING.match(before)
     if half is None or (half[3] and not half[1]):
         return []
     lead = "## " if not half[1] else "" if half[2] or half[3] else " " if len(half[1]) > 1 else "# "
-    present, span = {heading.key for heading in others}, cursor.span_back(len(half[3]))
+    present, span = {heading.key for heading in others}, cursor.span_around(len(half[3]), lines, r"[\w ]*\w")
     return [
         Completion(
             section.heading, "heading", span, documentation=section.meaning, text=lead + section.heading
         )
-        for section in _SECTIONS.get(context.skill.kind, ())
+        for section in context.skill.traits.sections
         if present.isdisjoint(section.keys)
     ]
 
@@ -108,14 +65,14 @@ def hover_heading(context: Context, cursor: Cursor) -> Hover | None:
 
 def _title(context: Context) -> str:
     names = sorted(names_of(context.snapshot, context.skill, context.runtime))
-    where = "in one runtime or both" if context.runtime == "any" else f"in the {context.runtime} runtime"
+    where = "in one runtime or both" if context.runtime.is_any else f"in the {context.runtime.name} runtime"
     return f"The title. This skill answers to {', '.join(map(markdown.code, names))} {where}."
 
 
 def _meaning(context: Context, heading: Heading) -> str | None:
-    section = next((s for s in _SECTIONS.get(context.skill.kind, ()) if heading.key in s.keys), None)
+    section = next((s for s in context.skill.traits.sections if heading.key in s.keys), None)
     if section is None:
-        return _FOR_PLANNING if context.skill.is_code else None
+        return context.skill.traits.other_sections
     read = list_key(context.descriptor, section.keys)
     ignored = (
         f" The runtime uses {markdown.code(read)} instead."

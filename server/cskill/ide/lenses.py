@@ -1,21 +1,23 @@
 """Code lenses: Run, Test and Generate."""
 
+from cskill.base.text import FILE_START
 from cskill.check.live import LiveCheck
+from cskill.files.snapshot import Snapshot
 from cskill.ide import commands
+from cskill.ide.example_keys import examples_owner
 from cskill.ide.model import Invocation, Lens
-from cskill.skill.examples import Example, read_examples
-from cskill.skill.freshness import find_modules, stale_modules
-from cskill.skill.model import Skill, find_entry
-from cskill.text import FILE_START
-from cskill.workspace.snapshot import Snapshot
+from cskill.skills.examples import Example, read_examples
+from cskill.skills.freshness import find_modules, stale_modules
+from cskill.skills.library import find_entry
+from cskill.skills.model import Skill
 
 _MOST_EXAMPLES = 5
 """More would not fit on a line. Each example also has a lens of its own, and a code action."""
 
 
 def find_lenses(live: LiveCheck, path: str, *, has_prompt_box: bool) -> list[Lens]:
-    snapshot, skill = live.snapshot, live.owner(path)
-    if skill is None or not skill.is_code:
+    snapshot, skill = live.snapshot, examples_owner(live, path) or live.owner(path)
+    if skill is None or not skill.traits.can_run:
         return []
     examples = read_examples(snapshot, skill)
     if snapshot.real(path) == snapshot.real(examples.path):
@@ -33,9 +35,10 @@ def find_lenses(live: LiveCheck, path: str, *, has_prompt_box: bool) -> list[Len
         *ways_to_run(snapshot, skill, has_prompt_box=has_prompt_box)[:_MOST_EXAMPLES],
         *ways_to_test(snapshot, skill),
     ]
-    if find_modules(snapshot, skill):
-        stale = len(stale_modules(snapshot, skill))
-        invocations.append(Invocation(f"Generate ({stale} stale)", commands.GENERATE, skill))
+    if skill.traits.has_code and (modules := find_modules(snapshot, skill)):
+        stale, untracked = len(stale_modules(snapshot, skill)), sum(not it.is_tracked for it in modules)
+        state = f"{untracked} not tracked" if untracked and not stale else f"{stale} stale"
+        invocations.append(Invocation(f"Generate ({state})", commands.GENERATE, skill))
     return [Lens(FILE_START, invocation) for invocation in invocations]
 
 
@@ -49,7 +52,7 @@ def is_main_file(snapshot: Snapshot, skill: Skill, path: str) -> bool:
 
 def ways_to_run(snapshot: Snapshot, skill: Skill, *, has_prompt_box: bool) -> list[Invocation]:
     """An editor that cannot ask for a prompt is offered those of the examples."""
-    if find_entry(snapshot, skill) is None:
+    if skill.traits.has_code and find_entry(snapshot, skill) is None:
         return []
     examples = read_examples(snapshot, skill).examples
     if has_prompt_box or not examples:
@@ -58,7 +61,8 @@ def ways_to_run(snapshot: Snapshot, skill: Skill, *, has_prompt_box: bool) -> li
 
 
 def ways_to_test(snapshot: Snapshot, skill: Skill) -> list[Invocation]:
-    return [Invocation("Test", commands.TEST, skill)] if read_examples(snapshot, skill).examples else []
+    found = read_examples(snapshot, skill)
+    return [Invocation("Test", commands.TEST, skill)] if found.examples or found.problems else []
 
 
 def _run_example(skill: Skill, example: Example) -> Invocation:

@@ -2,27 +2,36 @@
 
 import re
 
+from cskill.analysis.context import Context
+from cskill.base.text import FILE_START
 from cskill.check.live import LiveCheck
+from cskill.contract.members import MODEL_TIERS, RESPONSE_SHAPES, Member, Table
+from cskill.contract.runtime import ANY, Runtime
 from cskill.ide import markdown
 from cskill.ide.half_typed import Typing, keys_beside, read_typing
 from cskill.ide.model import Completion, Cursor, Hover
 from cskill.ide.probe import use_at
-from cskill.ide.skill_names import complete_names
-from cskill.rules.context import Context
-from cskill.skill import contract
-from cskill.skill.contract import Member, Runtime
-from cskill.skill.loading import Use
-from cskill.text import FILE_START
+from cskill.ide.skill_names import SKILL_NAME, complete_names
+from cskill.languages.known import language_of
+from cskill.languages.loading import Owner, Use
 
-_TABLES = {
-    "args": ("args", contract.ARGUMENTS),
-    "agent": ("agent", contract.AGENT_MEMBERS),
-    "llm": ("llmAgent", contract.LLM_MEMBERS),
-    "llm-option": ("options", contract.MODEL_OPTIONS),
+_TABLES: dict[Owner, Table] = {
+    "args": "args",
+    "agent": "agent",
+    "llm": "llm",
+    "llm-option": "llm-option",
+    "record": "record",
+    "descriptor": "descriptor",
+}
+_OWNER_NAMES = {
+    "args": "args",
+    "agent": "agent",
+    "llm": "llmAgent",
+    "record": "record",
+    "descriptor": "descriptor",
 }
 _SKILL_ARGUMENT = re.compile(r"\b(?:executeSkill|getSkillRecord|findSkillFile)(?:\?\.)?\(\s*$")
 _OPTION_VALUE = re.compile(r"""(\w+)["']?\s*[:=]\s*$""")
-_PYTHON_KEY = re.compile(r"(?:\[|\.get\()\s*$")
 
 
 def typing_at(context: Context, cursor: Cursor) -> Typing | None:
@@ -31,30 +40,30 @@ def typing_at(context: Context, cursor: Cursor) -> Typing | None:
     if len(lines.text) > context.settings.limits.file_size:
         return None
     offset = lines.offset(cursor.line, cursor.column)
-    typing = read_typing(lines.text, offset, is_python=cursor.path.endswith(".py"))
+    typing = read_typing(lines.text, offset, language_of(cursor.path))
     return None if typing.in_prose else typing
 
 
 def complete_in_code(live: LiveCheck, context: Context, cursor: Cursor, typing: Typing) -> list[Completion]:
-    offset = context.snapshot.lines(cursor.path).offset(cursor.line, cursor.column)
+    lines = context.snapshot.lines(cursor.path)
+    offset = lines.offset(cursor.line, cursor.column)
     if typing.quote:
-        span = cursor.span_back(min(cursor.column, offset - typing.string_start))
-        before = _as_library_spells(typing.before, typing)
+        span = cursor.span_around(min(cursor.column, offset - typing.string_start), lines, SKILL_NAME)
+        before = typing.language.as_library_spells(typing.before)
         option = _OPTION_VALUE.search(before)
         if _SKILL_ARGUMENT.search(before) or (option and option[1] == "skillName"):
             return complete_names(live, context.skill, span)
         if option and (values := _option_values(option[1], context.arguments_runtime)):
             return [Completion(value, "value", span) for value in values]
     use, shape = use_at(context, cursor.path, typing), "{}"
-    if use is None and typing.is_python and not typing.quote:
-        shape = '"{}"' if _PYTHON_KEY.search(typing.before) else "{}=None"
-        use = use_at(context, cursor.path, typing, shape)
+    if use is None and not typing.quote and (other := typing.language.other_member_shape(typing.before)):
+        use, shape = use_at(context, cursor.path, typing, other), other
     if use is None:
         return []
-    runtime, span = context.generation_of(use), cursor.span_back(offset - typing.start)
+    runtime, span = context.runtime_behind(use) or context.runtime, lines.span(typing.start, typing.end)
     written = keys_beside(typing)
     by_name: dict[str, list[Member]] = {}
-    for member in contract.available(_members(context, use), runtime):
+    for member in _usable(context, use, runtime):
         if member.name not in written:
             by_name.setdefault(member.name, []).append(member)
     return [
@@ -79,56 +88,62 @@ def hover_in_code(context: Context, cursor: Cursor, typing: Typing) -> Hover | N
         use = Use("args", name, cursor.path, FILE_START)
     if use is None:
         return None
-    runtime = context.generation_of(use)
-    name = name if use.owner == "args" else _as_library_spells(name, typing)
-    named = tuple(member for member in _members(context, use) if member.name == name)
-    owner = _TABLES.get(use.owner, ("options",))[0]
+    runtime = context.runtime_behind(use) or context.runtime
+    name = name if use.owner == "args" else typing.language.as_library_spells(name)
+    here, anywhere = ([it for it in _members(context, use, of) if it.name == name] for of in (runtime, ANY))
+    owner = _OWNER_NAMES.get(use.owner, "options")
     parts = []
-    for member in contract.available(named, runtime) or named:
+    for member in here or anywhere:
         joint = "" if member.signature.startswith("(") else ": "
         parts += [markdown.block(f"{owner}.{name}{joint}{member.signature}", "ts"), _meaning(member, runtime)]
     span = context.snapshot.lines(cursor.path).span(typing.start, typing.end)
     return Hover(markdown.paragraphs(*parts), span) if parts else None
 
 
-def _as_library_spells(code: str, typing: Typing) -> str:
-    """A Python skill may write methods and options in snake case."""
-    return re.sub(r"_([a-z])", lambda match: match[1].upper(), code) if typing.is_python else code
+def _usable(context: Context, use: Use, runtime: Runtime) -> list[Member]:
+    members = _members(context, use, runtime)
+    if use.owner not in ("agent", "llm"):
+        return members
+    usable = context.usable_members(_TABLES[use.owner], runtime)
+    return [member for member in members if member.name in usable]
 
 
-def _members(context: Context, use: Use) -> tuple[Member, ...]:
+def _members(context: Context, use: Use, runtime: Runtime) -> list[Member]:
     if use.owner == "agent-option":
-        return _options_of(use.method, contract.AGENT_MEMBERS)
-    members = _TABLES.get(use.owner, ("", ()))[1]
+        return _options_of(use.method, runtime.members("agent"))
+    members = runtime.members(_TABLES[use.owner]) if use.owner in _TABLES else []
     if use.owner == "args":
         origin = "The host adds this field, says `cskill.toml`."
-        return (*members, *(Member(name, "unknown", origin) for name in context.settings.host_fields))
+        return [*members, *(Member(name, "unknown", origin) for name in context.settings.host_fields)]
     if use.method == "complete":
         others = (member for member in members if member.name != "responseShape")
-        return (*_options_of(use.method, contract.LLM_MEMBERS), *others)
+        return [*_options_of(use.method, runtime.members("llm")), *others]
     return members
 
 
-def _options_of(method: str, members: tuple[Member, ...]) -> tuple[Member, ...]:
+def _options_of(method: str, members: list[Member]) -> list[Member]:
     """Read from the method's signatures, so that they are written once."""
-    found: dict[str, contract.Generations] = {}
+    found: dict[str, tuple[str, ...]] = {}
     for member in members:
         for name in re.findall(r"\w+", member.signature.partition("{")[2]) if member.name == method else ():
-            found[name] = found.get(name, ()) + member.generations
-    return tuple(Member(name, "option", f"An option of `{method}`.", found[name]) for name in found)
+            found[name] = found.get(name, ()) + member.profiles
+    return [Member(name, "option", f"An option of `{method}`.", found[name]) for name in found]
 
 
 def _option_values(option: str, runtime: Runtime) -> tuple[str, ...]:
     if option == "responseShape":
-        return contract.RESPONSE_SHAPES
-    chooses_tier = {"tier": runtime != "main", "model": runtime == "main"}
-    return contract.MODEL_TIERS if chooses_tier.get(option) else ()
+        return RESPONSE_SHAPES
+    # A tier in `model` throws on a version that has an option of its own for it.
+    holds = runtime.certainly if option == "model" else runtime.first_with
+    return MODEL_TIERS if holds(lambda profile: profile.tier_option == option) else ()
 
 
 def _meaning(member: Member, runtime: Runtime) -> str:
-    only = member.generations[0]
-    if len(member.generations) > 1 or runtime == only:
+    owners = " or ".join(member.profiles)
+    if not member.profiles or runtime.certainly(lambda profile: profile.name in member.profiles):
         return member.doc
-    if runtime == "any":
-        return f"In the {only} runtime only: {member.doc}"
-    return f"**Not in the {runtime} runtime, which this skill uses.** In the {only} runtime: {member.doc}"
+    if runtime.is_any:
+        return f"In the {owners} runtime only: {member.doc}"
+    return (
+        f"**Not in the {runtime.name} runtime, which this skill uses.** In the {owners} runtime: {member.doc}"
+    )

@@ -1,13 +1,14 @@
 """The questions that an editor asks, and the answers."""
 
+import re
 from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
-from cskill.diagnostics import Diagnostic, Fix
-from cskill.skill.model import Skill
-from cskill.text import FILE_START, Span
+from cskill.base.diagnostics import Diagnostic, Fix
+from cskill.base.text import FILE_START, LineIndex, Span
+from cskill.skills.model import Skill
 
-Kind = Literal[
+ItemKind = Literal[
     "class",
     "field",
     "file",
@@ -31,6 +32,11 @@ class Cursor(NamedTuple):
         """The characters just before the cursor."""
         return Span(self.line, self.column - length, self.line, self.column)
 
+    def span_around(self, length: int, lines: LineIndex, rest: str) -> Span:
+        """Those, and what matches `rest` after it: a completion replaces the whole of a word."""
+        after = re.match(rest, lines.line(self.line)[self.column :])
+        return self.span_back(length)._replace(end_column=self.column + (after.end() if after else 0))
+
 
 class Place(NamedTuple):
     path: str
@@ -39,7 +45,7 @@ class Place(NamedTuple):
 
 class Completion(NamedTuple):
     label: str
-    kind: Kind
+    kind: ItemKind
     span: Span
     """What the label replaces."""
     detail: str = ""
@@ -56,7 +62,7 @@ class Hover(NamedTuple):
 
 class Symbol(NamedTuple):
     name: str
-    kind: Kind
+    kind: ItemKind
     path: str
     span: Span
     selection: Span

@@ -1,15 +1,19 @@
 """Go to Definition and Find References."""
 
+from cskill.analysis.context import Context
 from cskill.check.live import LiveCheck
 from cskill.ide import members, python_names, skill_names, spec_links
-from cskill.ide.assistance import SkillFile, skill_file
+from cskill.ide.assistance import SkillFile, agent_skill, skill_file
 from cskill.ide.model import Cursor, Place
-from cskill.rules.context import Context
-from cskill.skill.model import Skill
-from cskill.skill.specs import Spec
+from cskill.skills.model import Skill
+from cskill.skills.specs import Spec
 
 
 def definitions(live: LiveCheck, cursor: Cursor) -> list[Place]:
+    if shared := agent_skill(live, cursor.path):
+        from cskill.ide.agent_skills import navigating
+
+        return navigating.definitions(shared, cursor)
     snapshot, file = live.snapshot, skill_file(live, cursor.path)
     if file and (named := skill_names.mention_at(live, file.context.skill, cursor)):
         return [skill_names.declaration(snapshot, skill) for skill in named[1]]
@@ -27,6 +31,11 @@ def definitions(live: LiveCheck, cursor: Cursor) -> list[Place]:
 
 
 def references(live: LiveCheck, cursor: Cursor, *, with_declaration: bool) -> list[Place]:
+    if shared := agent_skill(live, cursor.path):
+        from cskill.ide.agent_skills import navigating
+
+        if found := navigating.references(shared, cursor, with_declaration=with_declaration):
+            return found
     skill = skill_at(live, cursor)
     if skill is None:
         return []
@@ -45,7 +54,7 @@ def skill_at(live: LiveCheck, cursor: Cursor) -> Skill | None:
 
 
 def _definitions_in_code(context: Context, cursor: Cursor) -> list[Place]:
-    typing = members.typing_at(context, cursor) if cursor.path.endswith(".py") else None
+    typing = members.typing_at(context, cursor)
     found = python_names.definitions_in_python(cursor, typing) if typing else []
     elsewhere = [p for p in found if p.path != cursor.path or not p.span.holds(cursor.line, cursor.column)]
     spec = spec_links.spec_of_code(context.snapshot, context.skill, cursor.path)

@@ -1,16 +1,21 @@
 """Every skill with its state, for a list of skills or of tests."""
 
+import os
 from collections import Counter
 from typing import NamedTuple
 
-from cskill import paths
+from cskill.base import paths
+from cskill.base.diagnostics import Diagnostic
 from cskill.check.live import LiveCheck
 from cskill.check.state import skill_state
-from cskill.diagnostics import Diagnostic
-from cskill.skill.examples import Examples, read_examples
-from cskill.skill.freshness import find_modules
-from cskill.skill.model import Skill, find_entry, start_folder
-from cskill.workspace.snapshot import Snapshot
+from cskill.contract import EXAMPLES
+from cskill.files.snapshot import Snapshot
+from cskill.ide.model import Place
+from cskill.skills.allow_lists import allowed_names
+from cskill.skills.examples import Examples, read_examples
+from cskill.skills.freshness import find_modules
+from cskill.skills.library import find_entry
+from cskill.skills.model import Skill, skills_root, start_folder, whole_agent
 
 
 class Contents(NamedTuple):
@@ -20,12 +25,15 @@ class Contents(NamedTuple):
     examples: Examples
 
 
-class Summary(NamedTuple):
+class SkillSummary(NamedTuple):
     skill: Skill
     state: str
     errors: int
     warnings: int
     contents: Contents
+    first_problem: Place | None = None
+    allows: tuple[Skill, ...] = ()
+    """The skills that its lists name."""
 
 
 class Overview:
@@ -33,21 +41,66 @@ class Overview:
 
     def __init__(self, live: LiveCheck) -> None:
         self._live = live
-        self._known: dict[Skill, tuple[list[Diagnostic], Summary]] = {}
+        self._known: dict[Skill, tuple[list[Diagnostic], SkillSummary]] = {}
 
-    def summaries(self) -> list[Summary]:
+    def summaries(self) -> list[SkillSummary]:
         self._known = {skill: self._summarise(skill) for skill in self._live.skills}
-        return [summary for _, summary in self._known.values()]
+        return [self._with_allowed(summary) for _, summary in self._known.values()] + self._agents()
 
-    def _summarise(self, skill: Skill) -> tuple[list[Diagnostic], Summary]:
+    def _agents(self) -> list[SkillSummary]:
+        """One for each `skills` folder that holds a skill which an agent can run."""
+        roots = {skills_root(skill.folder) for skill in self._live.skills if skill.traits.can_run}
+        agents = [whole_agent(os.path.dirname(root)) for root in sorted(filter(None, roots))]
+        return [self._summarise_agent(agent) for agent in agents]
+
+    def _summarise_agent(self, agent: Skill) -> SkillSummary:
+        snapshot = self._live.snapshot
+        diagnostics = self._live.diagnostics_in(snapshot.real(agent.path(EXAMPLES)))
+        return _summary(agent, "ready", _contents(snapshot, agent), diagnostics)
+
+    def _with_allowed(self, summary: SkillSummary) -> SkillSummary:
+        """Not kept, as it changes with the other skills."""
+        if not summary.skill.traits.skill_lists:
+            return summary
+        context = self._live.checker.context(summary.skill)
+        names = allowed_names(context.descriptor, summary.skill.traits.skill_lists)
+        named = (other for name in names for other in context.other_skills.named(name.text)[:1])
+        return summary._replace(allows=tuple(dict.fromkeys(named)))
+
+    def _summarise(self, skill: Skill) -> tuple[list[Diagnostic], SkillSummary]:
         snapshot, diagnostics = self._live.snapshot, self._live.diagnostics_of(skill)
         contents = snapshot.memo(("contents", skill), lambda: _contents(snapshot, skill))
         known = self._known.get(skill)
         if known and known[0] is diagnostics and known[1].contents is contents:
             return known
-        counts = Counter(found.severity for found in diagnostics)
-        state = skill_state(snapshot, skill, diagnostics)
-        return diagnostics, Summary(skill, state, counts["error"], counts["warning"], contents)
+        # A skill's check also reports on the whole agent's examples, which have a summary of their own.
+        root = skills_root(skill.folder)
+        own = [found for found in diagnostics if not root or found.path != paths.join(root, EXAMPLES)]
+        return diagnostics, _summary(skill, skill_state(snapshot, skill, own), contents, own)
+
+
+def _summary(skill: Skill, state: str, contents: Contents, diagnostics: list[Diagnostic]) -> SkillSummary:
+    faults = _each_once(diagnostics)
+    counts = Counter(found.severity for found in faults)
+    places = (
+        Place(it.path, it.span)
+        for severity in ("error", "warning")
+        for it in faults
+        if it.severity == severity
+    )
+    return SkillSummary(skill, state, counts["error"], counts["warning"], contents, next(places, None))
+
+
+def _each_once(diagnostics: list[Diagnostic]) -> list[Diagnostic]:
+    """A fault in a helper is also marked at the import that leads to it."""
+    places = {(found.rule, found.path, found.span) for found in diagnostics}
+    return [
+        found
+        for found in diagnostics
+        if not any(
+            (found.rule, it.path, it.span) in places and it.path != found.path for it in found.related[:1]
+        )
+    ]
 
 
 def base_folder(skill: Skill, roots: list[str]) -> str:
@@ -56,8 +109,8 @@ def base_folder(skill: Skill, roots: list[str]) -> str:
 
 
 def _contents(snapshot: Snapshot, skill: Skill) -> Contents:
-    if not skill.is_code:
-        return Contents(None, 0, 0, Examples(""))
+    if not skill.traits.has_code:
+        return Contents(None, 0, 0, read_examples(snapshot, skill) if skill.traits.can_run else Examples(""))
     entry, modules = find_entry(snapshot, skill), find_modules(snapshot, skill)
     stale = sum(module.is_stale for module in modules)
     return Contents(entry and skill.path(entry), len(modules), stale, read_examples(snapshot, skill))

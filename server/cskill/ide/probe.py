@@ -4,38 +4,38 @@ A placeholder takes the word's place, the text is mended until it parses, and th
 use says where the placeholder turned up.
 """
 
-import ast
 import re
-from collections.abc import Iterator
 
+from cskill.analysis.context import Context
+from cskill.base.text import FILE_START
+from cskill.contract import ACTION
 from cskill.ide.half_typed import Typing, continuations
-from cskill.rules.context import Context
-from cskill.skill.contract import ACTION
-from cskill.skill.loading import MEMBER_OWNERS, Use
-from cskill.text import FILE_START
+from cskill.languages.loading import MEMBER_OWNERS, PLACEHOLDER, Use
 
-_PLACEHOLDER = "cskillCursor"
 _RECEIVER = re.compile(r"""(?<![\w$])(\w+)(?:["'][\])])?\s*\??\.\s*$""")
 _ALIAS = re.compile(rf"([\w$]+)\s+as\s+{ACTION}\b|\b{ACTION}\s*[=:]\s*([\w$]+)")
 
 
 def use_at(context: Context, path: str, typing: Typing, shape: str = "{}") -> Use | None:
     """`shape` is the code to try at the cursor, with `{}` for the word."""
-    names = _action_names(context, path)
-    find = _python_uses if typing.is_python else _javascript_uses
-    for mends, text in enumerate(dict.fromkeys(continuations(typing, shape.format(_PLACEHOLDER)))):
+    names, facts = _action_names(context, path), context.loading.facts
+    real = context.snapshot.real
+    entered = [it for it in facts.entered if real(it.path) == real(path)] if facts else []
+    for mends, text in enumerate(dict.fromkeys(continuations(typing, shape.format(PLACEHOLDER)))):
         try:
-            uses, is_sound = find(text, path, names, context)
+            uses, is_sound = typing.language.uses_in_draft(
+                text, path, names, entered, context.settings.limits
+            )
         except RecursionError:
             break
-        if found := next((use for use in uses if use.name == _PLACEHOLDER), None):
+        if found := next((use for use in uses if use.name == PLACEHOLDER), None):
             return found
         if is_sound and not mends:
             break
-    # A helper that the action hands the agent to, from another file, usually keeps its name.
+    # A helper that nothing calls yet usually gives the agent its own name.
     receiver = _RECEIVER.search(typing.before) if not typing.quote else None
     if receiver and (owner := MEMBER_OWNERS.get(("args", receiver[1]))):
-        return Use(owner, _PLACEHOLDER, path, FILE_START, via=receiver[1])
+        return Use(owner, PLACEHOLDER, path, FILE_START, via=receiver[1])
     return None
 
 
@@ -47,40 +47,3 @@ def _action_names(context: Context, path: str) -> list[str]:
         names.append(snapshot.lines(path).line(facts.span.line)[facts.span.column : facts.span.end_column])
     entry = snapshot.text(context.entry_path) if context.entry else None
     return list(dict.fromkeys(names + [first or second for first, second in _ALIAS.findall(entry or "")]))
-
-
-def _javascript_uses(text: str, path: str, names: list[str], context: Context) -> tuple[list[Use], bool]:
-    """Also whether the text parsed."""
-    from cskill.javascript.definitions import COMMONJS_ACTION, define
-    from cskill.javascript.places import Locator
-    from cskill.javascript.scopes import Scopes
-    from cskill.javascript.source import Source
-
-    data = text.encode("utf-8", "replace")
-    scopes = Scopes(Source(data))
-    if scopes.source.is_deeper_than(context.settings.limits.nesting):
-        return [], True
-    definitions = (define(scopes, name, {}, path, Locator(data)) for name in (*names, COMMONJS_ACTION))
-    uses = [use for definition in definitions if definition.facts for use in definition.facts.uses]
-    return uses, not scopes.source.root.has_error
-
-
-def _python_uses(text: str, path: str, names: list[str], _: Context) -> tuple[list[Use], bool]:
-    from cskill.python.modules import parse
-    from cskill.python.usage import action_facts
-
-    for part in _python_parts(text):
-        module = parse(path, part.encode("utf-8", "replace"))
-        if module.tree:
-            functions = (n for n in module.tree.body if isinstance(n, ast.FunctionDef | ast.AsyncFunctionDef))
-            return [use for f in functions if f.name in names for use in action_facts(module, f).uses], True
-    return [], False
-
-
-def _python_parts(text: str) -> Iterator[str]:
-    """The text, then just the function being typed in: an error elsewhere would hide everything."""
-    yield text
-    at = text.find(_PLACEHOLDER)
-    starts = [match.start() for match in re.finditer(r"(?m)^(?:async\s+)?def\s", text)]
-    start = max((start for start in starts if start < at), default=0)
-    yield text[start : min((start for start in starts if start > at), default=len(text))]

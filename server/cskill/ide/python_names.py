@@ -1,18 +1,17 @@
-"""jedi's completion, hover and definitions in a Python skill."""
+"""Completion, hover and definitions of the code's own names, in a language that has a jedi script."""
 
 import logging
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+from cskill.base.text import LineIndex, Span
 from cskill.ide import markdown
 from cskill.ide.half_typed import Typing
-from cskill.ide.model import Completion, Cursor, Hover, Kind, Place
-from cskill.python.inference import script
-from cskill.text import LineIndex, Span
+from cskill.ide.model import Completion, Cursor, Hover, ItemKind, Place
 
 T = TypeVar("T")
 
-_KINDS: dict[str, Kind] = {
+_KINDS: dict[str, ItemKind] = {
     "module": "module",
     "namespace": "module",
     "class": "class",
@@ -24,8 +23,10 @@ _KINDS: dict[str, Kind] = {
 
 
 def complete_in_python(cursor: Cursor, typing: Typing) -> list[Completion]:
+    lines = LineIndex(typing.text)
+
     def convert(item: Any) -> Completion:
-        span = cursor.span_back(item.get_completion_prefix_length())
+        span = cursor.span_around(item.get_completion_prefix_length(), lines, r"\w*")
         return Completion(item.name, _KINDS.get(item.type, "variable"), span)
 
     return _ask("complete", cursor, typing, convert)
@@ -62,8 +63,9 @@ def _ask(
     question: str, cursor: Cursor, typing: Typing, convert: Callable[[Any], T], **options: object
 ) -> list[T]:
     try:
-        ask = getattr(script(typing.text, cursor.path), question)
-        return [convert(found) for found in ask(cursor.line + 1, cursor.column, **options)]
+        script = typing.language.script(typing.text, cursor.path)
+        answers = getattr(script, question)(cursor.line + 1, cursor.column, **options) if script else ()
+        return list(map(convert, answers))
     except Exception as error:  # jedi raises all sorts on odd code, and then nothing is known.
         logging.getLogger(__name__).warning("jedi could not answer in %s: %r", cursor.path, error)
         return []

@@ -4,20 +4,21 @@ import os
 import re
 from collections.abc import Iterator
 
-from cskill import paths
+from cskill import contract
+from cskill.base import paths
+from cskill.base.diagnostics import Edit, Fix, Move
+from cskill.base.errors import UsageError
+from cskill.base.text import Span
 from cskill.check.live import LiveCheck
-from cskill.diagnostics import Edit, Fix, Move
-from cskill.errors import UsageError
-from cskill.ide.assistance import skill_file
+from cskill.files.snapshot import Snapshot
+from cskill.ide.assistance import agent_skill, skill_file
 from cskill.ide.model import Cursor
 from cskill.ide.skill_names import authors_files, contexts_around, mention_at, mentions_of, title_span
 from cskill.settings.project import FILE_NAME
-from cskill.skill import contract
-from cskill.skill.model import Skill, read_descriptor
-from cskill.skill.scaffold import require_usable_name
-from cskill.text import Span
-from cskill.workspace.discovery import project_root
-from cskill.workspace.snapshot import Snapshot
+from cskill.skills.descriptor import read_descriptor
+from cskill.skills.discovery import project_root
+from cskill.skills.model import Skill
+from cskill.skills.naming import require_usable_name
 
 _SETTINGS = ("package.json", FILE_NAME, ".gitignore")
 _MAX_LISTED = 8
@@ -26,12 +27,22 @@ _RELATIVE_PATH = re.compile(r"""(['"`])(\.\.?/[^'"`\r\n]*)\1""")
 
 def prepare(live: LiveCheck, cursor: Cursor) -> tuple[Span, str] | None:
     """What is renamed at the cursor, and its present name."""
+    if shared := agent_skill(live, cursor.path):
+        from cskill.ide.agent_skills import renaming
+
+        if bundled := renaming.prepare(shared, cursor):
+            return bundled
     found = _target(live, cursor)
     return found and (found[1], found[0].name)
 
 
 def rename(live: LiveCheck, cursor: Cursor, name: str) -> tuple[Fix, str | None] | None:
     """The change, and a warning if the old name is left anywhere."""
+    if shared := agent_skill(live, cursor.path):
+        from cskill.ide.agent_skills import renaming
+
+        if bundled := renaming.rename(shared, cursor, name):
+            return bundled
     found = _target(live, cursor)
     if found is None:
         return None
@@ -40,7 +51,7 @@ def rename(live: LiveCheck, cursor: Cursor, name: str) -> tuple[Fix, str | None]
     moves = () if name == skill.name else (Move(skill.folder, folder),)
     if moves:
         _require_free(live, skill, name, folder)
-    suffix = f"-{contract.KINDS[skill.kind].record_type}"
+    suffix = f"-{skill.traits.record_type}"
     edits = [
         Edit(mention.path, mention.span, name + suffix * _is_long_name(mention.name, skill, suffix))
         for mention in mentions_of(live, skill)
@@ -54,6 +65,15 @@ def rename(live: LiveCheck, cursor: Cursor, name: str) -> tuple[Fix, str | None]
     edits += _path_edits(snapshot, files, skill, name)
     warning = _leftovers(snapshot, files, skill, edits) if moves else None
     return Fix(f"Rename {skill.name} to {name}", False, tuple(edits), moves), warning
+
+
+def edits_before_move(live: LiveCheck, move: Move) -> list[Edit]:
+    """What keeps the text of a `SKILL.md` skill true when the editor moves one of its files."""
+    if (shared := agent_skill(live, move.source)) is None:
+        return []
+    from cskill.ide.agent_skills import renaming
+
+    return renaming.edits_before_move(shared, move)
 
 
 def _target(live: LiveCheck, cursor: Cursor) -> tuple[Skill, Span] | None:
@@ -74,7 +94,7 @@ def _require_free(live: LiveCheck, skill: Skill, name: str, folder: str) -> None
     is_taken = name in live.snapshot.names(os.path.dirname(folder))
     if is_taken or (live.snapshot.kind(folder) and name.lower() != skill.name.lower()):
         raise UsageError(f"There is already a `{name}` beside `{skill.name}`.")
-    for other in live.checker.context(skill).catalogue.named(name):
+    for other in live.checker.context(skill).other_skills.named(name):
         if other.folder != skill.folder:
             raise UsageError(f"The skill in {other.folder} already answers to `{name}`.")
 

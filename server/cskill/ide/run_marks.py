@@ -1,11 +1,12 @@
 """The line at which a skill's last run failed, marked until the next edit."""
 
-from cskill import paths
-from cskill.diagnostics import Diagnostic, Related
-from cskill.runtime.outcome import Failure, Frame
-from cskill.skill.model import Skill, find_entry
-from cskill.text import Span
-from cskill.workspace.snapshot import Snapshot
+from cskill.base import paths
+from cskill.base.diagnostics import Diagnostic, Related
+from cskill.base.text import Span
+from cskill.execution.outcome import Failure, Frame
+from cskill.files.snapshot import Snapshot
+from cskill.skills.library import find_entry
+from cskill.skills.model import Skill
 
 RULE = "run-failed"
 

@@ -4,21 +4,23 @@ import os
 import re
 from collections.abc import Iterator
 
-from cskill import paths
+from cskill import contract
+from cskill.analysis.context import Context
+from cskill.base import paths
+from cskill.base.paths import is_in_package
+from cskill.base.text import Span
 from cskill.check.live import LiveCheck
+from cskill.contract import CODE_SUFFIXES
+from cskill.files.snapshot import Snapshot
 from cskill.ide import markdown
 from cskill.ide.model import Completion, Cursor, Hover, Place
-from cskill.javascript.corrections import files_below
-from cskill.javascript.late_imports import possibly_loaded
-from cskill.javascript.modules import is_in_package
-from cskill.rules.context import Context
-from cskill.skill import contract
-from cskill.skill.loading import Mention
-from cskill.skill.model import Skill, read_descriptor, start_folder
-from cskill.skill.specs import CODE_SUFFIXES
-from cskill.text import Span
-from cskill.workspace.snapshot import Snapshot
+from cskill.languages.javascript.corrections import files_below
+from cskill.languages.known import LANGUAGES, language_of
+from cskill.languages.loading import Mention
+from cskill.skills.descriptor import read_descriptor
+from cskill.skills.model import Skill, start_folder
 
+SKILL_NAME = r"[\w-]*"
 _NAMING = re.compile(
     r"""(?:\.(?:getSkillRecord|findSkillFile|get_skill_record|find_skill_file)(?:\?\.)?\("""
     r"""|\bskillName['"]?\s*:)\s*(['"`][\w -]+['"`])"""
@@ -63,7 +65,7 @@ def mentions_of(live: LiveCheck, target: Skill) -> list[Mention]:
 def contexts_around(live: LiveCheck, skill: Skill) -> Iterator[Context]:
     """The workspace's skills, and those of this skill's project that lie outside the workspace."""
     return map(
-        live.checker.context, dict.fromkeys([*live.skills, *live.checker.context(skill).catalogue.skills])
+        live.checker.context, dict.fromkeys([*live.skills, *live.checker.context(skill).other_skills.skills])
     )
 
 
@@ -75,7 +77,16 @@ def authors_files(context: Context) -> list[str]:
         for path in (*context.loaded_files, *own)
         if path.endswith(CODE_SUFFIXES) and not is_in_package(path)
     ]
-    return list(possibly_loaded(context.modules, dict.fromkeys(starts), packages=False))
+    by_language = {
+        language: [path for path in starts if language_of(path) is language]
+        for language in LANGUAGES.values()
+    }
+    found = (
+        path
+        for language, files in by_language.items()
+        for path in language.possibly_loaded(context.code, files)
+    )
+    return list(dict.fromkeys(found))
 
 
 def _mentions(context: Context) -> Iterator[Mention]:
@@ -85,15 +96,7 @@ def _mentions(context: Context) -> Iterator[Mention]:
     for path in authors_files(context):
         if not isinstance(data := snapshot.read(path), bytes) or b"kill" not in data:
             continue
-        if path.endswith(".py"):
-            from cskill.python.modules import read_module
-            from cskill.python.usage import skill_mentions
-
-            yield from skill_mentions(read_module(snapshot, path, context.settings.limits.file_size))
-        else:
-            module = context.modules.get(path)
-            for name, place in module.summary.skill_names:
-                yield Mention(name, path, module.locator.span(place), "call")
+        yield from language_of(path).mentions(context.code, path)
         lines = snapshot.lines(path)
         for naming in _NAMING.finditer(lines.text):
             for match in _QUOTED_NAME.finditer(lines.text, *naming.span(naming.lastindex or 0)):
@@ -106,21 +109,22 @@ def _meant(context: Context, mention: Mention) -> list[Skill]:
     def nearness(skill: Skill) -> int:
         return len(os.path.commonpath([skill.folder, context.skill.folder]))
 
-    named = context.catalogue.named(mention.name)
+    named = context.other_skills.named(mention.name)
     return [skill for skill in named if nearness(skill) == nearness(named[0])]
 
 
 def complete_names(live: LiveCheck, skill: Skill, span: Span) -> list[Completion]:
-    """The names that `skill` can call: each folder's, which both generations answer to."""
+    """The names that `skill` can call: each folder's, which every runtime answers to."""
     context = live.checker.context(skill)
-    others = [other for other in context.catalogue.skills if other.folder != skill.folder]
+    others = [other for other in context.other_skills.skills if other.folder != skill.folder]
     names = {other.name: Completion(other.name, "skill", span, other.kind) for other in others}
     for other in others[:200]:  # Past that, the descriptions would make the answer slow to send.
         names[other.name] = names[other.name]._replace(documentation=_description(live.snapshot, other))
     for name in context.settings.host_skills:
         names.setdefault(name, Completion(name, "skill", span, "from the host"))
-    if context.runtime != "main":  # There they are off by default.
-        for name in contract.BUILT_IN_SKILLS:
+    # Where the built-in skills do not win, they are off by default.
+    if profile := context.runtime.first_with(lambda profile: profile.built_ins_win):
+        for name in profile.built_in_skills:
             names.setdefault(name, Completion(name, "skill", span, "built in"))
     return list(names.values())
 

@@ -2,12 +2,12 @@
 
 import re
 
+from cskill.base.text import LineIndex, Span
+from cskill.files.snapshot import Snapshot
 from cskill.ide import markdown
 from cskill.ide.model import Completion, Cursor, Hover, Place
-from cskill.skill.model import Skill
-from cskill.skill.specs import Dependency, Spec, find_specs, read_spec, resolve_dependency
-from cskill.text import LineIndex, Span
-from cskill.workspace.snapshot import Snapshot
+from cskill.skills.model import Skill
+from cskill.skills.specs import Dependency, Spec, find_specs, read_spec, resolve_dependency
 
 _HEADING = re.compile(r"#{1,6}\s+(\S.*?)\s*$")
 _HALF_HEADING = re.compile(r"#{1,6}(\s*)([\w ]*)$")
@@ -45,7 +45,7 @@ def complete_in_spec(snapshot: Snapshot, skill: Skill, spec: Spec, cursor: Curso
     before = lines.line(cursor.line)[: cursor.column]
     above = (_HEADING.match(lines.line(number)) for number in reversed(range(cursor.line)))
     if half := _HALF_HEADING.match(before):
-        span = cursor.span_back(len(half[2]))
+        span = cursor.span_around(len(half[2]), lines, r"[\w ]*\w")
         return [
             Completion(name, "heading", span, documentation=meaning, text=name if half[1] else f" {name}")
             for name, meaning in _SECTIONS.items()
@@ -53,10 +53,10 @@ def complete_in_spec(snapshot: Snapshot, skill: Skill, spec: Spec, cursor: Curso
     half = _HALF_DEPENDENCY.match(before)
     if half is None or next((match[1] for match in above if match), None) != "Dependencies":
         return []
-    specs, span = find_specs(snapshot, skill), cursor.span_back(len(half[3]))
+    specs, span = find_specs(snapshot, skill), cursor.span_around(len(half[3]), lines, r"[^\s:]*")
     if half[2] is None:
         gap = " " if half[1] == "" else ""
-        others = [other for other in specs if other != spec and other.is_code]
+        others = [other for other in specs if other != spec and other.makes_code]
         return [
             Completion(name, "file", span, other.target, text=gap + name)
             for other in others

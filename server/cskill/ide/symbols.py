@@ -3,18 +3,18 @@
 import re
 from collections.abc import Iterator
 
-from cskill import paths
+from cskill.base import paths
+from cskill.base.text import LineIndex, Span
 from cskill.check.live import LiveCheck
+from cskill.files.snapshot import Snapshot
 from cskill.ide.model import Symbol
 from cskill.ide.overview import base_folder
 from cskill.ide.skill_names import declaration
 from cskill.ide.spec_links import function_spans, spec_at
-from cskill.skill.descriptor import Heading, parse_descriptor
-from cskill.skill.examples import read_examples
-from cskill.skill.model import Skill, read_descriptor
-from cskill.skill.specs import find_specs, read_spec
-from cskill.text import LineIndex, Span
-from cskill.workspace.snapshot import Snapshot
+from cskill.skills.descriptor import Heading, parse_descriptor, read_descriptor
+from cskill.skills.examples import read_examples
+from cskill.skills.model import Skill
+from cskill.skills.specs import find_specs, read_spec
 
 _MOST_RESULTS = 1000
 
@@ -52,7 +52,7 @@ def in_workspace(live: LiveCheck, query: str) -> list[Symbol]:
             path, span = declaration(snapshot, skill)
             folder = paths.relative(skill.folder, base_folder(skill, live.roots))
             skills.append(Symbol(skill.name, "skill", path, span, span, folder))
-        if query and skill.is_code:
+        if query and skill.traits.has_code:
             parts += [symbol for symbol in _parts(snapshot, skill) if wanted.match(symbol.name.lower())]
     skills.sort(key=lambda symbol: query.lower() not in symbol.name.lower())
     return (skills + parts)[:_MOST_RESULTS]

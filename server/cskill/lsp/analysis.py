@@ -61,7 +61,7 @@ class Analysis:
                     job(workspace)
                 with _surviving():
                     self._work(workspace)
-                # After a failure too, so that no question is left waiting.
+                # The check may have failed without settling, and these questions still need answers.
                 while self._once_settled and self._jobs.empty():
                     self._once_settled.pop(0)(workspace)
         finally:
@@ -80,6 +80,8 @@ class Analysis:
                 self._has_news = True
             if not self._has_settled:
                 # The first check fills memory for good. Searching that for cycles would stall keystrokes.
+                # Garbage goes first, such as the cycles that pyflakes leaves: once frozen it would stay.
+                gc.collect()
                 gc.freeze()
                 self._has_settled = workspace.live.is_settled
             if has_jobs():

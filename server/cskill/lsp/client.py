@@ -11,10 +11,10 @@ from typing import Any
 
 from lsprotocol import types
 
+from cskill.base.text import printable
 from cskill.lsp.connection import ClientError, Connection
 from cskill.lsp.options import Abilities, dig
 from cskill.lsp.uris import uri_of
-from cskill.text import printable
 
 _PATIENCE = 10
 """Seconds to wait for an answer that takes no person, or from a client that may never ask one."""

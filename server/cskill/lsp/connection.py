@@ -13,11 +13,10 @@ from typing import Any, BinaryIO, cast
 
 from lsprotocol import converters, types
 from pygls import exceptions
-from pygls.io_ import StdoutWriter
 from pygls.protocol import JsonRPCNotification, JsonRPCProtocol, JsonRPCRequestMessage, JsonRPCResponseMessage
 from pygls.server import JsonRPCServer
 
-from cskill.errors import UsageError
+from cskill.base.errors import UsageError
 
 _log = logging.getLogger(__name__)
 _VERSION = JsonRPCProtocol.VERSION
@@ -34,10 +33,17 @@ class _Protocol(JsonRPCProtocol):
         return types.METHOD_TO_TYPES.get(method, (None,))[0]
 
 
-class _Writer(StdoutWriter):
-    def write(self, data: bytes) -> None:
+class _Writer:
+    def __init__(self, output: BinaryIO) -> None:
+        self._output = output
+
+    def write(self, body: bytes) -> None:
         with contextlib.suppress(OSError):  # The client is gone; the end of its input ends the server.
-            super().write(data)
+            self._output.write(b"Content-Length: %d\r\n\r\n%b" % (len(body), body))
+            self._output.flush()
+
+    def close(self) -> None:
+        self._output.close()
 
 
 class Connection:
@@ -46,14 +52,15 @@ class Connection:
     def __init__(self, output: BinaryIO) -> None:
         logging.getLogger("pygls").setLevel(logging.CRITICAL)  # It logs parameters, which may hold a key.
         self._converter = converters.get_converter()
-        self._protocol = JsonRPCServer(_Protocol, lambda: self._converter).protocol
-        self._protocol.set_writer(_Writer(output))
+        self._server = JsonRPCServer(_Protocol, lambda: self._converter)
+        self._protocol, self._writer = self._server.protocol, _Writer(output)
+        self._protocol.set_writer(self._writer, include_headers=False)
         self._sent = 0
         self.is_initialized = False
         self.is_shut_down = False
 
     def on_request(self, method: str, handler: Callable[[Any], Awaitable[object]]) -> None:
-        async def answer(params: object) -> object:
+        async def answer(ls: JsonRPCServer, params: object) -> object:
             structured = self._structure(method, params)
             try:
                 return await handler(structured)
@@ -63,10 +70,10 @@ class Connection:
                 _log.exception("%s failed", method)
                 raise exceptions.JsonRpcInternalError(f"cskill failed at {method}: {error!r}") from None
 
-        self._protocol.fm.add_builtin_feature(method, answer)
+        self._server.feature(method)(answer)
 
     def on_notification(self, method: str, handler: Callable[[Any], object]) -> None:
-        def take(params: object) -> None:
+        def take(ls: JsonRPCServer, params: object) -> None:
             try:
                 handler(self._structure(method, params))
             except exceptions.JsonRpcInvalidParams as error:
@@ -74,7 +81,7 @@ class Connection:
             except Exception:
                 _log.exception("%s failed", method)
 
-        self._protocol.fm.add_builtin_feature(method, take)
+        self._server.feature(method)(take)
 
     def notify(self, method: str, params: object) -> None:
         self._protocol.notify(method, params)
@@ -139,7 +146,7 @@ class Connection:
     def _refuse(self, identifier: int | str | None, error: exceptions.JsonRpcException) -> None:
         # As plain JSON, because lsprotocol would leave out a null id.
         failure = {"code": error.code, "message": error.message}
-        self._protocol._send_data({"jsonrpc": _VERSION, "id": identifier, "error": failure})
+        self._writer.write(json.dumps({"jsonrpc": _VERSION, "id": identifier, "error": failure}).encode())
 
     def _structure(self, method: str, params: object) -> object:
         shape: Any = None if method in _READ_AS_JSON else types.METHOD_TO_TYPES.get(method, (None,) * 3)[2]

@@ -6,18 +6,18 @@ from typing import Any
 
 from lsprotocol import types
 
-from cskill.diagnostics import SEVERITIES, Diagnostic, Edit, Fix
+from cskill.base.diagnostics import SEVERITIES, Diagnostic, Edit, Fix
+from cskill.base.text import LineIndex, Span, decode_as_saved
+from cskill.files.snapshot import Snapshot
 from cskill.ide import commands
-from cskill.ide.model import Action, Completion, Cursor, Hover, Invocation, Kind, Lens, Place, Symbol
+from cskill.ide.model import Action, Completion, Cursor, Hover, Invocation, ItemKind, Lens, Place, Symbol
 from cskill.lsp.documents import BOM, Document
 from cskill.lsp.options import Abilities
 from cskill.lsp.positions import from_units, to_units
 from cskill.lsp.uris import Spellings
-from cskill.text import LineIndex, Span, decode_as_saved
-from cskill.workspace.snapshot import Snapshot
 
 _Item, _Symbol = types.CompletionItemKind, types.SymbolKind
-_KINDS: dict[Kind, tuple[types.CompletionItemKind, types.SymbolKind]] = {
+_KINDS: dict[ItemKind, tuple[types.CompletionItemKind, types.SymbolKind]] = {
     "class": (_Item.Class, _Symbol.Class),
     "field": (_Item.Field, _Symbol.Field),
     "file": (_Item.File, _Symbol.File),
@@ -123,7 +123,7 @@ class Converter:
             converted.command = self._command(effect)
             return converted
         converted.is_preferred = effect.safe or None
-        if self._abilities.moves_files or not effect.moves:
+        if (self._abilities.moves_files or not effect.moves) and not effect.unmarks:
             converted.edit = self.workspace_edit(effect)
         else:
             found = action.mends[0]

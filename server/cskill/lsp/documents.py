@@ -6,16 +6,16 @@ from typing import NamedTuple
 
 from lsprotocol import types
 
+from cskill.base.text import LineIndex, decode_as_saved, utf16_codec
+from cskill.files import disk
 from cskill.lsp.positions import Encoding, from_units
-from cskill.text import LineIndex, decode_as_saved, utf16_codec
-from cskill.workspace import disk
 
 BOM = "\ufeff"
 
 
 class _OnDisk(NamedTuple):
     text: str | None = None
-    is_utf16: bool = False
+    has_hidden_encoding: bool = False
 
 
 class Document(NamedTuple):
@@ -57,7 +57,7 @@ class Document(NamedTuple):
 
         An editor keeps showing a file that was deleted, and hides an encoding that the runtime misreads.
         """
-        misleads = self.saved.is_utf16 or not os.path.exists(self.path)
+        misleads = self.saved.has_hidden_encoding or not os.path.exists(self.path)
         return None if misleads and _comparable(self.lines.text) == self.saved.text else self.lines.text
 
 
@@ -69,7 +69,8 @@ def _read(path: str) -> _OnDisk:
     data = disk.read(path)[0]
     if not isinstance(data, bytes):
         return _OnDisk()
-    return _OnDisk(_comparable(decode_as_saved(data)), utf16_codec(data) is not None)
+    is_hidden = data.startswith(BOM.encode()) or utf16_codec(data) is not None
+    return _OnDisk(_comparable(decode_as_saved(data)), is_hidden)
 
 
 def _offset(lines: LineIndex, position: types.Position, encoding: Encoding) -> int:

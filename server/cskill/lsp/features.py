@@ -6,13 +6,13 @@ from typing import Any
 
 from lsprotocol import types
 
-from cskill import paths
-from cskill.errors import UsageError
+from cskill.base.diagnostics import Fix, Move
+from cskill.base.errors import UsageError
 from cskill.ide import actions, assistance, navigation, rename, symbols
-from cskill.ide.model import Cursor, Place
-from cskill.ide.overview import Summary, base_folder
+from cskill.ide.model import Cursor
 from cskill.lsp.options import Abilities
 from cskill.lsp.session import Session
+from cskill.lsp.skill_list import list_skills
 from cskill.lsp.uris import path_of
 from cskill.lsp.workspace import Workspace
 
@@ -24,13 +24,15 @@ def feature_capabilities(abilities: Abilities) -> types.ServerCapabilities:
         inter_file_dependencies=True, workspace_diagnostics=True, identifier="cskill"
     )
     folders = types.WorkspaceFoldersServerCapabilities(supported=True, change_notifications=True)
+    any_path = types.FileOperationFilter(types.FileOperationPattern("**"), scheme="file")
+    moves = types.FileOperationOptions(will_rename=types.FileOperationRegistrationOptions([any_path]))
     return types.ServerCapabilities(
         position_encoding=abilities.encoding,
         text_document_sync=types.TextDocumentSyncOptions(
             open_close=True, change=types.TextDocumentSyncKind.Incremental, save=True
         ),
         diagnostic_provider=pulls if abilities.pulls_diagnostics else None,
-        completion_provider=types.CompletionOptions(trigger_characters=[".", "'", '"', "#", "-"]),
+        completion_provider=types.CompletionOptions(trigger_characters=[".", "'", '"', "#", "-", " ", "/"]),
         hover_provider=True,
         definition_provider=True,
         references_provider=True,
@@ -41,7 +43,7 @@ def feature_capabilities(abilities: Abilities) -> types.ServerCapabilities:
         code_action_provider=types.CodeActionOptions(
             [types.CodeActionKind.QuickFix, types.CodeActionKind.Source]
         ),
-        workspace=types.WorkspaceOptions(workspace_folders=folders),
+        workspace=types.WorkspaceOptions(workspace_folders=folders, file_operations=moves),
     )
 
 
@@ -62,7 +64,8 @@ class Features:
         self._about_file(types.TEXT_DOCUMENT_RENAME, _rename, settled=True)
         self._about_workspace(types.WORKSPACE_SYMBOL, _workspace_symbols)
         self._about_workspace(types.WORKSPACE_DIAGNOSTIC, _workspace_diagnostics)
-        self._about_workspace(SKILLS, _skills)
+        self._about_workspace(SKILLS, list_skills)
+        self._about_workspace(types.WORKSPACE_WILL_RENAME_FILES, _before_moves, settled=False)
         self._session.client.connection.on_request(types.TEXT_DOCUMENT_DIAGNOSTIC, self._diagnostics)
 
     def _about_file(
@@ -75,9 +78,11 @@ class Features:
 
         self._session.client.connection.on_request(method, handle)
 
-    def _about_workspace(self, method: str, answer: Callable[[Workspace, Any], object]) -> None:
+    def _about_workspace(
+        self, method: str, answer: Callable[[Workspace, Any], object], *, settled: bool = True
+    ) -> None:
         async def handle(params: object) -> object:
-            return await self._session.analysis.ask(lambda w: answer(w, params), settled=True)
+            return await self._session.analysis.ask(lambda w: answer(w, params), settled=settled)
 
         self._session.client.connection.on_request(method, handle)
 
@@ -104,7 +109,13 @@ def _cursor(workspace: Workspace, path: str, params: Any) -> Cursor:
 
 
 def _completion(workspace: Workspace, path: str, params: types.CompletionParams) -> object:
-    found = assistance.complete(workspace.live, _cursor(workspace, path, params))
+    cursor = _cursor(workspace, path, params)
+    if params.context and params.context.trigger_character == " ":
+        # A space asks for names after a list's bullet, and for nothing anywhere else.
+        before = workspace.snapshot.lines(path).line(cursor.line)[: cursor.column]
+        if before.strip() not in ("-", "*", "+") or not path.lower().endswith((".md", ".mds")):
+            return None
+    found = assistance.complete(workspace.live, cursor)
     return workspace.convert.completions(path, found) if found else None
 
 
@@ -135,10 +146,19 @@ def _rename(workspace: Workspace, path: str, params: types.RenameParams) -> obje
         return None
     fix, warning = found
     if fix.moves and workspace.abilities.cannot_move_files:
-        raise UsageError("Renaming a skill renames its folder, which this editor cannot do for a server.")
+        is_skill = workspace.snapshot.is_dir(fix.moves[0].source)
+        what = "a skill renames its folder" if is_skill else "this renames a file"
+        raise UsageError(f"Renaming {what}, which this editor cannot do for a server.")
     if warning:
         workspace.outbox.warn(warning)
     return workspace.convert.workspace_edit(fix)
+
+
+def _before_moves(workspace: Workspace, params: types.RenameFilesParams) -> object:
+    ends = ((path_of(file.old_uri), path_of(file.new_uri)) for file in params.files)
+    moves = (Move(source, target) for source, target in ends if source and target)
+    edits = tuple(edit for move in moves for edit in rename.edits_before_move(workspace.live, move))
+    return workspace.convert.workspace_edit(Fix("Follow the move", True, edits)) if edits else None
 
 
 def _document_symbols(workspace: Workspace, path: str, _: object) -> object:
@@ -171,32 +191,3 @@ def _workspace_diagnostics(workspace: Workspace, params: types.WorkspaceDiagnost
     known = [(path, result) for result in params.previous_result_ids if (path := path_of(result.uri))]
     previous = {os.path.realpath(path): (result.uri, result.value) for path, result in known}
     return workspace.publisher.workspace_report(previous)
-
-
-def _skills(workspace: Workspace, _: object) -> object:
-    return {"skills": [_skill_json(workspace, summary) for summary in workspace.summaries()]}
-
-
-def _skill_json(workspace: Workspace, summary: Summary) -> dict[str, object]:
-    skill, contents, convert = summary.skill, summary.contents, workspace.convert
-    return {
-        "name": skill.name,
-        "kind": skill.kind,
-        "uri": convert.spellings.uri(skill.folder),
-        "path": paths.relative(skill.folder, base_folder(skill, workspace.live.roots)),
-        "descriptor": convert.uri(skill.descriptor_path),
-        "entry": contents.entry and convert.uri(contents.entry),
-        "state": summary.state,
-        "errors": summary.errors,
-        "warnings": summary.warnings,
-        "specs": contents.specs,
-        "stale": contents.stale,
-        "examples": [
-            {
-                "name": example.name,
-                "prompt": example.prompt,
-                "location": convert.location(Place(contents.examples.path, example.span)),
-            }
-            for example in contents.examples.examples
-        ],
-    }

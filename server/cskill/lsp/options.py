@@ -3,10 +3,11 @@
 from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple
 
+from cskill.contract import ENGINES, Engine
+from cskill.contract.profiles import RUNTIMES
 from cskill.lsp.positions import ENCODINGS, Encoding
-from cskill.runtime.request import ENGINES, Engine
-from cskill.settings.user import VARIABLES, UserSettings
-from cskill.skill.contract import RUNTIMES, Runtime
+from cskill.lsp.wording import WORDING
+from cskill.settings.user import NUMERIC_SETTINGS, VARIABLES, UserSettings
 
 SECTION = "cskill"
 _CHOICES = {
@@ -33,6 +34,7 @@ class Abilities(NamedTuple):
     shows_progress: bool = False
     shows_documents: bool = False
     asks_questions: bool = False
+    applies_edits: bool = False
     versions_edits: bool = False
     moves_files: bool = False
     cannot_move_files: bool = False
@@ -66,20 +68,21 @@ def read_abilities(initialize: Mapping[str, Any]) -> Abilities:
         shows_progress=bool(declared("window.workDoneProgress")),
         shows_documents=bool(declared("window.showDocument.support")),
         asks_questions=declared("window.showMessage") is not None,
+        applies_edits=bool(declared("workspace.applyEdit")),
         versions_edits=bool(declared("workspace.workspaceEdit.documentChanges")),
         moves_files="rename" in operations,
         cannot_move_files=bool(declared("workspace.workspaceEdit")) and "rename" not in operations,
         nests_symbols=bool(declared("textDocument.documentSymbol.hierarchicalDocumentSymbolSupport")),
         hovers_markdown=not formats or "markdown" in formats,
         has_prompt_box=dig(options, "promptBox") is True,
-        # Anything but a plain yes, or silence, is a no.
+        # A client that says nothing is trusted. Any value but `true` means that it is not.
         is_trusted=dig(options, "trusted") is None or dig(options, "trusted") is True,
     )
 
 
 class EditorSettings(NamedTuple):
     user: UserSettings
-    runtime: Runtime | None = None
+    runtime: str | None = None
     engine: Engine | None = None
     borrow_model: Literal["never", "fallback", "always"] = "never"
     code_lens: bool = True
@@ -96,11 +99,13 @@ def read_settings(*sources: object) -> EditorSettings:
         if key in _CHOICES and values.get(key, _CHOICES[key][0]) not in _CHOICES[key]:
             choices = ", ".join(_CHOICES[key])
             problems.append(f"The setting {SECTION}.{key} must be one of {choices}, not {values.pop(key)!r}.")
+        elif key in NUMERIC_SETTINGS and key in values:
+            values[key] = str(values[key])
         elif not isinstance(values.get(key, ""), str):
             del values[key]
             problems.append(f"The setting {SECTION}.{key} must be a string.")
     return EditorSettings(
-        user=UserSettings({key: values[key] for key in VARIABLES if key in values}),
+        user=UserSettings({key: values[key] for key in VARIABLES if key in values}, wording=WORDING),
         runtime=values["runtime"] if values.get("runtime") in RUNTIMES else None,
         engine=values["engine"] if values.get("engine") in ENGINES else None,
         borrow_model=values.get("model.editor", "never"),

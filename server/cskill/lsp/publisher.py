@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from lsprotocol import types
 
-from cskill.diagnostics import Diagnostic
+from cskill.base.diagnostics import Diagnostic
 from cskill.lsp.client import Outbox
 from cskill.lsp.convert import Converter
 from cskill.lsp.options import Abilities

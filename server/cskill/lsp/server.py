@@ -21,6 +21,8 @@ from cskill.lsp.streams import read_messages
 
 PROTOCOL = 1
 """The version of docs/protocol.md."""
+REVISION = 2
+"""Goes up when that page gains something that a client may depend on."""
 
 _GRACE = 5
 """Seconds that work under way gets to clean up."""
@@ -56,7 +58,9 @@ class _Server:
         loop = asyncio.get_running_loop()
         for name in ("SIGTERM", "SIGINT", "SIGHUP"):
             if number := getattr(signal, name, None):
-                with contextlib.suppress(NotImplementedError):  # Windows
+                with contextlib.suppress(
+                    NotImplementedError
+                ):  # Windows has no signal handlers in the event loop.
                     loop.add_signal_handler(number, self._stop)
         threading.Thread(target=self._read, args=[reader, loop], name="reader", daemon=True).start()
         try:
@@ -92,7 +96,7 @@ class _Server:
         capabilities.execute_command_provider = types.ExecuteCommandOptions(
             list(COMMANDS), work_done_progress=True
         )
-        capabilities.experimental = {"cskill": {"protocol": PROTOCOL}}
+        capabilities.experimental = {"cskill": {"protocol": PROTOCOL, "revision": REVISION}}
         return types.InitializeResult(capabilities, types.ServerInfo("cskill", __version__))
 
     async def _stop_after(self, parent: psutil.Process) -> None:

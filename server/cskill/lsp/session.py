@@ -7,7 +7,7 @@ from typing import Any
 
 from lsprotocol import types
 
-from cskill import paths
+from cskill.base import paths
 from cskill.lsp.analysis import Analysis
 from cskill.lsp.client import Client, Outbox
 from cskill.lsp.connection import Connection
@@ -53,10 +53,10 @@ class Session:
 
     def unsaved(self, inside: str | None = None) -> list[str]:
         """The real paths of the open files that hold unsaved work."""
-        documents = self._documents.values()
-        return [
-            d.real for d in documents if (not inside or paths.is_within(d.real, inside)) and d.is_unsaved()
-        ]
+        return [d.real for d in self.unsaved_documents() if not inside or paths.is_within(d.real, inside)]
+
+    def unsaved_documents(self) -> list[Document]:
+        return [document for document in self._documents.values() if document.is_unsaved()]
 
     def differing_from_disk(self, files: list[str]) -> list[str]:
         real = set(map(os.path.realpath, files))
@@ -70,7 +70,7 @@ class Session:
         await self._settings_known.wait()
 
     def _initialized(self, _: object) -> None:
-        self._post_roots()  # Not before: until now, the protocol allows the server no message.
+        self._post_roots()  # This starts the checks, and the server may send nothing before `initialized`.
         if self.abilities.registers_configuration:
             method = types.WORKSPACE_DID_CHANGE_CONFIGURATION
             params = types.RegistrationParams([types.Registration(method, method)])

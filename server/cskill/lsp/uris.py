@@ -4,7 +4,7 @@ import os
 import re
 from urllib.parse import quote, unquote_to_bytes
 
-from cskill import paths
+from cskill.base import paths
 
 _FILE_URI = re.compile(r"(?is)file:(?://([^/]*))?(/.*)")
 

@@ -4,11 +4,12 @@ from collections.abc import Callable
 
 from lsprotocol import types
 
+from cskill.base.diagnostics import Diagnostic
 from cskill.check.live import LiveCheck
-from cskill.diagnostics import Diagnostic
+from cskill.files.watching.watched import WatchedSnapshot
 from cskill.ide.lenses import find_lenses
 from cskill.ide.model import Lens
-from cskill.ide.overview import Overview, Summary
+from cskill.ide.overview import Overview, SkillSummary
 from cskill.ide.run_marks import RunMarks
 from cskill.lsp.client import Outbox
 from cskill.lsp.convert import Converter
@@ -16,7 +17,6 @@ from cskill.lsp.documents import Document
 from cskill.lsp.options import Abilities, EditorSettings
 from cskill.lsp.publisher import Publisher
 from cskill.lsp.uris import path_of
-from cskill.workspace.watched import WatchedSnapshot
 
 SKILLS_CHANGED = "cskill/skillsChanged"
 
@@ -28,7 +28,7 @@ class Workspace:
         self.abilities = abilities
         self.settings = settings
         self.snapshot = WatchedSnapshot(wake)
-        self.live = LiveCheck(self.snapshot, settings.user, settings.runtime)
+        self.live = LiveCheck(self.snapshot, settings.user, settings.runtime, is_trusted=abilities.is_trusted)
         self.marks = RunMarks(self.snapshot)
         self._documents: dict[str, Document] = {}
         self.convert = Converter(self.snapshot, self._documents, abilities)
@@ -37,7 +37,7 @@ class Workspace:
         """Files to publish again, besides those that the checks have reached."""
         self.outbox = outbox
         self._overview = Overview(self.live)
-        self._summaries_given: list[Summary] | None = None
+        self._summaries_given: list[SkillSummary] | None = None
         self._lenses_given: dict[str, list[object]] = {}
         self._notes_given: set[str] = set()
 
@@ -47,7 +47,7 @@ class Workspace:
 
     def configure(self, settings: EditorSettings) -> None:
         def for_checking(of: EditorSettings) -> object:
-            return of.runtime, of.user.editor.get("node")
+            return of.runtime, of.user.editor.get("node"), of.user.editor.get("python")
 
         if for_checking(settings) != for_checking(self.settings):
             self._notes_given.clear()
@@ -103,7 +103,7 @@ class Workspace:
             if self.summaries() != before:
                 self.outbox.notify(SKILLS_CHANGED, {})
 
-    def summaries(self) -> list[Summary]:
+    def summaries(self) -> list[SkillSummary]:
         self._summaries_given = self._overview.summaries()
         return self._summaries_given
 

@@ -1,1 +1,1 @@
-"""One rule a file; `registry` lists them."""
+"""One rule a file, grouped by subject. `registry` lists them."""

@@ -1,11 +1,11 @@
-"""Every rule, by the name of its module, in the order of the reference."""
+"""Every rule, by the names of its group and its module, in the order of the reference."""
 
 from importlib import import_module
 
 from cskill.rules.rule import Rule
 
 _MODULES = {
-    "Will it load?": (
+    ("loading", "Will it load?"): (
         "missing_entry",
         "entry_not_generated",
         "missing_action",
@@ -16,10 +16,12 @@ _MODULES = {
         "module_format",
         "unresolved_import",
         "missing_export",
+        "undefined_name",
+        "throws_on_load",
         "uninstalled_dependency",
         "unreadable_file",
     ),
-    "Will it work?": (
+    ("usage", "Will it work?"): (
         "unavailable_field",
         "unavailable_method",
         "unavailable_option",
@@ -27,14 +29,18 @@ _MODULES = {
         "input_format_field",
         "second_parameter",
         "prompt_as_object",
+        "unparsed_json",
+        "unawaited_call",
+        "misused_name",
         "missing_return",
         "commonjs_global",
         "missing_file",
         "import_case",
         "unescaped_path",
         "shadowed_entry",
+        "ignored_module",
     ),
-    "Will it be found?": (
+    ("discovery", "Will it be found?"): (
         "former_descriptor",
         "former_folder",
         "name_case",
@@ -47,19 +53,30 @@ _MODULES = {
         "section_cut_short",
         "misread_text",
         "unknown_skill",
+        "unallowed_skill",
+        "misread_session_type",
+        "missing_instructions",
         "malformed_allow_list",
         "misnamed_allow_list",
         "invalid_table_skill",
     ),
-    "Specs and generated code": (
+    ("specs", "Specs and generated code"): (
         "spec_not_code",
         "duplicate_spec_target",
+        "misplaced_module",
         "unresolved_spec_dependency",
         "stale_code",
         "edited_code",
         "will_be_overwritten",
     ),
-    "cskill's own files and limits": (
+    ("agent_skills", "SKILL.md"): (
+        "host_refuses",
+        "host_misreads",
+        "missing_resource",
+        "invalid_command",
+        "undeclared_dependency",
+    ),
+    ("own_files", "cskill's own files and limits"): (
         "invalid_examples",
         "invalid_settings",
         "limit_exceeded",
@@ -68,7 +85,7 @@ _MODULES = {
 }
 
 GROUPS: dict[str, list[Rule]] = {
-    title: [import_module(f"cskill.rules.{name}").check for name in names]
-    for title, names in _MODULES.items()
+    title: [import_module(f"cskill.rules.{group}.{name}").check for name in names]
+    for (group, title), names in _MODULES.items()
 }
 RULES = {rule.name: rule for rules in GROUPS.values() for rule in rules}

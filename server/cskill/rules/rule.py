@@ -1,14 +1,13 @@
 """What a rule is, and what it may look at."""
 
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-from cskill.diagnostics import Fix, Related, Severity
-from cskill.skill.loading import Fault
-from cskill.text import Span
-
-if TYPE_CHECKING:
-    from cskill.rules.context import Context
+from cskill.analysis.context import Context
+from cskill.base.diagnostics import Fix, Related, Severity
+from cskill.base.text import Span
+from cskill.languages.loading import Fault
+from cskill.skills.kind import Kind
 
 
 class Finding(NamedTuple):
@@ -21,13 +20,44 @@ class Finding(NamedTuple):
     fixes: tuple[Fix, ...] = ()
     severity: Severity | None = None
     """Where it differs from the rule's."""
+    involves: tuple[str, ...] = ()
 
     @staticmethod
     def of(fault: Fault) -> "Finding":
-        return Finding(fault.message, fault.path, fault.span, fault.chain, severity=fault.severity)
+        involves = (*fault.sought, *([fault.imported] if fault.imported else ()))
+        return Finding(
+            fault.message, fault.path, fault.span, fault.chain, fault.fixes, fault.severity, involves
+        )
 
 
-Check = Callable[["Context"], Iterable[Finding]]
+def findings_of(context: Context, rule: str) -> list[Finding]:
+    """For a rule whose faults the language finds while it follows the imports."""
+    return [Finding.of(fault) for fault in context.faults(rule)]
+
+
+def every_kind(kind: Kind) -> bool:
+    return True
+
+
+def loading_code(kind: Kind) -> bool:
+    return kind.may_load_code
+
+
+def running_code(kind: Kind) -> bool:
+    """Also a kind whose text has an agent run scripts."""
+    return kind.may_load_code or kind.is_shared_with_other_tools
+
+
+def for_coding_agents(kind: Kind) -> bool:
+    return kind.is_shared_with_other_tools
+
+
+def no_kind(kind: Kind) -> bool:
+    """For a rule that the checker reports by itself."""
+    return False
+
+
+Check = Callable[[Context], Iterable[Finding]]
 
 
 class Rule(NamedTuple):
@@ -36,10 +66,14 @@ class Rule(NamedTuple):
     documentation: str
     """Markdown: a one-line summary, then the runtime behaviour that justifies the rule, and the mend."""
     check: Check
-    kinds: tuple[str, ...] | None
-    """The kinds of skill that it applies to; None for all."""
+    applies_to: Callable[[Kind], object]
     compares_skills: bool
     """Whether it looks at other skills. Such rules are kept apart, as more changes affect them."""
+    rests_on_contract: bool
+    """Whether it rests on what the library does, rather than Node. An unknown library may do otherwise."""
+
+    is_about_library: bool
+    """Whether it is silent on a `SKILL.md` that only coding agents load."""
 
     @property
     def summary(self) -> str:
@@ -51,8 +85,19 @@ def rule(
     severity: Severity,
     documentation: str | None,
     *,
-    kinds: tuple[str, ...] | None = ("cskill",),
+    applies_to: Callable[[Kind], object] = lambda kind: kind.has_code,
     compares_skills: bool = False,
+    rests_on_contract: bool = False,
+    is_about_library: bool = False,
 ) -> Callable[[Check], Rule]:
     """Turns a module's `check` function into its rule; the module's docstring documents it."""
-    return lambda check: Rule(name, severity, (documentation or "").strip(), check, kinds, compares_skills)
+    return lambda check: Rule(
+        name,
+        severity,
+        (documentation or "").strip(),
+        check,
+        applies_to,
+        compares_skills,
+        rests_on_contract,
+        is_about_library,
+    )

@@ -5,20 +5,36 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal, NamedTuple, cast
 
-from cskill import paths
-from cskill.diagnostics import SEVERITIES, Severity
-from cskill.errors import UsageError
+from cskill.base import paths
+from cskill.base.diagnostics import SEVERITIES, Severity
+from cskill.base.errors import UsageError
+from cskill.base.text import did_you_mean
+from cskill.contract.agent_hosts import AGENT_HOSTS
+from cskill.contract.profiles import RUNTIMES
+from cskill.files.disk import MAX_READ, Unreadable
+from cskill.files.patterns import Patterns
+from cskill.files.snapshot import Snapshot
 from cskill.settings.toml import TomlProblem, parse_toml, toml_text
-from cskill.skill.contract import RUNTIMES, Runtime
-from cskill.text import did_you_mean
-from cskill.workspace.disk import MAX_READ, Unreadable
-from cskill.workspace.patterns import Patterns
-from cskill.workspace.snapshot import Snapshot
 
 FILE_NAME = "cskill.toml"
 Level = Severity | Literal["off"]
 
-_KEYS = ("version", "runtime", "exclude", "host-fields", "host-skills", "rules", "per-path-rules", "limits")
+_KEYS = (
+    "version",
+    "runtime",
+    "exclude",
+    "host-fields",
+    "host-skills",
+    "host-imports",
+    "host-setup",
+    "skill-roots",
+    "skill-hosts",
+    "test",
+    "generate",
+    "rules",
+    "per-path-rules",
+    "limits",
+)
 _USER_ONLY = ("node", "model", "url", "endpoint", "key", "api-key", "api_key", "python")
 
 
@@ -37,23 +53,35 @@ class Limits(NamedTuple):
     """Skills calling skills."""
 
 
-class Problem(NamedTuple):
+class SettingsProblem(NamedTuple):
     message: str
     line: int
 
 
 class ProjectSettings(NamedTuple):
     path: str | None = None
-    runtime: Runtime | None = None
+    runtime: str | None = None
     exclude: Patterns = Patterns(())
     host_fields: tuple[str, ...] = ()
     """Fields that the host application adds to `args`."""
     host_skills: tuple[str, ...] = ()
     """Skills that the host registers from outside the workspace."""
+    host_imports: tuple[str, ...] = ()
+    """Patterns of the imports that the host supplies."""
+    host_setup: tuple[str, ...] = ()
+    """The modules that do the host's part before a run. These and the next two are absolute paths."""
+    skill_roots: tuple[str, ...] = ()
+    """Folders that the host registers, besides `skills/`."""
+    shared: tuple[str, ...] = ()
+    """What a scratch copy links rather than copies."""
+    guides: tuple[str, ...] = ()
+    """The files of conventions that go into every prompt."""
+    skill_hosts: tuple[str, ...] = ()
+    """The coding agents for which `SKILL.md` is checked."""
     rules: Mapping[str, Level] = {}
     per_path_rules: tuple[tuple[Patterns, Mapping[str, Level]], ...] = ()
     limits: Limits = Limits()
-    problems: tuple[Problem, ...] = ()
+    problems: tuple[SettingsProblem, ...] = ()
     """What was not understood. The rest still applies."""
     text: str = ""
 
@@ -64,10 +92,10 @@ class ProjectSettings(NamedTuple):
                 return levels[rule]
         return self.rules.get(rule)
 
-    def valid(self) -> "ProjectSettings":
+    def valid(self, cwd: str) -> "ProjectSettings":
         """For commands, which refuse to guess at broken settings."""
         if self.problems:
-            shown = paths.relative(self.path or "", os.getcwd())
+            shown = paths.relative(self.path or "", cwd)
             raise UsageError("\n".join(f"{shown}:{line + 1}: {message}" for message, line in self.problems))
         return self
 
@@ -81,20 +109,43 @@ def project_settings(snapshot: Snapshot, folder: str) -> ProjectSettings:
     return snapshot.memo(("settings", path), lambda: _read(path, snapshot.read(path))) if path else _DEFAULTS
 
 
+def with_paths_checked(snapshot: Snapshot, settings: ProjectSettings) -> ProjectSettings:
+    """Apart from reading the file, so that no skill's result rests on these paths."""
+    folder = os.path.dirname(settings.path or "")
+    wrong = [
+        ("host-setup", path, "a JavaScript or Python module")
+        for path in settings.host_setup
+        if not (snapshot.is_file(path) and path.endswith((".mjs", ".js", ".cjs", ".py")))
+    ]
+    wrong += [("skill-roots", path, "a folder") for path in settings.skill_roots if not snapshot.is_dir(path)]
+    wrong += [("guides", path, "a file") for path in settings.guides if not snapshot.is_file(path)]
+    problems = [
+        SettingsProblem(
+            f"`{key}` names {paths.relative(path, folder)}, which is not {what}.",
+            line_of_key(settings.text, key),
+        )
+        for key, path, what in wrong
+    ]
+    return settings._replace(problems=(*settings.problems, *problems))
+
+
 def line_of_key(text: str, key: str) -> int:
-    """The first line on which a TOML key seems to be defined."""
-    match = re.search(rf"""(?m)^[^#\n]*?(?<![\w-]){re.escape(key)}["']?[ \t]*[=\].]""", text)
-    return text.count("\n", 0, match.start()) if match else 0
+    """The first line on which a TOML key of this name is defined, in whichever table."""
+    from cskill.settings.toml_layout import toml_keys
+
+    return next((found.span.line for found in toml_keys(text) if found.path[-1] == key), 0)
 
 
 def _read(path: str, data: bytes | Unreadable) -> ProjectSettings:
     if isinstance(data, Unreadable):
-        return ProjectSettings(path, problems=(Problem(f"Cannot read the settings: {data.reason}.", 0),))
+        return ProjectSettings(
+            path, problems=(SettingsProblem(f"Cannot read the settings: {data.reason}.", 0),)
+        )
     text = toml_text(data)
     table = parse_toml(text)
     if isinstance(table, TomlProblem):
-        return ProjectSettings(path, problems=(Problem(f"{table.message}.", table.line),))
-    return _Reader(text).settings(path, table)
+        return ProjectSettings(path, problems=(SettingsProblem(f"{table.message}.", table.line),))
+    return _SettingsReader(text).settings(path, table)
 
 
 def _patterns(globs: Iterable[str]) -> Patterns:
@@ -102,10 +153,10 @@ def _patterns(globs: Iterable[str]) -> Patterns:
     return Patterns(re.sub(r"^(!?)\./", r"\1/", glob) for glob in globs)
 
 
-class _Reader:
+class _SettingsReader:
     def __init__(self, text: str) -> None:
         self._text = text
-        self._problems: list[Problem] = []
+        self._problems: list[SettingsProblem] = []
 
     def settings(self, path: str, table: dict[str, Any]) -> ProjectSettings:
         if table.get("version", 1) != 1:
@@ -120,12 +171,21 @@ class _Reader:
             elif key not in _KEYS:
                 self._complain(key, f"There is no setting `{key}`.{did_you_mean(key, _KEYS)}")
         per_path = self._table(table, "per-path-rules")
+        folder = os.path.dirname(path)
+        if isinstance(table.get("host-setup"), str):
+            table = table | {"host-setup": [table["host-setup"]]}
         return ProjectSettings(
             path=path,
-            runtime=cast(Runtime | None, self._choice(table, "runtime", RUNTIMES)),
+            runtime=self._choice(table, "runtime", RUNTIMES),
             exclude=_patterns(self._strings(table, "exclude")),
             host_fields=self._strings(table, "host-fields"),
             host_skills=self._strings(table, "host-skills"),
+            host_imports=self._strings(table, "host-imports"),
+            host_setup=self._paths(table, "host-setup", folder),
+            skill_roots=self._paths(table, "skill-roots", folder),
+            shared=self._paths(self._section(table, "test", ("shared",)), "shared", folder),
+            guides=self._paths(self._section(table, "generate", ("guides",)), "guides", folder),
+            skill_hosts=self._choices(table, "skill-hosts", tuple(AGENT_HOSTS)),
             rules=self._levels(table, "rules"),
             per_path_rules=tuple((_patterns([glob]), self._levels(per_path, glob)) for glob in per_path),
             limits=self._limits(self._table(table, "limits")),
@@ -134,7 +194,7 @@ class _Reader:
         )
 
     def _complain(self, key: str, message: str) -> None:
-        self._problems.append(Problem(message, line_of_key(self._text, key)))
+        self._problems.append(SettingsProblem(message, line_of_key(self._text, key)))
 
     def _table(self, parent: dict[str, Any], key: str) -> dict[str, Any]:
         value = parent.get(key, {})
@@ -156,6 +216,19 @@ class _Reader:
         self._complain(key, f'`{key}` must be a list of strings, such as ["a", "b"].')
         return ()
 
+    def _paths(self, parent: dict[str, Any], key: str, folder: str) -> tuple[str, ...]:
+        written = self._strings(parent, key)
+        if not all(path.strip() and "\0" not in path for path in written):
+            self._complain(key, f"`{key}` must hold paths, relative to this file.")
+            return ()
+        return tuple(os.path.normpath(os.path.join(folder, path)) for path in written)
+
+    def _section(self, parent: dict[str, Any], name: str, keys: tuple[str, ...]) -> dict[str, Any]:
+        table = self._without_strays(self._table(parent, name))
+        for key in sorted(table.keys() - keys):
+            self._complain(key, f"`[{name}]` has no setting `{key}`.{did_you_mean(key, keys)}")
+        return table
+
     def _choice(self, parent: dict[str, Any], key: str, choices: tuple[str, ...]) -> str | None:
         if key not in parent:
             return None
@@ -165,6 +238,11 @@ class _Reader:
         hint = did_you_mean(value, choices) if isinstance(value, str) else ""
         self._complain(key, f"`{key}` must be one of {', '.join(choices)}, not {value!r}.{hint}")
         return None
+
+    def _choices(self, parent: dict[str, Any], key: str, choices: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(
+            filter(None, (self._choice({key: it}, key, choices) for it in self._strings(parent, key)))
+        )
 
     def _levels(self, parent: dict[str, Any], key: str) -> dict[str, Level]:
         table = self._without_strays(self._table(parent, key))

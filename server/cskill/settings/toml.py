@@ -3,7 +3,7 @@
 import re
 from typing import Any, NamedTuple
 
-from cskill.text import decode_as_saved, line_ending
+from cskill.base.text import decode_as_saved, line_ending
 
 _PASTED = {
     "[\u2018\u2019\u201c\u201d]": "TOML needs straight quotes, and this line has typographic ones",

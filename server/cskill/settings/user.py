@@ -2,21 +2,27 @@
 
 import os
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from cskill.errors import UsageError
+from cskill.base.advice import Wording
+from cskill.base.errors import UsageError
+from cskill.base.text import did_you_mean
 from cskill.settings.toml import TomlProblem, parse_toml, toml_text
-from cskill.text import did_you_mean
 
 VARIABLES = {
     "node": "CSKILL_NODE",
+    "python": "CSKILL_PYTHON",
     "model.url": "CSKILL_MODEL_URL",
     "model.name": "CSKILL_MODEL",
     "model.key": "CSKILL_API_KEY",
     "model.api": "CSKILL_MODEL_API",
+    "model.timeout": "CSKILL_MODEL_TIMEOUT",
+    "model.max-tokens": "CSKILL_MODEL_MAX_TOKENS",
+    "model.concurrency": "CSKILL_MODEL_CONCURRENCY",
 }
 """Each setting's key, in the user's file and in editor settings, and its environment variable."""
+NUMERIC_SETTINGS = ("model.timeout", "model.max-tokens", "model.concurrency")
 
 
 class Setting(NamedTuple):
@@ -32,20 +38,33 @@ class UserSettings:
     """Editor settings win over the environment, and the environment over the user's file."""
 
     def __init__(
-        self, editor: Mapping[str, str] | None = None, environment: Mapping[str, str] | None = None
+        self,
+        editor: Mapping[str, str] | None = None,
+        environment: Mapping[str, str] | None = None,
+        wording: Wording | None = None,
     ) -> None:
         self.editor = dict(editor or {})
         self.environment = os.environ if environment is None else environment
+        self.wording = wording or Wording()
+        """How the front that this user works with words its advice."""
         self._file: dict[str, str] | None = None
 
+    def name_of(self, key: str) -> str:
+        """What to tell this user to set."""
+        return self.wording.settings.get(key) or VARIABLES.get(key, f"the option `{key}`")
+
     def get(self, key: str) -> Setting | None:
-        if value := self.editor.get(key, "").strip():
-            return Setting(value, f"the editor setting cskill.{key}")
-        if value := self.environment.get(VARIABLES[key], "").strip():
-            return Setting(value, VARIABLES[key])
+        return next(filter(None, self.by_source(key)), None)
+
+    def by_source(self, key: str) -> Iterator[Setting | None]:
+        """What the editor, the environment and the file each say, in that order."""
+        yield _setting(
+            self.editor.get(key), self.wording.settings.get(key, f"the editor setting cskill.{key}")
+        )
+        yield _setting(self.environment.get(VARIABLES[key]), VARIABLES[key])
         if self._file is None:
             self._file = _read_file(self.file_path)
-        return Setting(value, self.file_path) if (value := self._file.get(key, "").strip()) else None
+        yield _setting(self._file.get(key), self.file_path)
 
     @property
     def file_path(self) -> str:
@@ -73,6 +92,10 @@ class UserSettings:
         return os.path.join(base, "cskill")
 
 
+def _setting(value: str | None, origin: str) -> Setting | None:
+    return Setting(value.strip(), origin) if value and value.strip() else None
+
+
 def _read_file(path: str) -> dict[str, str]:
     try:
         with open(path, "rb") as file:
@@ -90,6 +113,8 @@ def _read_file(path: str) -> dict[str, str]:
     for key, value in table.items():
         if key not in VARIABLES:
             raise UsageError(f"{path}: there is no setting `{key}`.{did_you_mean(key, list(VARIABLES))}")
-        if not isinstance(value, str):
+        if key in NUMERIC_SETTINGS:
+            table[key] = str(value)
+        elif not isinstance(value, str):
             raise UsageError(f"{path}: `{key}` must be a string.")
     return table

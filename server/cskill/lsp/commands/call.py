@@ -1,49 +1,34 @@
 """One call of a command: its checked arguments, and its ways to reach the user."""
 
+import asyncio
 import os
-from collections import OrderedDict
 from collections.abc import Callable
 from contextlib import AsyncExitStack
 from functools import cached_property
 from typing import Any, TypeVar
 
-from cskill import paths
-from cskill.errors import UsageError
+from cskill.base import paths
+from cskill.base.errors import UsageError
+from cskill.contract import DESCRIPTOR
+from cskill.contract.runtime import BY_NAME
+from cskill.files.snapshot import Snapshot
+from cskill.ide import commands
 from cskill.ide.model import Place
 from cskill.ide.overview import base_folder
+from cskill.lsp.commands.memory import CommandMemory
 from cskill.lsp.session import Session
 from cskill.lsp.uris import path_of
-from cskill.skill.contract import DESCRIPTOR, RUNTIMES, Runtime
-from cskill.skill.model import Skill
-from cskill.workspace.discovery import owner_of
-from cskill.workspace.snapshot import Snapshot
+from cskill.skills.discovery import agent_at, agent_for, owner_of
+from cskill.skills.model import Skill
 
 T = TypeVar("T")
 Json = dict[str, Any]
 
 _TYPE_NAMES = {str: "a string", bool: "true or false", dict: "an object", list: "a list", int: "a number"}
-_KEPT = 32
 
 
-class Memory:
-    """The latest runs and previews, by id, for the commands that follow them."""
-
-    def __init__(self) -> None:
-        self._values: OrderedDict[tuple[type, str], object] = OrderedDict()
-
-    def keep(self, identifier: str, value: object) -> None:
-        self._values.pop((type(value), identifier), None)
-        self._values[type(value), identifier] = value
-        if len(self._values) > _KEPT:
-            self._values.popitem(last=False)
-
-    def find(self, kind: type[T], identifier: str) -> T | None:
-        value = self._values.get((kind, identifier))
-        return value if isinstance(value, kind) else None
-
-
-class Call:
-    def __init__(self, session: Session, memory: Memory, command: str, arguments: Json) -> None:
+class CommandCall:
+    def __init__(self, session: Session, memory: CommandMemory, command: str, arguments: Json) -> None:
         self.session = session
         self.memory = memory
         self._command = command
@@ -81,6 +66,10 @@ class Call:
     def flag(self, name: str) -> bool:
         return self.optional(name, bool) is True
 
+    def is_off(self, name: str) -> bool:
+        """For an option that is on unless it is given as false."""
+        return self.optional(name, bool) is False
+
     def strings(self, name: str) -> list[str]:
         values = self.optional(name, list) or []
         if not all(isinstance(value, str) for value in values):
@@ -91,6 +80,11 @@ class Call:
         value = self._arguments.get(name)
         if value is not None and value not in choices:
             raise self.refusal(name, f"one of {', '.join(map(str, choices))}")
+        return value
+
+    def count(self, name: str) -> int | None:
+        if (value := self.optional(name, int)) is not None and not 0 < value <= 10_000:
+            raise self.refusal(name, "a whole number from 1 to 10000")
         return value
 
     def seconds(self, name: str) -> float | None:
@@ -113,8 +107,13 @@ class Call:
     @cached_property
     def skill(self) -> Skill:
         """As it is on disk, which is what commands work on."""
-        path = self.path("skill")
-        skill = owner_of(Snapshot(), path)
+        if self._command in (commands.ASK, commands.GRAPH):
+            given = next((name for name in ("folder", "skill") if self.optional(name, str)), None)
+            if not (given or self.session.roots):
+                raise self.refusal("folder", "a file URI")
+            return agent_for(Snapshot(), self.path(given) if given else self.session.roots[0])
+        path, may_be_agent = self.path("skill"), self._command in (commands.RUN, commands.TEST)
+        skill = (agent_at(Snapshot(), path) if may_be_agent else None) or owner_of(Snapshot(), path)
         if skill is None:
             raise UsageError(f"{path} is not in a skill: no saved {DESCRIPTOR} is there or above it.")
         return skill
@@ -124,13 +123,31 @@ class Call:
         return base_folder(self.skill, self.session.roots)
 
     @property
-    def runtime(self) -> Runtime | None:
-        return self.choice("runtime", RUNTIMES) or self.session.settings.runtime
+    def runtime(self) -> str | None:
+        return self.choice("runtime", tuple(BY_NAME)) or self.session.settings.runtime
 
     def unsaved_notes(self, folder: str) -> list[str]:
         real = os.path.realpath(self.skill.folder)
         names = [paths.relative(path, real) for path in self.session.unsaved(os.path.realpath(folder))]
         return [f"The unsaved changes in {', '.join(names)} were not used."] if names else []
+
+    async def confirm(self, folder: str, question: str, yes: str, no: str = "Cancel") -> bool | None:
+        """None if the question was withdrawn, as it is by the next one about the same folder."""
+        self.withdraw_question(folder)
+        answer = self.session.client.confirm(question, yes, no, is_awaited=not self.is_background)
+        asking = self.memory.questions[folder] = asyncio.create_task(answer)
+        try:
+            await asyncio.wait([asking])
+        finally:
+            asking.cancel()
+        return None if asking.cancelled() else asking.result()
+
+    def withdraw_question(self, folder: str) -> None:
+        if asking := self.memory.questions.pop(folder, None):
+            asking.cancel()
+
+    async def uris(self, files: list[str]) -> list[str]:
+        return await self.session.analysis.ask(lambda w: [w.convert.uri(path) for path in files])
 
     async def locate(self, places: list[Place]) -> list[object]:
         """As LSP locations."""

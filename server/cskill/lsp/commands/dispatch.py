@@ -3,13 +3,14 @@
 import asyncio
 import logging
 from importlib import import_module
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from lsprotocol import types
 
-from cskill.errors import UsageError
+from cskill.base.errors import UsageError
 from cskill.ide import commands
-from cskill.lsp.commands.call import Call, Memory
+from cskill.lsp.commands.call import CommandCall
+from cskill.lsp.commands.memory import CommandMemory
 from cskill.lsp.session import Session
 
 
@@ -23,15 +24,22 @@ class _Command(NamedTuple):
 
 COMMANDS = {
     commands.RUN: _Command("running", "run", "Running"),
-    commands.TEST: _Command("running", "test", "Testing"),
+    commands.ASK: _Command("running", "run", "Asking"),
+    commands.NEXT_TURN: _Command("running", "next_turn"),
+    commands.END_RUN: _Command("running", "end_run"),
+    commands.GRAPH: _Command("running", "graph", needs_trust=False),
+    commands.TEST: _Command("testing", "test", "Testing"),
     commands.SAVE_EXAMPLE: _Command("running", "save_run"),
     commands.GENERATE: _Command("generating", "generate", "Generating"),
+    commands.SPEC: _Command("generating", "write_specs", "Writing the specs of"),
     commands.APPLY_PREVIEW: _Command("generating", "apply_preview"),
     commands.DISCARD_PREVIEW: _Command("generating", "reject_preview"),
     commands.UNDO_GENERATE: _Command("generating", "undo"),
     commands.ACCEPT_CODE: _Command("generating", "accept"),
     commands.MEND_TIMES: _Command("generating", "correct_times"),
+    commands.MIGRATE: _Command("migrating", "migrate_skills"),
     commands.NEW: _Command("editing", "new_skill", needs_trust=False),
+    commands.GUIDE: _Command("editing", "show_guide", needs_trust=False),
     commands.APPLY_FIX: _Command("editing", "apply_fix", needs_trust=False),
 }
 
@@ -39,8 +47,8 @@ COMMANDS = {
 class Dispatcher:
     def __init__(self, session: Session) -> None:
         self._session = session
-        self._memory = Memory()
-        self.running: set[asyncio.Task[Any]] = set()
+        self._memory = CommandMemory()
+        self.running = self._memory.running
         session.client.connection.on_request(types.WORKSPACE_EXECUTE_COMMAND, self._execute)
 
     async def _execute(self, params: types.ExecuteCommandParams) -> object:
@@ -51,7 +59,7 @@ class Dispatcher:
             raise UsageError("This workspace is not trusted, so cskill does not run, test or generate in it.")
         if len(params.arguments or ()) != 1 or not isinstance(argument := (params.arguments or [])[0], dict):
             raise UsageError(f"{params.command} takes one argument, an object.")
-        call = Call(self._session, self._memory, params.command, argument)
+        call = CommandCall(self._session, self._memory, params.command, argument)
         title = f"{command.doing} {call.skill.name}" if command.doing else ""
         if call.is_background:
             # The request's own token ends with the reply.
@@ -59,10 +67,11 @@ class Dispatcher:
             return {"ok": True, "background": True}
         return await self._perform(command, call, title, params.work_done_token)
 
-    async def _perform(self, command: _Command, call: Call, title: str, token: int | str | None) -> object:
+    async def _perform(
+        self, command: _Command, call: CommandCall, title: str, token: int | str | None
+    ) -> object:
         if task := asyncio.current_task():
-            self.running.add(task)
-            task.add_done_callback(self.running.discard)
+            self._memory.track(task)
         await self._session.wait_for_settings()
         handler = getattr(import_module(f"{__package__}.{command.module}"), command.function)
         if title:
@@ -74,7 +83,7 @@ class Dispatcher:
         finally:
             await call.end_progress()
 
-    async def _perform_in_background(self, command: _Command, call: Call, title: str) -> None:
+    async def _perform_in_background(self, command: _Command, call: CommandCall, title: str) -> None:
         client = self._session.client
         try:
             await self._perform(command, call, title, None)

@@ -1,67 +1,68 @@
-"""The commands that generate code, and those that keep its record."""
+"""The commands that write code from specs and specs from code, and those that keep their record."""
 
 import os
 from dataclasses import replace
+from typing import NamedTuple
 
-from cskill.errors import UsageError
-from cskill.generation import service
-from cskill.generation.outcome import Outcome, Protected, outcomes_to_json
-from cskill.generation.request import Confirm, GenerateRequest
+from cskill.base.errors import UsageError
+from cskill.base.text import count
+from cskill.codegen import service, spec_service
+from cskill.codegen.outcome import Change, GenerationOutcome, outcomes_to_json
+from cskill.codegen.request import Confirm, GenerateRequest
+from cskill.contract import SPECS_FOLDER
 from cskill.ide.overview import base_folder
-from cskill.lsp.commands.call import Call, Json
+from cskill.llm.configuration import configured_model
+from cskill.llm.model import Model
+from cskill.lsp.commands.call import CommandCall, Json
 from cskill.lsp.commands.lent_model import lent_model
-from cskill.models.configuration import configured_model
-from cskill.skill.contract import SPECS_FOLDER
-from cskill.skill.model import Skill
+from cskill.lsp.commands.replacing import give_up_unsaved, question_after, with_consent
+from cskill.skills.model import Skill
 
 
-async def generate(call: Call) -> Json:
-    request = replace(
-        _request(call, call.skill),
-        dry_run=call.flag("dryRun"),
-        targets=call.strings("targets"),
-        run_examples=call.optional("runExamples", bool) is not False,
-    )
-    user = call.session.settings.user
-    model = lent_model(call.session) or configured_model(user)
-    outcome = await service.generate_skill(request, user=user, model=model)
-    outcome.notes += call.unsaved_notes(call.skill.path(SPECS_FOLDER))
-    if outcome.preview is None:
-        return await _finish(call, outcome)
-    call.memory.keep(outcome.preview, request)
-    if call.is_background:
-        return await _review(call, request, outcome)
-    changes = outcome.changes
-    uris = await call.session.analysis.ask(lambda w: [w.convert.uri(change.path) for change in changes])
-    files = [
-        {"uri": uri, "path": change.target, "before": change.before, "after": change.after}
-        for uri, change in zip(uris, changes, strict=True)
-    ]
-    return {**await _finish(call, outcome), "preview": {"id": outcome.preview, "files": files}}
+class _Work(NamedTuple):
+    skill: Skill
+    runtime: str | None
+    writes_specs: bool
 
 
-async def apply_preview(call: Call) -> Json:
+async def generate(call: CommandCall) -> Json:
+    return await _begin(call, _Work(call.skill, call.runtime, writes_specs=False))
+
+
+async def write_specs(call: CommandCall) -> Json:
+    if call.session.unsaved(os.path.realpath(call.skill.path("src"))):
+        raise UsageError(
+            f"Save the code of `{call.skill.name}` first: specs are written from what is on disk."
+        )
+    return await _begin(call, _Work(call.skill, call.runtime, writes_specs=True))
+
+
+async def apply_preview(call: CommandCall) -> Json:
     return await _apply(call, _previewed(call), call.required("preview", str))
 
 
-async def reject_preview(call: Call) -> Json:
-    service.discard_preview(_previewed(call).skill, user=call.session.settings.user)
+async def reject_preview(call: CommandCall) -> Json:
+    skill = _previewed(call).skill
+    call.withdraw_question(skill.folder)
+    service.discard_preview(skill, user=call.session.settings.user)
     return {"ok": True}
 
 
-async def undo(call: Call) -> Json:
-    outcome = await service.undo_generation(
-        call.skill,
-        user=call.session.settings.user,
-        force=call.flag("force"),
-        unsaved=call.session.unsaved(),
-        confirm=_confirmation(call, call.skill),
-    )
-    reply = await _finish(call, outcome)
-    return {**reply, "restored": outcome.restored, "error": outcome.error}
+async def undo(call: CommandCall) -> Json:
+    async def attempt(confirm: Confirm) -> GenerationOutcome:
+        return await service.undo_generation(
+            call.skill,
+            user=call.session.settings.user,
+            force=call.flag("force"),
+            unsaved=call.session.unsaved(),
+            confirm=confirm,
+        )
+
+    outcome = await with_consent(call, attempt)
+    return {**await _finish(call, outcome), "restored": outcome.restored, "error": outcome.error}
 
 
-async def accept(call: Call) -> Json:
+async def accept(call: CommandCall) -> Json:
     if call.session.unsaved(os.path.realpath(call.skill.folder)):
         raise UsageError(f"Save the files of `{call.skill.name}` first: cskill records what is on disk.")
     user = call.session.settings.user
@@ -70,79 +71,120 @@ async def accept(call: Call) -> Json:
     )
 
 
-async def correct_times(call: Call) -> Json:
+async def correct_times(call: CommandCall) -> Json:
     return await _finish(call, service.mend_times(call.skill))
 
 
-def _request(call: Call, skill: Skill) -> GenerateRequest:
+async def _begin(call: CommandCall, work: _Work) -> Json:
+    call.withdraw_question(work.skill.folder)
+    request = replace(
+        _request(call, work),
+        dry_run=call.flag("dryRun"),
+        targets=call.strings("targets"),
+        run_examples=not call.is_off("runExamples"),
+    )
+    model = lent_model(call.session) or configured_model(call.session.settings.user)
+    outcome = await _perform(call, work, request, model)
+    if not work.writes_specs:
+        outcome.notes += call.unsaved_notes(work.skill.path(SPECS_FOLDER))
+    if outcome.preview is None:
+        return await _finish(call, outcome)
+    call.memory.recent.keep(outcome.preview, work)
+    if call.is_background:
+        return await _review(call, work, outcome)
+    uris = await call.uris([change.path for change in _changes(outcome)])
+    files = [
+        {"uri": uri, "path": change.target, "before": change.before, "after": change.after}
+        for uri, change in zip(uris, _changes(outcome), strict=True)
+    ]
+    return {**await _finish(call, outcome), "preview": {"id": outcome.preview, "files": files}}
+
+
+def _request(call: CommandCall, work: _Work) -> GenerateRequest:
     return GenerateRequest(
-        skill,
+        work.skill,
         force=call.flag("force"),
-        runtime=call.runtime,
+        runtime=work.runtime,
         unsaved=call.session.unsaved,
-        confirm=_confirmation(call, skill),
         on_progress=lambda progress: call.progress(progress.message),
     )
 
 
-def _confirmation(call: Call, skill: Skill) -> Confirm:
-    async def confirm(files: list[Protected]) -> bool:
-        reasons = "; ".join(file.message for file in files)
-        question = f"In {skill.name}, {reasons}. Replace {'it' if len(files) == 1 else 'them'}?"
-        return await call.session.client.confirm(question, "Replace", is_awaited=not call.is_background)
-
-    return confirm
-
-
-def _previewed(call: Call) -> GenerateRequest:
-    request = call.memory.find(GenerateRequest, call.required("preview", str))
-    if request is None:
-        raise UsageError("This preview is no longer known. Generate again.")
-    return request
-
-
-async def _apply(call: Call, previewed: GenerateRequest, preview: str) -> Json:
-    """A dry run with `force` chose what to generate; replacing edits still takes this call's consent."""
-    request = replace(_request(call, previewed.skill), preview=preview, runtime=previewed.runtime)
-    return await _finish(
-        call, await service.generate_skill(request, user=call.session.settings.user, model=None)
+async def _perform(
+    call: CommandCall, work: _Work, request: GenerateRequest, model: Model | None
+) -> GenerationOutcome:
+    perform = spec_service.write_specs if work.writes_specs else service.generate_skill
+    user = call.session.settings.user
+    if request.dry_run:
+        outcome = await perform(request, user=user, model=model)
+        # With an error, these would be taken for its cause.
+        outcome.protected = outcome.protected if outcome.ok else []
+        return outcome
+    return await with_consent(
+        call, lambda confirm: perform(replace(request, confirm=confirm), user=user, model=model)
     )
 
 
-async def _review(call: Call, request: GenerateRequest, outcome: Outcome) -> Json:
+def _previewed(call: CommandCall) -> _Work:
+    """A preview lies on disk, so a client that remembers its skill can use it after a restart."""
+    if call.optional("skill", str) is not None:
+        return _Work(call.skill, call.runtime, call.flag("specs"))
+    if work := call.memory.recent.find(_Work, call.required("preview", str)):
+        return work
+    raise UsageError("This preview is no longer known. Generate again.")
+
+
+async def _apply(call: CommandCall, work: _Work, preview: str) -> Json:
+    """A dry run with `force` chose what to generate; replacing edits still takes this call's consent."""
+    outcome = await _perform(call, work, replace(_request(call, work), preview=preview), None)
+    return await _finish(call, outcome)
+
+
+async def _review(call: CommandCall, work: _Work, outcome: GenerationOutcome) -> Json:
     """A dry run for a client with no diff view of its own."""
-    name = request.skill.name
-    diff = "".join(change.diff(change.target) for change in outcome.changes)
-    await call.report(f"{name}.diff", f"What generating {name} would change", diff, ok=True)
-    if outcome.preview and await call.session.client.confirm(
-        f"Apply the changes to {name}?", "Apply", "Discard"
-    ):
-        return await _apply(call, request, outcome.preview)
-    service.discard_preview(request.skill, user=call.session.settings.user)
+    skill, doing = work.skill, "writing the specs of" if work.writes_specs else "generating"
+    diff = "".join(change.diff(change.target) for change in _changes(outcome))
+    await call.report(f"{skill.name}.diff", f"What {doing} {skill.name} would change", diff, ok=True)
+    question = " ".join([*_evidence(outcome), *outcome.notes, f"Apply the changes to {skill.name}?"])
+    answer = await call.confirm(skill.folder, question, "Apply", "Discard")
+    if answer and outcome.preview:
+        return await _apply(call, work, outcome.preview)
+    if answer is False:
+        service.discard_preview(skill, user=call.session.settings.user)
     return {"ok": True}
 
 
-async def _finish(call: Call, outcome: Outcome) -> Json:
+async def _finish(call: CommandCall, outcome: GenerationOutcome) -> Json:
     skill = outcome.skill
     call.session.report_changes([skill.folder])
+    given_up = await give_up_unsaved(call, outcome)
     if outcome.error:
         details = "\n".join([outcome.error, *outcome.notes])
         await call.report(f"{skill.name}.txt", f"{skill.name} was left as it is", details, ok=False)
     else:
-        await call.tell(" ".join([f"{skill.name}:", _achievement(outcome), *outcome.notes]))
-    return outcomes_to_json([outcome], base_folder(skill, call.session.roots))
-
-
-def _achievement(outcome: Outcome) -> str:
-    if outcome.written:
-        examples = outcome.verified.examples if outcome.verified else None
-        passed = f" and {examples} example{'s' * (examples != 1)}" if examples else ""
-        cost = outcome.cost
-        tokens = cost.input_tokens + cost.output_tokens
-        return (
-            f"generated {', '.join(outcome.written)}, which passed the checks{passed} "
-            f"({cost.calls} model call{'s' * (cost.calls != 1)}, {tokens} tokens)."
+        await call.tell(
+            " ".join([f"{skill.name}:", _achievement(outcome), *_evidence(outcome), *outcome.notes])
         )
+    reply = outcomes_to_json([outcome], base_folder(skill, call.session.roots))
+    return {**reply, "question": question_after(outcome), "givenUp": given_up, "evidence": _evidence(outcome)}
+
+
+def _changes(outcome: GenerationOutcome) -> list[Change]:
+    """Where a spec proves right as it is, only the record changes."""
+    return outcome.changes or [*filter(None, [outcome.record_change])]
+
+
+def _evidence(outcome: GenerationOutcome) -> list[str]:
+    return (outcome.evidence or "").splitlines()
+
+
+def _achievement(outcome: GenerationOutcome) -> str:
+    if outcome.written:
+        tokens = outcome.cost.input_tokens + outcome.cost.output_tokens
+        cost = f" ({count(outcome.cost.calls, 'model call')}, {tokens} tokens)" * bool(outcome.cost.calls)
+        return f"{'wrote' if outcome.writes_specs else 'generated'} {', '.join(outcome.written)}{cost}."
     if outcome.accepted:
         return f"recorded {', '.join(outcome.accepted)} as up to date."
-    return f"restored {', '.join(outcome.restored)}." if outcome.restored else "up to date."
+    if outcome.restored:
+        return f"restored {', '.join(outcome.restored)}."
+    return "not tracked." if outcome.untracked else "up to date."

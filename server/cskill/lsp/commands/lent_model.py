@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
+from cskill.llm.configuration import find_endpoint
+from cskill.llm.model import EmptyReply, Message, Model, ModelError, Reply
 from cskill.lsp.connection import ClientError, Connection
 from cskill.lsp.options import dig
 from cskill.lsp.session import Session
-from cskill.models.configuration import find_endpoint
-from cskill.models.model import Message, Model, ModelError, Reply
 
 COMPLETE = "cskill/complete"
 
@@ -41,6 +41,6 @@ class _LentModel:
             raise ModelError(f"The editor's model failed: {error}") from None
         text = dig(answer, "text")
         if not isinstance(text, str) or not text.strip():
-            raise ModelError("The editor's model gave an empty reply.")
+            raise EmptyReply("The editor's model gave an empty reply.")
         counts = (dig(answer, "inputTokens"), dig(answer, "outputTokens"))
         return Reply(text, dig(answer, "cutOff") is True, *(n if type(n) is int else 0 for n in counts))

@@ -1,48 +1,116 @@
-"""The commands that run a skill, test it, and save a run as an example."""
+"""The commands that run a skill, go on with a run, and save one as an example."""
 
 import asyncio
 import json
-import os
+import pickle
 import uuid
-from collections.abc import Callable
 from typing import NamedTuple
 
-from cskill.errors import UsageError
-from cskill.ide.model import Place
-from cskill.lsp.commands.call import Call, Json
-from cskill.lsp.commands.lent_model import lent_model
-from cskill.lsp.workspace import Workspace
-from cskill.runtime import outcome as events
-from cskill.runtime.outcome import Failure, RunOutcome
-from cskill.runtime.recording import save_example
-from cskill.runtime.request import ENGINES, Engine, RunRequest
-from cskill.runtime.runner import run_skill
-from cskill.runtime.testing import ExampleResult, example_named, request_for, results_json, run_examples
-from cskill.skill.contract import EXAMPLES
-from cskill.skill.examples import read_examples
-from cskill.text import Span
-from cskill.workspace.snapshot import Snapshot
+from lsprotocol import types
 
-RUN_EVENT = "cskill/runEvent"
+from cskill.base.errors import UsageError
+from cskill.base.text import Span
+from cskill.execution.outcome import RunOutcome
+from cskill.execution.plan import plan_for
+from cskill.execution.request import NextTurn
+from cskill.execution.trace import trace_text
+from cskill.files.snapshot import Snapshot
+from cskill.ide.model import Place
+from cskill.lsp.commands.call import CommandCall, Json
+from cskill.lsp.commands.lent_model import lent_model
+from cskill.lsp.commands.run_support import (
+    chosen_engine,
+    chosen_timeout,
+    event_forwarder,
+    mark_failure,
+    require_saved_examples,
+)
+from cskill.operations.conversation import Conversation
+from cskill.operations.graph import graph_of
+from cskill.operations.run import WantedRun, wanted_run
+from cskill.testing.recording import save_example
+
+_MOST_CONVERSATIONS = 8
 
 
 class _FinishedRun(NamedTuple):
-    request: RunRequest
-    outcome: RunOutcome
+    """What saving a run as an example needs. As bytes, whose size is known and far below that of objects."""
+
+    pickled: bytes
 
 
-async def run(call: Call) -> Json:
-    request, identifier = _request(call), call.optional("id", str) or uuid.uuid4().hex
+async def run(call: CommandCall) -> Json:
+    identifier, stays_open = call.optional("id", str) or uuid.uuid4().hex, call.flag("open")
+    if stays_open and call.optional("example", str) is not None:
+        raise UsageError("An example has its own turns, so its run cannot stay open.")
+    wanted, held = _wanted(call), call.memory.conversations
+    if call.flag("dryRun"):
+        await asyncio.to_thread(plan_for, wanted.request, Snapshot(), call.session.settings.user)
+        return {"ok": True}
+    await _end(call, identifier)
+    if stays_open and len(held) >= _MOST_CONVERSATIONS:
+        await _end(call, next(iter(held)))
+    user, model = call.session.settings.user, lent_model(call.session)
+    conversation = Conversation(
+        wanted, stays_open=stays_open, user=user, model=model, on_event=event_forwarder(call)
+    )
+    if stays_open:
+        held[identifier] = conversation
+        call.memory.track(conversation.task)
+    return await _reply(call, identifier, conversation)
+
+
+async def next_turn(call: CommandCall) -> Json:
+    identifier = call.required("id", str)
+    conversation = call.memory.conversations.get(identifier)
+    if conversation is None or not conversation.is_open:
+        raise UsageError("This run does not wait for a turn. Run the skill again.")
+    call.skill = conversation.request.skill
+    context = {**conversation.request.context, **(call.optional("context", dict) or {})}
+    conversation.say(NextTurn(call.optional("prompt", str) or "", context))
+    return await _reply(call, identifier, conversation)
+
+
+async def end_run(call: CommandCall) -> Json:
+    await _end(call, call.required("id", str))
+    return {"ok": True}
+
+
+async def _end(call: CommandCall, identifier: str) -> None:
+    conversation = call.memory.conversations.pop(identifier, None)
+    if conversation:
+        was_between_turns = len(conversation.outcomes) > len(conversation.request.then)
+        await conversation.end()
+        if was_between_turns:
+            _remember(call, identifier, conversation)
+
+
+def _remember(call: CommandCall, identifier: str, conversation: Conversation) -> None:
+    outcomes = [outcome._replace(stdout="", stderr="") for outcome in conversation.outcomes]
+    pickled = pickle.dumps((conversation.request, outcomes, conversation.files))
+    call.memory.recent.keep(identifier, _FinishedRun(pickled), len(pickled))
+
+
+async def _reply(call: CommandCall, identifier: str, conversation: Conversation) -> Json:
     notes = call.unsaved_notes(call.skill.folder)
-    outcome = await _run_until_cancelled(call, request)
+    try:
+        outcome = await conversation.outcome()
+    finally:
+        if not conversation.is_open and call.memory.conversations.get(identifier) is conversation:
+            del call.memory.conversations[identifier]
+    _remember(call, identifier, conversation)
     outcome = outcome._replace(notes=(*outcome.notes, *notes))
-    call.memory.keep(identifier, _FinishedRun(request, outcome))
-    _mark(call, outcome.error)
+    mark_failure(call, call.skill, outcome.error)
     name = call.skill.name
     if call.is_background:
         headline = f"{name} {'returned' if outcome.ok else 'failed'}"
         await call.report(f"{name}-result.txt", headline, _run_text(outcome, call.base), ok=outcome.ok)
-    reply = {**outcome.to_json(call.base), "id": identifier}
+    reply = {
+        **outcome.to_json(call.base),
+        "id": identifier,
+        "turn": outcome.turn,
+        "open": conversation.is_open,
+    }
     if outcome.error:
         places = [
             Place(path, Span(line, column, line, column)) for path, line, column, _ in outcome.error.frames
@@ -52,122 +120,56 @@ async def run(call: Call) -> Json:
     return reply
 
 
-async def test(call: Call) -> Json:
-    send = _sender(call)
-
-    def on_result(result: ExampleResult) -> None:
-        call.progress(f"{result.example.name}: {'passed' if result.ok else 'failed'}")
-        send({"kind": "example", **result.to_json(call.base)})
-
-    results = await run_examples(
-        call.skill,
-        user=call.session.settings.user,
-        model=lent_model(call.session),
-        names=call.strings("examples") or None,
-        runtime=call.runtime,
-        engine=_engine(call),
-        timeout=call.seconds("timeout"),
-        on_result=on_result,
-        on_event=_forwarder(call),
-    )
-    _mark(call, next((failure.outcome.error for failure in results.failures if failure.outcome.error), None))
-    details = [
-        f"{len(results.results) - len(results.failures)} of {len(results.results)} examples passed.",
-        *(f"{EXAMPLES}:{span.line + 1}: {message}" for message, span in results.problems),
-        *(f"{failure.example.name}: {failure.explanation(call.base)}" for failure in results.failures),
-        *call.unsaved_notes(call.skill.folder),
-    ]
-    await call.report(f"{call.skill.name}-tests.txt", call.skill.name, "\n\n".join(details), ok=results.ok)
-    return results_json([results], call.base)
+async def graph(call: CommandCall) -> Json:
+    found = await asyncio.to_thread(graph_of, call.skill, call.session.settings.user, call.runtime, call.base)
+    return found.to_json(call.base)
 
 
-async def save_run(call: Call) -> Json:
-    finished = call.memory.find(_FinishedRun, call.required("id", str))
+async def save_run(call: CommandCall) -> Json:
+    identifier, is_trial = call.required("id", str), call.flag("dryRun")
+    held = call.memory.conversations.get(identifier)
+    if held and held.in_scratch and not is_trial:
+        await _end(call, identifier)  # Only then is it known which files it changed.
+    finished = call.memory.recent.find(_FinishedRun, identifier)
     if finished is None:
         raise UsageError("This run is no longer known. Run the skill again.")
-    if os.path.realpath(read_examples(Snapshot(), finished.request.skill).path) in call.session.unsaved():
-        raise UsageError(f"Save {EXAMPLES} first: it has unsaved changes.")
-    path, example = save_example(*finished, call.required("name", str), replace=call.flag("force"))
+    request, (*earlier, outcome), files = pickle.loads(finished.pickled)
+    require_saved_examples(call, request.skill)
+    path, example, warnings = await asyncio.to_thread(
+        save_example,
+        request,
+        outcome,
+        (call.optional("name", str) or uuid.uuid4().hex) if is_trial else call.required("name", str),
+        user=call.session.settings.user,
+        replace=call.flag("force"),
+        files=files,
+        earlier_turns=earlier,
+        dry_run=is_trial,
+    )
+    if is_trial:
+        return {"ok": True}
     call.session.report_changes([path])
+    for warning in warnings:
+        call.session.client.tell(warning, types.MessageType.Warning)
     # Not through the converter's text, as an open editor has yet to reload the file.
-    uri = await call.session.analysis.ask(lambda workspace: workspace.convert.uri(path))
+    [uri] = await call.uris([path])
     start = {"line": example.span.line, "character": 0}
     return {"ok": True, "location": {"uri": uri, "range": {"start": start, "end": start}}}
 
 
-def _engine(call: Call) -> Engine | None:
-    return call.choice("engine", ENGINES) or call.session.settings.engine
-
-
-def _request(call: Call) -> RunRequest:
+def _wanted(call: CommandCall) -> WantedRun:
     given = {
         "prompt": call.optional("prompt", str),
         "context": call.optional("context", dict),
         "attachments": [call.path("attachments", uri) for uri in call.strings("attachments")] or None,
         "session": call.optional("session", str),
-        "timeout": call.seconds("timeout"),
+        "timeout": chosen_timeout(call),
         "runtime": call.runtime,
-        "engine": _engine(call),
+        "engine": chosen_engine(call),
         "inspect": 0 if call.flag("inspect") else None,
     }
-    options: Json = {name: value for name, value in given.items() if value is not None}
-    if (name := call.optional("example", str)) is None:
-        return RunRequest(call.skill, **options)
-    return request_for(
-        call.skill, example_named(read_examples(Snapshot(), call.skill).examples, name), **options
-    )
-
-
-async def _run_until_cancelled(call: Call, request: RunRequest) -> RunOutcome:
-    """A cancelled run still has an outcome, with what it printed so far."""
-    stop, user, model = asyncio.Event(), call.session.settings.user, lent_model(call.session)
-    task = asyncio.create_task(
-        run_skill(request, user=user, model=model, on_event=_forwarder(call), stop=stop)
-    )
-    try:
-        return await asyncio.shield(task)
-    except asyncio.CancelledError:
-        stop.set()
-        return await task
-
-
-def _sender(call: Call) -> Callable[[Json], None]:
-    identifier, connection = call.optional("id", str), call.session.client.connection
-    if identifier is None:
-        return lambda _: None
-    return lambda event: connection.notify(RUN_EVENT, {**event, "id": identifier})
-
-
-def _forwarder(call: Call) -> events.OnEvent:
-    send = _sender(call)
-
-    def forward(event: events.Event) -> None:
-        if isinstance(event, events.Output):
-            send({"kind": event.stream, "text": event.text})
-        elif isinstance(event, events.Call):
-            call.progress(event.summary)
-            send(event.to_json())
-        else:
-            send({"kind": "inspector", **event._asdict()})
-            if call.optional("id", str) is None:
-                call.session.client.tell(f"{call.skill.name} waits for a debugger at {event.url}")
-
-    return forward
-
-
-def _mark(call: Call, failure: Failure | None) -> None:
-    skill = call.skill
-    # The run read the disk, so its lines mean nothing in a buffer that differs.
-    if failure and failure.frames and call.session.differing_from_disk([failure.frames[0].path]):
-        failure = None
-
-    def record(workspace: Workspace) -> None:
-        workspace.catch_up()
-        workspace.touched |= workspace.marks.record(
-            workspace.live.owner(skill.descriptor_path) or skill, failure
-        )
-
-    call.session.analysis.post(record)
+    example, scratch, in_place = call.optional("example", str), call.flag("scratch"), call.flag("inPlace")
+    return wanted_run(call.skill, given, example=example, scratch=scratch, in_place=in_place)
 
 
 def _run_text(outcome: RunOutcome, base: str) -> str:
@@ -177,11 +179,10 @@ def _run_text(outcome: RunOutcome, base: str) -> str:
         main = outcome.result or '""'
     else:
         main = json.dumps(outcome.result, ensure_ascii=False, indent=2)
-    calls = "\n".join("  " * call.depth + call.summary for call in outcome.calls)
     extras = {
         "stdout": outcome.stdout,
         "stderr": outcome.stderr,
-        "calls": calls,
+        "calls": trace_text(outcome.calls),
         "notes": "\n".join(outcome.notes),
     }
     return "\n\n".join([main, *(f"--- {name} ---\n{text.rstrip()}" for name, text in extras.items() if text)])

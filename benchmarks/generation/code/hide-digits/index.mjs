@@ -1,0 +1,3 @@
+export function action({ promptText }) {
+  return promptText.replace(/\d/g, '#');
+}

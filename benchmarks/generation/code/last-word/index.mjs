@@ -1,0 +1,3 @@
+export function action({ promptText }) {
+  return promptText.trim().split(/\s+/).at(-1);
+}

@@ -1,0 +1,5 @@
+import { CURRENCIES, formatCents } from '../../../lib/money.mjs';
+
+export function action({ promptText }) {
+  return formatCents(Number(promptText), CURRENCIES.eu);
+}

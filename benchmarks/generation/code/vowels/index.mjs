@@ -1,0 +1,3 @@
+export function action({ promptText }) {
+  return String(promptText.match(/[aeiou]/gi)?.length ?? 0);
+}

@@ -1,0 +1,147 @@
+"""Will its commands work? Each file that the text names, each script that it runs, and each command."""
+
+import os
+import re
+from collections.abc import Iterator
+from functools import cached_property
+
+from cskill.agent_skills.manual import Manual, Reference
+from cskill.agent_skills.matching import Fit, fit
+from cskill.agent_skills.resources import Resources
+from cskill.agent_skills.scripts import javascript_faults, language_of_script, shell_faults, usage_of
+from cskill.base import paths
+from cskill.base.diagnostics import Edit, Fix, Related
+from cskill.languages.interface import SkillCode
+from cskill.languages.loading import Fault
+
+_SHOWN_AS_WRONG = re.compile(
+    r"(?i)❌|✗|\b(?:wrong|bad|incorrect|don't|do not|never|fails?|invalid)\b(?: run| use)?\W*$"
+    r"|^\W*(?:wrong|bad|incorrect)\b"
+)
+_SCRIPT_RULES = (
+    "syntax-error",
+    "module-format",
+    "unresolved-import",
+    "missing-export",
+    "undefined-name",
+    "throws-on-load",
+)
+
+
+class Commands:
+    def __init__(self, code: SkillCode, *, every_page: bool = False) -> None:
+        self._code = code
+        self._snapshot = code.snapshot
+        self.manual = Manual(code.snapshot, code.skill, code.limits.file_size, every_page=every_page)
+
+    def fit_of(self, reference: Reference) -> Fit | None:
+        """None unless it runs a bundled script whose parser could be read."""
+        usage = usage_of(self._code, reference.target.path) if self._runs_own_script(reference) else None
+        if usage is None or reference.launch is None:
+            return None
+        return fit(usage, reference.launch.arguments, is_whole=reference.is_whole)
+
+    def faults(self) -> Iterator[Fault]:
+        yield from (it for it in self.manual.faults if it.rule == "limit-exceeded")
+        resources = Resources(self._snapshot, self._code.skill, self.manual)
+        launches: dict[tuple[str, str, bool], Reference] = {}
+        told: set[object] = set()
+        for reference in self.manual.references:
+            if self._is_shown_as_wrong(reference):
+                continue
+            # Where the mend is to add the file, once a page is enough.
+            if (missing := resources.fault(reference)) and (missing.fixes or missing[:3] not in told):
+                told.add(missing[:3])
+                yield missing
+            if reference.launch and self._runs_own_script(reference):
+                yield from self._objections(reference)
+                launches.setdefault(
+                    (reference.target.path, reference.launch.runner, reference.launch.is_module), reference
+                )
+        yield from self._faults_of_scripts(launches)
+
+    def _faults_of_scripts(self, launches: dict[tuple[str, str, bool], Reference]) -> Iterator[Fault]:
+        seen: set[object] = set()
+        started = {path for path, runner, _ in launches if runner}
+        for (path, runner, _), reference in launches.items():
+            # With no runner, the text may only be naming a script that it runs properly elsewhere.
+            for fault in self._script_faults(reference) if runner or path not in started else ():
+                is_hint = fault.rule == "undeclared-dependency"
+                if (key := fault.message if is_hint else (fault.path, fault.span, fault.rule)) not in seen:
+                    seen.add(key)
+                    where = Related(reference.page, reference.span, "the script is run here")
+                    # The skill loads all the same, so none of this is an error.
+                    yield fault._replace(
+                        severity="warning" if fault.rule in _SCRIPT_RULES else fault.severity, chain=(where,)
+                    )
+
+    def _runs_own_script(self, reference: Reference) -> bool:
+        target = reference.target
+        is_ours = target.is_own or not reference.is_elsewhere or "scripts/" in target.relative
+        return (
+            bool(reference.launch)
+            and is_ours
+            and self.manual.bundle.holds(target.path)
+            and self._snapshot.is_file(target.path)
+        )
+
+    def _is_shown_as_wrong(self, reference: Reference) -> bool:
+        if reference.launch is None:
+            return False
+        lines, (line, column, *_) = self._snapshot.lines(reference.page), reference.span
+        if reference.passage.form != "block":
+            return bool(_SHOWN_AS_WRONG.search(lines.line(line)[: reference.passage.column][-200:]))
+        remarks = [lines.line(line - 1).strip(), lines.line(line)[column:].partition(" #")[2]]
+        remarks = [remarks[0] if remarks[0].startswith("#") else "", remarks[1]]
+        return any(_SHOWN_AS_WRONG.search(remark[:200]) for remark in remarks)
+
+    def _objections(self, reference: Reference) -> Iterator[Fault]:
+        found, path = self.fit_of(reference), reference.target.path
+        for message, span, correction in found.objections if found else ():
+            assert found is not None
+            is_plain = span and correction and re.fullmatch(r"[\w.-]+", correction)
+            edits = (Edit(reference.page, span, correction),) if span and correction and is_plain else ()
+            yield Fault(
+                "invalid-command",
+                f"`{os.path.basename(path)}` {message}",
+                reference.page,
+                span or reference.span,
+                (Related(path, found.usage.span, "its arguments are declared here"),),
+                fixes=(Fix(f"Change to `{correction}`", False, edits),) if edits else (),
+            )
+
+    def _script_faults(self, reference: Reference) -> Iterator[Fault]:
+        assert reference.launch is not None
+        code, path, runner = self._code, reference.target.path, reference.launch.runner
+        language = language_of_script(self._snapshot, path)
+        if language == "python":
+            from cskill.agent_skills.python_scripts import PythonScript
+
+            levels = reference.written.count(".") if reference.launch.is_module else 0
+            root = list(paths.ancestors(os.path.dirname(path)))[levels]
+            yield from PythonScript(code, path, root, runner, self._is_mentioned).faults()
+        elif language == "javascript" and runner in ("", "node"):
+            yield from javascript_faults(code, path, self._is_mentioned)
+        elif language == "shell" and runner != "zsh":
+            yield from shell_faults(code, path)
+
+    def _is_mentioned(self, name: str) -> bool:
+        return name.lower().replace("_", "-") in self._words
+
+    @cached_property
+    def _words(self) -> str:
+        skill = self._code.skill
+        notes = [
+            skill.path(file)
+            for file in self.manual.bundle.files
+            if re.search(r"(?i)readme|requirements|install|setup|package\.json", file)
+        ]
+        texts = (self._snapshot.text(page) or "" for page in (*self.manual.pages, *notes))
+        return "\n".join(texts).lower().replace("_", "-")
+
+
+def command_faults(code: SkillCode) -> list[Fault]:
+    """A skill that is linked into several agents' folders is read once, where it really lies."""
+    real = code.skill._replace(folder=code.snapshot.real(code.skill.folder))
+    key = "commands", real, code.limits
+    return code.snapshot.memo(key, lambda: list(Commands(code._replace(skill=real)).faults()))

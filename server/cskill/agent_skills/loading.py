@@ -1,0 +1,163 @@
+"""Will it load? Compares what each host reads with what the author wrote."""
+
+from codecs import BOM_UTF8
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from itertools import islice
+from typing import TypeVar
+
+from cskill import contract
+from cskill.agent_skills.bounded_yaml import TooLarge
+from cskill.agent_skills.front_matter import Entry, amendments, find_front_matter
+from cskill.agent_skills.placement import place
+from cskill.agent_skills.readings import Dropped, Reading, read_as
+from cskill.base.diagnostics import Edit, Fix, Move
+from cskill.base.text import FILE_START, LineIndex, Span, decode
+from cskill.contract.agent_hosts import AGENT_HOSTS
+from cskill.files.letter_case import ignores_case
+from cskill.files.snapshot import Snapshot
+from cskill.languages.loading import Fault
+from cskill.skills.model import Skill
+
+Cause = TypeVar("Cause")
+
+_LONGEST_QUOTE = 60
+_MOST_AMENDMENTS = 40
+
+
+class Header:
+    """One text of a `SKILL.md`, as its author and as the hosts see it. Raises `TooLarge`."""
+
+    def __init__(self, skill: Skill, data: bytes, hosts: list[str], is_for_library: bool) -> None:
+        self.skill = skill
+        self.data = data
+        self.hosts = hosts
+        self.is_for_library = is_for_library
+        self.lines = LineIndex(decode(data))
+        self.readings = {host: read_as(host, data, skill.name) for host in hosts}
+        self.front = find_front_matter(self.lines)
+
+    @cached_property
+    def refusals(self) -> dict[Dropped, list[str]]:
+        return _grouped({host: it for host, it in self.readings.items() if isinstance(it, Dropped)})
+
+    @cached_property
+    def misreadings(self) -> dict[tuple[str, Span], list[str]]:
+        """Each thing that goes wrong, with where, and the hosts in which it does."""
+        found: dict[tuple[str, Span], list[str]] = {}
+        for host, reading in self.readings.items():
+            for wrong in self._misread(reading) if isinstance(reading, Reading) else ():
+                found.setdefault(wrong, []).append(AGENT_HOSTS[host].title)
+        if self.is_for_library and self.front and self.skill.traits.title_of:
+            title = self.skill.traits.title_of(self.data.decode(errors="replace")) or ""
+            for entry in self.front.named("name")[:1]:
+                if entry.meant and contract.normalise_name(title) != contract.normalise_name(entry.meant):
+                    wrong = f"the name as {_quote(title)}, going line by line.", entry.value_span
+                    found.setdefault(wrong, []).append(contract.LIBRARY)
+        return found
+
+    @property
+    def trouble(self) -> tuple[int, int]:
+        return sum(map(len, self.refusals.values())), sum(map(len, self.misreadings.values()))
+
+    def _misread(self, reading: Reading) -> Iterator[tuple[str, Span]]:
+        names, descriptions = (self.front.named(key) if self.front else [] for key in ("name", "description"))
+        if reading.is_from_body:
+            span = descriptions[0].value_span if descriptions else FILE_START
+            yield f"the description as {_quote(reading.description)}, because {self._why_unused()}.", span
+            return
+        for entries, value in ((names, reading.name), (descriptions, reading.description)):
+            read = " ".join(value.split())
+            if (
+                entries
+                and entries[0].meant
+                and read != entries[0].meant
+                and not _is_as_written(entries[0], read)
+            ):
+                yield _difference(entries, read), entries[0].value_span
+
+    def _why_unused(self) -> str:
+        front = self.front
+        if front is None:
+            return "the file has no front matter"
+        if front.first or not front.is_closed:
+            return "`---` is not the first line" if front.first else "no `---` line closes the front matter"
+        if not any(entry.meant and entry.key == "description" for entry in front.entries):
+            return "the front matter has no `description`"
+        return "YAML does not give it one as text"
+
+
+def load_faults(snapshot: Snapshot, skill: Skill, data: bytes, *, is_for_library: bool) -> Iterator[Fault]:
+    path, (hosts, overlooked) = skill.descriptor_path, place(snapshot, skill)
+    try:
+        header = Header(skill, data, [host for host in hosts if host not in overlooked], is_for_library)
+        fixes = list(_fixes(header)) if any(header.trouble) else []
+    except TooLarge as error:
+        yield Fault("limit-exceeded", f"The front matter was not checked: it {error}.", path, FILE_START)
+        return
+    is_lost = not any(isinstance(reading, Reading) for reading in header.readings.values())
+    is_doubtful = not skill.is_recognised and ignores_case(snapshot, skill.folder)
+    refusal = Fault(
+        "host-refuses", "", path, FILE_START, severity=None if is_lost and not is_doubtful else "warning"
+    )
+    for reason, titles in _grouped(overlooked).items():
+        name = skill.traits.descriptor
+        rename = Fix(f"Rename to `{name}`", False, moves=(Move(path, skill.path(name)),))
+        message = f"{_doing(titles, 'never find')} this skill, because {reason}."
+        yield refusal._replace(message=message, fixes=() if skill.is_recognised else (rename,))
+    for dropped, titles in header.refusals.items():
+        message = f"{_doing(titles, 'drop')} this skill, because {dropped.reason}."
+        mends = tuple(fix for fix, after in fixes if dropped not in after.refusals)
+        yield refusal._replace(message=message, span=header.lines.line_span(dropped.line), fixes=mends)
+    for (what, span), titles in header.misreadings.items():
+        mends = tuple(fix for fix, after in fixes if all(what != left for left, _ in after.misreadings))
+        yield Fault("host-misreads", f"{_doing(titles, 'read')} {what}", path, span, fixes=mends)
+
+
+def _fixes(header: Header) -> Iterator[tuple[Fix, Header]]:
+    """Each amendment that leaves less trouble, with what it leaves."""
+    lines, skill = header.lines, header.skill
+    body = header.data.removeprefix(BOM_UTF8)
+    if lines.text.encode() != body:
+        return
+    mark = header.data[: len(header.data) - len(body)]
+    candidates = {Fix("Remove the byte order mark", True, unmarks=(skill.descriptor_path,)): body}
+    for title, is_safe, span, text in islice(amendments(lines, header.front, skill.name), _MOST_AMENDMENTS):
+        amended = lines.text[: lines.offset(*span[:2])] + text + lines.text[lines.offset(*span[2:]) :]
+        fix = Fix(title, is_safe, (Edit(skill.descriptor_path, span, text),))
+        candidates[fix] = mark + amended.encode(errors="replace")
+    for fix, data in candidates.items():
+        after = Header(skill, data, header.hosts, header.is_for_library)
+        if after.trouble < header.trouble:
+            yield fix, after
+
+
+def _is_as_written(entry: Entry, read: str) -> bool:
+    """Quotes that are kept do no harm to a description."""
+    return entry.key == "description" and read == entry.written and not read.startswith(("|", ">"))
+
+
+def _difference(entries: list[Entry], read: str) -> str:
+    entry = entries[0]
+    lead = f"the {entry.key.lower()} as {_quote(read)}"
+    if len(entries) > 1:
+        return f"{lead}, because the key is there twice."
+    if read and entry.meant.startswith(f"{read} #"):
+        return f"the {entry.key} only up to ` #`, which starts a comment in YAML. Put it in quotes."
+    return f"{lead}, not as it is written."
+
+
+def _grouped(by_host: Mapping[str, Cause]) -> dict[Cause, list[str]]:
+    found: dict[Cause, list[str]] = {}
+    for host, reason in by_host.items():
+        found.setdefault(reason, []).append(AGENT_HOSTS[host].title)
+    return found
+
+
+def _doing(titles: list[str], verb: str) -> str:
+    *others, last = titles
+    return f"{', '.join(others)} and {last} {verb}" if others else f"{last} {verb}s"
+
+
+def _quote(text: str) -> str:
+    return f'"{text}"' if len(text) <= _LONGEST_QUOTE else f'"{text[:_LONGEST_QUOTE]}…"'

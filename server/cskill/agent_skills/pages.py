@@ -1,0 +1,78 @@
+"""The parts of a Markdown page that can hold a command or name a file."""
+
+import re
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from markdown_it import MarkdownIt
+
+from cskill.agent_skills.front_matter import find_front_matter
+from cskill.base.text import LineIndex, Span
+from cskill.files.snapshot import Snapshot
+
+_SHELL = re.compile(r"|(?:ba|z|pw)?sh|(?:power)?shell|shell-session|console|terminal|text|cmd")
+_BLOCKS = MarkdownIt("commonmark", {"maxNesting": 30}).disable(
+    ["inline", "text_join", "reference", "html_block"]
+)
+_INLINE = re.compile(
+    r"(?P<comment><!--.{0,2000}?-->)"
+    r"|(?<!`)(?P<ticks>`{1,3}+)(?P<code>[^\n]{1,1000}?)(?<!`)(?P=ticks)(?!`)"
+    r"|\]\([ \t]*+(?:<(?P<angled>[^<>\n]{1,500})>|(?P<link>(?:[^\s()]|\([^\s()]{0,50}\)){1,500}+)(?=[ )]))"
+    r"|^[ ]{0,3}\[(?!\^)[^\]\n]{1,200}\]:[ \t]++(?P<defined>\S{1,500})[ \t]*+$"
+    r"|(?<![^\s(*\"'@])(?P<bare>(?:[\w.${}-]{1,80}+/){1,12}[\w-][\w.-]{0,100}(?<!\.))(?![\w/<{*\[])",
+    re.DOTALL | re.MULTILINE,
+)
+
+
+class Passage(NamedTuple):
+    form: Literal["block", "code", "link", "bare"]
+    text: str
+    """In a block, each line keeps its columns."""
+    line: int
+    column: int = 0
+
+    @property
+    def span(self) -> Span:
+        return Span(self.line, self.column, self.line, self.column + len(self.text))
+
+
+def passages_of(snapshot: Snapshot, page: str) -> list[Passage]:
+    def read() -> list[Passage]:
+        lines = snapshot.lines(page)
+        front = find_front_matter(lines) if page.lower().endswith("skill.md") else None
+        return list(passages(lines, front.last + front.is_closed if front else 0))
+
+    return snapshot.memo(("passages", page), read)
+
+
+def passages(lines: LineIndex, first_line: int = 0) -> Iterator[Passage]:
+    source = [lines.line(at) if at >= first_line else "" for at in range(len(lines))]
+    for token in _BLOCKS.parse("\n".join(source)):
+        start, end = token.map or (0, 0)
+        if token.type == "inline":
+            yield from _in_prose("\n".join(source[start:end]), start)
+        elif token.type in ("fence", "code_block") and _SHELL.fullmatch(
+            "".join(token.info.lower().split()[:1])
+        ):
+            start += token.type == "fence"
+            inner = (
+                token.content.split("\n")[:-1] if token.content.endswith("\n") else token.content.split("\n")
+            )
+            # What a list or a quotation puts before each line becomes spaces.
+            aligned = (
+                text.lstrip().rjust(len(whole)) for text, whole in zip(inner, source[start:end], strict=False)
+            )
+            yield Passage("block", "\n".join(aligned), start)
+
+
+def _in_prose(text: str, first_line: int) -> Iterator[Passage]:
+    if "/" not in text and "`" not in text and "]" not in text:
+        return
+    lines = LineIndex(text)
+    for match in _INLINE.finditer(text):
+        if (group := match.lastgroup) and group != "comment":
+            line, column = lines.position(match.start(group))
+            form: Literal["code", "link", "bare"] = (
+                "code" if group == "code" else "bare" if group == "bare" else "link"
+            )
+            yield Passage(form, match[group], first_line + line, column)

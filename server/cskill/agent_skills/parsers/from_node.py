@@ -1,0 +1,93 @@
+"""The options that a script gives to Node's `util.parseArgs`."""
+
+import re
+
+from tree_sitter import Node
+
+from cskill.agent_skills.usage import Parameter, Usage
+from cskill.base.text import Locator, Span
+from cskill.languages.javascript.source import Source, arguments, inside_quotes, parts
+
+_FROM_NODE = re.compile(rb"""['"](node:)?util['"]""")
+
+
+def read_parse_args(data: bytes) -> Usage | None:
+    """`data` is valid UTF-8 with no BOM."""
+    if b"parseArgs" not in data or not _FROM_NODE.search(data):
+        return None
+    reader = _Reader(data)
+    owners = [reader.source.ancestors(token)[:2] for token in reader.source.tokens("parseArgs")]
+    if any(above[0].type in ("function_declaration", "variable_declarator") for above in owners):
+        return None
+    calls = {node for above in owners for node in above if node.type == "call_expression"}
+    return reader.usage(calls.pop()) if len(calls) == 1 else None
+
+
+class _Reader:
+    def __init__(self, data: bytes) -> None:
+        self.source = Source(data)
+        self._locator = Locator(data)
+
+    def usage(self, call: Node) -> Usage | None:
+        config = self._fields(next(iter(arguments(call)), None))
+        options = (
+            None if config is None else self._fields(config["options"][1]) if "options" in config else {}
+        )
+        if config is None or options is None:
+            return None
+        settings = {key: self.source.text(value) for key, (_, value) in config.items() if key != "options"}
+        usage = Usage(span=self._locator.span(call.byte_range))
+        reads_argv = len(self.source.tokens("argv")) > ("args" in settings)
+        is_whole = settings.get("args", "process.argv.slice(2)") == "process.argv.slice(2)"
+        usage.is_known = settings.get("strict", "true") == "true" and is_whole and not reads_argv
+        if settings.get("allowPositionals", "false") != "false":
+            usage.parameters.append(Parameter(label="argument", least=0, most=None))
+        for name, (key, value) in options.items():
+            fields = {
+                field: self.source.string(node) for field, (_, node) in (self._fields(value) or {}).items()
+            }
+            usage.is_known &= bool(fields.get("type")) and fields.get("short", "") is not None
+            place = self._locator.span(inside_quotes(key) if key.type == "string" else key.byte_range)
+            values = int(fields.get("type") != "boolean")
+            parameter = Parameter(
+                {f"--{name}": place}, name, place, values, values, help=fields.get("description") or ""
+            )
+            parameter.names |= {f"-{short}": None} if (short := fields.get("short")) else {}
+            parameter.names |= {f"--no-{name}": None} if "allowNegative" in settings and not values else {}
+            parameter.uses = self._uses(name, key)
+            usage.parameters.append(parameter)
+        return usage
+
+    def _fields(self, node: Node | None) -> dict[str, tuple[Node, Node]] | None:
+        """Each field's key and value, in an object literal or in a constant that is used only here."""
+        if node is not None and node.type in ("identifier", "shorthand_property_identifier"):
+            others = [
+                token
+                for token in self.source.tokens(self.source.text(node))
+                if token.type == "identifier" and token != node
+            ]
+            above = self.source.ancestors(others[0])[0] if len(others) == 1 else None
+            node = (
+                above.child_by_field_name("value") if above and above.type == "variable_declarator" else None
+            )
+        if node is None or node.type != "object":
+            return None
+        fields = {}
+        for field in parts(node):
+            is_shorthand = field.type == "shorthand_property_identifier"
+            key, value = (field if is_shorthand else field.child_by_field_name(it) for it in ("key", "value"))
+            if key is None or value is None or key.type == "computed_property_name":
+                return None
+            fields[self.source.name(key)] = key, value
+        return fields
+
+    def _uses(self, name: str, key: Node) -> list[Span] | None:
+        uses = []
+        for token in self.source.tokens(name):
+            access = self.source.ancestors(token)[0]
+            holder = access.child_by_field_name("object") if access.type == "member_expression" else None
+            if holder is not None and self.source.text(holder).rpartition(".")[2] == "values":
+                uses.append(self._locator.span(token.byte_range))
+            elif token.type != "identifier" and not key.start_byte <= token.start_byte < key.end_byte:
+                return None
+        return uses

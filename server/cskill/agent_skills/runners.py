@@ -1,0 +1,54 @@
+"""Which script a command starts, and with which words."""
+
+import re
+from typing import NamedTuple
+
+from cskill.agent_skills.shell_lines import Word
+
+SCRIPT_SUFFIXES = (".py", ".js", ".mjs", ".cjs", ".ts", ".mts", ".sh", ".bash")
+
+_PREFIX = re.compile(r"[$%>❯!]|PS>|sudo|time|env|nohup|exec|then|do|if|[A-Za-z_]\w*=.*", re.DOTALL)  # noqa: RUF001
+_INTERPRETER = re.compile(
+    r"(?:.*/)?(python[23]?(?:\.\d+)?|py|node|bun|deno|tsx|ts-node|bash|sh|zsh|source)(?:\.exe)?"
+)
+_LAUNCHERS = ("uv", "poetry", "pipx", "pdm", "pipenv", "hatch")
+_TAKES_A_VALUE = (
+    *("--with", "--with-requirements", "--with-editable", "--python", "-p", "--project", "--env-file"),
+    *("--extra", "--group", "-W", "-X", "--require", "-r", "--import", "--loader"),
+)
+_RUNS_NO_FILE = ("-c", "-e", "--eval", "-n", "--check", "--test", "-")
+
+
+class ScriptStart(NamedTuple):
+    runner: str
+    """Such as `python3.12` or `node`. Empty where the script is started by its own name."""
+    script: Word
+    arguments: list[Word]
+    is_module: bool = False
+    """As in `python -m scripts.report`."""
+
+
+def launch_of(words: list[Word]) -> ScriptStart | None:
+    at = next((at for at, word in enumerate(words) if not _PREFIX.fullmatch(word.text)), len(words))
+    runner, pinned = "", ""
+    while at < len(words):
+        word, following = words[at], words[at + 1].text if at + 1 < len(words) else ""
+        if word.text in _LAUNCHERS and following == "run":
+            runner, at = "python", at + 2
+        elif interpreter := _INTERPRETER.fullmatch(word.text):
+            runner, at = interpreter[1], at + 1 + (following == "run")
+        elif word.text == "npx":
+            at += 1
+        elif word.text in _RUNS_NO_FILE:
+            return None
+        elif runner and word.text == "-m" and following:
+            return ScriptStart(pinned or runner, words[at + 1], words[at + 2 :], is_module=True)
+        elif runner and word.text.startswith("-"):
+            is_version = word.text in ("--python", "-p") and re.fullmatch(r"3\.\d+", following)
+            pinned = f"python{following}" if is_version else pinned
+            at += 1 + (word.text in _TAKES_A_VALUE)
+        elif word.text.endswith(SCRIPT_SUFFIXES) or re.search(r"(^|/)(scripts|bin)/[\w-]+$", word.text):
+            return ScriptStart(pinned or runner, word, words[at + 1 :])
+        else:
+            return None
+    return None

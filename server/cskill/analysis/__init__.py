@@ -1,0 +1,1 @@
+"""What is known of one skill, for the rules and the editor."""

@@ -1,0 +1,110 @@
+"""The other skills that one skill can name, or clash with."""
+
+import os
+from os.path import commonpath
+from typing import Literal, NamedTuple
+
+from cskill import contract
+from cskill.base import paths
+from cskill.contract.runtime import Runtime, runtime_of
+from cskill.files.snapshot import Snapshot
+from cskill.skills.discovery import discover, project_root
+from cskill.skills.model import Skill, skills_root
+from cskill.skills.registry import names_of, registered_in
+
+Index = dict[str, list[Skill]]
+"""The skills that answer to each normalised name."""
+
+
+class IndexScope(NamedTuple):
+    extent: Literal["project", "root", "coding agents"]
+    folder: str
+    runtime: Runtime
+
+
+def index_of(snapshot: Snapshot, scope: IndexScope) -> Index:
+    def build() -> Index:
+        if scope.extent == "coding agents":
+            from cskill.agent_skills.names import names_in
+
+            return names_in(snapshot, scope.folder)
+        if scope.extent == "project":
+            skills = discover(snapshot, scope.folder)
+        else:
+            skills = registered_in(snapshot, scope.folder, scope.runtime, one_a_folder=True)
+        index: Index = {}
+        for skill in skills:
+            if scope.runtime.reads(skill.traits.descriptor):
+                for name in names_of(snapshot, skill, scope.runtime):
+                    index.setdefault(name, []).append(skill)
+        return index
+
+    return snapshot.memo(scope, build)
+
+
+class OtherSkills:
+    def __init__(self, snapshot: Snapshot, skill: Skill, runtime: Runtime) -> None:
+        self._snapshot = snapshot
+        self._skill = skill
+        self._runtime = runtime
+        self.consulted: dict[IndexScope, Index] = {}
+        """What the answers so far rest on."""
+
+    @property
+    def skills(self) -> list[Skill]:
+        """Those of the whole project, wherever its agents may be started."""
+        return sorted({skill for skills in self._project().values() for skill in skills})
+
+    def named(self, name: str) -> list[Skill]:
+        """The nearest comes first."""
+        found = self._project().get(contract.normalise_name(name), [])
+        return sorted(found, key=lambda skill: -len(commonpath([skill.folder, self._skill.folder])))
+
+    def rivals(self) -> dict[Skill, str]:
+        """The skills that any agent which finds this one finds too, under a name that both have."""
+        root = skills_root(self._skill.folder)
+        if root is None:
+            return {}
+        # A clash is certain only under the profile that gives a skill the fewest names.
+        runtime = runtime_of(min(self._runtime.profiles, key=lambda profile: profile.answers_to_title))
+        names = sorted(names_of(self._snapshot, self._skill, runtime), key=len)
+        if self._skill not in self._index(IndexScope("root", root, runtime)).get(
+            names[0] if names else "", ()
+        ):
+            return {}
+        rivals: dict[Skill, str] = {}
+        for outer in self._snapshot.memo(("roots", root), lambda: self._roots_from(root)):
+            index = self._index(IndexScope("root", outer, runtime))
+            for name in names:
+                for other in index.get(name, ()):
+                    rivals.setdefault(other, name)
+        del rivals[self._skill]
+        return rivals
+
+    def rivals_for_coding_agents(self, root: str) -> dict[str, list[Skill]]:
+        """By `host/name`, the other skills that a host takes for this one."""
+        from cskill.agent_skills.names import keys_of
+
+        index = self._index(
+            IndexScope("coding agents", os.path.dirname(os.path.dirname(root)), self._runtime)
+        )
+        own = self._snapshot.real(self._skill.descriptor_path)
+        found = {
+            key: [
+                other for other in index.get(key, ())[:6] if self._snapshot.real(other.descriptor_path) != own
+            ]
+            for key in keys_of(self._snapshot, self._skill)
+        }
+        return {key: others for key, others in found.items() if others}
+
+    def _roots_from(self, root: str) -> list[str]:
+        top = project_root(self._snapshot, self._skill)
+        above = [folder for folder in paths.ancestors(os.path.dirname(root)) if paths.is_within(folder, top)]
+        return [root, *(paths.join(folder, contract.SKILLS_FOLDER) for folder in above[1:])]
+
+    def _project(self) -> Index:
+        return self._index(IndexScope("project", project_root(self._snapshot, self._skill), self._runtime))
+
+    def _index(self, scope: IndexScope) -> Index:
+        self.consulted[scope] = index_of(self._snapshot, scope)
+        return self.consulted[scope]

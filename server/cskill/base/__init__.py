@@ -1,0 +1,1 @@
+"""Plain values and text. Nothing here knows of skills."""

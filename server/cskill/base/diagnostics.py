@@ -1,0 +1,56 @@
+"""What a check reports, as plain data that every front can show."""
+
+from typing import Literal, NamedTuple
+
+from cskill.base.text import Span
+
+Severity = Literal["error", "warning", "info", "hint"]
+SEVERITIES: tuple[Severity, ...] = ("error", "warning", "info", "hint")
+
+
+class Edit(NamedTuple):
+    path: str
+    span: Span
+    text: str
+
+
+class Move(NamedTuple):
+    source: str
+    target: str
+
+
+class Fix(NamedTuple):
+    """Edits are made first, at the files' old paths; then files move. A move never replaces a file."""
+
+    title: str
+    safe: bool
+    edits: tuple[Edit, ...] = ()
+    moves: tuple[Move, ...] = ()
+    unmarks: tuple[str, ...] = ()
+    """Files that lose their byte order mark, which lies outside every span."""
+
+    @property
+    def files(self) -> list[str]:
+        """Each path that it edits, moves or moves to."""
+        moved = (end for move in self.moves for end in move)
+        return [*(edit.path for edit in self.edits), *self.unmarks, *moved]
+
+
+class Related(NamedTuple):
+    path: str
+    span: Span
+    message: str
+
+
+class Diagnostic(NamedTuple):
+    rule: str
+    severity: Severity
+    message: str
+    skill: str
+    """The folder of the skill that it affects."""
+    path: str
+    span: Span
+    related: tuple[Related, ...] = ()
+    fixes: tuple[Fix, ...] = ()
+    involves: tuple[str, ...] = ()
+    """Other files, present or not, in which the fault may be mended."""

@@ -1,0 +1,61 @@
+"""The model calls of one generation: a few at a time, counted, and reported as their text arrives."""
+
+import asyncio
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from cskill.codegen.outcome import GenerationOutcome, Progress
+from cskill.codegen.reply import CUT_OFF, Unusable
+from cskill.llm.http_model import DEFAULT_CONCURRENCY, HttpModel
+from cskill.llm.model import EmptyReply, Message, Model
+
+_SECONDS_BETWEEN_REPORTS = 0.5
+
+
+class Asker:
+    def __init__(
+        self, model: Model, outcome: GenerationOutcome, on_progress: Callable[[Progress], None]
+    ) -> None:
+        self._model = model
+        self._outcome = outcome
+        self._on_progress = on_progress
+        self._http = model if isinstance(model, HttpModel) else None
+        self._turn = asyncio.Semaphore(self._http.concurrency if self._http else DEFAULT_CONCURRENCY)
+        self._raised_limits: dict[str | None, int] = {}
+
+    async def ask(
+        self, messages: Sequence[Message], asking: Progress, temperature: float | None = None
+    ) -> str | Unusable:
+        model, cost = self._model, self._outcome.cost
+        if self._http:
+            model = replace(self._http, on_status=self._reporter(asking))
+            self._outcome.note(*filter(None, [self._http.endpoint.caution]))
+        limit = self._raised_limits.get(asking.target)
+        async with self._turn:
+            cost.calls += 1
+            self._on_progress(asking)
+            try:
+                reply = await model.complete(messages, tier="code", max_tokens=limit, temperature=temperature)
+            except EmptyReply:
+                return Unusable("The model gave an empty reply.")
+        cost.input_tokens += reply.input_tokens
+        cost.output_tokens += reply.output_tokens
+        if not reply.cut_off:
+            return reply.text
+        if limit := limit or (self._http.max_tokens if self._http else None):
+            self._raised_limits[asking.target] = 2 * limit
+        return CUT_OFF
+
+    def _reporter(self, asking: Progress) -> Callable[[str], None]:
+        last_time, last_kind = 0.0, ""
+
+        def report(status: str) -> None:
+            nonlocal last_time, last_kind
+            # A count may be skipped, as another follows. News of another kind may not.
+            kind = "".join(filter(str.isalpha, status))
+            if kind != last_kind or time.monotonic() - last_time >= _SECONDS_BETWEEN_REPORTS:
+                last_time, last_kind = time.monotonic(), kind
+                self._on_progress(asking._replace(stage="receiving", reason=status))
+
+        return report

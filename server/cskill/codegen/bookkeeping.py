@@ -1,0 +1,114 @@
+"""Keeps the record, `specs/.backup/` and modification times true, for cskill and for the library."""
+
+import os
+import time
+from collections.abc import Iterator, Mapping
+
+from cskill import contract
+from cskill.base import paths
+from cskill.base.text import fingerprint
+from cskill.codegen.outcome import Change
+from cskill.files import disk
+from cskill.files.snapshot import Snapshot
+from cskill.files.writing.atomic_file import Content
+from cskill.skills import record
+from cskill.skills.freshness import SpecModule, backup_path, find_modules, looks_older_than_spec
+from cskill.skills.model import Skill
+
+
+def bookkeeping_files(
+    skill: Skill, made: Mapping[SpecModule, tuple[bytes, bytes]], *, accepted: bool = False
+) -> dict[str, Content]:
+    """The files to write, by real path, once each module has the given spec and code."""
+    snapshot = Snapshot()
+    modules = find_modules(snapshot, skill)
+    wanted = {
+        snapshot.real(skill.path(record.FILE_NAME)): record_after(snapshot, skill, made, accepted=accepted)
+    }
+    if can_keep_backup(snapshot, skill):
+        copies = _backup_copies(snapshot, skill, modules)
+        copies.update({module.spec.name: spec for module, (spec, _) in made.items()})
+        real_skill = Skill(snapshot.real(skill.folder))
+        wanted.update({backup_path(real_skill, name): data for name, data in copies.items()})
+    return {path: Content(data) for path, data in wanted.items() if snapshot.read(path) != data}
+
+
+def record_after(
+    snapshot: Snapshot,
+    skill: Skill,
+    made: Mapping[SpecModule, tuple[bytes, bytes]],
+    *,
+    accepted: bool = False,
+) -> bytes:
+    modules = find_modules(snapshot, skill)
+    known = record.read_record(snapshot, skill).modules
+    origins = {
+        module.spec.target: known[module.spec.target] for module in modules if module.spec.target in known
+    }
+    for module, (spec, code) in made.items():
+        origins[module.spec.target] = record.Origin(
+            fingerprint(spec), fingerprint(code), accepted and module.is_protected
+        )
+    return record.format_record(origins)
+
+
+def record_change(
+    snapshot: Snapshot,
+    skill: Skill,
+    made: Mapping[SpecModule, tuple[bytes, bytes]],
+    *,
+    accepted: bool = False,
+) -> Change:
+    old = snapshot.read(path := skill.path(record.FILE_NAME))
+    new = record_after(snapshot, skill, made, accepted=accepted).decode()
+    return Change(path, record.FILE_NAME, old if isinstance(old, bytes) else None, new)
+
+
+def can_keep_backup(snapshot: Snapshot, skill: Skill) -> bool:
+    """Not where a symlink would carry the copies elsewhere."""
+    specs = skill.path(contract.SPECS_FOLDER)
+    backup = paths.join(specs, contract.BACKUP_FOLDER)
+    inside = [paths.join(backup, name) for name in _files_in(snapshot, backup)]
+    return not any(snapshot.is_link(path) for path in (specs, backup, *inside))
+
+
+def mend_times(skill: Skill) -> list[str]:
+    """Makes up-to-date code no older than its spec, so that the library leaves it alone."""
+    snapshot = Snapshot()
+    mended = []
+    for module in find_modules(snapshot, skill):
+        is_inside = paths.is_within(snapshot.real(module.path), snapshot.real(skill.folder))
+        if is_inside and not module.is_stale and looks_older_than_spec(snapshot, module):
+            moment = max(time.time_ns(), snapshot.modified(module.spec.path) or 0)
+            os.utime(module.path, ns=(moment, moment))
+            mended.append(module.spec.target)
+    return mended
+
+
+def _backup_copies(snapshot: Snapshot, skill: Skill, modules: list[SpecModule]) -> dict[str, bytes]:
+    """Like the library, copies all of `specs/`; but a copy says that the code was made from it.
+
+    A file in the backup that has no spec stays, as it may be the only copy.
+    """
+    specs = skill.path(contract.SPECS_FOLDER)
+    copies = {}
+    for name in _files_in(snapshot, specs):
+        path = paths.join(specs, name)
+        # A link may lead to a private file, which a copy would bring into the repository.
+        is_foreign = not paths.is_within(snapshot.real(path), snapshot.real(skill.folder))
+        if not is_foreign and isinstance(data := snapshot.read(path), bytes):
+            copies[name] = data
+    for module in modules:
+        if module.is_stale or not module.is_tracked:
+            copies.pop(module.spec.name, None)
+    return copies
+
+
+def _files_in(snapshot: Snapshot, root: str, prefix: str = "") -> Iterator[str]:
+    for name, file_type in snapshot.names(paths.join(root, prefix[:-1]) if prefix else root).items():
+        if prefix + name == contract.BACKUP_FOLDER:
+            continue
+        if file_type == disk.DIRECTORY:
+            yield from _files_in(snapshot, root, f"{prefix}{name}/")
+        else:
+            yield prefix + name

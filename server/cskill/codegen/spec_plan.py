@@ -1,0 +1,103 @@
+"""Which specs to write from the code, and which of them hold work that the code may lack."""
+
+import os
+import re
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+
+from cskill import contract
+from cskill.base import paths
+from cskill.base.text import plain_text
+from cskill.codegen.outcome import GenerationError, Protected
+from cskill.codegen.plan import spec_label, usable_modules
+from cskill.codegen.privacy import Disclosure
+from cskill.files import disk
+from cskill.files.disk import Unreadable
+from cskill.files.snapshot import Snapshot
+from cskill.skills.freshness import SpecModule
+from cskill.skills.ignores import NEVER_SEARCHED
+from cskill.skills.model import Skill
+from cskill.skills.record import read_record
+from cskill.skills.specs import Spec, target_of
+
+_NOT_A_MODULE = re.compile(r"\..*|__pycache__|__tests__|tests?|test_.*\.py|.*\.(test|spec|min)\.[cm]?js")
+
+
+class SpecStep(NamedTuple):
+    module: SpecModule
+    code: bytes
+    existing: bytes | None
+    """The spec as it is, if there is one."""
+
+    @property
+    def label(self) -> str:
+        return spec_label(self.module)
+
+
+def plan_specs(
+    snapshot: Snapshot, skill: Skill, disclosure: Disclosure, *, force: bool, targets: Collection[str]
+) -> list[SpecStep]:
+    """The modules with no spec and the edited ones. With force, all whose code is somebody's work."""
+    if problem := read_record(snapshot, skill).problem:
+        raise GenerationError(problem)
+    known = [module for module in usable_modules(snapshot, skill) if module.code != "missing"]
+    new = list(_unspecified(snapshot, skill, {module.path for module in known}))
+    if unknown := set(targets) - {module.spec.target for module in (*known, *new)}:
+        raise GenerationError(f"There is no module {min(unknown)}.")
+    if targets:
+        chosen = [module for module in (*known, *new) if module.spec.target in targets]
+    else:
+        chosen = [*new, *(it for it in known if it.code == "edited" or (force and it.is_protected))]
+    steps = []
+    for module in sorted(chosen):
+        code, spec = snapshot.read(module.path), snapshot.read(module.spec.path)
+        if isinstance(code, Unreadable):
+            raise GenerationError(f"Cannot read {module.spec.target}: {code.reason}.")
+        needed = [module.path, *([module.spec.path] if isinstance(spec, bytes) else [])]
+        if plain_text(code).strip() and None not in map(disclosure.text, needed):
+            _require_writable(snapshot, skill, module)
+            steps.append(SpecStep(module, code, spec if isinstance(spec, bytes) else None))
+    return steps
+
+
+def protected_specs(snapshot: Snapshot, plan: list[SpecStep], unsaved: Collection[str]) -> list[Protected]:
+    unsaved = {os.path.realpath(path) for path in unsaved}
+    found = []
+    for step in plan:
+        path = step.module.spec.path
+        if snapshot.real(path) in unsaved:
+            found.append(Protected(path, step.label, "unsaved"))
+        elif step.module.spec_changed:
+            found.append(Protected(path, step.label, "spec-edited"))
+        elif not step.module.is_tracked:
+            found.append(Protected(path, step.label, "untracked"))
+    return found
+
+
+def _unspecified(snapshot: Snapshot, skill: Skill, specified: set[str]) -> Iterator[SpecModule]:
+    folders = ["src"]
+    for folder in folders:
+        for name, file_type in snapshot.names(skill.path(folder)).items():
+            target = f"{folder}/{name}"
+            if name in NEVER_SEARCHED or _NOT_A_MODULE.fullmatch(name):
+                continue
+            if file_type == disk.DIRECTORY:
+                folders.append(target)
+            elif name.endswith(contract.CODE_SUFFIXES) and skill.path(target) not in specified:
+                # The library drops a leading `src/` from a spec's name, so `src/src/a.mjs` keeps one.
+                names = (f"{target.removeprefix('src/')}.md", f"{target}.md")
+                spec_name = next(it for it in names if target_of(it) == target)
+                spec = Spec(skill.path(f"{contract.SPECS_FOLDER}/{spec_name}"), spec_name, target)
+                yield SpecModule(spec, skill.path(target), "unrecorded", False)
+
+
+def _require_writable(snapshot: Snapshot, skill: Skill, module: SpecModule) -> None:
+    real, home = snapshot.real(module.spec.path), snapshot.real(skill.folder)
+    if not paths.is_within(real, home) or real.endswith(contract.CODE_SUFFIXES):
+        raise GenerationError(
+            f"{spec_label(module)} leads through a symlink to {real}, so it is not written."
+        )
+    nearest = next(path for path in paths.ancestors(real) if snapshot.kind(path))
+    if snapshot.is_dir(nearest) == (nearest == real):
+        blocker = paths.relative(nearest, home)
+        raise GenerationError(f"Cannot write {spec_label(module)}: {blocker} is in the way.")

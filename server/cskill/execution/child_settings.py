@@ -1,0 +1,102 @@
+"""What a child process is told when it starts. `node_child/types.d.ts` describes the same shape."""
+
+from typing import TypedDict
+
+from cskill import contract
+from cskill.contract.offers import offered
+from cskill.contract.profile import Profile
+from cskill.contract.runtime import ANY, Runtime, runtime_of
+from cskill.execution.catalogue import host_skills, record_of
+from cskill.execution.channel import Params
+from cskill.execution.engines import library_only
+from cskill.execution.launching import python_command
+from cskill.execution.loader import Target
+from cskill.execution.plan import Plan
+from cskill.languages.interface import Language
+from cskill.languages.known import LANGUAGES, arguments_runtime
+from cskill.settings.user import UserSettings
+from cskill.skills.host import PLOINKY_CODE, host_of
+
+
+class ProfileSettings(TypedDict):
+    agentClass: str
+    agentField: str | None
+    skillCall: str
+    arguments: list[str]
+    copiesContext: bool
+    escapesEntryPath: bool
+    generatesAtStart: bool
+    agentMembers: list[str]
+    offeredMembers: list[str]
+    """Those of `agentMembers` that the built-in engine has in this language."""
+
+
+class ContractSettings(TypedDict):
+    profiles: list[ProfileSettings]
+    llmMembers: list[str]
+    offeredLlmMembers: list[str]
+    action: str
+    entries: list[str]
+    generator: str
+    sessionModules: list[str]
+    minimumNode: tuple[int, int]
+
+
+def child_settings(plan: Plan, target: Target, user: UserSettings, replaces_model: bool) -> Params:
+    request, snapshot, choice, scope, *_ = plan
+    ploinky = host_of(snapshot, request.skill.folder).ploinky
+    in_host_roots = host_skills(snapshot, scope, choice.runtime) if choice.library else []
+    return {
+        "scope": scope,
+        "cwd": scope.cwd,
+        "ploinky": ploinky
+        and {
+            "code": PLOINKY_CODE,
+            "agent": ploinky.agent,
+            "dependencyFolders": ploinky.dependency_folders,
+            "library": ploinky.library,
+            "libraryName": contract.LIBRARY,
+        },
+        "startDir": scope.start_dir,
+        "library": choice.library and choice.library.folder,
+        "hostSkills": [record_of(snapshot, skill, choice.runtime) for skill in in_host_roots],
+        "replacesModel": bool(choice.library) and replaces_model,
+        "now": request.now,
+        "isInScratch": request.is_in_scratch,
+        "measuresCoverage": request.measures_coverage,
+        "inspect": request.inspect,
+        "catalogueCommand": python_command("cskill.execution.catalogue"),
+        "libraryOnly": library_only(user),
+        "useBuiltIn": user.wording.clause("use built-in engine"),
+        "useScratch": user.wording.clause("run in scratch"),
+        **contract_settings(choice.runtime, LANGUAGES[target.language]),
+    }
+
+
+def contract_settings(runtime: Runtime, language: Language) -> ContractSettings:
+    profiles = arguments_runtime(language, runtime).profiles
+    return {
+        "profiles": [_profile_settings(profile, language) for profile in profiles],
+        "llmMembers": sorted(runtime.member_names("llm")),
+        "offeredLlmMembers": sorted(offered("llm", profiles[-1], language.name)),
+        "action": contract.ACTION,
+        "entries": list(runtime.entries),
+        "generator": contract.GENERATOR,
+        # Commits between two profiles have one's agent and the other's sessions.
+        "sessionModules": [module for profile in ANY.profiles for module in profile.session_modules],
+        "minimumNode": contract.MINIMUM_NODE,
+    }
+
+
+def _profile_settings(profile: Profile, language: Language) -> ProfileSettings:
+    return {
+        "agentClass": profile.agent_class,
+        "agentField": profile.agent_field,
+        "skillCall": profile.skill_call,
+        "arguments": [member.name for member in profile.members["args"]],
+        "copiesContext": profile.copies_context,
+        "escapesEntryPath": profile.escapes_entry_path,
+        "generatesAtStart": profile.generates_at_start,
+        "agentMembers": sorted(runtime_of(profile).member_names("agent")),
+        "offeredMembers": sorted(offered("agent", profile, language.name)),
+    }

@@ -1,0 +1,174 @@
+"""What happened in a run, while it goes on and afterwards, as plain data."""
+
+import json
+from collections.abc import Callable, Sequence
+from typing import Any, Literal, NamedTuple
+
+from cskill.base import paths
+from cskill.base.text import one_line
+from cskill.contract import Engine
+
+CallKind = Literal["model", "skill", "planner", "step"]
+"""A planner is one turn of a planning session, and a step is a tool that it chose."""
+Phase = Literal["descriptor", "setup", "load", "action", "result", "timeout", "cancelled", "crash"]
+Stream = Literal["stdout", "stderr"]
+
+
+class Frame(NamedTuple):
+    """A place in the author's files. As in `text.Span`, both numbers start at 0 and count code points."""
+
+    path: str
+    line: int
+    column: int
+    function: str | None = None
+
+    def to_json(self, cwd: str) -> dict[str, Any]:
+        path = paths.relative(self.path, cwd)
+        return {"path": path, "line": self.line + 1, "column": self.column + 1, "function": self.function}
+
+    def text(self, cwd: str) -> str:
+        place = f"{paths.relative(self.path, cwd)}:{self.line + 1}:{self.column + 1}"
+        return f"at {self.function} ({place})" if self.function else f"at {place}"
+
+
+class Failure(NamedTuple):
+    phase: Phase
+    message: str
+    name: str | None = None
+    """The class of the original error, where one was thrown."""
+    frames: tuple[Frame, ...] = ()
+    """Innermost first. The first is the line to mark."""
+
+    @property
+    def headline(self) -> str:
+        return ": ".join(part for part in (self.name, self.message) if part)
+
+    def stack(self, cwd: str) -> str:
+        return "\n".join([self.headline, *(f"    {frame.text(cwd)}" for frame in self.frames)])
+
+    def to_json(self, cwd: str) -> dict[str, Any]:
+        return {
+            "phase": self.phase,
+            "name": self.name,
+            "message": self.message,
+            "stack": self.stack(cwd),
+            "frames": [frame.to_json(cwd) for frame in self.frames],
+        }
+
+
+class Call(NamedTuple):
+    """Something that a skill set going. The calls of a run form a tree."""
+
+    kind: CallKind
+    name: str
+    depth: int
+    """0 for a call made by the skill that was run, 1 for a call made by a skill that it called…"""
+    prompt: str
+    duration_ms: int
+    reply: str | None = None
+    """The model's text, or the JSON of the skill's result."""
+    error: str | None = None
+    id: int = 0
+    parent: int | None = None
+    turn: int = 1
+    """0 for a call that the set-up made."""
+    folder: str | None = None
+    """The name of a skill's folder, by whichever name it was called. None if no skill was found."""
+    offered: tuple[str, ...] | None = None
+    """The tools that a planner could choose from."""
+
+    def to_json(self) -> dict[str, Any]:
+        fields = self._asdict()
+        fields["durationMs"] = fields.pop("duration_ms")
+        return fields
+
+    @property
+    def summary(self) -> str:
+        if self.kind == "planner":
+            return f"planner ({self.name}), offered {', '.join(self.offered or ()) or 'nothing'}"
+        if self.kind == "step":
+            prompt = one_line(self.prompt)
+            return (
+                f"step {self.name} {json.dumps(prompt[:60] + '…' * (len(prompt) > 60), ensure_ascii=False)}"
+            )
+        return f"{self.kind} {self.name} {'failed after' if self.error else 'took'} {self.duration_ms} ms"
+
+
+class CallBegan(NamedTuple):
+    call: Call
+
+
+class Executed(NamedTuple):
+    """What ran of one file. A child gives whichever of the two its language can measure."""
+
+    path: str
+    lines: Sequence[tuple[int, int]] = ()
+    """Each is a line, from 0, and how often it ran."""
+    ranges: Sequence[Sequence[int]] = ()
+    """Each is a start, an end and a count. They nest, and count UTF-16 units."""
+
+
+class Output(NamedTuple):
+    """Something that the skill printed."""
+
+    stream: Stream
+    text: str
+
+
+class InspectorReady(NamedTuple):
+    """Node waits for a debugger to attach here."""
+
+    url: str
+    port: int
+    scratch: str | None = None
+    """In a scratch copy, the folder that stands for the root of the disk."""
+
+
+Event = Output | CallBegan | Call | InspectorReady
+OnEvent = Callable[[Event], None]
+"""Called on the event loop, so it must not block."""
+
+
+class RunOutcome(NamedTuple):
+    result: Any
+    """The result as JSON reads it back; None after a failure."""
+    error: Failure | None
+    engine: Engine
+    runtime: str
+    duration_ms: int = 0
+    stdout: str = ""
+    stderr: str = ""
+    truncated: bool = False
+    """Output past the limit was dropped."""
+    calls: tuple[Call, ...] = ()
+    """In the order in which they began. Long texts are shortened."""
+    replies: tuple[str | None, ...] = ()
+    """Every reply of the model, whole, in the order asked; None for a call that got none."""
+    notes: tuple[str, ...] = ()
+    """What the author should know besides, such as how production would differ."""
+    turn: int = 1
+    """Which turn gave the result or the error."""
+    coverage: tuple[Executed, ...] = ()
+
+    @property
+    def skills_run(self) -> list[str]:
+        """The folder names of the skills that ran below this turn, in order of start."""
+        return [call.folder for call in self.calls if call.folder and call.turn == self.turn]
+
+    @property
+    def ok(self) -> bool:
+        return self.error is None
+
+    def to_json(self, cwd: str) -> dict[str, Any]:
+        return {
+            "ok": self.ok,
+            **({"error": self.error.to_json(cwd)} if self.error else {"result": self.result}),
+            "engine": self.engine,
+            "runtime": self.runtime,
+            "stdout": self.stdout,
+            "stderr": self.stderr,
+            "truncated": self.truncated,
+            "durationMs": self.duration_ms,
+            "calls": [call.to_json() for call in self.calls],
+            "notes": list(self.notes),
+        }

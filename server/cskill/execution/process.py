@@ -1,0 +1,139 @@
+"""A child process under its guard, with its output and a private channel to it."""
+
+import asyncio
+import codecs
+import contextlib
+import os
+import secrets
+import socket
+import subprocess
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, cast
+
+from cskill.execution.outcome import Stream
+
+CHANNEL_VARIABLE = "CSKILL_CHANNEL"
+"""For the child: a file descriptor, or `port:secret` on loopback."""
+MAX_MESSAGE = 64 * 1024 * 1024
+CAN_ADOPT = sys.platform == "linux" and os.path.isdir("/proc/self")
+CAN_PASS_SOCKETS = os.name == "posix"
+_GUARD = os.path.join(os.path.dirname(__file__), "guard.py")
+_LINUX_GUARD = os.path.join(os.path.dirname(__file__), "linux_guard.py")
+_PATIENCE = 5.0
+_STREAMS: dict[int, Stream] = {1: "stdout", 2: "stderr"}
+
+Connection = tuple[asyncio.StreamReader, asyncio.StreamWriter]
+
+
+class ChildProcess(asyncio.SubprocessProtocol):
+    def __init__(self, on_output: Callable[[Stream, str], None]) -> None:
+        self._on_output = on_output
+        self._decoders = {fd: codecs.getincrementaldecoder("utf-8")("replace") for fd in _STREAMS}
+        self._transport: asyncio.SubprocessTransport | None = None
+        self._drained = asyncio.Event()
+        self._exited = asyncio.Event()
+        self.status: int | None = None
+
+    async def start(self, command: Sequence[str], cwd: str, environment: Mapping[str, str]) -> Connection:
+        """Raises `ConnectionError` if the child ends before it connects."""
+        if CAN_PASS_SOCKETS:
+            ours, theirs = socket.socketpair()
+            try:
+                with theirs:
+                    await self._spawn(command, cwd, environment, str(theirs.fileno()), [theirs.fileno()])
+                return await asyncio.open_connection(sock=ours, limit=MAX_MESSAGE)
+            except BaseException:
+                ours.close()
+                raise
+        return await self._start_over_loopback(command, cwd, environment)
+
+    async def _start_over_loopback(
+        self, command: Sequence[str], cwd: str, environment: Mapping[str, str]
+    ) -> Connection:
+        secret = secrets.token_hex(16)
+        connected: asyncio.Future[Connection] = asyncio.get_running_loop().create_future()
+
+        async def admit(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+            with contextlib.suppress(OSError, asyncio.IncompleteReadError):
+                greeting = await reader.readexactly(len(secret))
+                if secrets.compare_digest(greeting, secret.encode()) and not connected.done():
+                    connected.set_result((reader, writer))
+                    return
+            writer.close()
+
+        listener = await asyncio.start_server(admit, "127.0.0.1", limit=MAX_MESSAGE)
+        exited = asyncio.ensure_future(self._exited.wait())
+        try:
+            await self._spawn(
+                command, cwd, environment, f"{listener.sockets[0].getsockname()[1]}:{secret}", []
+            )
+            awaited: list[asyncio.Future[Any]] = [connected, exited]
+            await asyncio.wait(awaited, return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            exited.cancel()
+            listener.close()
+        if not connected.done():
+            raise ConnectionError
+        return connected.result()
+
+    async def _spawn(
+        self, command: Sequence[str], cwd: str, environment: Mapping[str, str], channel: str, fds: list[int]
+    ) -> None:
+        # Adoption needs no installed package, and Python starts sooner without `site`.
+        how = ["-S", _LINUX_GUARD] if CAN_ADOPT else [_GUARD, secrets.token_hex(8)]
+        # A group of its own keeps the terminal's Ctrl+C from the guard and the skill.
+        detached = getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0) | getattr(
+            subprocess, "CREATE_NO_WINDOW", 0
+        )
+        starting = asyncio.get_running_loop().subprocess_exec(
+            lambda: self,
+            *(sys.executable, "-P", "-E", *how, *command),
+            cwd=cwd,
+            env={**environment, CHANNEL_VARIABLE: channel},
+            pass_fds=fds,
+            start_new_session=True,
+            creationflags=detached,
+        )
+        # Cancelled half-way, asyncio would kill the guard and then wait for ever on the pipes of its child.
+        started = asyncio.create_task(starting)
+        try:
+            await asyncio.shield(started)
+        except asyncio.CancelledError:
+            with contextlib.suppress(OSError):
+                await started
+            self.stop()
+            raise
+
+    def stop(self) -> None:
+        """Tell the guard to end everything. It does so whatever becomes of this process."""
+        lifeline = self._transport and cast(asyncio.WriteTransport, self._transport.get_pipe_transport(0))
+        if lifeline and not lifeline.is_closing():
+            lifeline.write(b".")  # Closing is not enough if a fork of ours holds the pipe too.
+            lifeline.close()
+
+    async def close(self) -> None:
+        """Wait until every process is gone and all their output is read."""
+        if self._transport:
+            self.stop()
+            with contextlib.suppress(TimeoutError):
+                async with asyncio.timeout(_PATIENCE):
+                    await self._drained.wait()
+            self._transport.close()
+
+    def pipe_data_received(self, fd: int, data: bytes | str) -> None:
+        self._on_output(_STREAMS[fd], self._decoders[fd].decode(cast(bytes, data)))
+
+    def pipe_connection_lost(self, fd: int, exc: Exception | None) -> None:
+        if fd in _STREAMS:
+            self._on_output(_STREAMS[fd], self._decoders[fd].decode(b"", final=True))
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self._transport = cast(asyncio.SubprocessTransport, transport)
+
+    def process_exited(self) -> None:
+        self.status = self._transport.get_returncode() if self._transport else None
+        self._exited.set()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._drained.set()

@@ -1,0 +1,27 @@
+"""Starts the Python process of one skill, in whichever environment the skill uses.
+
+It is a script because `multiprocessing` runs the main script again in each process that it spawns. That is
+how those processes come to find the skill's package.
+"""
+
+import json
+import os
+import sys
+
+_SETTINGS = json.loads(os.environ["CSKILL_PYTHON_SKILL"])
+
+# The project's environment lacks cskill, and the packages beside cskill may not fit this Python.
+sys.path.insert(0, _SETTINGS["cskill"])
+import cskill  # noqa: E402, F401
+
+del sys.path[0]
+sys.path += [folder for folder in _SETTINGS["fallback"] if folder not in sys.path]
+
+from cskill.execution.python_child.importer import Importer  # noqa: E402
+
+_IMPORTER = Importer(_SETTINGS["package"])
+
+if __name__ == "__main__":
+    from cskill.execution.python_child.main import main
+
+    main(_IMPORTER)

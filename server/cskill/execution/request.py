@@ -1,0 +1,63 @@
+"""What to run, and how."""
+
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from cskill.contract import Engine
+from cskill.execution.sessions import Memory
+from cskill.skills.model import Skill
+
+
+class NextTurn(NamedTuple):
+    """A further call in the same processes."""
+
+    prompt: str
+    context: Mapping[str, Any] = {}
+    skill: str | None = None
+    """A name that the agent knows. By default the skill of the first turn."""
+    replies: Sequence[str] | None = None
+    """In place of the replies that earlier turns left."""
+
+
+@dataclass(frozen=True)
+class RunRequest:
+    skill: Skill
+    prompt: str = ""
+    context: Mapping[str, Any] = field(default_factory=dict)
+    runtime: str | None = None
+    engine: Engine | None = None
+    timeout: float | None = None
+    """Seconds. By default the project's limit, or no limit under the inspector."""
+    attachments: Sequence[str] = ()
+    """Files to describe in `context.attachments`."""
+    session: str | None = None
+    """The name under which session memory is stored between runs."""
+    memory: Memory | None = None
+    """Session memory that the caller holds instead. The run updates it."""
+    replies: Sequence[str] | None = None
+    """What the model answers, in order. No real model is asked then."""
+    model_name: str | None = None
+    """The caller's choice of model, which some runtimes pass as `args.model`."""
+    inspect: int | None = None
+    """Wait for a debugger on this loopback port; 0 picks a free one. See `InspectorReady`."""
+    start_dir: str | None = None
+    """The agent's `startDir`. By default the folder that holds the skill's `skills` folder."""
+    cwd: str | None = None
+    """The skill's working folder. By default `start_dir`."""
+    setup: Sequence[str] | None = None
+    """The set-up modules. By default those of `host-setup`."""
+    env: Mapping[str, str | None] = field(default_factory=dict)
+    """Variables on top of the user's own. None unsets one."""
+    now: float | None = None
+    """What the skill's clock says, in seconds since 1970."""
+    then: Sequence[NextTurn] = ()
+    next_turn: Callable[[], Awaitable[NextTurn | None]] | None = None
+    """For a conversation: awaited after those turns, with no time-out, until it gives None."""
+    fixtures: Mapping[str, str] = field(default_factory=dict)
+    """For each path from the start folder, what takes its place. Only a scratch copy gets these."""
+    files: Mapping[str, str] = field(default_factory=dict)
+    """For each such path, or absolute one, the text to write there after the fixtures."""
+    is_in_scratch: bool = False
+    """The paths lie in a scratch copy, so the library may write there."""
+    measures_coverage: bool = False

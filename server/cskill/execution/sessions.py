@@ -1,0 +1,75 @@
+"""Session memory outside the processes that use it: between languages, and between runs."""
+
+import contextlib
+import hashlib
+import json
+import os
+from collections.abc import Iterable, Iterator
+
+from cskill.base.errors import UsageError
+from cskill.files.writing.atomic_file import write_atomically
+from cskill.settings.user import UserSettings
+
+_VERSION = 1
+
+Change = tuple[str, str | None]
+"""The JSON of `[session, key]`, and the JSON of its value; None where the key was deleted."""
+
+
+class Memory:
+    """The entries of every session of one agent. Only the children look inside keys and values."""
+
+    def __init__(self) -> None:
+        self.entries: dict[str, str] = {}
+
+    def apply(self, changes: Iterable[Change]) -> None:
+        for key, value in changes:
+            if value is None:
+                self.entries.pop(key, None)
+            else:
+                self.entries[key] = value
+
+    def changes_since(self, earlier: "Memory") -> list[Change]:
+        deleted: list[Change] = [(key, None) for key in earlier.entries if key not in self.entries]
+        return deleted + [item for item in self.entries.items() if earlier.entries.get(item[0]) != item[1]]
+
+
+@contextlib.contextmanager
+def stored_session(user: UserSettings, start_dir: str, name: str) -> Iterator[Memory]:
+    """The memory of a named session. Changes are merged in afterwards, as runs may overlap."""
+    from filelock import FileLock
+
+    identity = json.dumps([os.path.realpath(start_dir), name]).encode()
+    path = os.path.join(user.state_folder, "sessions", hashlib.sha256(identity).hexdigest()[:32] + ".json")
+    before, memory = _read(path, name), Memory()
+    memory.apply(before.entries.items())
+    try:
+        yield memory
+    finally:
+        if changes := memory.changes_since(before):
+            try:
+                os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
+                with FileLock(path + ".lock"):
+                    latest = _read(path, name)
+                    latest.apply(changes)
+                    stored = {"version": _VERSION, "name": name, "entries": latest.entries}
+                    write_atomically(path, json.dumps(stored).encode())
+            except OSError as error:
+                raise UsageError(f"Cannot store the session `{name}` in {path}: {error.strerror}.") from None
+
+
+def _read(path: str, name: str) -> Memory:
+    memory = Memory()
+    try:
+        with open(path, "rb") as file:
+            stored = json.load(file)
+        if stored["version"] != _VERSION:
+            raise UsageError(f"The session `{name}` was stored by a newer cskill, in {path}. Upgrade cskill.")
+        memory.apply(stored["entries"].items())
+    except FileNotFoundError:
+        pass
+    except OSError as error:
+        raise UsageError(f"Cannot read the session `{name}` from {path}: {error.strerror}.") from None
+    except (ValueError, LookupError, TypeError, AttributeError):
+        raise UsageError(f"The session `{name}` is damaged. Delete {path} to start it afresh.") from None
+    return memory

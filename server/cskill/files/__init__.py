@@ -1,0 +1,1 @@
+"""The disk as cskill sees it: read through a snapshot, watched, and written safely."""

@@ -1,0 +1,1 @@
+"""Notices when a file that a snapshot has read changes."""

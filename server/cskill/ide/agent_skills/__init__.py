@@ -1,0 +1,1 @@
+"""Editor features in the Markdown and the scripts of a `SKILL.md` skill."""

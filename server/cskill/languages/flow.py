@@ -1,0 +1,374 @@
+"""Follows what the runtime gives an action through variables, objects, helpers and modules.
+
+A language only says what one expression does with a value, as `Step`s. What the value is, and what follows
+from that, is decided here.
+"""
+
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import Any, Literal, NamedTuple, Protocol
+
+from cskill.base.text import Span
+from cskill.contract.runtime import ANY
+from cskill.languages.loading import MEMBER_OWNERS, OPTION_ARGUMENTS, Entered, Owner, Position, Use, Value
+
+Handle = Any
+"""A language's own reference to an expression or to a name that is bound."""
+
+MAX_IMPORTS_FOLLOWED = 4
+_MAX_CALLS_DEEP = 6
+_MAX_NESTED_OBJECTS = 3
+_MAX_STEPS = 20_000
+_PASSED_FIELDS = frozenset(ANY.member_names("args"))
+_RESULTS: dict[tuple[Owner, str], Owner] = {
+    ("agent", "getSkillRecord"): "record",
+    **{("agent", name): "records" for name in ("getSkills", "getUserSkills", "listSkillsByType")},
+    **{("records", name): "records" for name in ("filter", "slice", "sort", "toSorted", "reverse")},
+    **{("records", name): "record" for name in ("find", "findLast", "at")},
+}
+_VISITS_EACH = (
+    "map",
+    "flatMap",
+    "filter",
+    "find",
+    "findLast",
+    "findIndex",
+    "forEach",
+    "some",
+    "every",
+    "sort",
+)
+_PROMISES = (
+    *(("llm", name) for name in ("executePrompt", "complete")),
+    *(("agent", name) for name in ("executePrompt", "executeSkill", "executeWithReviewMode")),
+)
+_WITH_MEMBERS = ("args", "agent", "llm", "prompt", "record", "descriptor")
+_TEXTS = ("prompt", "text")
+_OF_A_PROMISE = ("then", "catch", "finally", "constructor", "close", "send", "throw")
+"""With those of a Python coroutine."""
+
+
+class Same(NamedTuple):
+    """The value is also that of `to`."""
+
+    to: Handle
+    how: Literal["plainly", "awaited", "as a fallback", "reassigned"] = "plainly"
+
+
+class Read(NamedTuple):
+    name: str
+    span: Span
+    to: Handle
+    """What holds the member."""
+    call: Handle = None
+    """If the member is called on the spot."""
+    style: Literal["key", "attribute", "either"] = "either"
+    is_called: bool = False
+    is_tested: bool = False
+    is_supplied: bool = False
+    """The code assigns it, or catches its absence."""
+    others: Sequence[Span] = ()
+    """The real alternatives to it, such as `b` in `a ?? b`."""
+    readers: Sequence[Span] = ()
+    """Where the member is then used."""
+
+
+class Passed(NamedTuple):
+    call: Handle
+    position: Position
+
+
+class Held(NamedTuple):
+    """Put in an object, under a key or, for None, spread into it."""
+
+    to: Handle
+    key: str | None
+    beside: tuple[str, ...] = ()
+
+
+class Element(NamedTuple):
+    """Iterated or indexed."""
+
+    to: Handle
+
+
+class Operand(NamedTuple):
+    """Used as a plain value. `to` is the text that it becomes a part of, if it does."""
+
+    to: Handle = None
+
+
+class Tested(NamedTuple):
+    """For a member; for None, for its type."""
+
+    name: str | None
+
+
+class Returned(NamedTuple):
+    function: Handle
+
+
+class Lost(NamedTuple):
+    """It goes where it cannot be followed."""
+
+
+Step = Same | Read | Passed | Held | Element | Operand | Tested | Returned | Lost
+
+
+class Callee(NamedTuple):
+    kind: Literal["local", "imported", "parser", "shows", "converts"]
+    """The last three are built in: they parse JSON, print a value, or make text of it."""
+    target: Any = None
+    """A function, or whatever the language needs to find an imported one."""
+    gets_other_things: bool = False
+
+
+class Reader(Protocol):
+    """The syntax of one module."""
+
+    path: str
+
+    def steps(self, handle: Handle) -> Iterable[Step]: ...
+    def span(self, handle: Handle) -> Span: ...
+    def callee(self, call: Handle) -> Callee | None: ...
+    def parameter(self, function: Handle, position: Position) -> Handle: ...
+    def callback(self, call: Handle) -> Handle: ...
+    def options(self, call: Handle, index: int) -> Iterable[tuple[str, Span, str | None]]: ...
+    def gives_promise(self, call: Handle) -> bool: ...
+    def spelled(self, member: str) -> Iterable[Span]: ...
+
+
+class Flow(NamedTuple):
+    """What becomes of the values that enter a module."""
+
+    uses: tuple[Use, ...] = ()
+    expected_absent: frozenset[tuple[Owner, str | None]] = frozenset()
+    """What the code tests for or falls back from. None stands for any member."""
+    returned: frozenset[Value] = frozenset()
+    loses_args: bool = False
+    may_parse_prompt: bool = False
+    entered: frozenset[Entered] = frozenset()
+
+    @property
+    def judged_uses(self) -> tuple[Use, ...]:
+        absent = self.expected_absent
+        return tuple(
+            use._replace(has_alternative=True)
+            if (use.owner, use.name) in absent or (use.owner, None) in absent
+            else use
+            for use in sorted(set(self.uses), key=lambda use: (use.path, use.span))
+        )
+
+
+FollowImport = Callable[[Any, Position, Value], Flow | None]
+
+
+class _Call(NamedTuple):
+    """How a value came into a function, so that it can be followed back out."""
+
+    function: Handle
+    call: Handle = None
+    outer: "_Call | None" = None
+    depth: int = 0
+
+
+def solve(
+    reader: Reader,
+    entries: Iterable[tuple[Handle, Position, Value]],
+    follow_import: FollowImport | None = None,
+    promises: Iterable[tuple[Handle, str]] = (),
+) -> Flow:
+    """`entries` give values to functions. `promises` are the calls of async functions, with their names."""
+    solver = _Solver(reader, follow_import)
+    for function, position, value in entries:
+        solver.enter(_Call(function), position, value)
+    for call, name in promises:
+        solver.start_promise(call, name)
+    return solver.run()
+
+
+class _Solver:
+    def __init__(self, reader: Reader, follow_import: FollowImport | None) -> None:
+        self._reader = reader
+        self._follow_import = follow_import
+        self._pending: list[tuple[Handle, Value, _Call | None]] = []
+        self._seen: set[Hashable] = set()
+        self._uses: dict[tuple[str, Span, Owner], Use] = {}
+        self._absent: set[tuple[Owner, str | None]] = set()
+        self._fallbacks: list[tuple[Owner, str, Span]] = []
+        self._read_at: list[Span] = []
+        self._returned: set[Value] = set()
+        self._entered: set[Entered] = set()
+        self._loses_args = self._may_parse = False
+
+    def enter(self, call: _Call, position: Position, value: Value) -> None:
+        parameter = self._reader.parameter(call.function, position)
+        if parameter is None or call.depth > _MAX_CALLS_DEEP:
+            self._lose(value)
+        else:
+            self._add(parameter, value, call)
+
+    def start_promise(self, call: Handle, name: str) -> None:
+        self._add(call, Value("promise", name, origin=self._reader.span(call)), None)
+
+    def run(self) -> Flow:
+        while self._pending:
+            handle, value, within = self._pending.pop()
+            if len(self._seen) > _MAX_STEPS:
+                self._lose(value)
+            elif not (value.owner == "text" and self._may_parse):
+                for step in self._reader.steps(handle):
+                    (self._on_promise if value.owner == "promise" else self._take)(step, value, within)
+        # `agent.gone?.() || process.cwd()` hides a loss, but `a.mainAgent ?? a.recursiveAgent` serves both.
+        for owner, name, other in self._fallbacks:
+            is_own_field = owner == "args" and name not in _PASSED_FIELDS
+            if is_own_field or any(other[:2] <= span[:2] < other[2:] for span in self._read_at):
+                self._absent.add((owner, name))
+        return Flow(
+            tuple(map(self._with_twin, self._uses.values())),
+            frozenset(self._absent),
+            frozenset(self._returned),
+            self._loses_args,
+            self._may_parse,
+            frozenset(self._entered),
+        )
+
+    def _with_twin(self, use: Use) -> Use:
+        if use.owner != "args" or use.name in _PASSED_FIELDS or use.path != self._reader.path:
+            return use
+        own = {other.span[:2] for other in self._uses.values() if other.name == use.name}
+        return use._replace(has_twin=any(span[:2] not in own for span in self._reader.spelled(use.name)))
+
+    def _add(self, handle: Handle, value: Value, within: _Call | None) -> None:
+        if handle is not None and (handle, value, within) not in self._seen:
+            self._seen.add((handle, value, within))
+            self._pending.append((handle, value, within))
+
+    def _lose(self, value: Value) -> None:
+        self._loses_args |= value.owner == "args"
+        self._may_parse |= value.owner in ("args", *_TEXTS)
+        for _, held in value.fields:
+            self._lose(held)
+
+    def _take(self, step: Step, value: Value, within: _Call | None) -> None:
+        is_text = value.owner in _TEXTS
+        match step:
+            case Same(to, how):
+                if how in ("plainly", "awaited") or (
+                    how == "as a fallback" and value.owner in ("agent", "llm")
+                ):
+                    self._add(to, value, within)
+                elif is_text:
+                    self._add(to, Value("text"), within)
+                elif how == "reassigned":
+                    self._lose(value)
+            case Read():
+                self._read(step, value, within)
+            case Passed(call, position):
+                self._pass(call, position, value, within)
+            case Held(to, None, beside) if value.owner in ("args", "object"):
+                self._add(to, value._replace(without=tuple(sorted({*value.without, *beside}))), within)
+            case Held(to, str(key)) if value.nesting < _MAX_NESTED_OBJECTS:
+                self._add(to, Value("object", fields=((key, value),)), within)
+            case Element(to) if is_text or value.owner == "records":
+                self._add(to, Value("text") if is_text else Value("record", value.via), within)
+            case Operand(to):
+                self._add(to if is_text else None, Value("text"), within)
+            case Tested(name):
+                if name is not None or value.owner == "prompt":
+                    self._absent.add((value.owner, name))
+            case Returned(function) if within and within.function == function:
+                if within.call is None:
+                    self._returned.add(value)
+                self._add(within.call, value, within.outer)
+            case _:
+                self._lose(value)
+
+    def _read(self, read: Read, value: Value, within: _Call | None) -> None:
+        owner, name = value.owner, read.name
+        if owner in _TEXTS:
+            self._add(read.call or (read.to if name != "length" else None), Value("text"), within)
+            self._may_parse |= bool(read.call) and self._reader.callback(read.call) is not None
+        elif owner in ("args", "object") and read.style == "attribute":
+            self._lose(value)
+        if name in value.without or (read.style == "attribute" and owner in ("args", "object", "prompt")):
+            return
+        if owner in _WITH_MEMBERS and not (read.style == "key" and owner in ("agent", "llm")):
+            self._record(read, value)
+        if member := MEMBER_OWNERS.get((owner, name)):
+            self._add(read.to, Value(member, value.via or name), within)
+        elif held := dict(value.fields).get(name):
+            self._read_at += read.readers
+            self._add(read.to, held, within)
+        if read.call is not None:
+            self._call(read.call, name, value, within)
+
+    def _keep(self, use: Use) -> None:
+        """What comes by two fields of `args` belongs to neither."""
+        key = use.path, use.span, use.owner
+        self._uses[key] = use if self._uses.get(key, use).via == use.via else use._replace(via="")
+
+    def _record(self, read: Read, value: Value) -> None:
+        owner = value.owner
+        self._keep(Use(owner, read.name, self._reader.path, read.span, value.via, read.is_called))
+        # A missing field is a fault even behind a test; a missing method that is tested for is not.
+        if read.is_supplied or (read.is_tested and owner not in ("args", "record", "descriptor")):
+            self._absent.add((owner, read.name))
+        self._read_at += read.readers
+        self._fallbacks += ((owner, read.name, other) for other in read.others)
+
+    def _call(self, call: Handle, method: str, value: Value, within: _Call | None) -> None:
+        key, path = (value.owner, method), self._reader.path
+        if key in OPTION_ARGUMENTS:
+            owner, index = OPTION_ARGUMENTS[key]
+            for name, span, literal in self._reader.options(call, index):
+                self._keep(Use(owner, name, path, span, value.via, method=method, value=literal))
+        if key in _PROMISES and self._reader.gives_promise(call):
+            self.start_promise(call, method)
+        if key in _RESULTS:
+            self._add(call, Value(_RESULTS[key], value.via), within)
+        if value.owner == "records" and method in _VISITS_EACH and (callback := self._reader.callback(call)):
+            self._add(self._reader.parameter(callback, 0), Value("record", value.via), within)
+
+    def _pass(self, call: Handle, position: Position, value: Value, within: _Call | None) -> None:
+        callee = self._reader.callee(call)
+        # Helpers commonly take a string or an object.
+        value = value.as_text()
+        if callee is None or callee.kind == "parser":
+            self._lose(value)
+        elif callee.kind == "converts":
+            self._add(call, Value("text"), within) if value.owner == "text" else self._lose(value)
+        elif callee.kind == "local" and callee.gets_other_things and value.owner in ("args", "record"):
+            self._lose(value)  # It may read members that only those other things have.
+        elif callee.kind == "local":
+            self.enter(_Call(callee.target, call, within, within.depth + 1 if within else 1), position, value)
+        elif callee.kind == "imported":
+            flow = self._follow_import and self._follow_import(callee.target, position, value)
+            self._join(flow, call, within) if flow else self._lose(value)
+
+    def _join(self, flow: Flow, call: Handle, within: _Call | None) -> None:
+        for use in flow.uses:
+            self._keep(use)
+        self._absent |= flow.expected_absent
+        self._entered |= flow.entered
+        self._loses_args |= flow.loses_args
+        self._may_parse |= flow.may_parse_prompt
+        for value in flow.returned:
+            self._add(call, value, within)
+
+    def _on_promise(self, step: Step, value: Value, within: _Call | None) -> None:
+        match step:
+            case Same(to, "plainly"):
+                self._add(to, value, within)
+                return
+            case Read(name=name, is_supplied=is_supplied, is_tested=is_tested):
+                is_misused = not (is_supplied or is_tested or name.startswith("_") or name in _OF_A_PROMISE)
+            case Passed(call):
+                callee = self._reader.callee(call)
+                is_misused = callee is not None and callee.kind in ("parser", "converts")
+            case _:
+                is_misused = isinstance(step, Operand | Element) or (
+                    isinstance(step, Held) and step.key is None
+                )
+        if is_misused and value.origin:
+            path = self._reader.path
+            self._uses[path, value.origin, "promise"] = Use("promise", value.via, path, value.origin)

@@ -1,0 +1,226 @@
+"""All that the rest of cskill may ask about the language of a skill's code."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple
+
+from cskill.base.diagnostics import Edit, Fix
+from cskill.base.text import Span
+from cskill.contract.profile import Profile
+from cskill.files.snapshot import Snapshot
+from cskill.languages.loading import Commentary, Entered, Fault, Loading, Mention, Use
+from cskill.languages.node_helpers import NodeHelpers
+from cskill.settings.project import Limits
+from cskill.settings.user import UserSettings
+from cskill.skills.model import Skill
+
+DRAFT_STRING = r"""(?P<quote>['"])(?:\\.|(?!(?P=quote))[^\\\r\n])*+(?P<closed>(?P=quote))?"""
+"""The part of `draft_tokens` that matches a string on one line, closed or not."""
+CALL_OR_ASSIGNMENT = r"[\w$.]+(?:\(|\[|\s*=)"
+
+
+class SkillCode(NamedTuple):
+    """What a language needs in order to read one skill's code."""
+
+    snapshot: Snapshot
+    skill: Skill
+    limits: Limits
+    user: UserSettings
+    node_helpers: NodeHelpers
+
+
+class Mend(NamedTuple):
+    """Advice, with the place that it speaks of and the fixes that follow it."""
+
+    advice: str
+    span: Span | None = None
+    fixes: tuple[Fix, ...] = ()
+
+
+class ReplySyntax(NamedTuple):
+    """The little that it takes to find a file in a model's reply."""
+
+    name: str
+    tags: tuple[str, ...]
+    """What a fence around it may be labelled; the first is usual."""
+    statement: re.Pattern[str]
+    """The start of a line that is code rather than prose."""
+    comment: re.Pattern[str]
+    export: re.Pattern[str]
+    """Tells a module from a snippet that shows its use."""
+    parses: Callable[[str], bool]
+    """Good enough to find where code ends. The checker gives the verdict."""
+
+
+class Style(ABC):
+    """How a model is told to write one file. A language can have several, as JavaScript does."""
+
+    form: str
+    """Completes "The file is …"."""
+    platform: str
+    args_kind: str
+    """Completes "`args` is …"."""
+    calls_note: str = ""
+    sample_body: str
+    """What follows the parameters of a function that returns `width * height`."""
+
+    @abstractmethod
+    def function_head(self, name: str, *, is_async: bool = False) -> str: ...
+
+    @abstractmethod
+    def action_head(self, fields: Sequence[str]) -> str: ...
+
+    @abstractmethod
+    def import_statement(self, specifier: str, names: Sequence[str], other: "Style | None") -> str | None:
+        """For a file of the `other` style, or of JSON if that is None. None if it cannot be imported."""
+
+    @abstractmethod
+    def outline(self, source: str) -> str:
+        """A module without the bodies of its functions."""
+
+    @abstractmethod
+    def declared_packages(self, snapshot: Snapshot, folders: Iterable[str]) -> list[str]:
+        """What the manifests in these folders depend on."""
+
+    def offered_names(self, source: str, names: list[str]) -> list[str]:
+        """Those of a module's importable names that it means to offer."""
+        return names
+
+
+class Language(ABC):
+    """Its modules are imported only when a question needs them, which keeps every command quick to start."""
+
+    name: str
+    suffixes: tuple[str, ...]
+    entry: str
+    """The one that a new skill gets."""
+    sample_entry: str
+    is_loaded_by_library: bool
+    """Otherwise only the built-in engine runs it, and passes the arguments of every profile."""
+    action_verb: str
+    """What a module does to its `action`, such as "exports"."""
+    json_parser: str
+    string_members: frozenset[str] | None
+    """What can be read from a string without a mistake. None if reading any key is a mistake."""
+    column_unit: tuple[str, int]
+    """The codec and the bytes of the unit in which its stack traces count columns."""
+    draft_tokens: str
+    """A pattern for the comments, strings and brackets of half-typed code."""
+    draft_endings: tuple[str, ...]
+    """What may have to follow half-typed code to make it parse."""
+
+    # Loading
+
+    def prepare(self, code: SkillCode, entry: str) -> None:  # noqa: B027
+        """Starts whatever can go on in the background before `load` is asked."""
+
+    @abstractmethod
+    def load(self, code: SkillCode, entry: str) -> Loading:
+        """`entry` is the path from the skill's folder."""
+
+    @abstractmethod
+    def module_faults(self, code: SkillCode, path: str) -> Iterable[Fault]:
+        """What would stop one module from loading, whether or not the entry imports it."""
+
+    @abstractmethod
+    def exported_names(self, code: SkillCode, path: str) -> list[str] | None:
+        """What a module offers to importers; None if that cannot be told."""
+
+    @abstractmethod
+    def mentions(self, code: SkillCode, path: str) -> Iterable[Mention]:
+        """The names of skills that one module calls."""
+
+    def possibly_loaded(self, code: SkillCode, files: Sequence[str]) -> Sequence[str]:
+        """These files, and the authors' files outside the skill that they may load at any time."""
+        return files
+
+    def has_in_a_string(self, code: SkillCode, path: str, text: str) -> bool:
+        return False
+
+    @abstractmethod
+    def defines_action(self, path: str, data: bytes) -> bool: ...
+
+    @abstractmethod
+    def commentary(self, text: str) -> Commentary: ...
+
+    @abstractmethod
+    def runnable_lines(self, text: str) -> dict[int, int]:
+        """The lines on which a statement starts, each with that place as its profiler counts."""
+
+    def interpreter(
+        self, snapshot: Snapshot, skill: Skill, user: UserSettings
+    ) -> tuple[str, str, bool] | None:
+        """Where each skill can have its own: which it is, why, and whether it can be used."""
+        return None
+
+    # Mending
+
+    @abstractmethod
+    def mend_missing_action(self, code: SkillCode, loading: Loading) -> Mend: ...
+
+    def mend_import(self, code: SkillCode, fault: Fault) -> Mend | None:
+        return None
+
+    @abstractmethod
+    def mend_name(self, code: SkillCode, fault: Fault, loaded: Sequence[str]) -> Mend | None:
+        """For a name that is not defined. `loaded` are the files that might offer it."""
+
+    @abstractmethod
+    def mend_export(self, code: SkillCode, fault: Fault) -> tuple[Fix, ...]: ...
+
+    @abstractmethod
+    def add_await(self, code: SkillCode, path: str, span: Span) -> tuple[Fix, ...]: ...
+
+    def rename_member(self, code: SkillCode, use: Use, name: str) -> tuple[Edit, ...] | None:
+        """This and the next two give None where the rewrite would not be safe."""
+        return (Edit(use.path, use.span, name),)
+
+    def upgrade_call(self, code: SkillCode, use: Use, profile: Profile) -> tuple[Edit, ...] | None:
+        """Rewrites a call that only another version of the library understands."""
+        return None
+
+    def join_parameters(
+        self, code: SkillCode, path: str, second: Span, agent_field: str
+    ) -> tuple[Edit, ...] | None:
+        return None
+
+    def imports_of(self, code: SkillCode, path: str) -> Sequence[str]:
+        """The files outside its own package that one module may import."""
+        return ()
+
+    def edits_for_folder(self, code: SkillCode, folder: str, name: str) -> tuple[Edit, ...]:
+        """What keeps the project's imports true when a folder is renamed."""
+        return ()
+
+    @abstractmethod
+    def edits_for_move(self, code: SkillCode, source: str, target: str) -> tuple[Edit, ...] | None:
+        """What keeps the skill's imports true when a module moves. None if that cannot be done."""
+
+    # Half-typed code
+
+    @abstractmethod
+    def uses_in_draft(
+        self, text: str, path: str, actions: list[str], entered: Iterable[Entered], limits: Limits
+    ) -> tuple[list[Use], bool]:
+        """The uses that these actions and what has `entered` lead to, and whether the text parsed."""
+
+    def as_library_spells(self, code: str) -> str:
+        return code
+
+    def other_member_shape(self, before: str) -> str | None:
+        """How else a member may be written after this text, with `{}` for its name."""
+        return None
+
+    def script(self, text: str, path: str) -> Any:
+        """A `jedi.Script`, for a language whose own names editors cannot be trusted to know."""
+        return None
+
+    # Generating
+
+    @property
+    @abstractmethod
+    def reply_syntax(self) -> ReplySyntax: ...
+
+    @abstractmethod
+    def style_of(self, snapshot: Snapshot, path: str) -> Style: ...

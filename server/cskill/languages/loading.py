@@ -1,0 +1,195 @@
+"""What loading a skill's entry would do, in terms that JavaScript and Python share."""
+
+from collections.abc import Mapping
+from typing import Literal, NamedTuple
+
+from cskill.base.diagnostics import Fix, Related, Severity
+from cskill.base.text import FILE_START, Span
+from cskill.contract.runtime import AGENT_FIELDS
+from cskill.files.disk import NOT_REGULAR, Unreadable
+
+Owner = Literal[
+    "args",
+    "agent",
+    "llm",
+    "prompt",
+    "llm-option",
+    "agent-option",
+    "records",
+    "record",
+    "descriptor",
+    "text",
+    "object",
+    "promise",
+]
+"""What a value is. `text` was made from the prompt, and `object` holds other values."""
+Position = int | str
+"""Of an argument; a keyword in Python."""
+
+MEMBER_OWNERS: dict[tuple[Owner, str], Owner] = {
+    ("args", "promptText"): "prompt",
+    ("args", "llmAgent"): "llm",
+    ("agent", "llmAgent"): "llm",
+    ("record", "descriptor"): "descriptor",
+    **{("args", field): "agent" for field in AGENT_FIELDS},
+}
+"""What reading a member gives."""
+
+OPTION_ARGUMENTS: dict[tuple[Owner, str], tuple[Owner, int]] = {
+    ("llm", "executePrompt"): ("llm-option", 1),
+    ("llm", "complete"): ("llm-option", 0),
+    ("agent", "executePrompt"): ("agent-option", 1),
+    ("agent", "executeSkill"): ("agent-option", 2),
+}
+"""Which argument of a method holds its options."""
+
+
+class Fault(NamedTuple):
+    """Something that stops a module from loading."""
+
+    rule: str
+    message: str
+    path: str
+    span: Span
+    chain: tuple[Related, ...] = ()
+    """Where an import line stands in for a fault further on: each step there, the fault last."""
+    severity: Severity | None = None
+    sought: tuple[str, ...] = ()
+    """For an import that found nothing: the files of which any one would do."""
+    imported: str | None = None
+    """For a name that an import did not find: the file that lacks it."""
+    fixes: tuple[Fix, ...] = ()
+    subject: str = ""
+    """The name or the specifier at fault, where a mend needs it."""
+    needs_entry_copy: bool | None = None
+    """Set if it happens only where a module that imports the entry gets a second copy, or only where not."""
+
+
+class Value(NamedTuple):
+    owner: Owner
+    via: str = ""
+    """The field of `args` that it came from; for a promise, the function that gave it."""
+    fields: tuple[tuple[str, "Value"], ...] = ()
+    without: tuple[str, ...] = ()
+    """The keys that were given other values in this copy of an object."""
+    origin: Span | None = None
+
+    @property
+    def nesting(self) -> int:
+        return max((held.nesting + 1 for _, held in self.fields), default=0)
+
+    def as_text(self) -> "Value":
+        """With the prompt taken for any text."""
+        if self.owner == "prompt":
+            return Value("text")
+        return self._replace(fields=tuple((key, held.as_text()) for key, held in self.fields))
+
+
+class Entered(NamedTuple):
+    """A function that another module hands a value to."""
+
+    path: str
+    export: str
+    position: Position
+    value: Value
+
+
+class Use(NamedTuple):
+    """The action reads a member of something that the runtime gave it, or passes it an option."""
+
+    owner: Owner
+    name: str
+    path: str
+    span: Span
+    via: str = ""
+    """The field of `args` that the owner came from."""
+    called: bool = False
+    has_alternative: bool = False
+    """The code tests for it or falls back on something else, so its absence is expected."""
+    method: str = ""
+    """For an option: the method that it is passed to."""
+    value: str | None = None
+    """For an option: its value, if that is a literal string."""
+    has_twin: bool = False
+    """For a field of `args`: its module also reads a member of that name from something else."""
+
+
+class ActionFacts(NamedTuple):
+    """What the body of `action` does."""
+
+    path: str
+    span: Span
+    uses: tuple[Use, ...] = ()
+    passes_args_on: bool = False
+    """The whole `args` goes somewhere that was not followed, where any field may be read."""
+    second_parameter: Span | None = None
+    returns_nothing: Span | None = None
+    may_parse_prompt: bool = True
+    entered: frozenset[Entered] = frozenset()
+
+
+class Mention(NamedTuple):
+    """A skill's name, written in another skill. The span covers just the name."""
+
+    name: str
+    path: str
+    span: Span
+    origin: Literal["allow-list", "call"]
+
+
+class Declaration(NamedTuple):
+    """A name at the top level of the entry."""
+
+    span: Span
+    is_function: bool
+    exported_as: tuple[str, ...] = ()
+
+
+class Loading(NamedTuple):
+    faults: tuple[Fault, ...] = ()
+    files: tuple[str, ...] = ()
+    """The real paths of the files that are loaded, the entry first."""
+    action: Literal["found", "missing", "ambiguous", "not-function", "unknown"] = "unknown"
+    action_place: tuple[str, Span] | None = None
+    action_value: str = ""
+    """For `not-function`: what it is instead, such as "a string"."""
+    facts: ActionFacts | None = None
+    mentions: tuple[Mention, ...] = ()
+    declarations: Mapping[str, Declaration] = {}
+    """Filled only where the action is missing."""
+    risks: tuple[Fault, ...] = ()
+    """What loads on this machine, or may, but can fail later or elsewhere."""
+
+
+class Commentary(NamedTuple):
+    """What it takes to tell which lines a comment speaks of."""
+
+    comments: list[Span]
+    imports: Mapping[int, int] = {}
+    """The last line of each import statement, by its first."""
+
+
+PLACEHOLDER = "cskillCursor"
+"""Stands for the word at the cursor in half-typed code."""
+
+
+def unawaited(use: Use) -> Fault:
+    message = f"`{use.name}` gives a promise, which is used here as if it were the result. Add `await`."
+    return Fault("unawaited-call", message, use.path, use.span)
+
+
+def unreadable_fault(path: str, data: bytes | Unreadable, size_limit: int) -> Fault | None:
+    """Why a file that the runtime reads cannot be checked, if it cannot."""
+    size = len(data) if isinstance(data, bytes) else data.size
+    if size is not None and (size > size_limit or isinstance(data, Unreadable)):
+        message = (
+            f"This file was not checked: it has {size:,} bytes (the limit `file-size` is {size_limit:,})."
+        )
+        return Fault("limit-exceeded", message, path, FILE_START)
+    if isinstance(data, bytes):
+        return None
+    if data == NOT_REGULAR:
+        message = "This is a pipe or a device, not a regular file. The runtime may wait on it for ever."
+        return Fault("unreadable-file", message, path, FILE_START, severity="warning")
+    message = f"This file cannot be read ({data.reason}), so the runtime cannot read it either."
+    return Fault("unreadable-file", message, path, FILE_START)

@@ -1,0 +1,102 @@
+"""Takes the flow of values from one Python module into the next."""
+
+import ast
+import re
+from collections.abc import Iterable, Iterator
+from functools import partial
+
+from cskill.languages.flow import MAX_IMPORTS_FOLLOWED, Flow, solve
+from cskill.languages.loading import PLACEHOLDER, ActionFacts, Entered, Fault, Position, Use, Value, unawaited
+from cskill.languages.python.graph import PythonGraph
+from cskill.languages.python.modules import PythonModule, parse
+from cskill.languages.python.usage import PythonReader, RelativeName
+
+_ARGS = Value("args")
+
+
+def action_facts(
+    graph: PythonGraph, module: PythonModule, function: ast.FunctionDef | ast.AsyncFunctionDef
+) -> ActionFacts:
+    declared = [*function.args.posonlyargs, *function.args.args]
+    required = declared[: len(declared) - len(function.args.defaults)]
+    follow = partial(_follow, graph, module, MAX_IMPORTS_FOLLOWED)
+    flow = solve(PythonReader(module), [(function, 0, _ARGS)], follow)
+    return ActionFacts(
+        module.path,
+        module.name_span(function, function.name),
+        flow.judged_uses,
+        flow.loses_args,
+        module.span(required[1]) if len(required) > 1 else None,
+        may_parse_prompt=flow.may_parse_prompt,
+        entered=flow.entered,
+    )
+
+
+def uses_in_draft(
+    text: str, path: str, actions: list[str], entered: Iterable[Entered]
+) -> tuple[list[Use], bool]:
+    """Tries the text, and then just the function being typed in: an error elsewhere would hide everything."""
+    at = text.find(PLACEHOLDER)
+    starts = [match.start() for match in re.finditer(r"(?m)^(?:async\s+)?def\s", text)]
+    start = max((start for start in starts if start < at), default=0)
+    named: list[tuple[str, Position, Value]] = [
+        *((name, 0, _ARGS) for name in actions),
+        *(it[1:] for it in entered),
+    ]
+    for part in (text, text[start : min((start for start in starts if start > at), default=len(text))]):
+        module = parse(path, part.encode("utf-8", "replace"))
+        if module.tree:
+            reader = PythonReader(module)
+            entries = [
+                (function, position, value)
+                for name, position, value in named
+                for function in [
+                    reader.function_called(name) or next(iter(module.bindings.get(name, ())), None)
+                ]
+                if isinstance(function, ast.FunctionDef | ast.AsyncFunctionDef)
+            ]
+            return list(solve(reader, entries).judged_uses), True
+    return [], False
+
+
+def unawaited_calls(graph: PythonGraph, module: PythonModule) -> Iterator[Fault]:
+    reader, calls = PythonReader(module), []
+    for call in module.parents:
+        if not isinstance(call, ast.Call) or isinstance(module.parents[call], ast.Await):
+            continue
+        callee = reader.callee(call) if isinstance(call.func, ast.Name | ast.Attribute) else None
+        function = callee.target if callee and callee.kind == "local" else None
+        if callee and callee.kind == "imported" and (home := _home_of(graph, module, callee.target)):
+            function = PythonReader(home[0]).function_called(home[1])
+        is_generator = function and any(isinstance(it, ast.Yield) for it in ast.walk(function))
+        if isinstance(function, ast.AsyncFunctionDef) and not is_generator:
+            calls.append((call, ast.unparse(call.func)))
+    return map(unawaited, solve(reader, (), promises=calls).uses)
+
+
+def _home_of(
+    graph: PythonGraph, importer: PythonModule, imported: RelativeName
+) -> tuple[PythonModule, str] | None:
+    statement, name, member = imported
+    path = graph.submodule(importer, statement, name) if member else graph.source_of(importer, statement)
+    return (graph.module(path), member or name) if path and path.endswith(".py") else None
+
+
+def _follow(
+    graph: PythonGraph,
+    importer: PythonModule,
+    hops_left: int,
+    imported: RelativeName,
+    position: Position,
+    value: Value,
+) -> Flow | None:
+    home = _home_of(graph, importer, imported) if hops_left else None
+    if home is None:
+        return None
+    module, name = home
+    reader, entered = PythonReader(module), frozenset([Entered(module.path, name, position, value)])
+    function = reader.function_called(name)
+    if function is None:
+        return Flow(loses_args=value.owner in ("args", "object"), may_parse_prompt=True, entered=entered)
+    flow = solve(reader, [(function, position, value)], partial(_follow, graph, module, hops_left - 1))
+    return flow._replace(entered=flow.entered | entered)

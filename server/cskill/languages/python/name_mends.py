@@ -1,0 +1,102 @@
+"""Fixes for names: the import that is missing, the name that was meant, the `await` that is lacking."""
+
+import ast
+import builtins
+import os
+import sys
+from collections.abc import Iterator
+
+from cskill.base.diagnostics import Edit, Fix
+from cskill.base.text import Span, closest, line_ending
+from cskill.languages.interface import Mend
+from cskill.languages.loading import Fault
+from cskill.languages.python.graph import PythonGraph
+from cskill.languages.python.modules import PythonModule
+from cskill.languages.python.usage import PythonReader
+
+_COMMON = {
+    "pathlib": "Path",
+    "typing": "Any NamedTuple Optional TypedDict",
+    "dataclasses": "dataclass",
+    "collections": "Counter defaultdict deque",
+    "datetime": "timedelta timezone",
+    "decimal": "Decimal",
+    "functools": "partial",
+}
+
+
+def mend_name(graph: PythonGraph, fault: Fault) -> Mend | None:
+    module, name = graph.module(fault.path), fault.subject
+    fixes = [
+        Fix(f"Add `{line}`", False, (_first_line(module, line),)) for line in _imports(graph, module, name)
+    ]
+    bound = {it.id for it in module.parents if isinstance(it, ast.Name) and isinstance(it.ctx, ast.Store)}
+    bound |= {it.arg for it in module.parents if isinstance(it, ast.arg)}
+    meant = closest(name, sorted({*module.bindings, *bound, *dir(builtins)} - {name}))
+    advice = f"{fixes[0].title}." if fixes else f"Did you mean `{meant}`?"
+    fixes += [Fix(f"Change to `{meant}`", False, (Edit(fault.path, fault.span, meant),))] if meant else []
+    return Mend(advice, fixes=tuple(fixes)) if fixes else None
+
+
+def mend_export(graph: PythonGraph, fault: Fault) -> tuple[Fix, ...]:
+    """A misspelt import is corrected together with its uses."""
+    module, name, (line, column, *_) = graph.module(fault.path), fault.subject, fault.span
+    offered = (
+        graph.module(fault.imported).bindings if fault.imported and fault.imported.endswith(".py") else {}
+    )
+    meant = closest(name, offered)
+    if meant is None:
+        return ()
+    edits = [Edit(fault.path, Span(line, column, line, column + len(name)), meant)]
+    aliases = (it for it in module.parents if isinstance(it, ast.alias) and module.span(it) == fault.span)
+    if any(alias.asname is None for alias in aliases):
+        named = [
+            it
+            for it in module.parents
+            if getattr(it, "id", None) in (name, meant) or getattr(it, "arg", None) in (name, meant)
+        ]
+        uses = [
+            it for it in named if isinstance(it, ast.Name) and it.id == name and isinstance(it.ctx, ast.Load)
+        ]
+        if len(uses) == len(named) and meant not in module.bindings:
+            edits += [Edit(fault.path, module.span(use), meant) for use in uses]
+        else:
+            edits = [edits[0]._replace(text=f"{meant} as {name}")]
+    return (Fix(f"Change to `{meant}`", False, tuple(edits)),)
+
+
+def add_await(module: PythonModule, span: Span) -> tuple[Fix, ...]:
+    call = next((it for it in module.parents if isinstance(it, ast.Call) and module.span(it) == span), None)
+    if call is None or not isinstance(PythonReader(module).scope_of(call), ast.AsyncFunctionDef):
+        return ()
+    start, end = Span(*span[:2], *span[:2]), Span(*span[2:], *span[2:])
+    if isinstance(module.parents[call], ast.Attribute | ast.Subscript):
+        return (
+            Fix("Add `await`", False, (Edit(module.path, start, "(await "), Edit(module.path, end, ")"))),
+        )
+    return (Fix("Add `await`", False, (Edit(module.path, start, "await "),)),)
+
+
+def _imports(graph: PythonGraph, module: PythonModule, name: str) -> Iterator[str]:
+    for path, other in graph.modules.items():
+        is_defined = any(
+            not isinstance(it, ast.Import | ast.ImportFrom) for it in other.bindings.get(name, ())
+        )
+        if is_defined and path != module.path and os.path.dirname(path) == os.path.dirname(module.path):
+            yield f"from .{os.path.basename(path).removesuffix('.py').removesuffix('__init__')} import {name}"
+    if name in sys.stdlib_module_names:
+        yield f"import {name}"
+    yield from (f"from {source} import {name}" for source, names in _COMMON.items() if name in names.split())
+
+
+def _first_line(module: PythonModule, statement: str) -> Edit:
+    """Below the docstring and any `__future__` import."""
+    body = module.tree.body if module.tree else []
+    first = next(
+        it
+        for it in body
+        if not (isinstance(it, ast.Expr) and isinstance(it.value, ast.Constant))
+        and getattr(it, "module", "") != "__future__"
+    )
+    line = min(it.lineno for it in (first, *getattr(first, "decorator_list", ()))) - 1
+    return Edit(module.path, Span(line, 0, line, 0), statement + line_ending(module.lines.text))

@@ -1,0 +1,72 @@
+"""Where a model is, and which protocol it speaks."""
+
+from typing import NamedTuple
+from urllib.parse import parse_qsl, unquote, urlsplit
+
+from cskill.settings.user import Setting
+
+_ROUTES = {"openai": "/chat/completions", "anthropic": "/messages"}
+APIS = tuple(_ROUTES)
+_VENDORS = {
+    "openai": ("https://api.openai.com/v1", "gpt-5.4-mini"),
+    "anthropic": ("https://api.anthropic.com/v1", "claude-sonnet-5"),
+}
+_SHORTEST_SECRET = 4
+_OLLAMA_PORT = 11434
+
+
+class Endpoint(NamedTuple):
+    api: str
+    url: Setting
+    name: Setting | None
+    """None for a gateway, which takes a tier as the model's name."""
+    key: Setting | None
+    key_is_bearer: bool = False
+    """For Anthropic's protocol, which sends a key in another header than a token."""
+
+    @property
+    def request_url(self) -> str:
+        """People give a host, a base URL or the whole address, and all three work."""
+        parts, route = urlsplit(self.url.value), _ROUTES[self.api]
+        base = parts.path.rstrip("/")
+        if base.endswith(route):
+            base = base.removesuffix(route)
+        elif not base or (self.api == "anthropic" and not base.endswith("/v1")):
+            base += "/v1"
+        return parts._replace(path=base + route, fragment="").geturl()
+
+    @property
+    def shown_url(self) -> str:
+        """Without a password or a query, either of which may be a secret."""
+        parts = urlsplit(self.request_url)
+        return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
+
+    @property
+    def is_local(self) -> bool:
+        host = urlsplit(self.url.value).hostname or ""
+        return host in ("localhost", "::1") or host.startswith("127.")
+
+    @property
+    def caution(self) -> str | None:
+        """What its user should know before trusting a reply."""
+        parts = urlsplit(self.url.value)
+        if parts.port != _OLLAMA_PORT and parts.hostname != "ollama":
+            return None
+        return (
+            "Ollama's default context can be as small as 4,096 tokens, and it cuts a longer prompt without "
+            "a word. Start it with OLLAMA_CONTEXT_LENGTH=32768."
+        )
+
+    def redact(self, text: str) -> str:
+        """Servers echo a key that they refuse."""
+        parts = urlsplit(self.url.value)
+        secrets = [self.key.value if self.key else "", unquote(parts.password or "")]
+        for secret in (*secrets, *(value for _, value in parse_qsl(parts.query))):
+            if len(secret) >= _SHORTEST_SECRET:
+                text = text.replace(secret, "[hidden]")
+        return text
+
+
+def vendor_endpoint(api: str, name: Setting | None, key: Setting | None) -> Endpoint:
+    url, model = (Setting(value, "the default") for value in _VENDORS[api])
+    return Endpoint(api, url, name or model, key)

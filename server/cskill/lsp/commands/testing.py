@@ -1,0 +1,108 @@
+"""The command that runs examples."""
+
+import asyncio
+import os
+from collections.abc import Iterator
+
+from cskill.base import paths
+from cskill.contract import EXAMPLES
+from cskill.lsp.commands.call import CommandCall, Json
+from cskill.lsp.commands.lent_model import lent_model
+from cskill.lsp.commands.run_support import (
+    chosen_engine,
+    chosen_timeout,
+    event_forwarder,
+    event_sender,
+    mark_failure,
+    require_saved_examples,
+)
+from cskill.lsp.options import dig
+from cskill.operations.test import TestReport, affected_examples, concluded
+from cskill.skills.model import Skill
+from cskill.testing.affected import ChangedPath
+from cskill.testing.results import ExampleResult
+from cskill.testing.suite import Listeners, Suite, SuiteOptions
+
+_CHANGED = 2
+"""Of LSP's file events, the one for a file that was there before and is there still."""
+
+
+async def test(call: CommandCall) -> Json:
+    send, skill, user = event_sender(call), call.skill, call.session.settings.user
+    options, updates = _options(call), call.flag("update")
+    if updates:
+        require_saved_examples(call, skill)
+
+    def on_result(_: Skill, result: ExampleResult) -> None:
+        call.progress(f"{result.example.name}: {'passed' if result.ok else 'failed'}")
+        send({"kind": "example", **result.to_json(call.base)})
+        if options.tracks_reads:
+            call.memory.watched.setdefault(skill, {})[result.example.name] = result
+
+    suite = Suite({skill: await _names(call)}, options, user, lent_model(call.session))
+    ran = await suite.run(Listeners(on_result, event_forwarder(call)))
+    report = await asyncio.to_thread(
+        concluded, ran, [], user, call.base, updates=updates, measures_coverage=options.measures_coverage
+    )
+    [results] = report.skills
+    if updates:
+        call.session.report_changes([results.path])
+    if results.results:
+        mark_failure(
+            call, skill, next((it.outcome.error for it in results.failures if it.outcome.error), None)
+        )
+    details = [*_details(report, call.base), *call.unsaved_notes(skill.folder)]
+    await call.report(f"{skill.name}-tests.txt", skill.name, "\n\n".join(details), ok=results.ok)
+    reply = report.to_json(call.base)
+    if report.coverage:
+        uris = await call.uris([file.path for file in report.coverage])
+        reply["lineCounts"] = {uri: file.counts for uri, file in zip(uris, report.coverage, strict=True)}
+    return reply
+
+
+def _options(call: CommandCall) -> SuiteOptions:
+    inspects = call.flag("inspect")
+    return SuiteOptions(
+        runtime=call.runtime,
+        engine=chosen_engine(call),
+        timeout=chosen_timeout(call),
+        jobs=1 if inspects else call.count("jobs"),
+        in_place=call.flag("inPlace"),
+        keeps_failed=call.flag("keep"),
+        is_live=call.flag("live"),
+        repeat=call.count("repeat") or 1,
+        measures_coverage=call.flag("coverage"),
+        tracks_reads=call.flag("watch"),
+        inspect=0 if inspects else None,
+    )
+
+
+async def _names(call: CommandCall) -> list[str] | None:
+    """None for all."""
+    names, changes = call.strings("examples"), call.optional("changes", list)
+    if changes is None:
+        return names or None
+    if not all(isinstance(dig(change, "uri"), str) for change in changes):
+        raise call.refusal("changes", "a list of file events")
+    edits = [
+        ChangedPath(os.path.realpath(call.path("changes", change["uri"])), change.get("type") != _CHANGED)
+        for change in changes
+    ]
+    latest = call.memory.watched.setdefault(call.skill, {})
+    due = await asyncio.to_thread(affected_examples, call.skill, names, dict(latest), edits)
+    for name in due:
+        latest.pop(name, None)  # If this run is cancelled, they are still due.
+    return due
+
+
+def _details(report: TestReport, base: str) -> Iterator[str]:
+    [results] = report.skills
+    yield f"{len(results.results) - len(results.failures)} of {len(results.results)} examples passed."
+    yield from (f"{EXAMPLES}:{span.line + 1}: {message}" for message, span in results.problems)
+    yield from (f"{failure.example.name}: {failure.explanation(base)}" for failure in results.failures)
+    for update in report.updates or ():
+        yield from filter(None, (update.diff, *update.remarks))
+    for file in report.coverage or ():
+        gaps = ", ".join(f"{first}-{last}" if last > first else str(first) for first, last in file.gaps)
+        missed = f" Not run: {gaps}." if gaps else ""
+        yield f"{paths.relative(file.path, base)}: {file.covered} of {len(file.counts)} lines ran.{missed}"

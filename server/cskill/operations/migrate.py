@@ -1,0 +1,246 @@
+"""Brings skills up to a version of the library, by the fixes of the rules that tell the versions apart."""
+
+import os
+import re
+from collections.abc import Collection, Iterator, Sequence
+from itertools import islice
+from typing import Any, NamedTuple
+
+from cskill import contract
+from cskill.base import paths
+from cskill.base.diagnostics import Diagnostic
+from cskill.base.errors import UsageError
+from cskill.base.text import fingerprint
+from cskill.check.checker import Checker
+from cskill.check.fixes import Changes, FileChange, settle
+from cskill.contract.members import MODEL_TIERS
+from cskill.contract.runtime import AGENT_FIELDS, ANY, BY_NAME, Runtime
+from cskill.files import disk
+from cskill.files.snapshot import Snapshot
+from cskill.files.writing.edit_log import EditLog
+from cskill.operations.check import CheckRequest, skills_to_check
+from cskill.operations.fix import patch_of, with_stable_arguments
+from cskill.operations.migration_undo import UndoRecord
+from cskill.settings.node import find_node
+from cskill.settings.project import line_of_key, project_settings
+from cskill.settings.user import UserSettings
+from cskill.skills.discovery import outermost_root, owner_of, skills_in
+from cskill.skills.ignores import git_ignores
+from cskill.skills.model import Skill, folder_above
+from cskill.skills.registry import subfolders
+
+MIGRATION_TARGETS = tuple(profile.name for profile in ANY.profiles if profile.rewrites)
+_RULES_THAT_REWRITE = (
+    *("former-descriptor", "former-folder", "ignored-module", "missing-entry", "misplaced-module"),
+    *("second-parameter", "prompt-field", "unavailable-field", "unavailable-option", "unavailable-method"),
+    *("missing-input-format", "entry-not-generated"),
+)
+_RULES_LEFT_TO_AUTHORS = (*_RULES_THAT_REWRITE, "unsupported-kind")
+_FORMER_CALLS = {
+    r"executePrompt\(.*\bskillName\b|^\s*skillName:\s*['\"]": (
+        "`skillName` is ignored. Call `{profile.skill_call}(name, text)`."
+    ),
+    rf"""\b(mode|tier)`?:\s*`?['"]({"|".join(MODEL_TIERS)})['"]""": (
+        "A model call now takes its tier as `{profile.tier_option}`."
+    ),
+}
+_MOST_FOLDERS_SEARCHED = 5000
+
+
+class ManualStep(NamedTuple):
+    path: str
+    line: int
+    """From 0."""
+    message: str
+
+
+class Migration(NamedTuple):
+    changed: list[str]
+    manual: list[ManualStep]
+    applied: Sequence[Diagnostic] = ()
+    patch: str | None = None
+    notes: Sequence[str] = ()
+    files: Sequence[FileChange] = ()
+
+    def to_json(self, cwd: str) -> dict[str, Any]:
+        return {
+            "ok": True,
+            "changed": [paths.relative(path, cwd) for path in self.changed],
+            "manual": [
+                {"path": paths.relative(path, cwd), "line": line + 1, "message": message}
+                for path, line, message in self.manual
+            ],
+            **({} if self.patch is None else {"diff": self.patch}),
+            "notes": self.notes,
+        }
+
+
+def migrate(
+    request: CheckRequest,
+    user: UserSettings,
+    *,
+    write: bool,
+    unsaved: Collection[str] = (),
+    preview: str | None = None,
+) -> Migration:
+    """`request.runtime` is the version to go to.
+
+    Nothing is written if a file to change is `unsaved`, or if the changes are not those of the `preview`.
+    """
+    log, request = EditLog(user.state_folder), with_stable_arguments(request, user)
+    notes = log.recover(_places(request)) if write else []
+    find_node(user)
+    with Checker(Snapshot(), user, request.runtime) as checker:
+        snapshot = checker.snapshot
+        first = skills_to_check(snapshot, request, user)[0]
+        # The folder of a skill may be renamed, so each is known by its place below that folder.
+        folders = {it for skill in first for it in (skill.folder, _after_renaming(skill.folder))}
+
+        def find_skills() -> list[Skill]:
+            return [skill for folder in sorted(folders) for skill in skills_in(snapshot, folder)]
+
+        changes = settle(checker, find_skills, unsafe=True, is_wanted=_is_of_a_migration)
+        skills = find_skills()
+        manual = [*_in_skills(checker, skills), *_in_other_files(checker, skills, changes)]
+    changed = sorted(changes.files)
+    files = [changes.files[path] for path in changed]
+    if preview not in (None, preview_id(files)):
+        raise UsageError("The files have changed since this preview was made. Migrate again.")
+    if clash := [it.source for it in changes.files.values() if write and it.source in unsaved]:
+        raise UsageError(f"Save {paths.relative(clash[0], request.cwd)} first: it has unsaved changes.")
+    if write and changed:
+        with UndoRecord(user.state_folder).kept(files):
+            changes.write(log)
+    patch = None if write else patch_of(changes, snapshot, request.cwd)
+    return Migration(changed, sorted(set(manual)), changes.mended, patch, notes, files)
+
+
+def preview_id(files: Sequence[FileChange]) -> str:
+    return fingerprint(ascii(list(files)).encode())
+
+
+def undo_migration(request: CheckRequest, user: UserSettings) -> Migration:
+    log = EditLog(user.state_folder)
+    notes = log.recover(_places(request))
+    return Migration(UndoRecord(user.state_folder).undo(_places(request), log), [], notes=notes)
+
+
+def _places(request: CheckRequest) -> list[str]:
+    return [os.path.realpath(os.path.join(request.cwd, it)) for it in request.arguments]
+
+
+def _after_renaming(folder: str) -> str:
+    name = folder_above(folder, contract.FORMER_SKILLS_FOLDER)
+    head, _, tail = folder.rpartition(f"{os.sep}{name}{os.sep}")
+    return os.path.join(head, contract.SKILLS_FOLDER, tail) if name else folder
+
+
+def _is_of_a_migration(found: Diagnostic) -> bool:
+    is_library_path = found.rule == "unresolved-import" and any(
+        f"`{it}/" in found.message for it in contract.LIBRARY_NAMES
+    )
+    return found.rule in _RULES_THAT_REWRITE or is_library_path
+
+
+def _in_skills(checker: Checker, skills: list[Skill]) -> Iterator[ManualStep]:
+    """What no fix could do, and whatever else still keeps a skill from loading."""
+    for found in checker.check(skills):
+        is_left = (
+            _is_of_a_migration(found)
+            or found.rule in _RULES_LEFT_TO_AUTHORS
+            or "disableInternalSkills" in found.message
+        )
+        if found.severity == "error" or (is_left and found.severity == "warning"):
+            yield ManualStep(found.path, found.span.line, found.message)
+    for skill in skills:
+        context = checker.context(skill)
+        gone = ANY.member_names("agent") - context.arguments_runtime.member_names("agent")
+        for use in context.uses:
+            if use.has_alternative and use.owner == "agent" and use.name in gone:
+                message = f"`{use.name}` is gone, so what this test or fallback guards no longer happens."
+                yield ManualStep(use.path, use.span.line, f"{message}{_advice(context.runtime, use.name)}")
+
+
+def _in_other_files(checker: Checker, skills: list[Skill], changes: Changes) -> Iterator[ManualStep]:
+    """The host's code, tests, specs, and code that no flow reaches. This only advises, so words will do."""
+    snapshot, runtime = checker.snapshot, BY_NAME[checker.runtime or ANY.name]
+    profile, words = runtime.profiles[0], _former_words(runtime)
+    loaded = {path for skill in skills for path in checker.context(skill).loaded_files}
+    judged = {(use.path, use.span.line) for skill in skills for use in checker.context(skill).uses}
+    joined = {snapshot.real(it.path) for it in changes.mended if it.rule == "second-parameter"}
+    everywhere = re.compile(rf"(?<![\w-])({'|'.join(map(re.escape, words))})(?![\w-])")
+    tops = {outermost_root(snapshot, skill) for skill in skills}
+    for path in sorted({path for top in tops for path in _text_files(snapshot, top)}):
+        is_code, owner = path.endswith(contract.CODE_SUFFIXES), owner_of(snapshot, path)
+        if (owner and owner not in skills) or not (is_code or owner or path.endswith(".json")):
+            continue
+        seen = set()
+        for number, line in enumerate((snapshot.text(path) or "").split("\n")):
+            is_comment = is_code and line.lstrip().startswith(("//", "*", "/*", "#"))
+            for word in () if is_comment or (path, number) in judged else everywhere.findall(line):
+                # In a skill's own code, a variable may keep its old name.
+                is_harmless = path in loaded and (
+                    word in AGENT_FIELDS
+                    or not re.search(rf"[./]{re.escape(word)}|{re.escape(word)}\s*[(/]", line)
+                )
+                if word not in seen and not is_harmless:
+                    seen.add(word)
+                    subject = "This text still speaks of" if path.endswith(".md") else "This still uses"
+                    yield ManualStep(path, number, f"{subject} `{word}`.{words[word]}")
+            for pattern, advice in (
+                _FORMER_CALLS.items() if not is_comment and (path, number) not in judged else ()
+            ):
+                if re.search(pattern, line) and advice not in seen:
+                    seen.add(advice)
+                    yield ManualStep(path, number, advice.format(profile=profile))
+            if joined and is_code and path not in loaded and re.search(r"\baction\([^(){}]*,", line):
+                yield ManualStep(
+                    path,
+                    number,
+                    f"`action` now takes one object, such as `{{ promptText, {profile.agent_field} }}`.",
+                )
+    for skill in skills[:1]:
+        settings = project_settings(snapshot, skill.folder)
+        if settings.path and settings.runtime not in (None, runtime.name):
+            yield ManualStep(
+                settings.path, line_of_key(settings.text, "runtime"), f"Set `runtime` to `{runtime.name}`."
+            )
+
+
+def _former_words(runtime: Runtime) -> dict[str, str]:
+    """Each with its advice."""
+    profile = runtime.profiles[0]
+    words = {name: _advice(runtime, name) for name in (*profile.replacements, *profile.rewrites)}
+    for other in ANY.profiles:
+        if other.name != profile.name:
+            words[other.agent_class] = words[f"{other.agent_class}s"] = (
+                f" Use `{profile.agent_class}`, whose options differ."
+            )
+            words[other.agent_field or other.agent_class] = f" Skills now get `{profile.agent_field}`."
+    return words | {
+        contract.FORMER_SKILLS_FOLDER: f" The folder is now `{contract.SKILLS_FOLDER}`.",
+        **dict.fromkeys(contract.FORMER_DESCRIPTORS, " The runtime no longer reads that descriptor."),
+    }
+
+
+def _advice(runtime: Runtime, method: str) -> str:
+    replacement = runtime.profiles[0].replacements.get(method)
+    return f" Use `{replacement}`." if replacement else ""
+
+
+def _text_files(snapshot: Snapshot, top: str) -> Iterator[str]:
+    library = re.compile(
+        "|".join(map(re.escape, (*contract.LIBRARY_NAMES, contract.BACKUP_FOLDER))), re.IGNORECASE
+    )
+    folders = [top]
+    for folder in islice(folders, _MOST_FOLDERS_SEARCHED):
+        folders += [
+            it
+            for it in subfolders(snapshot, folder)
+            if not library.fullmatch(os.path.basename(it)) and not git_ignores(snapshot, paths.join(it, "x"))
+        ]
+        for name, file_type in snapshot.names(folder).items():
+            if file_type == disk.FILE and (
+                name.endswith((*contract.CODE_SUFFIXES, ".md")) or name == "package.json"
+            ):
+                yield paths.join(folder, name)

@@ -1,0 +1,82 @@
+"""One run that a user asks for: by itself or from an example, in place or in a scratch copy."""
+
+import asyncio
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from cskill.base.errors import UsageError
+from cskill.execution.outcome import OnEvent, RunOutcome
+from cskill.execution.request import RunRequest
+from cskill.execution.runner import run_skill
+from cskill.files.snapshot import Snapshot
+from cskill.llm.model import Model
+from cskill.settings.user import UserSettings
+from cskill.skills.examples import Example, read_examples
+from cskill.skills.model import Skill
+from cskill.testing.requests import Portable, example_named, prepare_in_place, request_for
+from cskill.testing.scratch_runs import ScratchRun, run_in_scratch
+
+
+class WantedRun(NamedTuple):
+    request: RunRequest
+    in_scratch: bool
+    example: Example | None = None
+
+
+def wanted_run(
+    skill: Skill,
+    options: dict[str, Any],
+    *,
+    example: str | None,
+    scratch: bool = False,
+    in_place: bool = False,
+) -> WantedRun:
+    """`options` are fields of the request, None where the user said nothing. Its `cwd` is only a default."""
+    snapshot = Snapshot()
+    if example is None and not scratch:
+        return WantedRun(
+            RunRequest(skill, **{key: it for key, it in options.items() if it is not None}), False
+        )
+    found = read_examples(snapshot, skill)
+    # With the file's defaults, a run that is saved is the run that its test will make.
+    chosen = found.defaults if example is None else example_named(found.examples, example)
+    if example is not None or chosen.start_dir or chosen.working_dir or chosen.fixtures or chosen.files:
+        options = options | {"cwd": None}
+    if example is None and options.get("context"):
+        options = options | {
+            "context": {**Portable(snapshot, skill).meant(chosen.context), **options["context"]}
+        }
+    return WantedRun(request_for(snapshot, skill, chosen, **options), not in_place, chosen)
+
+
+async def perform(
+    wanted: WantedRun,
+    *,
+    user: UserSettings,
+    model: Model | None = None,
+    on_event: OnEvent | None = None,
+    stop: asyncio.Event | None = None,
+    on_turn: Callable[[RunOutcome], None] = lambda outcome: None,
+) -> ScratchRun:
+    """`on_turn` hears of each turn but the last. In place, the files that changed are not known."""
+    request, in_scratch, example = wanted
+
+    def goes_on(outcome: RunOutcome) -> bool:
+        written = example.turns[outcome.turn - 1 : outcome.turn] if example else ()
+        is_expected = outcome.ok or any("error" in turn.expected for turn in written)
+        if is_expected:
+            on_turn(outcome)
+        return is_expected
+
+    if in_scratch:
+        return await run_in_scratch(
+            request, user=user, model=model, on_event=on_event, stop=stop, on_turn=goes_on
+        )
+    if example:
+        try:
+            prepare_in_place(request)
+        except ValueError as error:
+            raise UsageError(str(error)) from None
+    return ScratchRun(
+        await run_skill(request, user=user, model=model, on_event=on_event, stop=stop, on_turn=goes_on), {}
+    )

@@ -1,0 +1,1 @@
+"""`SKILL.md`: will it load, and will its commands work?"""

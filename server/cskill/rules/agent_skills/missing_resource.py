@@ -1,0 +1,16 @@
+"""The text of a `SKILL.md` skill names a bundled file that is not there.
+
+The agent is sent to a file that it cannot open. A path in another letter case fails on Linux, and a script
+in another skill fails where this one is installed alone. A path that may be an illustration, an output or
+the user's own is left alone.
+
+Correct the path, or add the file.
+"""
+
+from cskill.analysis.context import Context
+from cskill.rules.rule import Finding, findings_of, for_coding_agents, rule
+
+
+@rule("missing-resource", "warning", __doc__, applies_to=for_coding_agents)
+def check(context: Context) -> list[Finding]:
+    return findings_of(context, "missing-resource")

@@ -1,0 +1,55 @@
+"""Two skills answer to the same name.
+
+The runtime keeps the one that it registers last, without a word. Names are compared in lower case, with
+other characters turned into hyphens. A skill answers to its folder's name, and on the recursive runtime
+to its title too. Skills are compared within one `skills` folder and with those of the folders above it.
+
+For `SKILL.md`, the `name` in the front matter counts. In a coding agent's folder, it is compared with the
+other skills that Claude Code or Gemini CLI finds in the project.
+
+Rename one of them.
+"""
+
+import os
+from collections.abc import Iterator
+
+from cskill.analysis.context import Context
+from cskill.base import paths
+from cskill.base.diagnostics import Related
+from cskill.base.text import Span
+from cskill.contract.agent_hosts import AGENT_HOSTS
+from cskill.rules.rule import Finding, every_kind, rule
+from cskill.skills.model import agent_folder
+
+
+@rule("duplicate-name", "warning", __doc__, applies_to=every_kind, compares_skills=True)
+def check(context: Context) -> Iterator[Finding]:
+    is_shared = context.skill.traits.is_shared_with_other_tools
+    if is_shared and (root := agent_folder(context.skill.folder)):
+        yield from _for_coding_agents(context, root)
+        return
+    rivals = context.other_skills.rivals()
+    if not context.is_for_library:
+        # A rival that only the library can load shows that the project uses it.
+        rivals = {it: name for it, name in rivals.items() if not it.traits.is_shared_with_other_tools}
+    if not rivals:
+        return
+    other, name = min(rivals.items())
+    shown = paths.relative(other.descriptor_path, os.path.dirname(context.skill.folder))
+    yield Finding(
+        f"`{shown}` also answers to `{name}`, and the runtime keeps only one of them. Rename one.",
+        related=tuple(
+            Related(rival.descriptor_path, Span(0, 0, 0, 0), "has the same name")
+            for rival in sorted(rivals)[:5]
+        ),
+    )
+
+
+def _for_coding_agents(context: Context, root: str) -> Iterator[Finding]:
+    for key, (other, *_) in context.other_skills.rivals_for_coding_agents(root).items():
+        host, _slash, name = key.partition("/")
+        yield Finding(
+            f"`{paths.relative(other.descriptor_path, root)}` is also called `{name}`, and "
+            f"{AGENT_HOSTS[host].title} offers only one skill under a name. Rename one.",
+            related=(Related(other.descriptor_path, Span(0, 0, 0, 0), "has the same name"),),
+        )

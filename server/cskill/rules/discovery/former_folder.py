@@ -1,0 +1,57 @@
+"""The skill lies in `.AchillesSkills/`, which the runtime no longer searches.
+
+Current versions look only in folders called `skills`, and ignore the former name without a word. With a
+library from before that change it is the other way round, and a skill in `skills/` is reported.
+
+Rename the folder to `skills`. An unsafe fix moves its files there, and adjusts the imports that pass
+through it.
+"""
+
+import os
+from collections.abc import Iterator
+
+from cskill import contract
+from cskill.analysis.context import Context
+from cskill.base import paths
+from cskill.base.diagnostics import Fix, Move
+from cskill.files import disk
+from cskill.languages.known import DEFAULT_LANGUAGE
+from cskill.rules.rule import Finding, every_kind, rule
+from cskill.skills.ignores import NEVER_SEARCHED
+from cskill.skills.model import folder_above, skills_root
+
+_MOST_FILES = 1000
+
+
+@rule("former-folder", "warning", __doc__, applies_to=every_kind, is_about_library=True)
+def check(context: Context) -> Iterator[Finding]:
+    folder = context.skill.folder
+    name = folder_above(folder, contract.FORMER_SKILLS_FOLDER)
+    if context.runtime.certainly(lambda profile: profile.skills_folder == contract.FORMER_SKILLS_FOLDER):
+        if skills_root(folder) and not name:
+            yield Finding(f"This version of the library searches only `{contract.FORMER_SKILLS_FOLDER}/`.")
+    elif name and not skills_root(folder):
+        message = f"The runtime no longer searches `{name}/`. Rename it to `{contract.SKILLS_FOLDER}/`."
+        former = next(above for above in paths.ancestors(folder) if os.path.basename(above) == name)
+        yield Finding(message, fixes=_renaming(context, former))
+
+
+def _renaming(context: Context, former: str) -> tuple[Fix, ...]:
+    """Only plain files can be moved one by one."""
+    snapshot, target = context.snapshot, paths.join(os.path.dirname(former), contract.SKILLS_FOLDER)
+    folders, moves = [former], list[Move]()
+    for folder in folders:
+        for name, file_type in sorted(snapshot.names(folder).items()):
+            path = paths.join(folder, name)
+            if (
+                file_type not in (disk.FILE, disk.DIRECTORY)
+                or name in NEVER_SEARCHED
+                or len(moves) > _MOST_FILES
+            ):
+                return ()
+            folders += [path] if file_type == disk.DIRECTORY else []
+            moves += [Move(path, target + path[len(former) :])] if file_type == disk.FILE else []
+    if snapshot.is_link(former) or any(snapshot.kind(move.target) for move in moves):
+        return ()
+    edits = DEFAULT_LANGUAGE.edits_for_folder(context.code, former, contract.SKILLS_FOLDER)
+    return (Fix(f"Rename the folder to `{contract.SKILLS_FOLDER}`", False, edits, tuple(moves)),)

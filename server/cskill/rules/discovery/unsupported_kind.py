@@ -1,0 +1,27 @@
+"""The main runtime does not know this kind of skill.
+
+Only the recursive runtime reads `mskill.md` and `SKILL.md`. For `SKILL.md` this is a hint, because other
+tools use that name too, and nothing is said in a coding agent's folder such as `.claude/skills`.
+
+Rewrite the skill as another kind.
+"""
+
+from collections.abc import Iterator
+
+from cskill import contract
+from cskill.analysis.context import Context
+from cskill.rules.rule import Finding, every_kind, rule
+
+
+@rule("unsupported-kind", "warning", __doc__, applies_to=every_kind, is_about_library=True)
+def check(context: Context) -> Iterator[Finding]:
+    skill = context.skill
+    if (
+        not context.runtime.reads(skill.traits.descriptor)
+        and skill.descriptor_name not in contract.FORMER_DESCRIPTORS
+    ):
+        yield Finding(
+            f"The {context.runtime.name} runtime does not read `{skill.descriptor_name}`, "
+            "so it misses this skill.",
+            severity="hint" if skill.traits.is_shared_with_other_tools else None,
+        )

@@ -1,0 +1,106 @@
+"""An entry that lies where the runtime does not look, and the fix that moves it."""
+
+import os
+import re
+from typing import NamedTuple
+
+from cskill import contract
+from cskill.analysis.context import Context
+from cskill.base.diagnostics import Edit, Fix, Move
+from cskill.files import disk
+from cskill.languages.known import language_of
+from cskill.skills import record
+from cskill.skills.freshness import backup_path
+from cskill.skills.specs import read_spec, resolve_dependency
+
+_SUFFIXES = (".mjs", ".js", ".py", ".cjs", ".ts", ".mts")
+
+
+class Misplaced(NamedTuple):
+    reason: str
+    """What was found, and why the runtime passes over it."""
+    fixes: tuple[Fix, ...]
+
+
+def misplaced_entry(context: Context) -> Misplaced | None:
+    file = _candidate(context)
+    if file is None:
+        return None
+    if context.runtime.entries != contract.ENTRIES:
+        # The place that later versions want is right, so moving the code is no mend.
+        return Misplaced(f"found `{file}`, which this version of the library does not load", ())
+    if "/" not in file:
+        reason = f"found `{file}` beside `{context.skill.descriptor_name}`; the runtime looks only in `src/`"
+    elif file.lower() in contract.ENTRIES:
+        reason = f"found `{file}`; letter case matters"
+    else:
+        reason = f"found `{file}`; the runtime accepts no other name"
+    return Misplaced(reason, _move(context, file))
+
+
+def _candidate(context: Context) -> str | None:
+    """A file called `index`, or else the only file that defines an `action`."""
+    snapshot, skill = context.snapshot, context.skill
+    folders = [name for name in snapshot.names(skill.folder) if name.lower() in ("src", "lib", "source")]
+    files = sorted(
+        prefix + name
+        for prefix in ("", *(f"{folder}/" for folder in folders))
+        for name, entry in snapshot.names(skill.path(prefix[:-1]) if prefix else skill.folder).items()
+        if entry == disk.FILE and name.lower().endswith(_SUFFIXES)
+    )
+    indexes = [file for file in files if re.fullmatch(r"(?i)(\w+/)?index\.\w+", file)]
+    if indexes:
+        return min(indexes, key=lambda file: _SUFFIXES.index(os.path.splitext(file)[1].lower()))
+    found = [file for file in files if _defines_action(context, skill.path(file))]
+    return found[0] if len(found) == 1 else None
+
+
+def _defines_action(context: Context, path: str) -> bool:
+    data = context.snapshot.read(path)
+    if not isinstance(data, bytes) or contract.ACTION.encode() not in data:
+        return False
+    if len(data) > context.settings.limits.file_size:
+        return False
+    return language_of(path).defines_action(path, data)
+
+
+def _move(context: Context, misplaced: str) -> tuple[Fix, ...]:
+    snapshot, skill = context.snapshot, context.skill
+    entry = "src/index" + os.path.splitext(misplaced)[1].lower()
+    source, target = skill.path(misplaced), skill.path(entry)
+    if entry not in contract.ENTRIES or snapshot.kind(target) or snapshot.is_link(target):
+        return ()
+    edits = language_of(entry).edits_for_move(context.code, source, target)
+    with_spec = _spec_follows(context, misplaced, entry)
+    if edits is None or with_spec is None or snapshot.kind(skill.path("src")) not in (None, "dir"):
+        return ()
+    title = f"Move `{misplaced}` to `{entry}`{with_spec.title}"
+    return (Fix(title, False, (*edits, *with_spec.edits), (*with_spec.moves, Move(source, target))),)
+
+
+def _spec_follows(context: Context, misplaced: str, entry: str) -> Fix | None:
+    """What keeps the module's spec, its backup and its record with it. None if that cannot be done."""
+    snapshot, skill = context.snapshot, context.skill
+    old_target = "src/" + misplaced.removeprefix("src/")
+    spec = next((spec for spec in context.specs if spec.target == old_target), None)
+    if (
+        spec is None
+        or old_target == entry
+        or (old_target != misplaced and snapshot.kind(skill.path(old_target)))
+    ):
+        return Fix("", False)
+    needed = (found.path for other in context.specs for found in read_spec(snapshot, other).dependencies)
+    if any(other.target == entry for other in context.specs) or any(
+        resolve_dependency(context.specs, path) == spec for path in needed
+    ):
+        return None
+    name = os.path.basename(entry) + os.path.splitext(spec.name)[1]
+    moves = [Move(spec.path, skill.path(f"{contract.SPECS_FOLDER}/{name}"))]
+    if snapshot.is_file(backup_path(skill, spec.name)):
+        moves.append(Move(backup_path(skill, spec.name), backup_path(skill, name)))
+    edits = []
+    if old_target in record.read_record(snapshot, skill).modules:
+        lines = snapshot.lines(path := skill.path(record.FILE_NAME))
+        if (start := lines.text.find(f'"{old_target}"') + 1) > 0:
+            edits.append(Edit(path, lines.span(start, start + len(old_target)), entry))
+    return Fix(", with its spec", False, tuple(edits), tuple(moves))

@@ -1,0 +1,25 @@
+"""The entry exports an `action` that cannot be called.
+
+The runtime calls `action(args)`. It refuses anything that is not a function, and a class throws when it is
+called without `new`. So does a Python function that cannot take just one argument. Only values that are
+certain from the text are reported.
+
+Make `action` a function.
+"""
+
+from collections.abc import Iterator
+
+from cskill.analysis.context import Context
+from cskill.rules.rule import Finding, rule
+
+
+@rule("action-not-function", "error", __doc__, rests_on_contract=True)
+def check(context: Context) -> Iterator[Finding]:
+    loading = context.loading
+    if loading.action == "not-function":
+        path, span = loading.action_place or (context.entry_path, None)
+        yield Finding(
+            f"`action` is {loading.action_value}, but the runtime needs a function to call with `args`.",
+            path,
+            span,
+        )

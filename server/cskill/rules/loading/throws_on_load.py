@@ -1,0 +1,17 @@
+"""Loading certainly throws: a variable is used too early, a constant is assigned, or there is a bare `throw`.
+
+A `let`, a `const` or a class does not exist until its declaration has run. In an import cycle, one module
+runs before another that it imports. The main runtime imports the entry under a URL of its own, so there a
+module that imports the entry back gets a second copy, and the order differs. A cycle among shared modules
+is only a warning, because another skill may enter it from the other side first.
+
+Move the declaration up, or the use into a function.
+"""
+
+from cskill.analysis.context import Context
+from cskill.rules.rule import Finding, findings_of, rule, running_code
+
+
+@rule("throws-on-load", "error", __doc__, applies_to=running_code)
+def check(context: Context) -> list[Finding]:
+    return findings_of(context, "throws-on-load")

@@ -1,0 +1,26 @@
+"""A name is neither declared, imported nor global.
+
+It is an error where loading certainly reaches it, and else a warning, since it throws only when its line
+runs. The globals are those of your own Node. Not reported: a name that the file tests with `typeof` or
+lists in a `/* global */` comment, one that a loaded module or the set-up module defines, and, inside
+functions, a browser's.
+
+Import the name, or correct it. Unsafe fixes do either.
+"""
+
+from collections.abc import Iterator
+
+from cskill.analysis.context import Context
+from cskill.rules.rule import Finding, rule, running_code
+
+_MOST_MENDED = 20
+
+
+@rule("undefined-name", "error", __doc__, applies_to=running_code)
+def check(context: Context) -> Iterator[Finding]:
+    for number, fault in enumerate(context.faults("undefined-name")):
+        is_mendable = not fault.chain and number < _MOST_MENDED
+        mend = context.language.mend_name(context.code, fault, context.loaded_files) if is_mendable else None
+        yield Finding.of(
+            fault._replace(message=f"{fault.message} {mend.advice}", fixes=mend.fixes) if mend else fault
+        )

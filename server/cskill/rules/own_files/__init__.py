@@ -1,0 +1,1 @@
+"""cskill's own files and limits."""

@@ -1,0 +1,1 @@
+"""Specs and generated code."""

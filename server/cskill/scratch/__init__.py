@@ -1,0 +1,1 @@
+"""Private copies of a project, in which a skill can write what it likes."""

@@ -1,0 +1,70 @@
+"""Puts files and links into a scratch copy. Where no link can be made, a copy takes its place."""
+
+import contextlib
+import errno
+import os
+import shutil
+import stat
+import sys
+import threading
+
+from cskill.base import paths
+from cskill.files import disk
+from cskill.scratch import blueprint
+
+NEVER_READ = 1_000_000_000
+"""The access time that a copied file starts with."""
+
+
+def copy_file(source: str, target: str) -> None:
+    """With its time, by which the library tells stale code."""
+    try:
+        status = os.stat(source)
+        shutil.copyfile(source, target)
+    except (FileNotFoundError, PermissionError):
+        if isinstance(disk.read(source)[0], bytes):
+            raise  # The fault is the target's, as when its path is too long for Windows.
+        return  # What has gone or is unreadable is no use to a skill in place either.
+    os.utime(target, ns=(NEVER_READ, status.st_mtime_ns))
+    with contextlib.suppress(PermissionError):  # A disk without links often has no modes either.
+        os.chmod(target, stat.S_IMODE(status.st_mode))
+
+
+def copy_unlinkable(original: str, path: str, abandoned: threading.Event) -> None:
+    """All that a link would have led to. Raises `OSError` if that is too much."""
+    pending: list[tuple[str, str, tuple[str, ...]]] = [(original, path, ())]
+    for source, target, above in pending:
+        if abandoned.is_set():
+            return
+        if len(pending) > blueprint.MAX_FILES:
+            raise OSError(errno.EFBIG, f"no link can be made there, and {original} is too large to copy")
+        if os.path.isfile(source):
+            copy_file(source, target)
+        elif os.path.isdir(source) and (real := os.path.realpath(source)) not in above:
+            os.makedirs(target, exist_ok=True)
+            names = blueprint.names_to_copy(source)
+            pending += [
+                (paths.join(source, name), paths.join(target, name), (*above, real)) for name in names
+            ]
+
+
+def link(path: str, original: str, copy: str | None) -> bool:
+    """Links to the copy of the original if there is one, and else to the original. False if it cannot."""
+    try:
+        _link(path, original, copy)
+    except OSError:
+        with contextlib.suppress(OSError):
+            os.rmdir(path)  # A junction starts as an empty folder.
+    return os.path.lexists(path)
+
+
+def _link(path: str, original: str, copy: str | None) -> None:
+    if sys.platform != "win32":
+        # A relative one still works when the copy is moved.
+        os.symlink(os.path.relpath(copy, os.path.dirname(path)) if copy else original, path)
+    # Unlike a symlink, a junction needs no privilege. It can lead only to a folder on this machine.
+    elif os.path.isdir(original) and (copy or not original.startswith("\\\\")):
+        import _winapi
+
+        os.makedirs(copy or original, exist_ok=True)  # The target must exist while the junction is made.
+        _winapi.CreateJunction(copy or original, path)

@@ -1,0 +1,1 @@
+"""What a skill is, where the skills are, and the files that their authors write."""

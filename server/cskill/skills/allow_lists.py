@@ -1,0 +1,32 @@
+"""The lists of skills in a descriptor, such as an orchestrator's."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from cskill.skills.descriptor import JS_SPACE, Descriptor
+from cskill.skills.kind import Section
+
+_BULLET = re.compile(rf"[{JS_SPACE}]*(?:[-*+][{JS_SPACE}]*)?")
+_DECORATION = "`*\"'"
+
+
+class AllowedName(NamedTuple):
+    text: str
+    """All of the line but its bullet and any marks around it, which the runtime's comparison drops too."""
+    offset: int
+
+
+def list_key(descriptor: Descriptor, keys: tuple[str, ...]) -> str | None:
+    return next((key for key in keys if key in descriptor.sections), None)
+
+
+def allowed_names(descriptor: Descriptor, sections: Iterable[Section]) -> Iterator[AllowedName]:
+    for section in sections:
+        key = list_key(descriptor, section.keys)
+        for line in descriptor.lines_of(key) if key else ():
+            bullet = _BULLET.match(line.text)
+            rest = line.text[bullet.end() if bullet else 0 :].lstrip(_DECORATION)
+            text = rest.rstrip(JS_SPACE + _DECORATION)
+            if re.search("[a-zA-Z0-9_]", text) and not text.startswith("<!--"):
+                yield AllowedName(text, line.end - len(rest))

@@ -1,0 +1,207 @@
+"""Turns a parsed `examples.toml` into examples, and names each mistake where it stands."""
+
+import os
+from collections.abc import Mapping
+from typing import Any
+
+from cskill import contract
+from cskill.base import paths
+from cskill.base.text import Span, did_you_mean, full_stop
+from cskill.files.snapshot import Snapshot
+from cskill.settings.toml_layout import KeyPath, Layout
+from cskill.skills.discovery import project_root, usual_start
+from cskill.skills.example_keys import (
+    DEFAULT_KEYS,
+    EXAMPLE_KEYS,
+    EXPECTATIONS,
+    OF_RESULT,
+    TURN_KEYS,
+    ExampleKey,
+    FaultWithin,
+)
+from cskill.skills.examples import Example, ExampleProblem, Examples, Turn
+from cskill.skills.model import Skill
+
+Values = dict[str, Any]
+
+
+class ExamplesReader:
+    def __init__(self, path: str, text: str, owner: tuple[Snapshot, Skill] | None) -> None:
+        self._path = path
+        self._layout = Layout(text)
+        self._owner = owner
+        self._problems: list[ExampleProblem] = []
+        self._skill_names: list[tuple[str, Span]] = []
+
+    def read(self, document: Values) -> Examples:
+        if document.get("version", 1) != 1:
+            self._complain("This cskill reads `version = 1` only. Upgrade cskill.", ("version",))
+            return Examples(self._path, problems=tuple(self._problems))
+        tables = self._tables(document, (), "example", "Each example starts with `[[example]]`")
+        for key in document:
+            if key in EXAMPLE_KEYS:
+                self._complain(f"`{key}` belongs below an `[[example]]` line.", (key,))
+            elif key == "then":
+                self._complain("A further turn starts with `[[example.then]]`.", (key,))
+            elif key not in ("example", "defaults", "version"):
+                hint = did_you_mean(key, ["defaults"]) or " Each example starts with `[[example]]`."
+                self._complain(f"`{key}` means nothing here.{hint}", (key,))
+        known = len(self._problems)
+        defaults = self._defaults(document.get("defaults", {}))
+        has_sound_defaults = len(self._problems) == known
+        examples: dict[str, Example] = {}
+        for number, table in enumerate(tables):
+            example = self._example(number, table, defaults)
+            if example and example.name in examples:
+                message = f"Another example is already called `{example.name}`."
+                self._complain(message, ("example", number, "name"))
+            elif example:
+                examples[example.name] = example
+        return Examples(
+            self._path,
+            tuple(examples.values()) if has_sound_defaults else (),
+            tuple(dict.fromkeys(self._problems)),
+            Example("", "", {}, **defaults),
+            tuple(self._skill_names),
+        )
+
+    def _complain(self, message: str, place: KeyPath) -> None:
+        self._problems.append(ExampleProblem(message, self._layout.span_of(place)))
+
+    def _tables(self, parent: Values, place: KeyPath, key: str, how: str) -> list[Values]:
+        tables = parent.get(key, [])
+        if isinstance(tables, list) and all(isinstance(table, dict) for table in tables):
+            return tables
+        self._complain(f"{how}, in double brackets.", (*place, key))
+        return []
+
+    def _defaults(self, table: Any) -> Values:
+        if not isinstance(table, dict):
+            self._complain("Write `[defaults]`, in single brackets, above its keys.", ("defaults",))
+            return {}
+        defaults = self._values(table, ("defaults",), DEFAULT_KEYS, "`[defaults]`")
+        self._require_inside(defaults, ("defaults",), defaults.get("start_dir"))
+        return defaults
+
+    def _example(self, number: int, table: Values, defaults: Values) -> Example | None:
+        known, place = len(self._problems), ("example", number)
+        own = {key: value for key, value in table.items() if key != "then"}
+        further = self._tables(table, place, "then", "A further turn starts with `[[example.then]]`")
+        values = self._call(own, place, EXAMPLE_KEYS, "example", may_lead=bool(further))
+        start_dir = values.get("start_dir", defaults.get("start_dir"))
+        # Another start folder gives the paths of the defaults another meaning.
+        self._require_inside(_merged(defaults, values) if "start_dir" in values else values, place, start_dir)
+        values = _merged(defaults, values)
+        turns = []
+        for at, turn in enumerate(further):
+            turn = self._call(turn, (*place, "then", at), TURN_KEYS, "turn", may_lead=at + 1 < len(further))
+            self._require_inside(turn, (*place, "then", at), start_dir)
+            turns.append(_merged({"context": values.get("context", {})}, turn))
+        if len(self._problems) > known:
+            return None
+        return Example(
+            **_with_expected(values),
+            span=self._layout.span_of(place),
+            then=tuple(
+                Turn(**_with_expected(turn), span=self._layout.span_of((*place, "then", at)))
+                for at, turn in enumerate(turns)
+            ),
+            number=number,
+        )
+
+    def _call(
+        self, table: Values, place: KeyPath, keys: Mapping[str, ExampleKey], noun: str, *, may_lead: bool
+    ) -> Values:
+        """A call that leads up to a further turn need not expect anything."""
+        known = len(self._problems)
+        values = self._values(table, place, keys, "An example" if noun == "example" else f"A {noun}")
+        # A misspelt key is also a missing one, and one message is enough.
+        if len(self._problems) == known and (gap := _what_is_missing(values, keys, may_lead)):
+            self._complain(f"This {noun} {gap}", place)
+        named = [(name, "calls") for name in values.get("calls", ())]
+        for name, key in [*named, *([(values["skill"], "skill")] if "skill" in values else [])]:
+            self._skill_names.append((name, self._layout.span_of((*place, key))))
+        return values
+
+    def _values(self, table: Values, place: KeyPath, keys: Mapping[str, ExampleKey], what: str) -> Values:
+        values: Values = {}
+        for key, value in table.items():
+            if key not in keys:
+                self._complain(f"{what} has no key `{key}`.{_hint(key, keys)}", (*place, key))
+                continue
+            try:
+                values[key] = self._with_sources(key, keys[key].read(value))
+            except ValueError as error:
+                within = error.place if isinstance(error, FaultWithin) else ()
+                self._complain(full_stop(f"`{key}` {error}"), (*place, key, *within))
+        return values
+
+    def _with_sources(self, key: str, value: Any) -> Any:
+        """Makes absolute the paths that lead from this file."""
+        if key == "attachments":
+            return tuple(map(self._absolute, value))
+        if key == "setup":
+            if not all(path.endswith(contract.CODE_SUFFIXES) for path in value):
+                raise ValueError("must name a JavaScript or Python module")
+            return tuple(map(self._existing, value))
+        if key == "fixtures":
+            return {path: self._existing(source, path) for path, source in value.items()}
+        return value
+
+    def _absolute(self, path: str) -> str:
+        return os.path.normpath(os.path.join(os.path.dirname(self._path), path))
+
+    def _existing(self, written: str, *place: str) -> str:
+        path = self._absolute(written)
+        if self._owner and self._owner[0].kind(path) is None:
+            raise FaultWithin(f"names {written}, which does not exist. It is relative to this file", *place)
+        return path
+
+    def _require_inside(self, values: Values, place: KeyPath, start_dir: str | None) -> None:
+        """A scratch copy holds the project, and nothing around it."""
+        keys = [key for key in ("fixtures", "files", "files_after") if values.get(key)]
+        if not self._owner or not keys:
+            return
+        snapshot, skill = self._owner
+        start = os.path.normpath(os.path.join(usual_start(snapshot, skill), start_dir or ""))
+        project = project_root(snapshot, skill)
+        for key in keys:
+            for written in values[key]:
+                path = os.path.normpath(os.path.join(start, written))
+                if not (paths.is_within(path, start) or paths.is_within(path, project)):
+                    message = f"`{key}` has `{written}`, which leaves the scratch copy of the project."
+                    self._complain(message, (*place, key, written))
+                elif paths.is_within(skill.folder, path) and key != "files_after":
+                    message = f"`{key}` has `{written}`, which would replace the skill itself."
+                    self._complain(message, (*place, key, written))
+
+
+def _hint(key: str, keys: Mapping[str, ExampleKey]) -> str:
+    if key in EXAMPLE_KEYS:
+        return " It belongs directly below `[[example]]`."
+    if key in TURN_KEYS:
+        return " It belongs below `[[example.then]]`."
+    return did_you_mean(key, list(keys)) or f" The keys are {', '.join(keys)}."
+
+
+def _what_is_missing(values: Values, keys: Mapping[str, ExampleKey], may_lead: bool) -> str | None:
+    for key in ("name", "prompt"):
+        if key in keys and key not in values:
+            return f"has no `{key}`."
+    if not may_lead and not any(key in values for key in EXPECTATIONS):
+        return f"expects nothing. Give it one of {', '.join(EXPECTATIONS)}."
+    of_result = next((key for key in OF_RESULT if key in values), None)
+    if of_result and "error" in values:
+        return f"expects both `{of_result}` and `error`, but a run has only one of them."
+    return None
+
+
+def _merged(defaults: Values, own: Values) -> Values:
+    """Tables are joined, key by key."""
+    both = {key: defaults[key] | own[key] for key in defaults if key in own and isinstance(own[key], dict)}
+    return defaults | own | both
+
+
+def _with_expected(values: Values) -> Values:
+    others = {key: value for key, value in values.items() if key not in EXPECTATIONS}
+    return others | {"expected": {key: values[key] for key in EXPECTATIONS if key in values}}

@@ -1,0 +1,92 @@
+"""Which folders a search for skills passes over."""
+
+import itertools
+import os
+import re
+from collections.abc import Container
+from typing import NamedTuple
+
+from cskill.base import paths
+from cskill.base.text import decode_as_saved
+from cskill.files.patterns import Patterns
+from cskill.files.snapshot import Snapshot
+from cskill.settings.project import FILE_NAME, project_settings
+
+NEVER_SEARCHED = ("node_modules", ".git")
+
+
+class _Layer(NamedTuple):
+    base: str
+    patterns: Patterns
+
+
+class Ignores(NamedTuple):
+    """The patterns in force in one folder, outermost first."""
+
+    git: tuple[_Layer, ...] = ()
+    settings: tuple[_Layer, ...] = ()
+
+    def skips(self, folder: str, *, by_git: bool = True) -> bool:
+        for layers in self if by_git else (self.settings,):
+            for base, patterns in reversed(layers):
+                verdict = patterns.folder_verdict(paths.relative(folder, base))
+                if verdict:
+                    return True
+                if verdict is not None:
+                    break
+        return False
+
+    def entering(self, snapshot: Snapshot, folder: str, names: Container[str]) -> "Ignores":
+        """The patterns in force inside a folder that holds these names."""
+        git, settings = self
+        if ".git" in names:
+            files = (_global_ignore_file(snapshot), paths.join(folder, ".git/info/exclude"))
+            git = tuple(_Layer(folder, _read_patterns(snapshot, file)) for file in files)
+        if ".gitignore" in names:
+            git += (_Layer(folder, _read_patterns(snapshot, paths.join(folder, ".gitignore"))),)
+        if FILE_NAME in names:
+            settings += (_Layer(folder, project_settings(snapshot, folder).exclude),)
+        return self if git is self.git and settings is self.settings else Ignores(git, settings)
+
+
+def ignores_above(snapshot: Snapshot, root: str) -> Ignores:
+    """The patterns that reach a search root from the folders above. A root asked for is never skipped."""
+    top = repository_root(snapshot, root)
+    ignores = Ignores()
+    above = list(paths.ancestors(root))[::-1]
+    for folder, child in itertools.pairwise(above):
+        wanted = (".git", ".gitignore", FILE_NAME) if top and paths.is_within(folder, top) else (FILE_NAME,)
+        present = {name for name in wanted if snapshot.kind(paths.join(folder, name))}
+        ignores = ignores.entering(snapshot, folder, present)
+        if ignores.skips(child):
+            ignores = Ignores()
+    return ignores
+
+
+def git_ignores(snapshot: Snapshot, path: str, project: str | None = None) -> bool:
+    """Whether git would pass over a file, which need not exist. A `project` counts as a repository."""
+    top = repository_root(snapshot, project or os.path.dirname(path)) or project
+    ignores = Ignores()
+    for folder in reversed(list(paths.ancestors(os.path.dirname(path)))):
+        if top and paths.is_within(folder, top):
+            ignores = ignores.entering(snapshot, folder, snapshot.names(folder))
+    return any(patterns.matches(paths.relative(path, base)) for base, patterns in ignores.git)
+
+
+def repository_root(snapshot: Snapshot, folder: str) -> str | None:
+    return next((path for path in paths.ancestors(folder) if snapshot.kind(paths.join(path, ".git"))), None)
+
+
+def _read_patterns(snapshot: Snapshot, path: str) -> Patterns:
+    data = snapshot.read(path)
+    return Patterns(re.split(r"\r?\n", decode_as_saved(data)) if isinstance(data, bytes) else ())
+
+
+def _global_ignore_file(snapshot: Snapshot) -> str:
+    """Read from git's files: running `git` would let a repository's configuration start programs."""
+    home = os.path.abspath(os.path.expanduser("~"))
+    folder = os.path.abspath(os.environ.get("XDG_CONFIG_HOME") or os.path.join(home, ".config"))
+    for config in (paths.join(home, ".gitconfig"), paths.join(folder, "git/config")):
+        if match := re.search(r'(?im)^\s*excludesfile\s*=\s*"?([^"\r\n]+)', snapshot.text(config) or ""):
+            return os.path.abspath(os.path.expanduser(match[1].strip()))
+    return paths.join(folder, "git/ignore")

@@ -1,0 +1,71 @@
+"""A skill's place on disk."""
+
+import os
+from typing import NamedTuple
+
+from cskill import contract
+from cskill.base import paths
+from cskill.contract.agent_hosts import AGENT_FOLDERS
+from cskill.skills.kind import WHOLE_AGENT, Kind, kinds
+
+
+class Skill(NamedTuple):
+    folder: str
+    kind: str = "cskill"
+    """A key of `kinds()`."""
+    descriptor_name: str = contract.DESCRIPTOR
+    """As spelled on disk, which may be a name that the runtime ignores."""
+
+    @property
+    def name(self) -> str:
+        return os.path.basename(self.folder)
+
+    @property
+    def descriptor_path(self) -> str:
+        return paths.join(self.folder, self.descriptor_name)
+
+    @property
+    def traits(self) -> Kind:
+        return WHOLE_AGENT if self.is_agent else kinds()[self.kind]
+
+    @property
+    def is_agent(self) -> bool:
+        return self.kind == WHOLE_AGENT.name
+
+    @property
+    def is_recognised(self) -> bool:
+        """Whether the descriptor has the very name that the runtime looks for."""
+        return self.descriptor_name == self.traits.descriptor
+
+    def path(self, relative: str) -> str:
+        return paths.join(self.folder, relative)
+
+
+def whole_agent(start: str) -> Skill:
+    """Stands for the agent that is started in this folder."""
+    return Skill(paths.join(start, contract.SKILLS_FOLDER), WHOLE_AGENT.name, WHOLE_AGENT.descriptor)
+
+
+def skills_root(folder: str) -> str | None:
+    """The nearest `skills` folder above a skill's folder."""
+    head, found, _ = folder.rpartition(f"{os.sep}{contract.SKILLS_FOLDER}{os.sep}")
+    return head + found[:-1] if found else None
+
+
+def agent_folder(folder: str) -> str | None:
+    """The coding agent's folder, such as `.claude/skills`, that is or holds a skill's folder."""
+    for above in paths.ancestors(folder):
+        parent, name = os.path.split(above)
+        if name == contract.SKILLS_FOLDER:
+            return above if os.path.basename(parent) in AGENT_FOLDERS else None
+    return None
+
+
+def folder_above(folder: str, name: str) -> str | None:
+    """How a folder of this name above a skill's folder is spelled, in whatever letter case."""
+    return next((part for part in folder.split(os.sep)[-2::-1] if part.lower() == name.lower()), None)
+
+
+def start_folder(folder: str) -> str:
+    """Where an agent that finds this skill would be started."""
+    return os.path.dirname(skills_root(folder) or folder)

@@ -1,0 +1,339 @@
+"""Saves a finished run as an example, keeping all that the file already holds."""
+
+import dataclasses
+import itertools
+import json
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
+
+from cskill.base import paths
+from cskill.base.errors import UsageError
+from cskill.execution.outcome import RunOutcome
+from cskill.execution.request import NextTurn, RunRequest
+from cskill.files.snapshot import Snapshot
+from cskill.files.writing.locks import locked
+from cskill.settings.user import UserSettings
+from cskill.skills.discovery import project_root, usual_start
+from cskill.skills.example_keys import FINAL_ANSWER, OF_RESULT, TURN_KEYS
+from cskill.skills.examples import Example, Examples, read_examples
+from cskill.testing.examples_editor import ExamplesEditor, as_comment, assign, fits_toml, json_text, plain
+from cskill.testing.expectations import FileState, as_text, file_mismatch, mismatch_of, parsed_if_json
+from cskill.testing.requests import Portable, request_for
+from cskill.testing.scratch_runs import start_of
+from cskill.testing.unstable import HIDDEN, Secrets, changing_values
+
+_LONGEST_FILE = 4000
+"""Of a longer one, an example says only that it exists."""
+_MOST_FILES = 50
+
+
+class Saved(NamedTuple):
+    path: str
+    example: Example
+    """As it now stands there."""
+    warnings: tuple[str, ...]
+
+
+def require_savable(request: RunRequest, name: str, *, user: UserSettings, replace: bool = False) -> Examples:
+    """Raises what `save_example` would, where that can be known before the run."""
+    snapshot = Snapshot()
+    _folders(snapshot, request)
+    if request.session is not None:
+        raise UsageError(
+            "A run in a named session cannot be saved, because an example starts with empty session memory."
+        )
+    found = read_examples(snapshot, request.skill)
+    shown = paths.relative(found.path, request.cwd or usual_start(snapshot, request.skill))
+    if not name.strip():
+        raise UsageError("An example needs a name.")
+    if request.then:
+        raise UsageError(
+            "A run of several turns cannot be saved. Updating its example rewrites what they expect."
+        )
+    if found.problems:
+        message, span = found.problems[0]
+        raise UsageError(f"Cannot add to {shown} until it is mended. Line {span.line + 1}: {message}")
+    if not replace and any(example.name == name for example in found.examples):
+        raise UsageError(
+            f"{shown} already has an example called `{name}`. "
+            f"Choose another name, or {user.wording.clause('replace example')}."
+        )
+    if os.path.exists(found.path) and not os.access(found.path, os.W_OK):
+        raise UsageError(f"Cannot add to {shown}: it is read-only.")
+    return found
+
+
+def save_example(
+    request: RunRequest,
+    outcome: RunOutcome,
+    name: str,
+    *,
+    user: UserSettings,
+    replace: bool = False,
+    files: Mapping[str, FileState] | None = None,
+    earlier_turns: Sequence[RunOutcome] = (),
+    dry_run: bool = False,
+) -> Saved:
+    """`files` are those that a run in a scratch copy changed. Several turns need the outcome of each."""
+    with locked(user.state_folder, os.path.realpath(read_examples(Snapshot(), request.skill).path)):
+        has_each_turn = len(earlier_turns) == len(request.then) and not replace
+        judged = dataclasses.replace(request, then=()) if has_each_turn else request
+        found = require_savable(judged, name, user=user, replace=replace)
+        earlier = next((example for example in found.examples if example.name == name), None)
+        outcomes = [*earlier_turns, outcome]
+        recording, *further = _each_turn(request, outcomes, files or {}, earlier or found.defaults, user)
+        fields, editor = {"name": name, **recording.fields}, ExamplesEditor(found.path)
+        if further:
+            fields["then"] = [
+                {key: it.fields[key] for key in it.fields if key in TURN_KEYS} for it in further
+            ]
+        try:
+            if earlier:
+                editor.change(earlier.number, lambda table: _replace(table, fields, recording))
+            else:
+                editor.append(fields)
+            reread = editor.examples
+        except ValueError as error:
+            raise UsageError(f"The run cannot be saved in {found.path}: {error}.") from None
+        saved = next((example for example in reread.examples if example.name == name), None)
+        if saved is None or reread.problems or recording.failing(saved) & fields.keys():
+            reason = reread.problems[0].message if reread.problems else "It would not read back the same."
+            raise UsageError(f"The run cannot be saved as an example. {reason}")
+        if not dry_run:
+            editor.write()
+    warnings = [*recording.warnings(saved)]
+    for later, turn in zip(further, saved.then, strict=False):
+        warnings += later.warnings(saved._replace(expected=turn.expected))
+    return Saved(found.path, saved, tuple(dict.fromkeys(warnings)))
+
+
+def _each_turn(
+    request: RunRequest,
+    outcomes: list[RunOutcome],
+    files: Mapping[str, FileState],
+    base: Example,
+    user: UserSettings,
+) -> Iterator["_Recording"]:
+    """An outcome also has the calls and replies of the turns before it. The files go with the last."""
+    asked = 0
+    for turn, outcome in zip(
+        [NextTurn(request.prompt, request.context), *request.then], outcomes, strict=True
+    ):
+        calls = tuple(call for call in outcome.calls if max(call.turn, 1) == outcome.turn)
+        yield _Recording(
+            dataclasses.replace(request, prompt=turn.prompt, context=turn.context),
+            outcome._replace(calls=calls, replies=outcome.replies[asked:]),
+            files if outcome is outcomes[-1] else {},
+            base,
+            user,
+        )
+        asked, base = len(outcome.replies), base._replace(context=request.context)
+
+
+def _replace(table: Any, fields: dict[str, Any], recording: "_Recording") -> list[str]:
+    """An expectation that cannot stand beside the new one becomes a comment. Every other key stays."""
+    new = next(key for key in (*OF_RESULT, "error") if key in fields)
+    rivals = OF_RESULT if new == "error" else ("error", "result", "result_json")
+    comments = []
+    for key in [key for key in rivals if key in table and key not in fields]:
+        comments += as_comment(key, table[key])
+        del table[key]
+    if "files_after" in fields and "files_after" in table:
+        # What the author wrote of a file is often looser on purpose.
+        earlier = plain(table["files_after"])
+        fields["files_after"] |= {path: earlier[path] for path in earlier if recording.still_holds(path)}
+    for key, value in fields.items():
+        assign(table, key, value)
+    return comments
+
+
+class _Recording:
+    def __init__(
+        self,
+        request: RunRequest,
+        outcome: RunOutcome,
+        files: Mapping[str, FileState],
+        base: Example,
+        user: UserSettings,
+    ) -> None:
+        """`base` has what the example will have without being told."""
+        if outcome.error and outcome.error.phase != "action":
+            raise UsageError(
+                f"The run was not saved: a failure in the phase `{outcome.error.phase}` makes no example."
+            )
+        if None in outcome.replies:
+            raise UsageError(
+                "The run was not saved: a model call got no reply, which an example cannot repeat."
+            )
+        self._request, self._outcome, self._base = request, outcome, base
+        self._snapshot = Snapshot()
+        self._portable = Portable(self._snapshot, request.skill)
+        start = self._snapshot.real(start_of(self._snapshot, request))
+        project = self._snapshot.real(project_root(self._snapshot, request.skill))
+        self._files = {
+            paths.relative(path, start): files[path] for path in files if paths.is_within(path, project)
+        }
+        self._given = [request.prompt, dict(request.context), outcome.replies, dict(request.files)]
+        self._produced = [outcome.error.message if outcome.error else outcome.result, self._files]
+        self._secrets = Secrets([self._given[:3], self._produced], user.environment)
+        hidden = self._secrets.hidden(self._call())
+        self.fields: dict[str, Any] = self._portable.written(
+            self._surroundings() | hidden | self._expectations()
+        )
+        if not fits_toml(self.fields.get("context", {})):
+            self.fields["context"] = json.dumps(self.fields["context"])
+
+    def failing(self, saved: Example) -> set[str]:
+        expected = self._portable.expectations(saved.expected)
+        expected["files_after"] = {
+            path: it for path, it in expected.get("files_after", {}).items() if path in self._files
+        }
+        return {
+            key for key, wanted in expected.items() if mismatch_of(key, wanted, self._outcome, self._files)
+        }
+
+    def still_holds(self, path: str) -> bool:
+        wanted = self._portable.expectations(self._base.expected)["files_after"][path]
+        return path not in self._files or file_mismatch(path, wanted, self._files[path]) is None
+
+    def warnings(self, saved: Example) -> Iterator[str]:
+        if self._secrets.values:
+            yield (
+                f"What looks like a secret was kept out of the file. It is `{HIDDEN}` in the call, and the "
+                "expectations hold the text around it."
+            )
+        advice = {
+            "time": "Give the example a `now`, and update it.",
+            "id": "Expect less, with `contains` or `result_has`.",
+        }
+        for what, value in changing_values(
+            self._produced, self._given, has_fixed_clock=saved.now is not None
+        ):
+            if not self._secrets.are_in(value):
+                yield (
+                    f"The example expects the {what} {value}, which may differ in the next run. "
+                    f"{advice[what]}"
+                )
+        if len(self._files) > _MOST_FILES:
+            yield f"The run changed {len(self._files):,} files. `files_after` lists the first {_MOST_FILES}."
+        meant = request_for(self._snapshot, self._request.skill, saved)
+        unused = [
+            key
+            for key in ("context", "attachments", "setup", "fixtures", "files", "env", "now", "then")
+            if getattr(meant, key) and not getattr(self._request, key)
+        ]
+        if unused:
+            yield f"The example has {_listed(unused)}, which this run did not use. Test it."
+        if failing := self.failing(saved):
+            yield f"The example keeps its {_listed(sorted(failing))}, which this run does not satisfy."
+
+    def _surroundings(self) -> dict[str, Any]:
+        """The keys that make a test run as this run did."""
+        request, base, folder = self._request, self._base, self._request.skill.folder
+        start, working = _folders(self._snapshot, request)
+        base_start = os.path.normpath(base.start_dir or ".").replace(os.sep, "/")
+        usual = request_for(self._snapshot, request.skill, base)
+        setup = [paths.relative(path, folder) for path in request.setup or ()]
+        chosen = {
+            "setup": request.setup not in (None, usual.setup) and (setup[0] if len(setup) == 1 else setup),
+            "start_dir": start != base_start and start,
+            "working_dir": working != (base.working_dir or start) and working,
+            "fixtures": request.fixtures != usual.fixtures
+            and {path: paths.relative(source, folder) for path, source in request.fixtures.items()},
+            "files": request.files != usual.files and dict(request.files),
+            "env": request.env != usual.env
+            and {name: False if it is None else it for name, it in request.env.items()},
+            "now": request.now != usual.now
+            and request.now is not None
+            and datetime.fromtimestamp(request.now, UTC),
+            "runtime": request.runtime != base.runtime and request.runtime,
+            "engine": request.engine != base.engine and request.engine,
+            "model": request.model_name != base.model and request.model_name,
+            "timeout": request.timeout != base.timeout and request.timeout,
+        }
+        return {key: value for key, value in chosen.items() if value or value == []}
+
+    def _call(self) -> dict[str, Any]:
+        request, outcome = self._request, self._outcome
+        fields: dict[str, Any] = {"prompt": request.prompt}
+        if request.context and request.context != self._portable.meant(self._base.context):
+            fields["context"] = dict(request.context)
+        if request.attachments:
+            fields["attachments"] = [
+                paths.relative(path, request.skill.folder) for path in request.attachments
+            ]
+        if outcome.replies:
+            asked, choices = [call for call in outcome.calls if call.kind == "model"], _choices(outcome)
+            chosen = dict(enumerate(choices.get(call.id) for call in asked))
+            fields["replies"] = [chosen.get(at) or reply for at, reply in enumerate(outcome.replies)]
+        return fields
+
+    def _expectations(self) -> dict[str, Any]:
+        outcome, secrets = self._outcome, self._secrets
+        fields: dict[str, Any] = {}
+        if outcome.error:
+            fields["error"] = max(secrets.text_around(outcome.error.message), key=len, default=True)
+        elif secrets.are_in(outcome.result):
+            parts = secrets.text_around(as_text(outcome.result))
+            fields |= {"contains": parts} if parts else {"matches": "."}
+        else:
+            # A key that the author chose is kept, if it can say the same.
+            key = next((key for key in ("result", "result_json") if key in self._base.expected), None)
+            fields |= result_field(outcome.result, key)
+        if outcome.skills_run or "calls" in self._base.expected:
+            fields["calls"] = outcome.skills_run
+        if files := list(self._files.items())[:_MOST_FILES]:
+            fields["files_after"] = {
+                path: self._of_file(state) for path, state in files if not secrets.are_in(path)
+            }
+        return fields
+
+    def _of_file(self, state: FileState) -> Any:
+        if isinstance(state, bool) or len(state) > _LONGEST_FILE:
+            return bool(state)
+        if self._secrets.are_in(state):
+            return {"contains": parts} if (parts := self._secrets.text_around(state)) else True
+        return state
+
+
+def result_field(result: Any, key: str | None) -> dict[str, Any]:
+    """The key and the value that expect exactly this result; by this key, if it can."""
+    if key != "result_json" and fits_toml(result) and (key or isinstance(result, str)):
+        return {"result": result}
+    return {"result_json": json_text(parsed_if_json(result) if key == "result_json" else result)}
+
+
+def _choices(outcome: RunOutcome) -> dict[int, dict[str, str]]:
+    """By model call: the tool that a loop planner chose with it, in the form that all libraries read."""
+    loops = {call.id for call in outcome.calls if call.kind == "planner" and call.name.startswith("loop")}
+    choices = {}
+    for asked, step in itertools.pairwise(outcome.calls):
+        is_choice = asked.kind == "model" and step.kind == "step" and asked.parent == step.parent in loops
+        # A prompt that was shortened cannot be repeated.
+        if is_choice and not step.prompt.endswith("…"):
+            is_answer = step.name == FINAL_ANSWER
+            choices[asked.id] = (
+                {"answer": step.prompt} if is_answer else {"call": step.name, "prompt": step.prompt}
+            )
+    return choices
+
+
+def _folders(snapshot: Snapshot, request: RunRequest) -> tuple[str, str]:
+    """The start folder and the working folder, from the usual one."""
+    usual = snapshot.real(usual_start(snapshot, request.skill))
+    start = snapshot.real(request.start_dir) if request.start_dir else usual
+    working = snapshot.real(request.cwd) if request.cwd else start
+    project = snapshot.real(project_root(snapshot, request.skill))
+    for role, folder in (("start", start), ("working", working)):
+        if not paths.is_within(folder, project):
+            raise UsageError(
+                f"This run cannot be saved: its {role} folder, {folder}, lies outside the project, so a "
+                f"test could not repeat it. Use a folder in {project}."
+            )
+    return paths.relative(start, usual), paths.relative(working, usual)
+
+
+def _listed(keys: list[str]) -> str:
+    return ", ".join(f"`{key}`" for key in keys)

@@ -1,0 +1,103 @@
+"""The run that an example describes."""
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from cskill.base.errors import UsageError
+from cskill.base.text import did_you_mean
+from cskill.execution.request import NextTurn, RunRequest
+from cskill.files.snapshot import Snapshot
+from cskill.scratch.places import with_each_text
+from cskill.skills.discovery import project_root, usual_start
+from cskill.skills.examples import Example
+from cskill.skills.model import Skill
+
+
+class Portable:
+    """Stands words in for the folders that differ from one machine to the next."""
+
+    def __init__(self, snapshot: Snapshot, skill: Skill) -> None:
+        self._folders = {
+            "{{cskill.start}}": snapshot.real(usual_start(snapshot, skill)),
+            "{{cskill.project}}": snapshot.real(project_root(snapshot, skill)),
+        }
+
+    def written(self, value: Any) -> Any:
+        def contract(text: str) -> str:
+            for word, folder in self._folders.items():
+                if folder != os.path.dirname(folder):
+                    text = re.sub(rf"(?<![\w.-]){re.escape(folder)}(?![\w-]|\.\w)", word, text)
+            return text
+
+        return with_each_text(value, contract)
+
+    def meant(self, value: Any, *, is_pattern: bool = False) -> Any:
+        def expand(text: str) -> str:
+            for word, folder in self._folders.items():
+                text = text.replace(word, re.escape(folder) if is_pattern else folder)
+            return text
+
+        return with_each_text(value, expand)
+
+    def expectations(self, expected: Mapping[str, Any]) -> dict[str, Any]:
+        meant = {key: self.meant(value, is_pattern=key == "matches") for key, value in expected.items()}
+        for path, wanted in expected.get("files_after", {}).items():
+            if isinstance(wanted, dict):
+                meant["files_after"][self.meant(path)] = self.expectations(wanted)
+        return meant
+
+
+def request_for(snapshot: Snapshot, skill: Skill, example: Example, **options: Any) -> RunRequest:
+    """`options` are further fields of the request. They win, unless they are None."""
+    start, meant = usual_start(snapshot, skill), Portable(snapshot, skill).meant
+
+    def folder(relative: str | None) -> str | None:
+        return relative and os.path.normpath(os.path.join(start, relative))
+
+    described: dict[str, Any] = {
+        "prompt": meant(example.prompt),
+        "context": meant(example.context),
+        "replies": meant(example.replies),
+        "attachments": example.attachments,
+        "timeout": example.timeout,
+        "start_dir": folder(example.start_dir),
+        "cwd": folder(example.working_dir),
+        "runtime": example.runtime,
+        "engine": example.engine,
+        "model_name": example.model,
+        "setup": example.setup,
+        "fixtures": example.fixtures,
+        "files": meant(example.files),
+        "env": meant(example.env),
+        "now": example.now,
+        "then": [
+            meant(NextTurn(turn.prompt, turn.context, turn.skill, turn.replies)) for turn in example.then
+        ],
+    }
+    return RunRequest(
+        skill, **described | {key: value for key, value in options.items() if value is not None}
+    )
+
+
+def example_named(examples: Sequence[Example], name: str) -> Example:
+    for example in examples:
+        if example.name == name:
+            return example
+    hint = did_you_mean(name, [example.name for example in examples])
+    raise UsageError(f"There is no example called `{name}`, or it is malformed.{hint}")
+
+
+def prepare_in_place(request: RunRequest) -> None:
+    """Raises `ValueError`, with a whole sentence, for a run that would overwrite the user's files."""
+    if request.fixtures or request.files:
+        key = "fixtures" if request.fixtures else "files"
+        raise ValueError(
+            f"This example cannot run in place: its `{key}` would overwrite the project's own files."
+        )
+    for folder in filter(None, (request.start_dir, request.cwd)):
+        try:
+            os.makedirs(folder, exist_ok=True)
+        except OSError as error:
+            raise ValueError(f"Cannot make the folder {folder}: {error.strerror}.") from None

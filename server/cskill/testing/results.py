@@ -1,0 +1,107 @@
+"""What became of each example."""
+
+import textwrap
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from cskill.base import paths
+from cskill.execution.outcome import RunOutcome
+from cskill.execution.trace import trace_text
+from cskill.skills.examples import Example, ExampleProblem
+from cskill.skills.model import Skill
+from cskill.testing.expectations import FileState, Mismatch
+
+
+class TurnResult(NamedTuple):
+    expected: Mapping[str, Any]
+    """With real paths."""
+    outcome: RunOutcome
+    files: Mapping[str, FileState]
+    mismatch: Mismatch | None
+
+
+class ExampleResult(NamedTuple):
+    example: Example
+    outcome: RunOutcome
+    """With the result or error of the first turn that failed, or else of the last."""
+    mismatch: Mismatch | None
+    turns: tuple[TurnResult, ...] = ()
+    """Those that were taken."""
+    runs: int = 1
+    passes: int = 0
+    """Of an example that was repeated, the other fields describe its first failure."""
+    kept: str | None = None
+    """The start folder in a scratch copy that was kept."""
+    used: frozenset[str] | None = None
+    """The files of the project that it read or changed, where that was tracked."""
+
+    @property
+    def ok(self) -> bool:
+        return self.mismatch is None
+
+    def explanation(self, cwd: str) -> str:
+        """Why it failed, as plain text; empty if it passed."""
+        if self.mismatch is None:
+            return ""
+        message, expected, actual, diff = self.mismatch
+        error = self.outcome.error
+        detail = diff or f"expected: {expected}\nactual:   {error.stack(cwd) if error else actual}"
+        is_planned = any(call.kind == "planner" for call in self.outcome.calls)
+        trace = f"\ncalls:\n{textwrap.indent(trace_text(self.outcome.calls), '  ')}" if is_planned else ""
+        return f"{message}\n{detail}{trace}"
+
+    def to_json(self, cwd: str) -> dict[str, Any]:
+        return {
+            "name": self.example.name,
+            "ok": self.ok,
+            "line": self.example.span.line + 1,
+            "durationMs": self.outcome.duration_ms,
+            **(self.mismatch._asdict() if self.mismatch else {}),
+            "runs": self.runs,
+            "passes": self.passes,
+            "passRate": self.passes / self.runs,
+            **({"turn": self.outcome.turn} if self.example.then else {}),
+            **({"kept": self.kept} if self.kept else {}),
+            "run": self.outcome.to_json(cwd),
+        }
+
+
+class SkillResults(NamedTuple):
+    skill: Skill
+    path: str
+    """Of the examples file, which need not exist."""
+    results: tuple[ExampleResult, ...]
+    problems: tuple[ExampleProblem, ...]
+    """What is wrong with the file. The sound examples were run all the same."""
+
+    @property
+    def failures(self) -> list[ExampleResult]:
+        return [result for result in self.results if not result.ok]
+
+    @property
+    def ok(self) -> bool:
+        return not self.failures and not self.problems
+
+    def to_json(self, cwd: str) -> dict[str, Any]:
+        return {
+            "name": self.skill.name,
+            "path": paths.relative(self.skill.folder, cwd),
+            "file": paths.relative(self.path, cwd),
+            "ok": self.ok,
+            "problems": [
+                {"message": message, "line": span.line + 1, "column": span.column + 1}
+                for message, span in self.problems
+            ],
+            "examples": [result.to_json(cwd) for result in self.results],
+        }
+
+
+def results_json(skills: Sequence[SkillResults], cwd: str) -> dict[str, Any]:
+    """The `test` JSON."""
+    failed = sum(len(skill.failures) for skill in skills)
+    return {
+        "ok": all(skill.ok for skill in skills),
+        "passed": sum(len(skill.results) for skill in skills) - failed,
+        "failed": failed,
+        "skills": [skill.to_json(cwd) for skill in skills],
+    }

@@ -1,0 +1,185 @@
+"""Runs a skill in a scratch copy. The caller gives real paths, and gets real paths back."""
+
+import asyncio
+import contextlib
+import os
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import NamedTuple
+
+from cskill import contract
+from cskill.base import paths
+from cskill.base.errors import UsageError
+from cskill.execution.outcome import Event, InspectorReady, OnEvent, Output, RunOutcome, Stream
+from cskill.execution.request import NextTurn, RunRequest
+from cskill.execution.runner import OnTurn, run_skill
+from cskill.execution.sessions import stored_session
+from cskill.files.snapshot import Snapshot
+from cskill.llm.model import Model
+from cskill.scratch.blueprint import Needs
+from cskill.scratch.copy import ScratchCopy
+from cskill.scratch.places import Places, with_each_text
+from cskill.scratch.pool import ScratchPool
+from cskill.settings.project import project_settings
+from cskill.settings.user import UserSettings
+from cskill.skills.discovery import outermost_root, usual_start
+from cskill.testing.expectations import FileState, file_state
+
+
+class ScratchRun(NamedTuple):
+    outcome: RunOutcome
+    files: dict[str, FileState]
+    """What became of each file that the run changed, by real path."""
+
+
+def needs_of(snapshot: Snapshot, requests: Iterable[RunRequest]) -> Needs:
+    """One copy for runs that share a project."""
+    skills, folders, modules, shared = (dict[str, None]() for _ in range(4))
+    new_code, project = dict[str, str](), ""
+    for request in requests:
+        skill, start = request.skill, start_of(snapshot, request)
+        settings, project = project_settings(snapshot, skill.folder), outermost_root(snapshot, skill)
+        written = {os.path.normpath(os.path.join(start, path)): text for path, text in request.files.items()}
+        replaced = [os.path.normpath(os.path.join(start, path)) for path in request.fixtures]
+        outside = [path for path in (*written, *replaced) if not paths.is_within(path, start)]
+        skills |= dict.fromkeys((skill.folder, *settings.skill_roots))
+        folders |= dict.fromkeys((usual_start(snapshot, skill), start, request.cwd or start, *outside))
+        modules |= dict.fromkeys(settings.host_setup if request.setup is None else request.setup)
+        shared |= dict.fromkeys(settings.shared)
+        new_code |= {path: text for path, text in written.items() if path.endswith(contract.CODE_SUFFIXES)}
+    return Needs(
+        project, tuple(skills), tuple(folders), tuple(modules), tuple(new_code.items()), tuple(shared)
+    )
+
+
+def start_of(snapshot: Snapshot, request: RunRequest) -> str:
+    return request.start_dir or usual_start(snapshot, request.skill)
+
+
+def furnish(copy: ScratchCopy, request: RunRequest, start: str) -> None:
+    """Puts the fixtures and files in place. Raises `ValueError`, with a whole sentence."""
+    try:
+        for folder in (start, request.cwd or start):
+            copy.make_folder(folder)
+    except OSError as error:
+        raise ValueError(f"Cannot make the folder {folder}: {error.strerror}.") from None
+    copy.put(start, request.fixtures, request.files)
+
+
+async def run_in_scratch(
+    request: RunRequest,
+    *,
+    user: UserSettings,
+    model: Model | None = None,
+    on_event: OnEvent | None = None,
+    stop: asyncio.Event | None = None,
+    on_turn: OnTurn = lambda outcome: outcome.ok,
+) -> ScratchRun:
+    """One run, in a copy of its own."""
+    snapshot = Snapshot()
+    start = start_of(snapshot, request)
+    with ScratchPool() as pool, contextlib.ExitStack() as session:
+        copy = await pool.borrow(needs_of(snapshot, [request]))
+        try:
+            furnish(copy, request, start)
+        except ValueError as error:
+            raise UsageError(str(error)) from None
+        if request.session is not None:
+            request = replace(
+                request, memory=session.enter_context(stored_session(user, start, request.session))
+            )
+        before = copy.changed_files()
+        outcome = await run_in_copy(
+            copy, request, user=user, model=model, on_event=on_event, stop=stop, on_turn=on_turn
+        )
+        after = copy.changed_files()
+        changed = [path for path in sorted(before | after) if before.get(path, ()) != after.get(path, ())]
+        return ScratchRun(outcome, {path: file_state(path, copy.places) for path in changed})
+
+
+async def run_in_copy(
+    copy: ScratchCopy,
+    request: RunRequest,
+    *,
+    user: UserSettings,
+    model: Model | None,
+    on_event: OnEvent | None,
+    on_turn: OnTurn,
+    stop: asyncio.Event | None = None,
+) -> RunOutcome:
+    places = copy.places
+    events = on_event and _EventsOut(places, on_event)
+
+    def outside(outcome: RunOutcome) -> RunOutcome:
+        coverage = tuple(file._replace(path=places.text_out(file.path)) for file in outcome.coverage)
+        mapped: RunOutcome = with_each_text(outcome._replace(coverage=()), places.text_out)
+        return mapped._replace(coverage=coverage, notes=(*mapped.notes, *copy.blueprint.notes))
+
+    try:
+        outcome = await run_skill(
+            _inside(request, places, user),
+            user=user,
+            model=model,
+            on_event=events,
+            stop=stop,
+            on_turn=lambda outcome: on_turn(outside(outcome)),
+            snapshot=copy.snapshot,
+        )
+    except UsageError as error:
+        raise type(error)(places.text_out(str(error))) from None
+    if events:
+        events.flush()
+    return outside(outcome)
+
+
+def _inside(request: RunRequest, places: Places, user: UserSettings) -> RunRequest:
+    """A path of the project may come in any text, and a skill may write to it."""
+    inherited = {name: places.text_in(value) for name, value in user.environment.items() if name != "PATH"}
+    moved = {name: value for name, value in inherited.items() if value != user.environment[name]}
+    texts = ("prompt", "replies", "attachments", "then")
+
+    async def next_turn() -> NextTurn | None:
+        turn: NextTurn | None = with_each_text(
+            request.next_turn and await request.next_turn(), places.text_in
+        )
+        return turn
+
+    return replace(
+        request,
+        skill=request.skill._replace(folder=places.inside(request.skill.folder)),
+        start_dir=request.start_dir and places.inside(request.start_dir),
+        cwd=request.cwd and places.inside(request.cwd),
+        setup=request.setup and [places.inside(path) for path in request.setup],
+        context=with_each_text(dict(request.context), places.text_in),
+        env=moved | with_each_text(dict(request.env), places.text_in),
+        is_in_scratch=True,
+        next_turn=next_turn if request.next_turn else None,
+        **{name: with_each_text(getattr(request, name), places.text_in) for name in texts},
+    )
+
+
+class _EventsOut:
+    """Output comes in pieces, so the end of one is held back while it could be the start of a path."""
+
+    def __init__(self, places: Places, on_event: OnEvent) -> None:
+        self._places = places
+        self._on_event = on_event
+        self._held: dict[Stream, str] = {}
+
+    def __call__(self, event: Event) -> None:
+        if isinstance(event, Output):
+            text, base = self._held.pop(event.stream, "") + event.text, self._places.base + os.sep
+            ends = range(max(0, len(text) - len(base)), len(text))
+            cut = next((at for at in ends if base.startswith(text[at:])), len(text))
+            self._held[event.stream] = text[cut:]
+            if cut:
+                self._on_event(Output(event.stream, self._places.text_out(text[:cut])))
+        elif isinstance(event, InspectorReady):
+            self._on_event(event._replace(scratch=self._places.base))
+        else:
+            self._on_event(with_each_text(event, self._places.text_out))
+
+    def flush(self) -> None:
+        for stream, text in self._held.items():
+            if text:
+                self._on_event(Output(stream, self._places.text_out(text)))

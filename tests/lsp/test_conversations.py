@@ -1,0 +1,98 @@
+"""Runs that stay open for further turns."""
+
+import tomllib
+
+import psutil
+import pytest
+
+from tests.support.lsp_client import ResponseError
+from tests.support.model_server import ModelServer
+from tests.support.workspaces import skill_files
+
+SKILL = "skills/demo"
+CHAT = """\
+import fs from 'node:fs';
+let turns = 0;
+export async function action({ promptText, llmAgent, tenant, user }) {
+  if (promptText === 'pid') return process.pid;
+  if (promptText === 'fail') throw new Error('no more');
+  if (promptText === 'hang') { console.log('hanging'); await new Promise(() => setInterval(() => {}, 1000)); }
+  if (promptText === 'write') fs.writeFileSync('note.txt', 'written');
+  const said = promptText === 'ask' ? await llmAgent.complete({ prompt: 'why' }) : promptText;
+  return [++turns, said, tenant, user].join(' ').trim();
+}
+"""
+
+
+def begin(client, prompt, identifier="talk", **options):
+    return client.execute("cskill.run", skill=SKILL, prompt=prompt, id=identifier, open=True, **options)
+
+
+def say(client, prompt, **options):
+    return client.execute("cskill.nextTurn", id="talk", prompt=prompt, **options)
+
+
+@pytest.mark.parametrize("scratch", [False, True])
+def test_a_conversation_is_saved_as_an_example_that_passes(serve, scratch):
+    with ModelServer("first", "second") as model:
+        client = serve(skill_files("demo", CHAT), env=model.env())
+        assert begin(client, "ask", context={"tenant": "a"}, scratch=scratch)["result"] == "1 first a"
+        assert say(client, "ask", context={"user": "u"})["result"] == "2 second a u"
+        reply = say(client, "write")
+    assert (reply["turn"], reply["open"], [call["turn"] for call in reply["calls"]]) == (3, True, [1, 2])
+    assert (client.root / "note.txt").exists() != scratch
+
+    client.execute("cskill.saveExample", id="talk", name="talks")
+
+    text = (client.root / SKILL / "examples.toml").read_text()
+    [example] = tomllib.loads(text)["example"]
+    assert (example["replies"], example["then"][0]["replies"]) == (["first"], ["second"])
+    assert example["then"][1].get("files_after") == ({"note.txt": "written"} if scratch else None)
+    assert text.count("[[example.then]]") == 2
+    assert client.execute("cskill.test", skill=SKILL)["passed"] == 1
+
+
+def test_a_failed_or_cancelled_turn_ends_the_conversation(serve):
+    client = serve(skill_files("demo", CHAT))
+    begin(client, "hi", scratch=True)
+    assert say(client, "fail")["open"] is False
+    with pytest.raises(ResponseError, match="does not wait for a turn"):
+        say(client, "hi")
+
+    pid = begin(client, "pid")["result"]
+    hanging = client.begin_command("cskill.nextTurn", id="talk", prompt="hang")
+    client.wait(lambda: any(event["kind"] == "stdout" for event in client.sent("cskill/runEvent")))
+    with pytest.raises(ResponseError, match="does not wait for a turn"):
+        say(client, "too soon")
+    client.notify("$/cancelRequest", {"id": hanging})
+    assert client.finish(hanging)["error"]["phase"] == "cancelled"
+    assert not psutil.pid_exists(pid)
+
+
+def test_only_a_turn_can_time_out_and_not_the_pause_before_it(serve):
+    client = serve(skill_files("demo", CHAT))
+    begin(client, "hi", timeout=8)
+    assert client.execute("cskill.run", skill=SKILL, prompt="hang", timeout=9)["error"]["phase"] == "timeout"
+    assert say(client, "still here")["result"] == "2 still here"
+    assert say(client, "hang")["error"]["phase"] == "timeout"
+
+
+def test_no_process_outlives_its_conversation_or_the_server(serve):
+    client = serve(skill_files("demo", CHAT))
+    ended, left = (begin(client, "pid", name)["result"] for name in ("ended", "left"))
+    client.execute("cskill.endRun", id="ended")
+    assert (psutil.pid_exists(ended), psutil.pid_exists(left)) == (False, True)
+    client.request("shutdown")
+    assert not psutil.pid_exists(left)
+
+
+def test_what_would_be_refused_is_known_before_the_user_is_asked(serve):
+    python = skill_files("snake", None, {"src/index.py": "def action(args):\n    return 1\n"})
+    client = serve({**skill_files("demo", "export const action = () => {};"), **python})
+    with pytest.raises(ResponseError, match="cannot debug"):
+        client.execute("cskill.run", skill="skills/snake", inspect=True, dryRun=True)
+    with pytest.raises(ResponseError, match="makes no example"):
+        client.execute("cskill.saveExample", id=client.execute("cskill.run", skill=SKILL)["id"], dryRun=True)
+    run = client.execute("cskill.run", skill="skills/snake")["id"]
+    assert client.execute("cskill.saveExample", id=run, name="trial", dryRun=True) == {"ok": True}
+    assert not (client.root / "skills/snake/examples.toml").exists()

@@ -1,0 +1,34 @@
+"""The tutorial's commands run as they are written, and print what it shows."""
+
+import os
+import re
+import subprocess
+import sys
+
+import pytest
+
+from tests.support.model_server import ModelServer
+from tests.support.workspaces import REPOSITORY
+
+GREET = "export const action = ({ promptText: name }) => `Hello, ${name}!`;"
+SHOUT = """export const action = ({ promptText: name }) =>
+    name.endsWith('!') ? `HELLO, ${name.toUpperCase()}` : `Hello, ${name}!`;"""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="the tutorial is written for a POSIX shell")
+def test_the_tutorial_works(tmp_path):
+    blocks = re.findall(
+        r"```console\n(.*?)```", (REPOSITORY / "docs/tutorial.md").read_text("utf-8"), re.DOTALL
+    )
+    steps = re.findall(r"(?m)^\$ (.*)\n((?:(?!\$ ).*\n)*)", "".join(blocks))
+    assert len(steps) > 10
+    with ModelServer(GREET, SHOUT) as model:
+        path = os.path.dirname(sys.executable) + os.pathsep + os.environ["PATH"]
+        environment = {**os.environ, **model.env(), "PATH": path}
+        for command, shown in steps:
+            done = subprocess.run(
+                command, shell=True, cwd=tmp_path, env=environment, capture_output=True, text=True
+            )
+            assert done.returncode == 0, (command, done.stderr)
+            assert set(shown.splitlines()) <= set(done.stdout.splitlines()), (command, done.stdout)
+    assert len(model.requests) == 2
