@@ -54,6 +54,8 @@ def code(browser, extensions, workspace, tmp_path):
                 )
             )
             stack.callback(window.page.screenshot, path=tmp_path / "last.png")
+            if any(workspace.rglob("*.md")):  # With no skill, no server starts.
+                window.wait_for_server()
             return window
 
         yield start

@@ -35,6 +35,10 @@ def documented_setup(language):
     return code
 
 
+def endpoint(model):
+    return {"cskill.model.url": model.url, "cskill.model.name": "test-model"}
+
+
 def environment(server_on_path=True, **variables):
     folders = [
         folder for folder in os.environ["PATH"].split(os.pathsep) if not Path(folder, "cskill").exists()

@@ -81,11 +81,14 @@ class Terminal:
     def see(self, text):
         wait_for(lambda: text in self.screen(), self.screen)
 
+    def menu(self):
+        """A diagnostic may quote an action's title too, but it stands at the right of the screen."""
+        return re.findall(r"(?m)^.{0,16}((?:Generate from|Run: |Test).*?)(?:  |$)", self.screen())
+
     def code_action(self, title):
         self.send("send-keys", "Space", "a")
-        self.see(title)
-        menu = [line for line in self.screen().splitlines() if re.search("Generate from|Run: |Test", line)]
-        steps = next(index for index, line in enumerate(menu) if title in line)
+        wait_for(lambda: any(title in line for line in self.menu()), self.screen)
+        steps = next(index for index, line in enumerate(self.menu()) if title in line)
         self.send("send-keys", *["Down"] * steps, "Enter")
 
 

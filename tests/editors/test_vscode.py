@@ -8,14 +8,8 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.editors import vscode
-from tests.editors.rigs import SHOUT_CODE, SHOUT_SPEC, wait_for
 from tests.support.lsp_client import Client
-from tests.support.model_server import HANG, KEY, ModelServer
-from tests.support.workspaces import REPOSITORY, read_tree, skill_files, write_files
-
-
-def endpoint(model):
-    return {"cskill.model.url": model.url, "cskill.model.name": "test-model"}
+from tests.support.workspaces import REPOSITORY, skill_files, write_files
 
 
 def test_a_squiggle_is_mended_by_its_quick_fix(code, workspace):
@@ -48,88 +42,6 @@ def test_the_models_methods_come_before_the_editors_guesses(code):
     expect(first).to_contain_text("executePrompt")
     first.click()
     expect(line).to_have_text(re.compile(r"^\s*return\sllmAgent\.executePrompt$"))
-
-
-def test_from_a_spec_to_a_tested_skill(code, workspace, tmp_path):
-    entry = workspace / "skills/shout/src/index.mjs"
-    with ModelServer(f"// first try\n{SHOUT_CODE}", SHOUT_CODE) as model:
-        window = code(SHOUT_SPEC)
-        window.show_skills()
-        expect(window.skill("shout")).to_contain_text("not generated")
-
-        window.act_on("shout", "Generate from Specs")
-        window.press_in_notification("model", "Configure Model")
-        window.pick("OpenAI-compatible")
-        window.answer("base URL", model.url)
-        window.answer("model's name", "test-model")
-        window.answer("API key", KEY)
-        expect(window.notification("now uses test-model")).to_be_visible()
-
-        window.open("skills/shout/specs/index.mjs.md")
-        window.lens("Generate").click()
-        expect(window.editor.locator(".editor.modified")).to_contain_text("first try")
-        window.editor.get_by_role("button", name="Reject Generated Code").click()
-        expect(window.editor.locator(".editor.modified")).to_be_hidden()
-        assert not entry.exists()
-
-        window.act_on("shout", "Generate from Specs")
-        window.editor.get_by_role("button", name="Accept Generated Code").click()
-        expect(window.skill("shout")).to_contain_text("ready")
-        assert entry.read_text() == SHOUT_CODE
-        assert [request.headers["authorization"] for request in model.requests] == [f"Bearer {KEY}"] * 2
-
-    window.act_on("shout", "Run Skill")
-    window.answer("Run shout", "hello")
-    expect(window.row("Last Run", "Result")).to_contain_text("HELLO!")
-    assert not [name for name, data in read_tree(tmp_path / "vscode").items() if KEY.encode() in data]
-
-
-def test_edited_code_is_replaced_only_with_consent_and_comes_back_with_undo(code, workspace):
-    own = "export const action = () => 'written by hand';\n"
-    files = {
-        "specs/index.mjs.md": "Shout.\n",
-        "specs/.backup/index.mjs.md": "Whisper.\n",
-        "specs/mark.mjs.md": "Export `mark`.\n",
-    }
-    entry = workspace / "skills/shout/src/index.mjs"
-    with ModelServer(f"{SHOUT_CODE}export const mark = '!';\n") as model:
-        window = code(skill_files("shout", own, files), settings=endpoint(model))
-        window.open("skills/shout/src/index.mjs")
-        expect(window.status).to_contain_text("shout: stale")
-        window.lens("Generate (2 stale)").click()
-        expect(window.editor.locator(".multiDiffEntry")).to_have_count(2)
-    accept = window.editor.get_by_role("button", name="Accept Generated Code")
-
-    accept.click()
-    window.press_in_notification("Replace it?", "Cancel")
-    expect(window.notification("Replace it?")).to_be_hidden()
-    assert entry.read_text() == own
-
-    accept.click()
-    window.press_in_notification("Replace it?", "Replace")
-    expect(window.notification("Wrote")).to_contain_text("src/mark.mjs")
-    assert entry.read_text().startswith(SHOUT_CODE)
-
-    window.press_in_notification("Wrote", "Undo")
-    expect(window.notification("Undid")).to_be_visible()
-    assert entry.read_text() == own
-
-
-def test_a_generation_asks_the_users_endpoint_and_can_be_cancelled(code, workspace):
-    with ModelServer(HANG) as model, ModelServer(SHOUT_CODE) as the_workspaces:
-        files = {**SHOUT_SPEC, ".vscode/settings.json": json.dumps(endpoint(the_workspaces))}
-        window = code(files, settings=endpoint(model))
-        before = read_tree(workspace)
-        window.show_skills()
-        window.act_on("shout", "Generate from Specs")
-        wait_for(model.asked.is_set)
-        expect(window.notification("Generating shout")).to_contain_text("src/index.mjs")
-
-        window.press_in_notification("Generating shout", "Cancel")
-
-        expect(window.notification("")).to_have_count(0)
-        assert read_tree(workspace) == before
-        assert not the_workspaces.requests
 
 
 @pytest.fixture
@@ -194,24 +106,6 @@ def test_several_workspace_folders(code, workspace, tmp_path):
 
     choose_folders()
     expect(window.status).to_contain_text("1 skill")
-
-
-def test_examples_are_in_the_test_explorer(code):
-    examples = (
-        '[[example]]\nname = "right"\nprompt = "a"\nresult = "A"\n'
-        '[[example]]\nname = "wrong"\nprompt = "b"\nresult = "not this"\n'
-    )
-    window = code(skill_files("echo", files={"examples.toml": examples}))
-    expect(window.status).to_contain_text("1 skill")
-    window.page.locator(".activitybar").get_by_label("Testing").first.click()
-    explorer = window.page.locator(".test-explorer")
-    explorer.locator(".monaco-list-row", has_text="echo").locator(".monaco-tl-twistie").click()
-
-    window.page.get_by_role("button", name="Run Tests").click()
-
-    expect(explorer.get_by_label(re.compile(r"right \(Passed\)"))).to_be_visible()
-    explorer.get_by_label(re.compile(r"wrong \(Failed\)")).click()
-    expect(window.editor.locator(".zone-widget .editor.original")).to_contain_text("not this")
 
 
 def test_no_palette_command_has_the_id_of_a_server_command(workspace):

@@ -2,9 +2,11 @@
 
 import tomllib
 
+import pytest
 from playwright.sync_api import expect
 
-from tests.editors.rigs import environment
+from tests.editors.rigs import environment, wait_for
+from tests.runtime.support import install_library
 from tests.support.model_server import ModelServer
 from tests.support.workspaces import skill_files
 
@@ -62,20 +64,157 @@ def test_a_run_streams_can_be_cancelled_and_leads_to_the_line_that_threw(code):
     expect(window.row("Last Run", "Failed in action")).to_be_visible()
 
 
-def test_debug_stops_at_a_breakpoint_in_action(code):
+@pytest.mark.parametrize("is_example", [False, True])
+def test_debug_stops_at_a_breakpoint_in_action(code, is_example):
+    """An example runs from a scratch copy."""
     entry = "export function action({ promptText }) {\n  const loud = promptText + '!';\n  return loud;\n}\n"
-    window = code(skill_files("echo", entry))
-    window.open("skills/echo/src/index.mjs")
+    example = '[[example]]\nname = "an example"\nprompt = "stop here"\nresult = "stop here!"\n'
+    window = code(skill_files("echo", entry, {"examples.toml": example}))
+    window.break_at("skills/echo/src/index.mjs", 2)
     expect(window.status).to_contain_text("echo: ready")
-    window.editor.locator(".view-line", has_text="const").click()
-    window.page.keyboard.press("F9")
-    expect(window.editor.locator(".codicon-debug-breakpoint")).to_be_visible()
 
     window.command("Code Skills: Debug Skill")
-    window.answer("Debug echo", "stop here")
+    if is_example:
+        window.box.get_by_text("an example").click()
+    else:
+        window.answer("Debug echo", "stop here")
 
     expect(window.row("Call Stack", "Paused on breakpoint")).to_be_visible()
     expect(window.row("Call Stack", "action")).to_contain_text("2:16")
-    window.page.locator(".debug-toolbar").get_by_role("button", name="Continue").click()
+    window.debugger("Continue")
     expect(window.row("Last Run", "Result")).to_contain_text("stop here!")
     expect(window.page.locator(".debug-toolbar")).to_be_hidden()
+
+
+def test_the_debuggers_restart_and_stop_end_the_skill_where_it_stands(code, workspace):
+    entry = """\
+import fs from "node:fs";
+export async function action({ llmAgent }) {
+  fs.appendFileSync("log", "began\\n");
+  fs.appendFileSync("log", "went on\\n");
+  return llmAgent.complete({ prompt: "costs money" });
+}
+"""
+    log, paused = workspace / "log", "Paused on breakpoint"
+    with ModelServer("spent") as model:
+        window = code(skill_files("ask", entry), env=environment(**model.env()))
+        window.break_at("skills/ask/src/index.mjs", 4)
+        expect(window.status).to_contain_text("ask: ready")
+        window.command("Code Skills: Debug Skill")
+        window.answer("Debug ask", "go")
+        expect(window.row("Call Stack", paused)).to_be_visible()
+
+        window.debugger("Restart")
+        wait_for(lambda: log.read_text().count("began") == 2, log.read_text)
+        expect(window.row("Call Stack", paused)).to_be_visible()
+        window.debugger("Disconnect")
+
+        expect(window.row("Last Run", "Cancelled")).to_be_visible()
+        expect(window.page.locator(".debug-toolbar")).to_be_hidden()
+        assert (log.read_text(), model.requests) == ("began\nbegan\n", [])
+    expect(window.notification("")).to_have_count(0)
+
+
+def test_pasted_lines_reach_the_skill_whose_conversation_goes_on_and_is_saved(code, workspace):
+    entry = """\
+let turns = 0;
+export const action = ({ promptText, tenant }) => `${++turns}: ${JSON.stringify(promptText)} for ${tenant}`;
+"""
+    window = code(skill_files("chat", entry))
+    cells = window.notebook.locator(".cell-editor-part .view-lines")
+    result = window.row("Last Run", "Result")
+    window.show_skills()
+    window.act_on("chat", "Run Skill")
+    expect(window.box.get_by_text("Run chat")).to_be_visible()
+    window.page.evaluate("navigator.clipboard.writeText('one\\ntwo')")
+
+    window.press("Control+V")
+
+    expect(cells.last.locator(".view-line")).to_have_text(["one", "two"])
+    expect(window.notebook.get_by_text("In the project")).to_be_visible()
+    window.notebook.get_by_role("button", name="Run All").click()
+    expect(result).to_contain_text('1: "one\\ntwo" for undefined')
+
+    cells.first.click()
+    window.press("Control+A")
+    window.page.keyboard.insert_text('{"tenant": "acme"}')
+    window.notebook.get_by_role("button", name="Run All").click()
+    expect(result).to_contain_text('1: "one\\ntwo" for acme')
+
+    window.notebook.get_by_text("Next turn").click()
+    expect(window.notebook.get_by_text("Turn 2 of chat")).to_be_visible()
+    cells.last.click()
+    window.page.keyboard.insert_text("three")
+    window.press("Control+Enter")
+    expect(result).to_contain_text('2: "three" for acme')
+
+    window.row("Last Run", "Save as example").click()
+    window.answer("example's name", "talks")
+    expect(window.text).to_contain_text("talks")
+    [example] = tomllib.loads((workspace / "skills/chat/examples.toml").read_text())["example"]
+    assert (example["prompt"], example["context"]) == ("one\ntwo", {"tenant": "acme"})
+    assert example["then"] == [{"prompt": "three", "result": '2: "three" for acme'}]
+
+
+def test_an_example_is_changed_in_a_scratch_copy_unless_the_user_picks_the_project(code, workspace):
+    entry = """\
+import fs from "node:fs";
+export function action({ promptText }) {
+  fs.writeFileSync("note", promptText);
+  return promptText;
+}
+"""
+    examples = '[[example]]\nname = "notes"\nprompt = "a"\nresult = "a"\n'
+    window = code(skill_files("note", entry, {"examples.toml": examples}))
+    result = window.row("Last Run", "Result")
+    window.show_skills()
+    window.act_on("note", "Run Skill")
+    window.pick("notes")
+    window.row("Last Run", "Change or continue").click()
+    expect(window.notebook.get_by_text("Turn 1 of note")).to_be_visible()
+
+    window.notebook.locator(".cell-editor-part .view-lines").last.click()
+    window.page.keyboard.type("b")
+    window.notebook.get_by_role("button", name="Run All").click()
+    expect(result).to_contain_text("ab")
+    assert not (workspace / "note").exists()
+
+    window.notebook.get_by_text("In a scratch copy").click()
+    window.pick("In the project")
+    window.notebook.get_by_role("button", name="Run All").click()
+    wait_for((workspace / "note").exists)
+
+
+def test_an_orchestrator_and_the_whole_agent_run_with_a_tree_of_their_calls(code, workspace):
+    def examples(called):
+        replies = f'[{{ call = "{called}", prompt = "hi" }}, {{ answer = "Done by {called}." }}]'
+        return f'[[example]]\nname = "plans"\nprompt = "p"\nreplies = {replies}\ncontains = "Done"\n'
+
+    desk = "# desk\n## Instructions\nAnswer.\n## Session Type\nloop\n## Allowed Skills\n- echo\n"
+    python = skill_files("snake", None, {"src/index.py": "def action(args):\n    return 1\n"})
+    install_library(workspace, "main")
+    window = code(
+        {
+            **skill_files("echo"),
+            **python,
+            "skills/desk/oskill.md": desk,
+            "skills/desk/examples.toml": examples("echo"),
+            "skills/examples.toml": examples("snake"),
+        }
+    )
+    window.show_skills()
+
+    window.act_on("desk", "Run Skill")
+    window.pick("plans")
+
+    expect(window.row("Last Run", "Planner")).to_have_attribute("aria-level", "1")
+    expect(window.row("Last Run", "Skill call")).to_have_attribute("aria-level", "3")
+    expect(window.output).to_contain_text("Done by echo.")
+
+    window.act_on("Whole agent", "Test Skill")
+    expect(window.page.locator(".test-output-peek-tree .codicon-testing-passed-icon").first).to_be_visible()
+
+    window.open("skills/snake/src/index.py")
+    window.command("Code Skills: Debug Skill")
+    expect(window.notification("cannot debug `snake`")).to_be_visible()
+    expect(window.box).to_be_hidden()

@@ -1,6 +1,7 @@
 """How the extension finds, installs and keeps its server."""
 
 import json
+import re
 import sys
 
 import pytest
@@ -94,9 +95,35 @@ def test_restricted_mode_checks_but_starts_nothing_of_the_workspace(code, worksp
     window.open("skills/broken/src/index.mjs")
     expect(window.editor.locator(".squiggly-error")).to_be_visible()
     window.show_skills()
-    window.skill("shout").hover()
-    expect(window.skill("shout").get_by_role("button", name="Generate from Specs")).to_be_disabled()
+    row = window.skill("shout")
+    window.hover_until(row, expect(row.get_by_role("button", name="Generate from Specs")).to_be_disabled)
     assert not mark.exists()
+
+
+def test_a_skill_md_starts_the_server_which_is_told_of_its_scripts(code, workspace, tmp_path):
+    heard, folder = tmp_path / "heard", ".claude/skills/pdf"
+    server = write_program(tmp_path / "listening", f'#!/bin/sh\ntee "{heard}" | "{SERVER}" "$@"\n')
+    texts = {
+        "SKILL.md": "---\nname: pdf\ndescription: Reads PDFs.\n---\nRead it.\n",
+        "read.py": "print('a Python script')\n",
+        "fill.js": "console.log('a JavaScript script');\n",
+        "split": "#!/bin/bash\necho 'a shell script'\n",
+    }
+    files = {f"{folder}/{name}": text for name, text in texts.items()}
+    window = code(files, settings={"cskill.server.path": server})
+    expect(window.status).to_contain_text("1 skill")
+
+    for path, text in files.items():
+        window.open(path)
+        wait_for(lambda text=text: json.dumps(text) in heard.read_text(), heard.read_text)
+
+    def is_told_of_a_change():
+        # The editor's watcher may still be starting, so one change could be missed.
+        write_files(workspace, {f"{folder}/new.sh": "true\n"})
+        window.page.wait_for_timeout(1000)  # It reports nothing while changes keep coming.
+        return re.search(r"didChangeWatchedFiles[^\n]*/new\.sh", heard.read_text())
+
+    wait_for(is_told_of_a_change, heard.read_text)
 
 
 def test_granting_trust_switches_to_the_projects_server(code, workspace, tmp_path):

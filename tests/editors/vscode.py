@@ -1,12 +1,14 @@
 """Drives VS Code, as code-server in Chromium, through what a user sees."""
 
 import contextlib
+import functools
 import json
 import re
 import subprocess
 from urllib.parse import quote
 
 import psutil
+from playwright.sync_api import TimeoutError as PageTimeout
 from playwright.sync_api import expect
 
 from tests.editors.rigs import PATIENCE, RIGS, started, wait_for
@@ -43,6 +45,8 @@ unset, and a palette opened meanwhile lacks the commands that need it for as lon
 TOAST_INTERVAL_MS = 850
 """VS Code shows at most three notifications in 800 ms, which a test can exceed by answering them at once."""
 
+CLIPBOARD = ["clipboard-read", "clipboard-write"]
+
 expect.set_options(timeout=PATIENCE * 1000)
 
 
@@ -72,16 +76,16 @@ def open_window(browser, extensions, home, opened, env, *, settings, trusted):
     with (
         log.open("w") as output,
         started(command, env={**env, **ISOLATED}, stdout=output, stderr=output) as process,
-        browser.new_context(viewport={"width": 1280, "height": 760}) as context,
+        browser.new_context(viewport={"width": 1280, "height": 760}, permissions=CLIPBOARD) as context,
     ):
         address = wait_for(lambda: re.search(r"http://127\.0\.0\.1:\d+", log.read_text()), log.read_text)[0]
         page = context.new_page()
         page.set_default_timeout(PATIENCE * 1000)
         kind = "folder" if opened.is_dir() else "workspace"
         page.goto(f"{address}/?{kind}={quote(str(opened))}")
-        expect(page.locator(".activitybar").get_by_label("Code Skills").first).to_be_visible()
-        wait_for(lambda: page.evaluate(HAS_STARTED), lambda: "VS Code did not finish starting.")
-        yield Window(page, process)
+        window = Window(page, process)
+        window.wait_for_start()
+        yield window
 
 
 class Window:
@@ -93,6 +97,30 @@ class Window:
         self.position = page.locator('[id="status.editor.selection"]')
         self.editor = page.locator(".editor-group-container.active")
         self.output = page.locator(".output-view .view-lines")
+        self.text = self.editor.locator(".monaco-editor .view-lines").first
+        self.notebook = page.locator(".notebookOverlay")
+        self.dialog = page.locator(".monaco-dialog-box")
+        self.unsaved = page.locator(".tab.dirty")
+
+    def wait_for_start(self):
+        expect(self.page.locator(".activitybar").get_by_label("Code Skills").first).to_be_visible()
+        wait_for(lambda: self.page.evaluate(HAS_STARTED), lambda: "VS Code did not finish starting.")
+
+    def wait_for_server(self):
+        """Until it has started, or failed to, a key such as F2 does nothing and commands are missing."""
+        expect(self.status).to_contain_text(re.compile(r"[1-9]\d* skill|no server|server stopped"))
+
+    def reload(self):
+        with self.page.expect_navigation():
+            self.command("Developer: Reload Window")
+        self.wait_for_start()
+
+    @contextlib.contextmanager
+    def slow_first_load(self, view):
+        """The view's first rows arrive together with what follows them, as on a slow connection."""
+        self.page.evaluate((REPOSITORY / "tests/editors/hold_messages.js").read_text(), view)
+        yield
+        wait_for(lambda: self.page.evaluate("window.heldMessages"), lambda: f"{view} did not load.")
 
     def servers(self):
         """The language servers that this window is running."""
@@ -112,8 +140,33 @@ class Window:
     def open(self, path):
         self.page.keyboard.press("Control+P")
         self.box.locator("input[type=text]").fill(path)
-        self.pick(path.rpartition("/")[0])
+        folder, _, name = path.rpartition("/")
+        # Until the search has ended, the list still shows the files that were open before.
+        self.pick(re.compile(f"{re.escape(name)}.*{re.escape(folder)}"))
         expect(self.editor.locator(f'.monaco-editor[data-uri$="/{path}"]')).to_be_visible()
+
+    def go_to(self, line, column):
+        self.page.keyboard.press("Control+G")
+        self.box.locator("input[type=text]").fill(f":{line}:{column}")
+        self.page.keyboard.press("Enter")
+        expect(self.position).to_contain_text(f"Ln {line}, Col {column}")
+
+    def press(self, *keys):
+        for key in keys:
+            self.page.keyboard.press(key)
+
+    def break_at(self, path, line):
+        self.open(path)
+        self.go_to(line, 1)
+        self.press("F9")
+        expect(self.editor.locator(".codicon-debug-breakpoint")).to_be_visible()
+
+    def debugger(self, button):
+        self.page.locator(".debug-toolbar").get_by_role("button", name=button).last.click()
+
+    def change(self, text):
+        """A row of the Changes view."""
+        return self.row("Changes", text)
 
     def pick(self, text):
         self.box.locator(".monaco-list-row", has_text=text).first.click()
@@ -134,22 +187,55 @@ class Window:
     def skill(self, name):
         return self.row("Skills", re.compile(rf"^\s*{name}"))
 
+    def hover_until(self, row, check):
+        """An action shows only under the mouse, and a row that moves or is drawn anew has lost the mouse."""
+
+        def holds():
+            row.hover()
+            with contextlib.suppress(PageTimeout, AssertionError):
+                check(timeout=3000)
+                return True
+            return False
+
+        wait_for(holds, row.inner_html)
+
     def act_on(self, name, action):
         """Clicks an inline action in the Skills view."""
         row = self.skill(name)
-        row.hover()
-        row.get_by_role("button", name=action).click()
+        button = row.get_by_role("button", name=action)
+        self.hover_until(row, functools.partial(button.click, trial=True))
+        # The row may still move from under the mouse, as when the view below it closes.
+        pinned = self.page.add_style_tag(content=".monaco-list-row .actions { display: block !important }")
+        button.click()
+        pinned.evaluate("style => style.remove()")
 
     def lens(self, title):
         return self.editor.locator(".codelens-decoration a", has_text=title).first
 
     def quick_fix(self, title):
         self.command("Go to Next Problem (Error, Warning, Info)")
-        self.page.keyboard.press("Control+.")
-        action = self.page.locator(".action-widget .monaco-list-row", has_text=title).first
+        menu = self.page.locator(".action-widget .monaco-list-row")
+        refusal = self.page.locator(".monaco-editor-overlaymessage:not(.fadeOut)")
+
+        def is_open():
+            # VS Code drops the request, and says that there are no actions, when another extension
+            # registers a provider meanwhile or the answer comes later than its own light bulb asks.
+            self.press("Control+.")
+            expect(menu.or_(refusal).first).to_be_visible()
+            return menu.count()
+
+        wait_for(is_open, refusal.all_inner_texts)
+        action = menu.filter(has_text=title).first
         # The menu ignores clicks until the mouse has moved.
         action.hover(force=True)
         action.click()
+
+    def rename(self, name):
+        self.press("F2")
+        box = self.editor.locator(".rename-box input")
+        expect(box).to_be_focused()
+        box.fill(name)
+        self.press("Enter")
 
     def notification(self, text):
         return self.page.locator(".notification-list-item", has_text=text)

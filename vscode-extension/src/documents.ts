@@ -2,7 +2,7 @@ import * as vscode from "vscode";
 
 const SCHEME = "cskill";
 
-/** Text that exists only in memory, such as a run's result or generated code, shown as read-only files. */
+/** Text that exists only in memory, such as a run's result, shown as read-only files. */
 export class Documents implements vscode.Disposable {
   private readonly texts = new Map<string, string>();
   private serial = 0;
@@ -17,8 +17,14 @@ export class Documents implements vscode.Disposable {
     return vscode.Uri.from({ scheme: SCHEME, path: `/${name}`, query });
   }
 
-  remove({ query }: vscode.Uri): void {
-    this.texts.delete(query);
+  async close(uri: vscode.Uri): Promise<void> {
+    const tabs = vscode.window.tabGroups.all.flatMap((group) => group.tabs);
+    await vscode.window.tabGroups.close(
+      tabs.filter(
+        ({ input }) => input instanceof vscode.TabInputText && input.uri.toString() === uri.toString(),
+      ),
+    );
+    this.texts.delete(uri.query);
   }
 
   async open(name: string, text: string): Promise<void> {

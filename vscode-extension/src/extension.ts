@@ -1,31 +1,40 @@
 import * as vscode from "vscode";
+import { Board } from "./changes/board";
+import { Generator } from "./changes/generator";
+import { Migrator } from "./changes/migrator";
 import { Documents } from "./documents";
-import { Generator } from "./generate/generator";
-import { command, reportingErrors, UserError } from "./messages";
+import { reportingErrors } from "./messages";
 import { configureModel, setKey } from "./model/configure";
 import { Keys } from "./model/keys";
+import { Moves } from "./moves";
 import type { Invocation, Skill } from "./protocol";
+import { addTurn, PromptEditor } from "./run/promptEditor";
 import { Runner } from "./run/runner";
 import { onFirstSkill } from "./server/demand";
 import { Executor } from "./server/execute";
 import { Server } from "./server/server";
-import { Catalogue, type Target } from "./skills/catalogue";
+import { canRun, Catalogue, hasExamples, uriOf, type Target } from "./skills/catalogue";
 import { newSkill } from "./skills/create";
 import { createStatusBar } from "./skills/statusBar";
-import { createSkillsView, openSkill } from "./skills/view";
-import { ExampleTests } from "./testing";
+import { openSkill, SkillsView } from "./skills/view";
+import { ExampleTests } from "./testing/explorer";
 
 let stopServer: (() => Promise<void>) | undefined;
 
 export function activate(context: vscode.ExtensionContext): void {
   const log = vscode.window.createOutputChannel("Code Skills: Server", { log: true });
   const keys = new Keys(context.secrets);
-  const server = new Server(context, keys, log);
+  const moves = new Moves();
+  const server = new Server(context, keys, moves, log);
   const executor = new Executor(server);
   const catalogue = new Catalogue(server, log);
+  const skillsView = new SkillsView(catalogue, context.workspaceState);
   const documents = new Documents();
-  const runner = new Runner(executor, context.workspaceState);
-  const generator = new Generator(executor, documents);
+  const runner = new Runner(executor);
+  const prompts = new PromptEditor(runner, catalogue, context);
+  const board = new Board(context.workspaceState, documents);
+  const generator = new Generator(executor, board);
+  const migrator = new Migrator(executor, board);
   const tests = new ExampleTests(catalogue, executor);
   stopServer = () => server.stop();
 
@@ -37,11 +46,6 @@ export function activate(context: vscode.ExtensionContext): void {
       act: (skill: Skill, given: Partial<Invocation>) => Promise<void>,
     ) =>
     async (...args: (Target | null)[]) => {
-      if (!vscode.workspace.isTrusted) {
-        throw new UserError(`Trust this workspace to ${verb} its skills.`, {
-          "Manage Workspace Trust": command("workbench.trust.manage"),
-        });
-      }
       // The palette passes nothing, and means the open file. A row that is gone passes an empty value.
       const target = args.length > 0 ? (args[0] ?? undefined) : vscode.window.activeTextEditor?.document.uri;
       const given = target instanceof Object && "skill" in target ? target : {};
@@ -50,25 +54,57 @@ export function activate(context: vscode.ExtensionContext): void {
   const hasEntry = ({ entry }: Skill) => entry !== null;
   const hasSpecs = ({ specs }: Skill) => specs > 0;
 
+  /** A second click while the first is under way must not apply a proposal again. */
+  const deciding = new Set<string>();
+  const decide = (verdict: "accept" | "reject") => async (id: unknown) => {
+    const proposal = board.find(id);
+    if (!proposal || deciding.has(proposal.id)) return;
+    deciding.add(proposal.id);
+    const maker = proposal.kind === "migration" ? migrator : generator;
+    await maker[verdict](proposal).finally(() => deciding.delete(proposal.id));
+  };
+
   // Registered under `cskill.ui.`: the client library registers the server's own commands, under
   // `cskill.`, and fails to start if one of their ids is taken.
   const commands: Record<string, (...args: never[]) => unknown> = {
-    newSkill: () => newSkill(executor),
+    newSkill: () => newSkill(executor, catalogue),
     openSkill,
-    run: onSkill("run", hasEntry, (skill, { example }) => runner.run(skill, false, example)),
-    debug: onSkill("debug", hasEntry, (skill) => runner.run(skill, true)),
+    groupSkills: () => skillsView.group(true),
+    listSkills: () => skillsView.group(false),
+    undoMove: () => moves.undo(),
+    run: onSkill("run", canRun, (skill, { example }) => prompts.run(skill, false, example)),
+    ask: async () =>
+      prompts.run(await catalogue.choose(undefined, "ask", ({ kind }) => kind === "agent"), false),
+    debug: onSkill("debug", canRun, (skill) => prompts.run(skill, true)),
+    editPrompt: onSkill("run", canRun, (skill) => prompts.open(skill)),
+    editLastRun: () => prompts.openLastRun(),
+    addTurn,
+    debugTurn: (cell: vscode.NotebookCell) => prompts.debug(cell),
     runAgain: () => runner.again(),
     cancelRun: () => runner.cancel(),
     saveExample: () => runner.saveAsExample(),
     openText: (name: string, text: string) => documents.open(name, text),
-    test: onSkill("test", hasEntry, (skill, { examples }) => tests.testSkill(skill, examples)),
-    generate: onSkill("generate", hasSpecs, (skill, { force, targets }) =>
-      generator.generate(skill, { force, targets }),
+    test: onSkill("test", hasExamples, (skill, { examples, coverage, update }) =>
+      tests.testSkill(skill, examples, { coverage, update }),
     ),
-    regenerate: onSkill("generate", hasSpecs, (skill) => generator.generate(skill, { force: true })),
+    updateExample: (item: vscode.TestItem) => tests.update(item),
+    generate: onSkill("generate", hasSpecs, (skill, { force, targets }) =>
+      generator.make("code", skill, { force, targets }),
+    ),
+    regenerate: onSkill("generate", hasSpecs, (skill) => generator.make("code", skill, { force: true })),
+    writeSpecs: onSkill("describe", hasEntry, (skill, { targets }) =>
+      generator.make("specs", skill, { targets }),
+    ),
+    markUpToDate: onSkill("record", hasSpecs, (skill, { targets = [] }) =>
+      generator.markUpToDate(skill, targets),
+    ),
     undoGenerate: onSkill("restore", hasSpecs, (skill) => generator.undo(skill)),
-    acceptPreview: () => generator.accept(generator.activeReview()),
-    rejectPreview: () => generator.reject(generator.activeReview()),
+    migrate: (target: Target | null) => migrator.migrate(uriOf(target ?? undefined)),
+    undoMigration: (folder?: string) => migrator.undo(folder),
+    acceptPreview: decide("accept"),
+    rejectPreview: decide("reject"),
+    openDiff: (id: string, file: number) => board.openDiff(id, file),
+    dismissReport: (subject: string) => board.clear(subject),
     configureModel: () => configureModel(keys),
     setKey: () => setKey(keys),
     clearKey: () => keys.set(""),
@@ -82,9 +118,11 @@ export function activate(context: vscode.ExtensionContext): void {
     catalogue,
     documents,
     runner,
-    generator,
+    prompts,
+    board,
+    moves,
     tests,
-    createSkillsView(catalogue),
+    skillsView,
     createStatusBar(server, catalogue),
     ...Object.entries(commands).map(([name, handler]) =>
       vscode.commands.registerCommand(`cskill.ui.${name}`, (...args: never[]) =>

@@ -1,6 +1,6 @@
 import * as path from "node:path";
 import * as vscode from "vscode";
-import type { Location } from "vscode-languageclient/node";
+import type { Location, Range } from "vscode-languageclient/node";
 
 /** Whether `file` is `folder` or lies under it. */
 export function isInside(file: vscode.Uri, folder: vscode.Uri): boolean {
@@ -13,7 +13,10 @@ export function shownPath({ uri }: { uri: string }): string {
   return vscode.workspace.asRelativePath(vscode.Uri.parse(uri));
 }
 
-export function toLocation({ uri, range: { start, end } }: Location): vscode.Location {
-  const range = new vscode.Range(start.line, start.character, end.line, end.character);
-  return new vscode.Location(vscode.Uri.parse(uri), range);
+export function toRange({ start, end }: Range): vscode.Range {
+  return new vscode.Range(start.line, start.character, end.line, end.character);
+}
+
+export function toLocation({ uri, range }: Location): vscode.Location {
+  return new vscode.Location(vscode.Uri.parse(uri), toRange(range));
 }

@@ -35,6 +35,11 @@ export function withoutLinks(text: string): string {
   return text.replaceAll("](", "]\u200b(");
 }
 
+/** An error as the reason why an input box does not take its text. */
+export function refusalText(error: unknown): string {
+  return withoutLinks(messageOf(error));
+}
+
 /** Quick picks turn `$(name)` into an icon. */
 export function withoutIcons(text: string): string {
   return text.replaceAll("$(", "\\$(");
@@ -42,6 +47,14 @@ export function withoutIcons(text: string): string {
 
 export function command(id: string, ...args: unknown[]): () => Thenable<unknown> {
   return () => vscode.commands.executeCommand(id, ...args);
+}
+
+/** Before anything that runs a skill's code or a model, or changes many files. */
+export function requireTrust(verb: string): void {
+  if (vscode.workspace.isTrusted) return;
+  throw new UserError(`Trust this workspace to ${verb} its skills.`, {
+    "Manage Workspace Trust": command("workbench.trust.manage"),
+  });
 }
 
 export const showLog = command("cskill.ui.showLog");

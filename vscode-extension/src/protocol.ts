@@ -1,13 +1,14 @@
 // What the extension uses of docs/protocol.md.
-import { NotificationType, RequestType, type Location } from "vscode-languageclient/node";
+import { NotificationType, RequestType, type FileEvent, type Location } from "vscode-languageclient/node";
 
 export const PROTOCOL = 1;
+export const REVISION = 2;
 
 export interface Experimental {
-  cskill?: { protocol?: number };
+  cskill?: { protocol?: number; revision?: number };
 }
 
-export type SkillState = "ready" | "broken" | "stale" | "not-generated";
+export type SkillState = "ready" | "broken" | "needs-install" | "stale" | "not-generated";
 
 export interface Example {
   name: string;
@@ -15,6 +16,12 @@ export interface Example {
   location: Location;
 }
 
+export interface Problem {
+  message: string;
+  location: Location;
+}
+
+/** Also a whole agent, whose kind is `agent` and whose folder is `skills`. */
 export interface Skill {
   name: string;
   kind: string;
@@ -27,7 +34,14 @@ export interface Skill {
   warnings: number;
   specs: number;
   stale: number;
+  runs: boolean;
+  hasCode: boolean;
+  plans: boolean;
+  /** The URIs of the skills that its lists name. */
+  allows: string[];
+  firstProblem: Location | null;
   examples: Example[];
+  exampleProblems: Problem[];
 }
 
 export interface Frame {
@@ -43,12 +57,22 @@ export interface RunError {
 }
 
 export interface Call {
-  kind: "model" | "skill";
+  kind: "model" | "skill" | "planner" | "step";
   name: string;
   prompt: string;
   reply: string | null;
   error: string | null;
   durationMs: number;
+  id: number;
+  parent: number | null;
+  /** 0 for a call that the set-up made. */
+  turn: number;
+  offered: string[] | null;
+}
+
+export interface Turn {
+  prompt: string;
+  context?: Record<string, unknown>;
 }
 
 export interface RunReply {
@@ -61,6 +85,8 @@ export interface RunReply {
   calls: Call[];
   notes: string[];
   durationMs: number;
+  /** Whether the run waits for a next turn. */
+  open: boolean;
 }
 
 export interface ExampleResult {
@@ -73,26 +99,51 @@ export interface ExampleResult {
   run: { stdout: string; stderr: string; error?: { stack: string } };
 }
 
+export interface TestReply {
+  skills: [{ examples: ExampleResult[]; problems: { message: string; line: number }[] }];
+  updated?: { diff: string; notes: string[] }[];
+  /** For each file's URI, how often each line ran. */
+  lineCounts?: Record<string, Record<string, number>>;
+}
+
+export interface TestOptions {
+  coverage?: boolean;
+  update?: boolean;
+  inspect?: boolean;
+  watch?: boolean;
+  changes?: FileEvent[];
+}
+
+export interface Inspector {
+  url: string;
+  /** For a run in a scratch copy, the folder that stands for the root of the disk. */
+  scratch: string | null;
+}
+
 export type RunEvent = { id: string } & (
   | { kind: "stdout" | "stderr"; text: string }
-  | { kind: "inspector"; url: string }
+  | ({ kind: "inspector" } & Inspector)
   | ({ kind: "example" } & ExampleResult)
-  | Call
+  | { kind: "began"; call: Call }
+  | (Omit<Call, "id"> & { call: number })
 );
 
 export interface Preview {
   id: string;
-  files: { uri: string; path: string; before: string | null; after: string }[];
+  files: { uri: string; path: string; before: string | null; after: string; movedFrom?: string }[];
 }
 
 export interface GenerateOutcome {
   written: string[];
   restored: string[];
   error: string | null;
-  /** Files that the user chose not to have replaced; after a dry run, those that will be asked about. */
-  protected: unknown[];
-  /** `examples` is how many passed; null if they were not run. */
-  verified: { examples: number | null } | null;
+  /** After a dry run, the files that will be asked about. */
+  protected: { path: string }[];
+  /** The modules that nothing ties to their specs. */
+  untracked: string[];
+  /** After a failure, the text that did not pass. `file` is a path outside the workspace. */
+  rejected: { path: string; file: string }[];
+  accepted: string[];
   calls: number;
   inputTokens: number;
   outputTokens: number;
@@ -101,6 +152,18 @@ export interface GenerateOutcome {
 
 export interface GenerateReply {
   skills: [GenerateOutcome];
+  preview?: Preview;
+  /** What to ask the user, if it stopped at somebody's work. */
+  question: string | null;
+  /** Sentences on how far the result can be trusted. */
+  evidence: string[];
+  /** The open files whose unsaved text was replaced on disk. */
+  givenUp: { uri: string; copy: string }[];
+}
+
+export interface MigrateReply {
+  changed: string[];
+  manual: (Problem & { path: string; line: number })[];
   preview?: Preview;
 }
 
@@ -114,23 +177,57 @@ export interface Invocation extends GenerateOptions {
   skill: string;
   example?: string;
   examples?: string[];
+  coverage?: boolean;
+  update?: boolean;
   background?: boolean;
 }
 
 export type SkillForm = "javascript" | "spec" | "python";
 
+interface OfPreview {
+  preview: string;
+  skill: string;
+  specs: boolean;
+}
+
+export interface Consent {
+  ask: false;
+  force: boolean;
+}
+
 export interface Commands {
   "cskill.run": {
-    argument: { skill: string; prompt: string; example?: string; inspect: boolean };
+    argument: Partial<Turn> & {
+      skill: string;
+      example?: string;
+      inspect: boolean;
+      scratch?: boolean;
+      open?: boolean;
+      dryRun?: true;
+    };
     reply: RunReply;
   };
-  "cskill.saveExample": { argument: { id: string; name: string }; reply: { location: Location } };
-  "cskill.test": { argument: { skill: string; examples: string[] }; reply: { ok: boolean } };
+  "cskill.nextTurn": { argument: Turn; reply: RunReply };
+  "cskill.endRun": { argument: { id: string }; reply: unknown };
+  "cskill.saveExample": {
+    argument: { id: string; name?: string; dryRun?: true };
+    reply: { location: Location };
+  };
+  "cskill.test": { argument: TestOptions & { skill: string; examples: string[] }; reply: TestReply };
   "cskill.generate": { argument: GenerateOptions & { skill: string; dryRun: true }; reply: GenerateReply };
-  "cskill.applyPreview": { argument: { preview: string }; reply: GenerateReply };
-  "cskill.discardPreview": { argument: { preview: string }; reply: unknown };
-  "cskill.undoGenerate": { argument: { skill: string }; reply: GenerateReply };
-  "cskill.new": { argument: { name: string; folder: string; form: SkillForm }; reply: { open: string } };
+  "cskill.acceptCode": { argument: { skill: string; targets: string[] }; reply: GenerateReply };
+  "cskill.spec": Commands["cskill.generate"];
+  "cskill.applyPreview": { argument: OfPreview & Consent; reply: GenerateReply };
+  "cskill.discardPreview": { argument: OfPreview; reply: unknown };
+  "cskill.undoGenerate": { argument: { skill: string } & Consent; reply: GenerateReply };
+  "cskill.migrate": {
+    argument: { folder: string; dryRun?: true; preview?: string; undo?: true };
+    reply: MigrateReply;
+  };
+  "cskill.new": {
+    argument: { name: string; folder: string; form?: SkillForm; dryRun?: true };
+    reply: { open: string };
+  };
 }
 
 export interface Message {
@@ -146,7 +243,9 @@ export interface Completion {
   text: string;
 }
 
-export const SkillsRequest = new RequestType<object, { skills: Skill[] }, void>("cskill/skills");
+export const SkillsRequest = new RequestType<object, { skills: Skill[]; agents: Skill[] }, void>(
+  "cskill/skills",
+);
 export const SkillsChangedNotification = new NotificationType<unknown>("cskill/skillsChanged");
 export const RunEventNotification = new NotificationType<RunEvent>("cskill/runEvent");
 export const CompleteRequest = new RequestType<CompletionParams, Completion, void>("cskill/complete");

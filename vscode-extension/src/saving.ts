@@ -1,15 +1,23 @@
+import { setTimeout as pause } from "node:timers/promises";
 import * as vscode from "vscode";
 import { UserError } from "./messages";
+
+const OTHER_SAVE_MS = 5000;
+const STEP_MS = 50;
 
 /** Saves the changed files that `wanted` picks; by default all, since a skill may load any. */
 export async function saveFiles(wanted: (file: vscode.Uri) => boolean = () => true): Promise<void> {
   for (const document of vscode.workspace.textDocuments) {
-    const { uri, isDirty } = document;
-    // A save also answers false if something else, such as auto-save, came first.
-    if (isDirty && uri.scheme === "file" && wanted(uri) && !(await document.save()) && document.isDirty) {
-      throw new UserError(
-        `${vscode.workspace.asRelativePath(uri)} could not be saved, so nothing was started.`,
-      );
-    }
+    if (document.isDirty && document.uri.scheme === "file" && wanted(document.uri)) await save(document);
+  }
+}
+
+export async function save(document: vscode.TextDocument): Promise<void> {
+  if (await document.save()) return;
+  // A save also answers false if another, such as auto-save, came first or is still under way.
+  for (let waited = 0; document.isDirty; waited += STEP_MS) {
+    if (waited >= OTHER_SAVE_MS)
+      throw new UserError(`${vscode.workspace.asRelativePath(document.uri)} could not be saved.`);
+    await pause(STEP_MS);
   }
 }

@@ -3,7 +3,18 @@ import * as path from "node:path";
 import * as vscode from "vscode";
 
 /** Named one by one, so that a workspace cannot slip in a key that the manifest does not guard. */
-const FORWARDED = ["runtime", "engine", "codeLens", "model.url", "model.name", "model.api", "model.editor"];
+const FORWARDED = [
+  "runtime",
+  "engine",
+  "codeLens",
+  "model.url",
+  "model.name",
+  "model.api",
+  "model.editor",
+  "model.timeout",
+  "model.max-tokens",
+  "model.concurrency",
+];
 
 export function settings(): vscode.WorkspaceConfiguration {
   return vscode.workspace.getConfiguration("cskill");
@@ -24,7 +35,7 @@ export function workspacePaths(): string[] {
  * The program that a setting names: a bare name, or an absolute path. A relative path points into the
  * workspace, which in Restricted Mode must not supply a program, even through the user's own setting.
  */
-export function programSetting(key: "server.path" | "node"): string | undefined {
+export function programSetting(key: "server.path" | "node" | "python"): string | undefined {
   const value = textSetting(key)
     .replace(/^\$\{workspaceFolder\}/, ".")
     .replace(/^(~|\$\{userHome\})(?=[/\\])/, () => os.homedir());
@@ -40,6 +51,7 @@ export function serverSettings(): Record<string, unknown> {
   return {
     ...Object.fromEntries(FORWARDED.map((key) => [key, settings().get(key)])),
     node: programSetting("node") ?? "",
+    python: programSetting("python") ?? "",
   };
 }
 

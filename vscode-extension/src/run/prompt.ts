@@ -8,21 +8,34 @@ export interface Input {
   prompt: string;
   /** An example whose context and scripted replies come with the prompt. */
   example?: string;
+  /** It is not to be run yet, but opened in the prompt editor. */
+  edit?: true;
 }
 
 type Choice = vscode.QuickPickItem & { input?: Input };
 
-const EDIT = { iconPath: new vscode.ThemeIcon("edit"), tooltip: "Edit This Prompt" };
+const EDIT = { iconPath: new vscode.ThemeIcon("edit"), tooltip: "Open in the Prompt Editor" };
+
+/** Each skill's latest prompts. */
+export class RecentPrompts {
+  constructor(private readonly memory: vscode.Memento) {}
+
+  of(skill: Skill): string[] {
+    return this.memory.get<string[]>(`prompts ${skill.uri}`, []);
+  }
+
+  async add(skill: Skill, prompt: string): Promise<void> {
+    if (!prompt) return;
+    await this.memory.update(
+      `prompts ${skill.uri}`,
+      [...new Set([prompt, ...this.of(skill)])].slice(0, REMEMBERED),
+    );
+  }
+}
 
 /** Asks for a prompt, offering the skill's recent ones and its examples. */
-export async function askPrompt(
-  skill: Skill,
-  verb: string,
-  memory: vscode.Memento,
-): Promise<Input | undefined> {
-  const key = `prompts ${skill.uri}`;
-  const recent = memory.get<string[]>(key, []);
-  const input = await pick(`${verb} ${skill.name}`, [
+export function askPrompt(skill: Skill, verb: string, recent: string[]): Promise<Input | undefined> {
+  return pick(`${verb} ${skill.name}`, [
     ...group(
       "recent",
       recent.map((prompt) => choice({ prompt })),
@@ -32,17 +45,11 @@ export async function askPrompt(
       skill.examples.map(({ name, prompt }) => choice({ prompt, example: name })),
     ),
   ]);
-  if (input?.prompt && input.example === undefined) {
-    await memory.update(key, [...new Set([input.prompt, ...recent])].slice(0, REMEMBERED));
-  }
-  return input;
 }
 
 function choice(input: Input): Choice {
   const label = `$(${input.example ? "beaker" : "history"}) ${withoutIcons(oneLine(input.prompt))}`;
-  // The box holds one line, and would lose a longer prompt's line ends.
-  const buttons = input.prompt.includes("\n") ? [] : [EDIT];
-  return { input, label, description: withoutIcons(input.example ?? ""), buttons };
+  return { input, label, description: withoutIcons(input.example ?? ""), buttons: [EDIT] };
 }
 
 function group(label: string, choices: Choice[]): Choice[] {
@@ -52,22 +59,46 @@ function group(label: string, choices: Choice[]): Choice[] {
 function pick(title: string, offered: Choice[]): Promise<Input | undefined> {
   const box = vscode.window.createQuickPick<Choice>();
   const empty: Choice = { label: "$(blank) Empty prompt", input: { prompt: "" } };
-  const typed: Choice = { label: "$(play) Use the prompt as typed", alwaysShow: true };
-  // With text in the box there is one choice, so Enter never takes an older prompt that merely matches.
-  const offer = () => (box.items = box.value ? [typed] : [...offered, empty]);
+  const typed: Choice = {
+    label: "$(play) Use the prompt as typed",
+    description: "as one line",
+    alwaysShow: true,
+    buttons: [EDIT],
+  };
+  const editor: Choice = {
+    label: "$(edit) Open the prompt editor",
+    description: "for many lines, a context, or several turns",
+    input: { prompt: "", edit: true },
+  };
+  // With text in the box Enter always takes that text, since the list's choice lags behind fast typing.
+  const offer = () => (box.items = box.value ? [typed] : [...offered, editor, empty]);
+  box.buttons = [EDIT];
   box.title = title;
-  box.placeholder = "The prompt, which action receives as promptText";
+  box.placeholder = "The prompt, which the skill receives as promptText";
   box.ignoreFocusOut = true;
   offer();
   return new Promise((resolve) => {
-    box.onDidChangeValue(offer);
-    box.onDidTriggerItemButton(({ item }) => {
-      box.value = item.input?.prompt ?? "";
-      offer();
-    });
-    box.onDidAccept(() => {
-      resolve(box.value ? { prompt: box.value } : (box.selectedItems[0]?.input ?? { prompt: "" }));
+    const finish = (input: Input | undefined) => {
+      resolve(input);
       box.hide();
+    };
+    let before = "";
+    let checked = Promise.resolve();
+    box.onDidChangeValue((value) => {
+      offer();
+      const added = difference(before, value);
+      before = value;
+      checked = checked.then(async () => {
+        const prompt = await withPastedLines(value, added);
+        if (prompt) finish({ prompt, edit: true });
+      });
+    });
+    box.onDidTriggerItemButton(({ item }) => finish({ prompt: item.input?.prompt ?? box.value, edit: true }));
+    box.onDidTriggerButton(() => finish({ prompt: box.value, edit: true }));
+    box.onDidAccept(async () => {
+      const [prompt, chosen] = [box.value, box.selectedItems[0]];
+      await checked;
+      finish(prompt ? { prompt } : (chosen?.input ?? { prompt }));
     });
     box.onDidHide(() => {
       resolve(undefined);
@@ -75,4 +106,23 @@ function pick(title: string, offered: Choice[]): Promise<Input | undefined> {
     });
     box.show();
   });
+}
+
+/** What `after` has between the start and the end that it shares with `before`. */
+function difference(before: string, after: string): string {
+  let [start, end] = [0, 0];
+  const shortest = Math.min(before.length, after.length);
+  while (start < shortest && before[start] === after[start]) start++;
+  while (start + end < shortest && before.at(-1 - end) === after.at(-1 - end)) end++;
+  return after.slice(start, after.length - end);
+}
+
+/** The box turns pasted line breaks into spaces. If it has, this is the text that the user meant. */
+async function withPastedLines(value: string, added: string): Promise<string | undefined> {
+  // Only then is the clipboard read, which a browser asks the user about.
+  if (added.length < 2 || !value.includes(" ")) return undefined;
+  const pasted = await vscode.env.clipboard.readText().then(undefined, () => "");
+  const lines = pasted.replace(/[\r\n]+$/, "").split(/\r\n|[\r\n]/);
+  const flattened = lines.join(" ");
+  return lines.length > 1 && value.includes(flattened) ? value.replace(flattened, () => pasted) : undefined;
 }

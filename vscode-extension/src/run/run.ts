@@ -1,13 +1,25 @@
-import type { Call, RunError, RunReply, Skill } from "../protocol";
-import type { Input } from "./prompt";
+import type { Call, RunError, RunReply, Skill, Turn } from "../protocol";
 
-/** One run, from its start. It has ended when it has a reply, or a reason why none came. */
+export type Traced = Call & { pending?: true };
+
+export interface Manner {
+  /** An example that everything is taken from. */
+  example?: string;
+  debug?: boolean;
+  scratch?: boolean;
+  /** Keeps the skill's process for a next turn. */
+  open?: boolean;
+}
+
+/** One run, from its start. A turn has ended when it has a reply, or the run a reason why none came. */
 export interface Run {
+  id: string;
   skill: Skill;
-  input: Input;
-  debug: boolean;
-  calls: Call[];
-  reply?: RunReply;
+  manner: Manner;
+  turns: { input: Turn; reply?: RunReply }[];
+  calls: Map<number, Traced>;
+  /** Whether the server holds it for a next turn. */
+  isOpen: boolean;
   abandoned?: string;
 }
 
@@ -22,6 +34,7 @@ export function errorText({ name, message }: RunError): string {
 export function verdict({ error }: RunReply): string {
   const phases: Partial<Record<string, string>> = {
     descriptor: "Refused for its descriptor",
+    setup: "Failed in set-up",
     load: "Failed to load",
     action: "Failed in action",
     result: "Returned an unusable result",

@@ -1,56 +1,146 @@
+import { randomUUID } from "node:crypto";
 import { stripVTControlCharacters } from "node:util";
 import * as vscode from "vscode";
 import { toLocation } from "../locations";
-import { duration, messageOf, oneLine, reportingErrors, UserError } from "../messages";
-import type { Frame, RunEvent, RunReply, Skill } from "../protocol";
+import {
+  duration,
+  messageOf,
+  oneLine,
+  refusalText,
+  reportingErrors,
+  setContext,
+  UserError,
+} from "../messages";
+import type { Frame, RunEvent, RunReply, Skill, Turn } from "../protocol";
+import { RowsView } from "../rows";
 import { saveFiles } from "../saving";
 import type { Executor } from "../server/execute";
 import { attachDebugger } from "./debugger";
-import { askPrompt, type Input } from "./prompt";
-import { errorText, resultText, verdict, type Run } from "./run";
-import { RunView } from "./view";
+import { errorText, resultText, verdict, type Manner, type Run } from "./run";
+import { runRows } from "./view";
 
 /** Runs one skill at a time, and shows the run in its view and in an output panel. */
 export class Runner implements vscode.Disposable {
-  private readonly view = new RunView();
+  last: Run | undefined;
+
+  private readonly view = new RowsView("cskill.lastRun");
   private readonly output = vscode.window.createOutputChannel("Code Skills: Run");
-  private last: Run | undefined;
-  private cancellation: vscode.CancellationTokenSource | undefined;
+  private cancellation = new vscode.CancellationTokenSource();
 
-  constructor(
-    private readonly executor: Executor,
-    private readonly memory: vscode.Memento,
-  ) {}
+  constructor(private readonly executor: Executor) {}
 
-  /** Runs the named example, or else asks for a prompt. */
-  async run(skill: Skill, debug: boolean, example?: string): Promise<void> {
-    const named = skill.examples.find(({ name }) => name === example);
-    const input = named
-      ? { prompt: named.prompt, example }
-      : await askPrompt(skill, debug ? "Debug" : "Run", this.memory);
-    if (input) await this.start(skill, input, debug);
+  /** Fails as the run would if it cannot start, so that nobody writes a prompt in vain. */
+  async requireRunnable(skill: Skill, debug: boolean): Promise<void> {
+    await this.executor.execute("cskill.run", { skill: skill.uri, inspect: debug, dryRun: true });
   }
 
-  async again(): Promise<void> {
-    if (this.last) await this.start(this.last.skill, this.last.input, this.last.debug);
+  /** A whole run, which ends with its last turn. */
+  async play(skill: Skill, manner: Manner, turns: Turn[]): Promise<void> {
+    const run = await this.begin(skill, { ...manner, open: turns.length > 1 });
+    this.output.show(true);
+    for (const turn of turns) {
+      if (!(await this.take(run, turn)).open) break;
+    }
+    await this.end(run);
+  }
+
+  /** Ends the run before it. It starts with its first turn. */
+  async begin(skill: Skill, manner: Manner): Promise<Run> {
+    await saveFiles();
+    const before = this.last;
+    this.cancel();
+    this.cancellation = new vscode.CancellationTokenSource();
+    const run: Run = (this.last = {
+      id: randomUUID(),
+      skill,
+      manner,
+      turns: [],
+      calls: new Map(),
+      isOpen: false,
+    });
+    this.output.clear();
+    if (before) await this.end(before);
+    return run;
+  }
+
+  async take(run: Run, input: Turn): Promise<RunReply> {
+    if (run !== this.last) throw new vscode.CancellationError();
+    const { skill, manner, id } = run;
+    const { debug = false, ...options } = manner;
+    const turn: Run["turns"][number] = { input };
+    const observer = {
+      id,
+      token: this.cancellation.token,
+      onEvent: (event: RunEvent) => this.onEvent(run, event),
+    };
+    run.turns.push(turn);
+    run.isOpen = false;
+    this.output.appendLine(`▶ ${skill.name}: ${oneLine(input.prompt)}`);
+    await this.show(run);
+    if (!debug) this.view.reveal();
+    // An example's own prompt may hold words that stand for folders.
+    const first = {
+      skill: skill.uri,
+      ...(manner.example === undefined && input),
+      ...options,
+      inspect: debug,
+    };
+    try {
+      turn.reply = await (run.turns.length === 1
+        ? this.executor.execute("cskill.run", first, observer)
+        : this.executor.execute("cskill.nextTurn", input, observer));
+      run.isOpen = turn.reply.open;
+      run.calls = new Map(turn.reply.calls.map((call) => [call.id, call]));
+      return turn.reply;
+    } catch (error) {
+      run.abandoned = messageOf(error);
+      throw error;
+    } finally {
+      if (run === this.last) {
+        this.output.appendLine(turn.reply ? summary(turn.reply) : `\n■ ${run.abandoned ?? ""}`);
+        await this.show(run);
+        if (debug) this.view.reveal();
+      }
+    }
+  }
+
+  async end(run: Run): Promise<void> {
+    if (!run.isOpen) return;
+    run.isOpen = false;
+    await this.executor.execute("cskill.endRun", { id: run.id });
+  }
+
+  async again(run = this.last): Promise<void> {
+    if (run)
+      await this.play(
+        run.skill,
+        run.manner,
+        run.turns.map(({ input }) => input),
+      );
   }
 
   cancel(): void {
-    this.cancellation?.cancel();
+    this.cancellation.cancel();
   }
 
   async saveAsExample(): Promise<void> {
     const run = this.last;
-    if (!run?.reply) throw new UserError("There is no finished run to save.");
+    if (!run?.turns.at(-1)?.reply) throw new UserError("There is no finished run to save.");
+    const refusal = (name?: string) =>
+      this.executor.execute("cskill.saveExample", { id: run.id, name, dryRun: true });
+    await saveFiles(({ path }) => path.endsWith("/examples.toml"));
+    await refusal();
     const name = await vscode.window.showInputBox({
       title: `Save Run as an Example of ${run.skill.name}`,
       prompt: "The example's name",
-      value: oneLine(run.input.prompt, 40),
-      validateInput: (text) => (text.trim() ? undefined : "Enter a name."),
+      value: oneLine(run.turns[0]?.input.prompt ?? "", 40),
+      validateInput: (text) =>
+        text.trim() ? refusal(text.trim()).then(() => undefined, refusalText) : "Enter a name.",
     });
     if (!name) return;
-    await saveFiles(({ path }) => path.endsWith("/examples.toml"));
-    const saved = await this.executor.execute("cskill.saveExample", { id: run.reply.id, name: name.trim() });
+    // The server ends a run in a scratch copy, to learn which files it changed.
+    if (run.manner.scratch) run.isOpen = false;
+    const saved = await this.executor.execute("cskill.saveExample", { id: run.id, name: name.trim() });
     const { uri, range } = toLocation(saved.location);
     await vscode.window.showTextDocument(uri, { selection: range });
   }
@@ -61,48 +151,35 @@ export class Runner implements vscode.Disposable {
     this.output.dispose();
   }
 
-  private async start(skill: Skill, input: Input, debug: boolean): Promise<void> {
-    await saveFiles();
-    this.cancel();
-    const cancellation = (this.cancellation = new vscode.CancellationTokenSource());
-    const run: Run = (this.last = { skill, input, debug, calls: [] });
-    this.output.replace(`▶ ${skill.name}: ${oneLine(input.prompt)}\n`);
-    this.output.show(true);
-    await this.view.show(run);
-    if (!debug) this.view.reveal();
-    try {
-      run.reply = await this.executor.execute(
-        "cskill.run",
-        { skill: skill.uri, ...input, inspect: debug },
-        { token: cancellation.token, onEvent: (event) => this.onEvent(run, event, cancellation) },
-      );
-    } catch (error) {
-      run.abandoned = messageOf(error);
-      throw error;
-    } finally {
-      if (run === this.last) {
-        this.output.appendLine(run.reply ? summary(run.reply) : `\n■ ${run.abandoned ?? ""}`);
-        await this.view.show(run);
-        if (debug) this.view.reveal();
-      }
-    }
+  private async show(run: Run): Promise<void> {
+    this.view.show(runRows(run), run.skill.name);
+    await setContext("run", run.turns.at(-1)?.reply || run.abandoned ? "finished" : "running");
   }
 
-  private onEvent(run: Run, event: RunEvent, cancellation: vscode.CancellationTokenSource): void {
+  private onEvent(run: Run, event: RunEvent): void {
     if (run !== this.last) return;
     switch (event.kind) {
       case "stdout":
       case "stderr":
         this.output.append(stripVTControlCharacters(event.text));
         break;
+      case "began":
+        run.calls.set(event.call.id, { ...event.call, pending: true });
+        void this.show(run);
+        break;
       case "model":
       case "skill":
-        run.calls.push(event);
-        void this.view.show(run);
+      case "planner":
+      case "step":
+        run.calls.set(event.call, { ...event, id: event.call });
+        void this.show(run);
         break;
-      case "inspector":
-        void reportingErrors(() => attachDebugger(run.skill, event.url, () => cancellation.cancel()));
+      case "inspector": {
+        const { cancellation } = this;
+        const session = { stop: () => cancellation.cancel(), restart: () => this.again(run) };
+        void reportingErrors(() => attachDebugger(run.skill, event, session));
         break;
+      }
     }
   }
 }

@@ -5,10 +5,12 @@ import {
   ErrorAction,
   LanguageClient,
   RevealOutputChannelOn,
+  State,
   type InitializeParams,
 } from "vscode-languageclient/node";
 import type { Keys } from "../model/keys";
 import { lendModel } from "../model/lend";
+import type { Moves } from "../moves";
 import { CompleteRequest, type Invocation } from "../protocol";
 import { serverSettings } from "../settings";
 import { includeDot } from "./completion";
@@ -18,7 +20,12 @@ const INTERCEPTED: Partial<Record<string, string>> = {
   "cskill.run": "cskill.ui.run",
   "cskill.test": "cskill.ui.test",
   "cskill.generate": "cskill.ui.generate",
+  "cskill.spec": "cskill.ui.writeSpecs",
+  "cskill.undoGenerate": "cskill.ui.undoGenerate",
+  "cskill.migrate": "cskill.ui.migrate",
 };
+
+const FILES = "**/*.{md,MD,mds,mjs,js,cjs,json,py,toml,sh,bash}";
 
 class Client extends LanguageClient {
   /** Leaves it to the extension to tell the user about a failed start, once and with a way out. */
@@ -36,16 +43,24 @@ class Client extends LanguageClient {
 export function createClient(
   program: string,
   keys: Keys,
+  moves: Moves,
   log: vscode.LogOutputChannel,
   onClosed: () => void,
 ): LanguageClient {
+  // The server watches the disk too, but on some mounts only the editor learns of a change.
+  const watcher = vscode.workspace.createFileSystemWatcher(FILES);
   const client = new Client(
     "cskill",
     "Code Skills",
     { command: program, args: ["server"], options: { cwd: os.homedir() } },
     {
       // The server is silent in files that belong to no skill.
-      documentSelector: [{ scheme: "file", pattern: "**/*.{md,MD,mds,mjs,js,cjs,json,py,toml}" }],
+      documentSelector: [
+        { scheme: "file", pattern: FILES },
+        // A script may have no extension.
+        ...["javascript", "python", "shellscript"].map((language) => ({ scheme: "file", language })),
+      ],
+      synchronize: { fileEvents: watcher },
       outputChannel: log,
       revealOutputChannelOn: RevealOutputChannelOn.Never,
       initializationOptions: {
@@ -62,6 +77,8 @@ export function createClient(
         },
       },
       middleware: {
+        sendRequest: (type, params, token, next) =>
+          moves.adapt(typeof type === "string" ? type : type.method, next(type, params, token)),
         executeCommand: (id, args: unknown[], next): unknown => {
           const own = INTERCEPTED[id];
           const fromEditor = (args[0] as Invocation | undefined)?.background;
@@ -73,6 +90,7 @@ export function createClient(
           return found;
         },
         workspace: {
+          willRenameFiles: (event, next) => (moves.isOwn(event.files) ? Promise.resolve(null) : next(event)),
           configuration: async ({ items }) => {
             const all = { ...serverSettings(), "model.key": await keys.get() };
             return items.map(({ section }) => (section === "cskill" ? all : null));
@@ -81,6 +99,9 @@ export function createClient(
       },
     },
   );
+  client.onDidChangeState(({ newState }) => {
+    if (newState === State.Stopped || newState === State.StartFailed) watcher.dispose();
+  });
   client.onRequest(CompleteRequest, lendModel);
   return client;
 }

@@ -3,7 +3,7 @@ import * as path from "node:path";
 import * as vscode from "vscode";
 
 /** As in the manifest's activation events. Former names count, since they get a diagnostic. */
-const MARKERS = ["cskill.md", "oskill.md", "tskill.md", "cgskill.md", "iskill.md", "cskill.toml"];
+const MARKERS = ["cskill.md", "oskill.md", "tskill.md", "cgskill.md", "iskill.md", "SKILL.md", "cskill.toml"];
 
 /**
  * Calls back once there is a skill to work on. The extension is also activated by opening a file, for the

@@ -12,6 +12,8 @@ import { RunEventNotification, type Commands, type RunEvent } from "../protocol"
 import type { Server } from "./server";
 
 export interface Observer {
+  /** Under which the events come, if later commands must name it. */
+  id?: string;
   token?: vscode.CancellationToken;
   onProgress?: (message: string) => void;
   onEvent?: (event: RunEvent) => void;
@@ -36,7 +38,7 @@ export class Executor implements vscode.Disposable {
     observer: Observer = {},
   ): Promise<Commands[Name]["reply"]> {
     const client = await this.server.connect();
-    const id = randomUUID();
+    const id = observer.id ?? randomUUID();
     this.observers.set(id, observer);
     const progress = client.onProgress(WorkDoneProgress.type, id, (step) => {
       if (step.message) observer.onProgress?.(step.message);

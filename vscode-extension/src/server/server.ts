@@ -2,7 +2,8 @@ import * as vscode from "vscode";
 import { DidChangeConfigurationNotification, type LanguageClient } from "vscode-languageclient/node";
 import { command, messageOf, notify, reportingErrors, setContext, showLog, UserError } from "../messages";
 import type { Keys } from "../model/keys";
-import { PROTOCOL, type Experimental } from "../protocol";
+import type { Moves } from "../moves";
+import { PROTOCOL, REVISION, type Experimental } from "../protocol";
 import { settings, setUserSetting } from "../settings";
 import { BundledServer } from "./bundled";
 import { createClient } from "./client";
@@ -35,6 +36,7 @@ export class Server {
   constructor(
     context: vscode.ExtensionContext,
     private readonly keys: Keys,
+    private readonly moves: Moves,
     private readonly log: vscode.LogOutputChannel,
   ) {
     this.bundled = new BundledServer(context, log);
@@ -120,7 +122,7 @@ export class Server {
 
   private async launch({ path, origin }: ServerProgram): Promise<LanguageClient> {
     this.log.info(`Starting ${path}, from ${origin}`);
-    const client = createClient(path, this.keys, this.log, () => this.onClosed(client));
+    const client = createClient(path, this.keys, this.moves, this.log, () => this.onClosed(client));
     const waysOut = { "Use Bundled Server": install, "Open Settings": openServerSettings };
     // Ending a program that never answers makes the start fail, which frees the queue.
     const timer = setTimeout(() => client.serverProcess?.kill("SIGKILL"), START_LIMIT_MS);
@@ -136,10 +138,11 @@ export class Server {
     }
     const { serverInfo, capabilities } = client.initializeResult ?? {};
     this.description = `cskill ${serverInfo?.version ?? "of unknown version"}, from ${origin}`;
-    const protocol = (capabilities?.experimental as Experimental | undefined)?.cskill?.protocol ?? 0;
-    if (protocol !== PROTOCOL) {
+    const { protocol = 0, revision = 1 } =
+      (capabilities?.experimental as Experimental | undefined)?.cskill ?? {};
+    if (protocol !== PROTOCOL || revision < REVISION) {
       await this.end(client);
-      const [age, upgrade] = protocol < PROTOCOL ? ["old", path] : ["new", "the extension"];
+      const [age, upgrade] = protocol <= PROTOCOL ? ["old", path] : ["new", "the extension"];
       throw new UserError(
         `The server (${this.description}) is too ${age} for this extension. ` +
           `Upgrade ${upgrade}, or use the server that the extension carries.`,

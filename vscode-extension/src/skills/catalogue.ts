@@ -1,15 +1,31 @@
 import * as vscode from "vscode";
 import { isInside, shownPath } from "../locations";
-import { command, messageOf, setContext, UserError, withoutIcons } from "../messages";
+import { command, messageOf, requireTrust, setContext, UserError, withoutIcons } from "../messages";
 import { SkillsChangedNotification, SkillsRequest, type Invocation, type Skill } from "../protocol";
 import type { Server } from "../server/server";
 
-/** What a command is given: a skill's URI from its row, an editor's file, or a lens's argument. */
+/** What a command is given: a row of the Skills view or a skill's URI, an editor's file, or a lens's argument. */
 export type Target = string | vscode.Uri | Invocation | undefined;
+
+/** A row is its skill's URI, after those of the rows above it. */
+export const ROW_SEPARATOR = "\n";
+
+export function uriOfRow(row: string): string {
+  return row.slice(row.lastIndexOf(ROW_SEPARATOR) + 1);
+}
+
+export function canRun({ runs, hasCode, entry }: Skill): boolean {
+  return runs && (entry !== null || !hasCode);
+}
+
+export function hasExamples({ examples, exampleProblems }: Skill): boolean {
+  return examples.length + exampleProblems.length > 0;
+}
 
 /** The server's list of skills, kept current. */
 export class Catalogue implements vscode.Disposable {
   skills: Skill[] = [];
+  agents: Skill[] = [];
 
   private readonly changed = new vscode.EventEmitter<void>();
   readonly onDidChange = this.changed.event;
@@ -39,19 +55,35 @@ export class Catalogue implements vscode.Disposable {
     return this.latest;
   }
 
-  /** The innermost skill that holds a file. */
+  /** Starts the server if need be, and waits for its list. */
+  async connect(): Promise<void> {
+    await this.server.connect();
+    await this.refresh();
+  }
+
+  get all(): Skill[] {
+    return [...this.agents, ...this.skills];
+  }
+
+  /** The innermost skill that holds a file, or the agent whose folder or examples it is. */
   at(file: vscode.Uri | undefined): Skill | undefined {
+    const isFile = (uri: string) => vscode.Uri.parse(uri).toString() === file?.toString();
+    const agent = this.agents.find(({ uri, descriptor }) => isFile(uri) || isFile(descriptor));
+    if (agent) return agent;
     const holders = this.skills.filter(({ uri }) => file && isInside(file, vscode.Uri.parse(uri)));
     return holders.sort((one, other) => other.uri.length - one.uri.length)[0];
   }
 
-  /** The Code Skill that holds the target, or else the user's pick among those that fit. */
+  /** The skill that holds the target, or else the user's pick among those that fit. */
   async choose(target: Target, verb: string, fits: (skill: Skill) => boolean): Promise<Skill> {
-    await this.server.connect();
-    await this.refresh();
-    const candidates = this.skills.filter((skill) => skill.kind === "cskill" && fits(skill));
+    requireTrust(verb);
+    await this.connect();
+    const candidates = this.all.filter(fits);
     const named = this.at(uriOf(target));
-    if (named?.kind === "cskill") return named;
+    // A Code Skill that does not fit is told why not by the command.
+    if (named && (named.hasCode || fits(named))) return named;
+    const [only, ...others] = candidates;
+    if (only?.kind === "agent" && others.length === 0) return only;
     if (candidates.length === 0) {
       throw new UserError(`There is no skill to ${verb} here.`, {
         "New Skill": command("cskill.ui.newSkill"),
@@ -77,19 +109,22 @@ export class Catalogue implements vscode.Disposable {
   private async fetch(): Promise<void> {
     const client = this.server.client;
     let skills: Skill[] = [];
+    let agents: Skill[] = [];
     try {
-      if (client) ({ skills } = await client.sendRequest(SkillsRequest, {}));
+      if (client) ({ skills, agents } = await client.sendRequest(SkillsRequest, {}));
     } catch (error) {
       this.log.warn(`Could not list the skills: ${messageOf(error)}`);
     }
     void setContext("listed", client !== undefined);
-    if (JSON.stringify(skills) === JSON.stringify(this.skills)) return;
+    agents = agents.map((agent) => ({ ...agent, name: "Whole agent" }));
+    if (JSON.stringify([...agents, ...skills]) === JSON.stringify(this.all)) return;
+    this.agents = agents;
     this.skills = skills;
     this.changed.fire();
   }
 }
 
-function uriOf(target: Target): vscode.Uri | undefined {
+export function uriOf(target: Target): vscode.Uri | undefined {
   if (target === undefined || target instanceof vscode.Uri) return target;
-  return vscode.Uri.parse(typeof target === "string" ? target : target.skill);
+  return vscode.Uri.parse(typeof target === "string" ? uriOfRow(target) : target.skill);
 }

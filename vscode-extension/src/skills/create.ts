@@ -1,7 +1,9 @@
 import * as vscode from "vscode";
-import { command, UserError } from "../messages";
+import { isInside, shownPath } from "../locations";
+import { command, refusalText, UserError, withoutIcons } from "../messages";
 import type { SkillForm } from "../protocol";
 import type { Executor } from "../server/execute";
+import type { Catalogue } from "./catalogue";
 
 const title = "New Skill";
 
@@ -11,23 +13,17 @@ const FORMS: (vscode.QuickPickItem & { form: SkillForm })[] = [
   { form: "python", label: "Python", detail: "Runs on cskill's own runtime only" },
 ];
 
-export async function newSkill(executor: Executor): Promise<void> {
-  const folders = vscode.workspace.workspaceFolders ?? [];
-  if (folders.length === 0) {
-    throw new UserError("Open a folder to create a skill in.", {
-      "Open Folder": command("vscode.openFolder"),
-    });
-  }
-  const folder = folders.length === 1 ? folders[0] : await vscode.window.showWorkspaceFolderPick();
+export async function newSkill(executor: Executor, catalogue: Catalogue): Promise<void> {
+  const folder = await chooseFolder(catalogue);
   if (!folder) return;
   const name = await vscode.window.showInputBox({
     title,
     prompt: "The skill's name, by which agents call it",
     placeHolder: "summarise-ticket",
     ignoreFocusOut: true,
-    validateInput: (text) =>
-      /^[a-z0-9_]([a-z0-9_-]*[a-z0-9_])?$/.test(text)
-        ? undefined
+    validateInput: (name) =>
+      /^[a-z0-9_]([a-z0-9_-]*[a-z0-9_])?$/.test(name)
+        ? executor.execute("cskill.new", { name, folder, dryRun: true }).then(() => undefined, refusalText)
         : "Use a-z, 0-9 and _, with - between words.",
   });
   const picked =
@@ -35,8 +31,30 @@ export async function newSkill(executor: Executor): Promise<void> {
   if (!picked) return;
   const { open } = await executor.execute("cskill.new", {
     name,
-    folder: folder.uri.toString(),
+    folder,
     form: picked.form,
   });
   await vscode.window.showTextDocument(vscode.Uri.parse(open), { preview: false });
+}
+
+/** Each `skills` folder that is in use, and a new one in each workspace folder that has none. */
+async function chooseFolder(catalogue: Catalogue): Promise<string | undefined> {
+  const roots = vscode.workspace.workspaceFolders ?? [];
+  if (roots.length === 0) {
+    throw new UserError("Open a folder to create a skill in.", {
+      "Open Folder": command("vscode.openFolder"),
+    });
+  }
+  await catalogue.connect();
+  const choices = roots.flatMap(({ uri: root }) => {
+    const used = catalogue.agents.filter(({ uri }) => isInside(vscode.Uri.parse(uri), root));
+    const fresh = { uri: vscode.Uri.joinPath(root, "skills").toString() };
+    return used.length > 0
+      ? used.map((agent) => ({ folder: agent.uri, label: withoutIcons(shownPath(agent)) }))
+      : [{ folder: root.toString(), label: withoutIcons(shownPath(fresh)) }];
+  });
+  const placeHolder = "Which folder should hold it?";
+  return (
+    choices.length === 1 ? choices[0] : await vscode.window.showQuickPick(choices, { title, placeHolder })
+  )?.folder;
 }

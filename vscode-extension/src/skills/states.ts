@@ -3,6 +3,7 @@ import type { Skill, SkillState } from "../protocol";
 
 export const STATES: Record<SkillState, { label: string; icon: string; color: string }> = {
   broken: { label: "broken", icon: "error", color: "problemsErrorIcon.foreground" },
+  "needs-install": { label: "needs install", icon: "package", color: "problemsWarningIcon.foreground" },
   stale: { label: "stale", icon: "history", color: "problemsWarningIcon.foreground" },
   "not-generated": { label: "not generated", icon: "circle-large-outline", color: "descriptionForeground" },
   ready: { label: "ready", icon: "pass", color: "testing.iconPassed" },

@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
 import { count, setContext, withoutIcons } from "../messages";
 import type { Server } from "../server/server";
-import type { Catalogue } from "./catalogue";
+import { canRun, type Catalogue } from "./catalogue";
 import { STATES } from "./states";
 
 const TROUBLE = {
@@ -18,7 +18,7 @@ export function createStatusBar(server: Server, catalogue: Catalogue): vscode.Di
   const update = () => {
     const { state } = server;
     const active = catalogue.at(vscode.window.activeTextEditor?.document.uri);
-    void setContext("inSkill", active?.kind === "cskill" && active.entry !== null);
+    void setContext("inSkill", active !== undefined && canRun(active));
     item.backgroundColor = undefined;
     item.tooltip = undefined;
     if (state === "idle") return;
@@ -28,9 +28,10 @@ export function createStatusBar(server: Server, catalogue: Catalogue): vscode.Di
       const { skills } = catalogue;
       const broken = skills.filter((skill) => skill.state === "broken").length;
       const total = count(skills.length, "skill") + (broken ? `, ${broken} broken` : "");
-      item.text = active
-        ? `$(${STATES[active.state].icon}) ${withoutIcons(active.name)}: ${STATES[active.state].label}`
-        : `$(zap) ${total}`;
+      item.text =
+        active && active.kind !== "agent"
+          ? `$(${STATES[active.state].icon}) ${withoutIcons(active.name)}: ${STATES[active.state].label}`
+          : `$(zap) ${total}`;
       const restricted = vscode.workspace.isTrusted ? "" : "\nRestricted Mode: run and generate are off";
       item.tooltip = `${total}\n${server.description}${restricted}`;
     } else {

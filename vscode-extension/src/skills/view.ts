@@ -1,81 +1,137 @@
 import { isDeepStrictEqual } from "node:util";
 import * as vscode from "vscode";
-import { isInside, shownPath } from "../locations";
-import { count } from "../messages";
+import { isInside, shownPath, toLocation } from "../locations";
+import { count, setContext } from "../messages";
 import type { Skill } from "../protocol";
-import type { Catalogue } from "./catalogue";
+import { Tree } from "../tree";
+import { canRun, hasExamples, ROW_SEPARATOR, uriOfRow, type Catalogue } from "./catalogue";
 import { describeState, STATES } from "./states";
 
-/** The Skills view: each skill with its state, and the actions that apply to it. A row is a skill's URI. */
-export function createSkillsView(catalogue: Catalogue): vscode.Disposable {
-  let shown = new Map<string, Skill>();
-  let repeated = new Set<string>();
-  const changed = new vscode.EventEmitter<string[] | undefined>();
-  const view = vscode.window.createTreeView<string>("cskill.skills", {
-    treeDataProvider: {
-      onDidChangeTreeData: changed.event,
-      getChildren: () => [...shown.keys()],
-      getTreeItem: (uri) => {
-        const skill = shown.get(uri);
-        return skill ? row(skill, repeated.has(skill.name)) : new vscode.TreeItem("");
-      },
-    },
+const GROUPED = "groupSkills";
+const KINDS: Partial<Record<string, string>> = { oskill: "orchestrator", skill: "SKILL.md" };
+
+/** The Skills view: each skill with its state, and the actions that apply to it. */
+export class SkillsView implements vscode.Disposable {
+  private shown = new Map<string, Skill>();
+  private repeated = new Set<string>();
+  private readonly listener: vscode.Disposable;
+  private readonly tree = new Tree<string>("cskill.skills", {
+    top: () => this.top(),
+    below: (row) => this.below(row),
+    item: (row) => this.item(row),
   });
-  const listener = catalogue.onDidChange(() => {
-    const before = shown;
-    const sorted = catalogue.skills.toSorted((one, other) => one.name.localeCompare(other.name));
-    shown = new Map(sorted.map((skill) => [skill.uri, skill]));
-    repeated = new Set(sorted.map(({ name }) => name).filter((name, at) => name === sorted[at + 1]?.name));
+
+  constructor(
+    private readonly catalogue: Catalogue,
+    private readonly memory: vscode.Memento,
+  ) {
+    this.listener = catalogue.onDidChange(() => this.update());
+    void setContext("grouped", this.isGrouped);
+  }
+
+  async group(grouped: boolean): Promise<void> {
+    await this.memory.update(GROUPED, grouped);
+    await setContext("grouped", grouped);
+    this.tree.refresh();
+  }
+
+  dispose(): void {
+    vscode.Disposable.from(this.tree, this.listener).dispose();
+  }
+
+  private get isGrouped(): boolean {
+    return this.memory.get(GROUPED, false);
+  }
+
+  private update(): void {
+    const { skills, agents } = this.catalogue;
+    const before = this.shown;
+    // With one skill there is nothing for an agent to choose.
+    const choosing = agents.filter(
+      (agent) =>
+        hasExamples(agent) ||
+        skills.filter(({ uri }) => isInside(vscode.Uri.parse(uri), vscode.Uri.parse(agent.uri))).length > 1,
+    );
+    const sorted = [...choosing, ...skills.toSorted((one, other) => one.name.localeCompare(other.name))];
+    this.shown = new Map(sorted.map((skill) => [skill.uri, skill]));
+    this.repeated = new Set(
+      sorted.map(({ name }) => name).filter((name, at) => name === sorted[at + 1]?.name),
+    );
     // While the whole view reloads, its rows' buttons do not say whose they are. So avoid that if possible.
-    const uris = [...shown.keys()];
-    const sameRows = isDeepStrictEqual(uris, [...before.keys()]);
-    changed.fire(
-      sameRows ? uris.filter((uri) => !isDeepStrictEqual(shown.get(uri), before.get(uri))) : undefined,
+    const uris = [...this.shown.keys()];
+    const sameRows = !this.isGrouped && isDeepStrictEqual(uris, [...before.keys()]);
+    this.tree.refresh(
+      sameRows ? uris.filter((uri) => !isDeepStrictEqual(this.shown.get(uri), before.get(uri))) : undefined,
     );
 
-    const value = catalogue.skills.filter(({ state }) => state === "broken").length;
-    view.badge = { value, tooltip: count(value, "broken skill") };
+    const value = skills.filter(({ state }) => state === "broken").length;
+    this.tree.view.badge = { value, tooltip: count(value, "broken skill") };
+    void setContext(
+      "hasOrchestrator",
+      skills.some(({ plans }) => plans),
+    );
     // In an empty view, a message would hide the welcome and its buttons.
-    const restricted = !vscode.workspace.isTrusted && catalogue.skills.length > 0;
-    view.message = restricted ? "Restricted Mode: skills are checked, but not run or generated." : undefined;
-  });
-  return vscode.Disposable.from(view, changed, listener);
+    const restricted = !vscode.workspace.isTrusted && skills.length > 0;
+    this.tree.view.message = restricted
+      ? "Restricted Mode: skills are checked, but not run or generated."
+      : undefined;
+  }
+
+  /** Grouped, every orchestrator stays at the top, so that those which allow each other are not lost. */
+  private top(): string[] {
+    const all = [...this.shown.values()];
+    if (!this.isGrouped) return all.map(({ uri }) => uri);
+    const allowed = new Set(all.flatMap(({ allows }) => allows));
+    const others = all.filter(({ plans, uri }) => !plans && !allowed.has(uri));
+    return [...all.filter(({ plans }) => plans), ...others].map(({ uri }) => uri);
+  }
+
+  private below(row: string): string[] {
+    if (!this.isGrouped || row.includes(ROW_SEPARATOR)) return [];
+    const allowed = this.shown.get(row)?.allows.filter((uri) => this.shown.has(uri)) ?? [];
+    return allowed.map((uri) => row + ROW_SEPARATOR + uri);
+  }
+
+  private item(row: string): vscode.TreeItem {
+    const skill = this.shown.get(uriOfRow(row));
+    if (!skill) return new vscode.TreeItem("");
+    const { icon, color } = STATES[skill.state];
+    const isAgent = skill.kind === "agent";
+    const kind = skill.hasCode ? "" : `${KINDS[skill.kind] ?? skill.kind} · `;
+    const description = isAgent
+      ? `picks among the skills${skill.warnings ? ` · ${count(skill.warnings, "warning")}` : ""}`
+      : kind + describeState(skill);
+    // The manifest's menus match these words.
+    const traits = [
+      canRun(skill) && "runs",
+      canRun(skill) && !skill.entry?.endsWith(".py") && "debuggable",
+      skill.entry && "code",
+      skill.specs && "specs",
+      hasExamples(skill) && "examples",
+      skill.runs && "migrates",
+    ];
+    const item = new vscode.TreeItem(skill.name);
+    const isGroup = this.below(row).length > 0;
+    // The editor remembers by the id whether a row is expanded.
+    item.id = isGroup ? `group ${row}` : row;
+    if (isGroup) item.collapsibleState = vscode.TreeItemCollapsibleState.Expanded;
+    item.description = this.repeated.has(skill.name) ? `${description} · ${shownPath(skill)}` : description;
+    item.tooltip = `${shownPath(skill)}\n${description}`;
+    item.iconPath = isAgent
+      ? new vscode.ThemeIcon("hubot")
+      : new vscode.ThemeIcon(icon, new vscode.ThemeColor(color));
+    item.contextValue = traits.filter(Boolean).join(" ");
+    if (!isAgent || hasExamples(skill))
+      item.command = { title: "Open", command: "cskill.ui.openSkill", arguments: [skill] };
+    return item;
+  }
 }
 
-function row(skill: Skill, hasNamesake: boolean): vscode.TreeItem {
-  const { icon, color } = STATES[skill.state];
-  const runs = skill.kind === "cskill";
-  const description = runs ? describeState(skill) : `${skill.kind} · ${describeState(skill)}`;
-  // The manifest's menus match these words.
-  const traits = [
-    skill.entry && "entry",
-    skill.entry?.endsWith("js") && "debuggable",
-    skill.specs && "specs",
-    skill.examples.length && "examples",
-  ];
-  const item = new vscode.TreeItem(skill.name);
-  item.id = skill.uri;
-  item.description = hasNamesake ? `${description} · ${shownPath(skill)}` : description;
-  item.tooltip = `${shownPath(skill)}\n${description}`;
-  item.iconPath = new vscode.ThemeIcon(icon, new vscode.ThemeColor(color));
-  item.contextValue = runs ? traits.filter(Boolean).join(" ") : undefined;
-  item.command = { title: "Open", command: "cskill.ui.openSkill", arguments: [skill] };
-  return item;
-}
-
-/** Opens a broken skill at its first error, and any other at its code. */
-export async function openSkill(skill: Skill): Promise<void> {
-  const folder = vscode.Uri.parse(skill.uri);
-  const [error] = vscode.languages
-    .getDiagnostics()
-    .filter(([uri]) => isInside(uri, folder))
-    .flatMap(([uri, all]) =>
-      all
-        .filter(({ source, severity }) => source === "cskill" && severity === vscode.DiagnosticSeverity.Error)
-        .map(({ range }) => ({ uri, range })),
-    );
-  await vscode.window.showTextDocument(error?.uri ?? vscode.Uri.parse(skill.entry ?? skill.descriptor), {
-    selection: error?.range,
+/** Opens a skill at its first error or warning, or else at its code. */
+export async function openSkill({ firstProblem, entry, descriptor }: Skill): Promise<void> {
+  const problem = firstProblem && toLocation(firstProblem);
+  await vscode.window.showTextDocument(problem?.uri ?? vscode.Uri.parse(entry ?? descriptor), {
+    selection: problem?.range,
     preserveFocus: true,
   });
 }

@@ -1,0 +1,162 @@
+"""Fixing, renaming, completing and creating in VS Code."""
+
+import re
+import shutil
+
+from playwright.sync_api import expect
+
+from tests.editors.rigs import wait_for
+from tests.support.command import cskill
+from tests.support.workspaces import REPOSITORY, read_tree, skill_files
+
+DESK = "skills/desk/oskill.md"
+DESK_TEXT = "# desk\n\n## Instructions\nAnswer.\n\n## Allowed Skills\n- order-total\n"
+SHOP = {**skill_files("order-total"), **skill_files("refund"), DESK: DESK_TEXT}
+
+
+def test_every_error_of_the_demo_is_mended_by_quick_fixes(code, workspace):
+    shutil.copytree(REPOSITORY / "fixtures/demo", workspace, dirs_exist_ok=True)
+    window = code({})
+    expect(window.status).to_contain_text("9 skills, 3 broken")
+    window.show_skills()
+
+    for name, position, fix, state in [
+        ("greet-customer", "Ln 1,", "Export", "ready"),
+        ("refund-quote", "Ln 1,", "Change to", "ready"),
+        ("shipping-eta", "Ln 1,", "Move", "1 error"),
+        ("shipping-eta", "Ln 6,", "Change the heading", "ready"),
+        ("support-desk", "Ln 8,", "Change to", re.compile(r"ready\s*$")),
+    ]:
+        window.skill(name).click()
+        expect(window.status).to_contain_text(name)
+        expect(window.position).to_contain_text(position)
+        window.quick_fix(fix)
+        expect(window.skill(name)).to_contain_text(state)
+
+    window.command("File: Save All")
+    expect(window.unsaved).to_have_count(0)
+    checked = cskill("check", "--format", "json", cwd=workspace)
+    assert checked.code == 0
+    assert {found["rule"] for found in checked.json["diagnostics"]} == {"entry-not-generated", "python-entry"}
+
+
+def test_a_rename_or_a_move_is_saved_and_undone_from_where_it_began(code, workspace):
+    misplaced = skill_files(
+        "lost", None, {"index.mjs": "export { action } from '../refund/src/index.mjs';\n"}
+    )
+    window = code({**SHOP, **misplaced})
+    before = read_tree(workspace)
+
+    def undo(notice):
+        expect(window.notification(notice)).to_contain_text("Ctrl+Z undoes")
+        expect(window.unsaved).to_have_count(0)
+        window.press("Control+Z")
+        wait_for(lambda: read_tree(workspace) == before, lambda: read_tree(workspace))
+        expect(window.unsaved).to_have_count(0)
+        expect(window.skill("")).to_contain_text(["Whole agent", "desk", "lost", "order-total", "refund"])
+        expect(window.skill("")).to_have_count(5)
+
+    window.show_skills()
+    for path, line, name in [("skills/order-total/cskill.md", 1, "sum"), (DESK, 7, "total")]:
+        window.open(path)
+        window.go_to(line, 5)
+        window.rename(name)
+        expect(window.notification(f"is now skills/{name}.")).to_be_visible()
+        assert (workspace / f"skills/{name}/cskill.md").read_text().startswith(f"# {name}\n")
+        assert (workspace / DESK).read_text().endswith(f"- {name}\n")
+        undo(f"is now skills/{name}.")
+
+    window.open("skills/lost/cskill.md")
+    window.quick_fix("Move")
+    expect(window.skill("lost")).to_contain_text("ready")
+    undo("is now skills/lost/src/index.mjs.")
+
+
+def test_a_rename_to_a_taken_or_invalid_name_is_refused(code, workspace):
+    window = code(SHOP)
+    before = read_tree(workspace)
+    window.open("skills/order-total/cskill.md")
+    expect(window.status).to_contain_text("order-total: ready")
+
+    for name, reason in [("refund", "already a `refund`"), ("it's mine", "not a name")]:
+        window.go_to(1, 5)
+        window.rename(name)
+        expect(window.notification(reason)).to_be_visible()
+
+    expect(window.text.locator(".view-line").first).to_have_text("# order-total")
+    expect(window.unsaved).to_have_count(0)
+    assert read_tree(workspace) == before
+
+
+def test_names_in_an_allow_list_are_completed_whole_and_group_the_view(code):
+    window = code({**SHOP, DESK: DESK_TEXT.replace("order-total", "order-totals")})
+    offered = window.page.locator(".suggest-widget.visible .monaco-list-row")
+    window.open(DESK)
+    expect(window.editor.locator(".squiggly-warning")).to_be_visible()
+
+    window.go_to(7, 9)
+    window.press("Control+Space")
+    offered.filter(has_text="order-total").filter(has_not_text="totals").click()
+    expect(window.text.locator(".view-line", has_text="order")).to_have_text("- order-total")
+
+    window.show_skills()
+    window.command("Code Skills: Group by Orchestrator")
+    expect(window.skill("order-total")).to_have_attribute("aria-level", "2")
+    expect(window.skill("refund")).to_have_attribute("aria-level", "1")
+
+    window.open(DESK)
+    window.go_to(8, 1)
+    window.page.keyboard.type("- ")
+    offered.filter(has_text="refund").click()
+    expect(window.text.locator(".view-line", has_text="refund")).to_have_text("- refund")
+    expect(window.skill("refund")).to_have_attribute("aria-level", "2")
+
+
+def test_a_new_skill_gets_a_free_name_and_a_chosen_folder(code, workspace):
+    window = code(
+        {**skill_files("echo", folder="one/skills/echo"), **skill_files("own", folder="two/skills/own")}
+    )
+    expect(window.status).to_contain_text("2 skills")
+
+    window.command("Code Skills: New Skill")
+    expect(window.box.locator(".monaco-list-row")).to_have_text(["one/skills", "two/skills"])
+    window.pick("two/skills")
+    for name, reason in [
+        ("echo", "one/skills/echo"),
+        ("node_modules", "never looked for"),
+        ("com1", "Windows"),
+    ]:
+        window.answer("New Skill", name)
+        expect(window.box.locator(".quick-input-message")).to_contain_text(reason)
+    window.answer("New Skill", "greet")
+    window.pick("JavaScript")
+
+    expect(window.status).to_contain_text("greet: ready")
+    assert sorted(path.name for path in (workspace / "two/skills").iterdir()) == ["greet", "own"]
+
+
+def test_a_script_is_renamed_from_its_command_or_in_the_explorer(code, workspace):
+    text = "---\nname: pdf\ndescription: Reads PDFs.\n---\n`python scripts/old.py`\n"
+    window = code({"pdf/SKILL.md": text, "pdf/scripts/old.py": "print(1)\n"})
+    before, page = read_tree(workspace), workspace / "pdf/SKILL.md"
+    expect(window.status).to_contain_text("1 skill")
+    window.open("pdf/SKILL.md")
+    window.go_to(5, 18)
+
+    window.rename("scripts/new.py")
+    expect(window.notification("is now pdf/scripts/new.py")).to_be_visible()
+    assert page.read_text() == text.replace("old", "new")
+    window.press("Control+Z")
+    wait_for(lambda: read_tree(workspace) == before, lambda: read_tree(workspace))
+
+    window.open("pdf/scripts/old.py")
+    window.page.locator(".explorer-folders-view .monaco-list-row", has_text="old.py").click(button="right")
+    window.page.get_by_role("menuitem", name="Rename").hover()
+    window.press("Enter")
+    window.page.locator(".explorer-folders-view input").fill("mine.py")
+    window.press("Enter")
+    window.dialog.get_by_role("button", name="OK").click()
+
+    expect(window.editor.locator('.monaco-editor[data-uri$="/mine.py"]')).to_be_visible()
+    window.page.locator(".tab", has_text="SKILL.md").click()
+    expect(window.text).to_contain_text("scripts/mine.py")

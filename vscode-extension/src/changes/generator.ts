@@ -1,0 +1,207 @@
+import { randomUUID } from "node:crypto";
+import * as vscode from "vscode";
+import { isInside, shownPath } from "../locations";
+import { command, count, messageOf, notify, UserError, withoutLinks } from "../messages";
+import type { Consent, GenerateOptions, GenerateOutcome, GenerateReply, Skill } from "../protocol";
+import { actionRow, Row } from "../rows";
+import { saveFiles } from "../saving";
+import type { Executor } from "../server/execute";
+import { noteRows, type Board } from "./board";
+import type { Proposal } from "./proposal";
+
+type Product = "code" | "specs";
+type Subject = Pick<Skill, "uri" | "name">;
+
+/** Makes code from specs, or specs from code, as a proposal. Nothing is written until that is accepted. */
+export class Generator {
+  /** The URIs of the skills that are under way. */
+  private readonly working = new Set<string>();
+
+  constructor(
+    private readonly executor: Executor,
+    private readonly board: Board,
+  ) {}
+
+  async make(kind: Product, skill: Skill, options: GenerateOptions): Promise<void> {
+    if (kind === "code" && skill.specs === 0) {
+      throw new UserError(`${skill.name} has no specs. Describe its code in specs/index.mjs.md first.`, {
+        ...(skill.entry && { "Write Specs from the Code": command("cskill.ui.writeSpecs", skill.uri) }),
+      });
+    }
+    if (kind === "specs" && !skill.entry)
+      throw new UserError(`${skill.name} has no code to write specs from.`);
+    // Its progress is on show already.
+    if (this.working.has(skill.uri)) return;
+    this.working.add(skill.uri);
+    const { skills, preview, evidence } = await this.dryRun(kind, skill, options).finally(() =>
+      this.working.delete(skill.uri),
+    );
+    const [outcome] = skills;
+    if (outcome.error !== null) return this.reportFailure(skill, `No ${kind} could be made`, outcome, true);
+    if (!preview && outcome.untracked.length > 0) return this.reportUntracked(skill, outcome.untracked);
+    if (!preview) {
+      const again = kind === "code" && !options.force;
+      const state =
+        kind === "code"
+          ? `${skill.name} is up to date with its specs.`
+          : `The specs of ${skill.name} are in step with its code.`;
+      notify(
+        "Information",
+        [state, ...outcome.notes].join(" "),
+        again ? { "Generate Again": command("cskill.ui.regenerate", skill.uri) } : {},
+      );
+      return;
+    }
+    await this.board.propose({
+      id: randomUUID(),
+      kind,
+      subject: skill.uri,
+      name: skill.name,
+      title: `New ${kind} of ${shownPath(skill)}`,
+      preview,
+      facts: [...evidence, cost(outcome)],
+      warnings: outcome.protected.map(({ path }) => `Replaces your work in ${path}`),
+      notes: outcome.notes,
+      manual: [],
+    });
+  }
+
+  async accept(proposal: Proposal): Promise<void> {
+    const { subject: uri, name, preview, kind } = proposal;
+    const reply = await this.withConsent((consent) =>
+      this.executor.execute("cskill.applyPreview", { ...identity(proposal), ...consent }),
+    );
+    const [outcome] = reply.skills;
+    if (outcome.error !== null) return this.reportFailure({ uri, name }, "Nothing was written", outcome);
+    const { written, accepted } = outcome;
+    const headline = written.length > 0 ? `Wrote ${written.join(", ")}` : `Recorded ${accepted.join(", ")}`;
+    await this.reportWrite({ uri, name }, headline, reply, [
+      ...(kind === "code" ? [actionRow("Run…", "play", "run", uri)] : []),
+      actionRow("Undo", "discard", "undoGenerate", uri),
+    ]);
+    const shown = preview.files.find(({ path }) => /^\w+\/index\./.test(path)) ?? preview.files[0];
+    if (shown) await vscode.window.showTextDocument(vscode.Uri.parse(shown.uri));
+  }
+
+  async reject(proposal: Proposal): Promise<void> {
+    await this.board.clear(proposal.subject);
+    // Or the next generation would offer the same code again.
+    await this.executor.execute("cskill.discardPreview", identity(proposal));
+  }
+
+  async undo(skill: Skill): Promise<void> {
+    const reply = await this.withConsent((consent) =>
+      this.executor.execute("cskill.undoGenerate", { skill: skill.uri, ...consent }),
+    );
+    const [{ error, restored }] = reply.skills;
+    if (error !== null) throw new UserError(`${skill.name}: ${error}`);
+    await this.reportWrite(skill, `Restored ${restored.join(", ")}`, reply, []);
+  }
+
+  async markUpToDate(skill: Skill, targets: string[]): Promise<void> {
+    const reply = await this.executor.execute("cskill.acceptCode", { skill: skill.uri, targets });
+    const [{ error, accepted }] = reply.skills;
+    if (error !== null) throw new UserError(`${skill.name}: ${error}`);
+    await this.reportWrite(skill, `Recorded ${accepted.join(", ")}`, reply, []);
+  }
+
+  /** Neither the spec nor the code is known to be ahead, so the user says which is right. */
+  private reportUntracked({ uri, name }: Skill, targets: string[]): Promise<void> {
+    const chosen = { skill: uri, targets };
+    const rows = [
+      actionRow("Mark the code as up to date", "check", "markUpToDate", chosen),
+      actionRow("Generate the code again", "sparkle", "generate", chosen),
+      actionRow("Update the spec from the code", "book", "writeSpecs", chosen),
+    ];
+    return this.board.report(uri, {
+      headline: `Not tracked: ${targets.join(", ")}`,
+      name,
+      rows,
+      icon: "question",
+    });
+  }
+
+  /** The question is a dialog, which cannot be overlooked and answered after it has ceased to hold. */
+  private async withConsent(attempt: (consent: Consent) => Promise<GenerateReply>): Promise<GenerateReply> {
+    const reply = await attempt({ ask: false, force: false });
+    if (reply.question === null) return reply;
+    const dialog = { modal: true, detail: "A copy of your work is kept." };
+    if (!(await vscode.window.showWarningMessage(reply.question, dialog, "Replace")))
+      throw new vscode.CancellationError();
+    return attempt({ ask: false, force: true });
+  }
+
+  private async reportWrite(
+    { uri, name }: Subject,
+    headline: string,
+    reply: GenerateReply,
+    actions: Row[],
+  ): Promise<void> {
+    // The buffers come first: a save of their old text would undo what was just written.
+    for (const file of reply.givenUp) await revert(vscode.Uri.parse(file.uri));
+    const copies = reply.givenUp.map(({ copy }) => vscode.Uri.parse(copy));
+    const notes = reply.skills[0].notes.filter((note) => !copies.some(({ fsPath }) => note.includes(fsPath)));
+    const kept = copies.map((copy) =>
+      new Row("Kept your unsaved text", "history", copy.fsPath).does("vscode.open", copy),
+    );
+    await this.board.report(uri, { headline, name, rows: [...actions, ...kept, ...noteRows(notes)] });
+  }
+
+  private reportFailure(
+    { uri, name }: Subject,
+    headline: string,
+    outcome: GenerateOutcome,
+    askedModel = false,
+  ): Promise<void> {
+    const failure = [`${name}: ${outcome.error ?? ""}`, ...outcome.notes].join("\n\n");
+    const rows = [
+      ...outcome.rejected.map(({ path, file }) =>
+        new Row(`Show the rejected ${path}`, "file-code").does("vscode.open", vscode.Uri.file(file)),
+      ),
+      ...(askedModel ? [actionRow("Configure model…", "gear", "configureModel")] : []),
+    ];
+    return this.board.report(uri, { headline, name, rows, failure: `${failure}\n` });
+  }
+
+  private async dryRun(kind: Product, skill: Skill, options: GenerateOptions): Promise<GenerateReply> {
+    // What would be replaced stays unsaved, so that the user is asked about it.
+    const folder = vscode.Uri.parse(skill.uri);
+    await saveFiles(
+      (file) =>
+        isInside(file, folder) && (kind === "specs" || !isInside(file, vscode.Uri.joinPath(folder, "src"))),
+    );
+    const title = withoutLinks(
+      kind === "code" ? `Generating ${skill.name}` : `Writing the specs of ${skill.name}`,
+    );
+    try {
+      return await vscode.window.withProgress(
+        { location: vscode.ProgressLocation.Notification, title, cancellable: true },
+        (progress, token) =>
+          this.executor.execute(
+            kind === "code" ? "cskill.generate" : "cskill.spec",
+            { skill: skill.uri, ...options, dryRun: true },
+            { token, onProgress: (message) => progress.report({ message: withoutLinks(message) }) },
+          ),
+      );
+    } catch (error) {
+      if (error instanceof vscode.CancellationError || error instanceof UserError) throw error;
+      // It could not start, which is most often for want of a model.
+      throw new UserError(messageOf(error), { "Configure Model": command("cskill.ui.configureModel") });
+    }
+  }
+}
+
+function identity({ preview, subject, kind }: Proposal) {
+  return { preview: preview.id, skill: subject, specs: kind === "specs" };
+}
+
+/** Makes an editor show what is on disk. Its unsaved text stays on its undo stack. */
+async function revert(uri: vscode.Uri): Promise<void> {
+  await vscode.window.showTextDocument(uri);
+  await vscode.commands.executeCommand("workbench.action.files.revert");
+}
+
+function cost({ calls, inputTokens, outputTokens }: GenerateOutcome): string {
+  const tokens = inputTokens + outputTokens;
+  return count(calls, "model call") + (tokens ? `, ${count(tokens, "token")}` : "");
+}

@@ -1,0 +1,18 @@
+import type { MigrateReply, Preview } from "../protocol";
+
+/** Changes that wait for the user's verdict. It is plain data, and is stored so that it outlasts a reload. */
+export interface Proposal {
+  id: string;
+  kind: "code" | "specs" | "migration";
+  /** The URI of the skill or folder, which has one proposal at a time. */
+  subject: string;
+  name: string;
+  /** Of the diff's tab. */
+  title: string;
+  preview: Preview;
+  /** What was verified, and what it cost. */
+  facts: string[];
+  warnings: string[];
+  notes: string[];
+  manual: MigrateReply["manual"];
+}
