@@ -114,6 +114,7 @@ class Window:
         with self.page.expect_navigation():
             self.command("Developer: Reload Window")
         self.wait_for_start()
+        self.wait_for_server()
 
     @contextlib.contextmanager
     def slow_first_load(self, view):
