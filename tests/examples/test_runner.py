@@ -13,8 +13,9 @@ from tests.support.model_server import ModelServer
 
 
 def test_examples_run_side_by_side_and_report_in_order(project, tmp_path):
+    project.write({"cskill.toml": '[test]\nwritable = ["../signals"]'})
     body = f"""
-        const began = '{tmp_path.as_posix()}/began';
+        const began = '{tmp_path.as_posix()}/signals/began';
         if (args.promptText === 'second') fs.writeFileSync(began, '');
         while (!fs.existsSync(began)) await new Promise((resolve) => setTimeout(resolve, 10));
         return 1;"""

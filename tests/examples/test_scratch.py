@@ -13,10 +13,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from cskill.base.errors import UsageError
 from cskill.scratch import blueprint, copy, janitor
-from cskill.scratch.blueprint import Needs, survey
+from cskill.scratch.blueprint import Needs
 from cskill.scratch.copy import ScratchCopy
 from cskill.scratch.places import Places
+from cskill.scratch.survey import SMALL, survey
 from tests.examples.support import FS, example
 from tests.runtime.support import wait_until
 from tests.support.command import CSKILL
@@ -50,7 +52,7 @@ def test_each_example_starts_from_the_project_as_it_is(any_project, extra):
     any_project.passes("--jobs", "1")
 
 
-@pytest.mark.parametrize("size", [0, blueprint.SMALL + 1])
+@pytest.mark.parametrize("size", [0, SMALL + 1])
 @pytest.mark.parametrize("specifier", ["../../../../common/lib/store.mjs", "@app/store/lib/store.mjs"])
 def test_code_outside_the_start_folder_writes_into_the_copy_too(project, size, specifier):
     head = f"import {{ beside }} from '{specifier}';"
@@ -138,14 +140,15 @@ def test_only_a_failed_example_keeps_its_copy_which_only_the_user_can_read(proje
     "name", ["TerminateProcess"] if os.name == "nt" else ["SIGKILL", "SIGTERM", "SIGINT"]
 )
 def test_no_copy_outlives_cskill(project, tmp_path, name):
+    project.write({"cskill.toml": '[test]\nwritable = ["../out"]'})
     body = (
-        f"fs.writeFileSync('{tmp_path.as_posix()}/began', ''); for (;;) fs.mkdirSync(process.env.PWD + '/a', "
-        f"{{ recursive: true }});"
+        f"fs.writeFileSync('{tmp_path.as_posix()}/out/began', ''); "
+        "for (;;) fs.mkdirSync(process.env.PWD + '/a', { recursive: true });"
     )
     project.skill("demo", body, example(result="1"))
     env = os.environ | project.env | {"PWD": str(project.root)}
     with subprocess.Popen([*CSKILL, "test"], cwd=project.root, env=env, start_new_session=True) as process:
-        wait_until((tmp_path / "began").exists)
+        wait_until((tmp_path / "out/began").exists)
         [folder] = project.temporary.glob("cskill-*")
         if os.name == "nt":
             process.kill()
@@ -163,22 +166,32 @@ def test_a_folder_that_lost_its_janitor_is_swept_and_one_in_use_is_not(tmp_path)
     assert sorted(os.listdir(tmp_path)) == [f"{janitor.PREFIX}used", "other"]
 
 
-def test_past_the_limit_the_largest_data_is_linked_and_named(tmp_path, monkeypatch):
-    monkeypatch.setattr(blueprint, "MAX_BYTES", 250)
-    write_files(tmp_path, {"data/big": "x" * 150, "data/small": "x", "code.mjs": "x" * 200})
-    plan = survey(Needs(str(tmp_path), (), ()))
-    assert {name: item.kind for name, item in plan.folders[str(tmp_path / "data")].items()} == {
-        "big": "outer link",
-        "small": "file",
-    }
-    assert "linked into the scratch copy: data/big." in plan.notes[0]
+def test_what_nothing_is_known_to_need_is_copied_up_to_a_limit(tmp_path, monkeypatch):
+    monkeypatch.setattr("cskill.scratch.survey.SPARE_BYTES", 100)
+    monkeypatch.setattr("cskill.scratch.survey.SPARE_FILES", 9)
+    big = "x" * 150
+    write_files(tmp_path, {"agent/big": big, "data/big": big, "data/small": "x", **padding("docs", 20)})
+    needs = Needs(str(tmp_path), (), (str(tmp_path / "agent"),))
+    plan = survey(needs)
+    assert plan.too_large == (str(tmp_path / "data/big"), str(tmp_path / "docs/0"))
+    assert plan.folders[str(tmp_path / "docs")]["0"].kind == "outer link"
+    assert plan.folders[str(tmp_path / "agent")]["big"].kind == "file"
+    assert survey(needs._replace(has_guard=False)).too_large == ()
+
+
+def test_without_a_guard_a_project_that_is_too_large_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(blueprint, "MAX_FILES", 9)
+    needs = Needs(str(write_files(tmp_path, padding("node_modules", 20))), (), (), has_guard=False)
+    with pytest.raises(UsageError, match="has over 9 files"):
+        survey(needs)
+    assert survey(needs._replace(writable=(str(tmp_path / "node_modules"),))).too_large == ()
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs a disk that tells letter case apart")
 def test_names_that_the_copy_cannot_tell_apart_are_named(tmp_path, monkeypatch):
     needs = Needs(str(write_files(tmp_path, {"lib/dataStore.mjs": "", "lib/datastore.mjs": ""})), (), ())
     assert survey(needs).notes == ()
-    monkeypatch.setattr(blueprint, "_IGNORES_CASE", True)
+    monkeypatch.setattr("cskill.scratch.survey._IGNORES_CASE", True)
     assert "lib/dataStore.mjs and lib/datastore.mjs differ only in letter case" in survey(needs).notes[0]
 
 

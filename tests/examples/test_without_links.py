@@ -8,8 +8,9 @@ from pathlib import Path
 import pytest
 
 from cskill.scratch import blueprint, filling
-from cskill.scratch.blueprint import Needs, survey
+from cskill.scratch.blueprint import Needs
 from cskill.scratch.copy import ScratchCopy
+from cskill.scratch.survey import survey
 from tests.examples.support import FS
 from tests.runtime.support import Workspace
 from tests.support.workspaces import read_tree, write_files

@@ -93,7 +93,7 @@ async def test_every_guard_reports_a_program_that_cannot_start(tmp_path, platfor
     printed, missing = [], str(tmp_path / "missing")
     child = process.ChildProcess(lambda stream, text: printed.append(text))
     with suppress(ConnectionError):
-        reader, writer = await child.start([missing], str(tmp_path), os.environ)
+        reader, writer = await child.start(process.Start([missing], str(tmp_path), os.environ))
         await reader.read()
         writer.close()
     await child.close()

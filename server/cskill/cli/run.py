@@ -21,6 +21,7 @@ from cskill.execution.outcome import Event, InspectorReady
 from cskill.execution.request import RunRequest
 from cskill.files.snapshot import Snapshot
 from cskill.operations.run import WantedRun, perform, wanted_run
+from cskill.scratch.own_folders import path_shown
 from cskill.settings.user import UserSettings
 from cskill.skills.library import find_entry
 from cskill.skills.model import Skill
@@ -90,7 +91,7 @@ def run_and_report(skill: Skill, arguments: argparse.Namespace) -> int:
         report.outcome(outcome)
         report.changed_files(files)
     if wanted.in_scratch:
-        document["changedFiles"] = [paths.relative(path, cwd) for path in files]
+        document["changedFiles"] = [path_shown(path, cwd) for path in files]
     if arguments.save is not None:
         from cskill.testing.recording import save_example
 
@@ -166,7 +167,12 @@ def _wanted(skill: Skill, arguments: argparse.Namespace) -> WantedRun:
         "cwd": os.getcwd(),
     }
     return wanted_run(
-        skill, options, example=arguments.example, scratch=arguments.scratch, in_place=arguments.in_place
+        skill,
+        options,
+        example=arguments.example,
+        scratch=arguments.scratch,
+        in_place=arguments.in_place,
+        is_saved=arguments.save is not None,
     )
 
 

@@ -5,12 +5,12 @@ import re
 import sys
 from collections.abc import Mapping
 
-from cskill.base import paths
 from cskill.base.text import first_of
 from cskill.cli.terminal import Paint, inert
 from cskill.execution.outcome import Call, CallBegan, Event, Failure, Output, RunOutcome
 from cskill.execution.trace import Trace
 from cskill.files.snapshot import Snapshot
+from cskill.scratch.own_folders import path_shown
 from cskill.testing.expectations import FileState, as_text
 
 _EXCERPT_WIDTH = 160
@@ -49,7 +49,7 @@ class RunReport:
         )
 
     def changed_files(self, files: Mapping[str, FileState]) -> None:
-        names = [paths.relative(path, self._cwd) + " (deleted)" * (files[path] is False) for path in files]
+        names = [path_shown(path, self._cwd) + " (deleted)" * (files[path] is False) for path in files]
         if names:
             self.say(f"Changed, in the scratch copy only: {first_of(names, _SHOWN_FILES)}.")
 

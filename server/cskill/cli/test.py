@@ -132,7 +132,7 @@ def _watch(arguments: argparse.Namespace) -> NoReturn:
     from cskill.operations.test_watch import TestWatch
 
     cwd, changed = os.getcwd(), list[str]()
-    with TestWatch([arguments.lcov] if arguments.lcov else []) as watch:
+    with TestWatch([arguments.lcov] if arguments.lcov else [], user_settings()) as watch:
         while True:
             try:
                 selection = choose_examples(selector_here(), arguments.skills, arguments.example)

@@ -14,6 +14,8 @@ LIBRARY_SOURCE = "github:AssistOS-AI/AchillesAgentLib"
 """It is not on npm."""
 LIBRARY_NAMES = (LIBRARY, "ploinky-agent-lib")
 MINIMUM_NODE = (20, 19)
+MODEL_CLIENT = "utils/LLM"
+"""How the paths begin of the library's modules that call models."""
 
 SKILLS_FOLDER = "skills"
 DESCRIPTOR = "cskill.md"

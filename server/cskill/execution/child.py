@@ -2,12 +2,12 @@
 
 import asyncio
 import signal
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable
 from typing import Any
 
 from cskill.execution.channel import Channel, MessageTooLarge, Params
 from cskill.execution.outcome import Failure
-from cskill.execution.process import MAX_MESSAGE, ChildProcess
+from cskill.execution.process import MAX_MESSAGE, ChildProcess, Start
 from cskill.execution.recorder import Recorder
 from cskill.execution.sessions import Change, Memory
 
@@ -23,16 +23,14 @@ class Child:
 
     async def serve(
         self,
-        command: list[str],
-        cwd: str,
-        environment: Mapping[str, str],
+        start: Start,
         settings: Params,
         answer: Callable[[str, Params], Awaitable[Any]],
         notice: Callable[[str, Params], None],
     ) -> Failure:
         """Starts the child and serves it. A child never ends by choice, so to return is to fail."""
         try:
-            self._channel = Channel(await self._process.start(command, cwd, environment), answer, notice)
+            self._channel = Channel(await self._process.start(start), answer, notice)
             self._channel.tell("start", settings)
             self._connected.set()
             await self._channel.serve()
@@ -43,7 +41,7 @@ class Child:
         except ConnectionError:
             pass
         except OSError as error:
-            return Failure("crash", f"Cannot start a process in {cwd}: {error.strerror}.")
+            return Failure("crash", f"Cannot start a process in {start.cwd}: {error.strerror}.")
         await self._process.close()
         return Failure("crash", self._exit_message())
 

@@ -62,7 +62,7 @@ def child_settings(plan: Plan, target: Target, user: UserSettings, replaces_mode
         "hostSkills": [record_of(snapshot, skill, choice.runtime) for skill in in_host_roots],
         "replacesModel": bool(choice.library) and replaces_model,
         "now": request.now,
-        "isInScratch": request.is_in_scratch,
+        "isInScratch": request.scratch is not None,
         "measuresCoverage": request.measures_coverage,
         "inspect": request.inspect,
         "catalogueCommand": python_command("cskill.execution.catalogue"),

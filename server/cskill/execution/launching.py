@@ -4,19 +4,27 @@ import json
 import os
 import sys
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from cskill.base.errors import UsageError
+from cskill.execution.confinement.report import Confinement
+from cskill.execution.confinement.rules import VARIABLE
+from cskill.execution.plan import Plan
+from cskill.execution.process import Start
+from cskill.execution.shims import past_shim
 from cskill.files.snapshot import Snapshot
 from cskill.settings.node import require_node
 from cskill.settings.user import VARIABLES, UserSettings
+from cskill.skills.discovery import usual_start
 from cskill.skills.model import Skill
 
 _HERE = os.path.dirname(os.path.abspath(__file__))
 _HOLDS_CSKILL = os.path.dirname(os.path.dirname(_HERE))
+_PRELOAD = os.path.join(_HERE, "node_child", "confinement", "preload.cjs")
 
 
 class Launch(NamedTuple):
+    program: Literal["node", "python"]
     command: list[str]
     environment: Mapping[str, str]
     note: str | None = None
@@ -29,7 +37,8 @@ def python_command(module: str) -> list[str]:
 
 
 def node_launch(user: UserSettings) -> Launch:
-    return Launch([require_node(user).path, os.path.join(_HERE, "node_child", "main.mjs")], _variables(user))
+    command = [require_node(user).path, os.path.join(_HERE, "node_child", "main.mjs")]
+    return Launch("node", command, _variables(user))
 
 
 def python_launch(snapshot: Snapshot, skill: Skill, user: UserSettings) -> Launch:
@@ -47,10 +56,34 @@ def python_launch(snapshot: Snapshot, skill: Skill, user: UserSettings) -> Launc
     }
     interpreter = sys.executable if is_own else chosen.interpreter
     return Launch(
+        "python",
         [interpreter, "-P", "-B", "-u", os.path.join(_HERE, "python_child", "launch.py")],
         {**_variables(user), "CSKILL_PYTHON_SKILL": json.dumps(settings)},
         chosen.problem and f"This ran on the Python that runs cskill, because {chosen.problem}.",
     )
+
+
+def process_start(launch: Launch, plan: Plan, confinement: Confinement) -> Start:
+    """With the request's variables, and under the run's rules."""
+    request, (program, *arguments) = plan.request, launch.command
+    # A version manager picks the program by this folder, as it did for the check.
+    folder = usual_start(plan.snapshot, request.skill)
+    resolved = request.scratch and plan.snapshot.memo(
+        ("past shim", program, folder), lambda: past_shim(program, launch.program, folder, launch.environment)
+    )
+    variables = {**launch.environment, **(resolved.variables if resolved else {}), **request.env}
+    environment = {name: value for name, value in variables.items() if value is not None}
+    environment[VARIABLE] = json.dumps(confinement.rules)
+    if resolved:
+        folders = (os.path.dirname(resolved.command[0]), environment.get("PATH"))
+        environment["PATH"] = os.pathsep.join(filter(None, folders))
+    if confinement.covers_all_processes:
+        preload = f"--require {json.dumps(_PRELOAD, ensure_ascii=False)}"
+        environment["NODE_OPTIONS"] = f"{preload} {environment.get('NODE_OPTIONS', '')}".strip()
+    elif launch.program == "node":
+        arguments = ["--require", _PRELOAD, *arguments]
+    command = [*(resolved.command if resolved else [program]), *arguments]
+    return Start(command, folder, environment, confinement.system_rules)
 
 
 def _installed_folders() -> list[str]:

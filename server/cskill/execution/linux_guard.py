@@ -1,15 +1,22 @@
-"""The guard of `guard.py`, as Linux allows it: `python linux_guard.py PROGRAM ARGUMENT…`.
+"""The guard of `guard.py`, as Linux allows it: `python linux_guard.py RULES PROGRAM ARGUMENT…`.
 
-Orphans become our children, however they were detached, so none can slip away.
+Orphans become our children, however they were detached, so none can slip away. It also puts itself, and
+thereby all of them, under the rules of a confined run.
 
 It starts before every run, and importing `signal` and `threading` would add half to its time. So it has one
 thread, and reads its signals from a file descriptor.
 """
 
 import ctypes
+import marshal
 import os
 import select
 import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from cskill.execution.confinement.linux import LinuxConfinement
+    from cskill.execution.confinement.rules import Rules
 
 _LIFELINE = 0
 _PR_SET_CHILD_SUBREAPER = 36
@@ -18,13 +25,19 @@ _SIGHUP, _SIGINT, _SIGKILL, _SIGTERM = 1, 2, 9, 15
 _SIGNAL_SET_SIZE = _SIGNAL_RECORD_SIZE = 128
 
 
-def _guard(command: list[str]) -> int:
+def _guard(command: list[str], rules: "Rules | None") -> int:
     libc = ctypes.CDLL(None, use_errno=True)
     libc.prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     signals = _divert_signals(libc)
+    confinement = None
+    if rules:
+        sys.path.append(__file__.rsplit("/", 3)[0])
+        from cskill.execution.confinement.linux import LinuxConfinement
+
+        confinement = LinuxConfinement(libc, rules)
     no_input = [(os.POSIX_SPAWN_OPEN, 0, os.devnull, os.O_RDONLY, 0)]
     child = os.posix_spawn(command[0], command, os.environ, file_actions=no_input, setpgroup=0, setsigmask=())
-    status = _wait_for(child, signals)
+    status = _wait_for(child, signals, confinement)
     _kill(-child)
     _end_children()
     return os.waitstatus_to_exitcode(status)
@@ -40,17 +53,20 @@ def _divert_signals(libc: ctypes.CDLL) -> int:
     return descriptor
 
 
-def _wait_for(child: int, signals: int) -> int:
-    watched = [_LIFELINE, signals]
+def _wait_for(child: int, signals: int, confinement: "LinuxConfinement | None") -> int:
+    watched = [_LIFELINE, signals, *(confinement.questions if confinement else ())]
     while True:
         pid, status = os.waitpid(-1, os.WNOHANG)
         if pid == child:
             return status
         if pid:
             continue
-        if _LIFELINE in select.select(watched, [], [])[0]:
+        ready = select.select(watched, [], [])[0]
+        if _LIFELINE in ready:
             watched.remove(_LIFELINE)
             _kill(child)
+        elif confinement and signals not in ready:
+            confinement.answer(child)
         elif _next_signal(signals) in (_SIGHUP, _SIGINT, _SIGTERM):
             _kill(child)
 
@@ -91,9 +107,9 @@ def _children() -> list[int]:
 
 
 def main() -> None:
-    command = sys.argv[1:]
+    rules, *command = sys.argv[1:]
     try:
-        status = _guard(command)
+        status = _guard(command, marshal.loads(bytes.fromhex(rules)))
     except OSError as error:
         os.write(2, f"Cannot start {command[0]}: {error.strerror}.\n".encode(errors="replace"))
         status = 126

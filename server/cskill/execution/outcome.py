@@ -10,7 +10,9 @@ from cskill.contract import Engine
 
 CallKind = Literal["model", "skill", "planner", "step"]
 """A planner is one turn of a planning session, and a step is a tool that it chose."""
-Phase = Literal["descriptor", "setup", "load", "action", "result", "timeout", "cancelled", "crash"]
+Phase = Literal[
+    "descriptor", "setup", "load", "action", "result", "timeout", "cancelled", "crash", "confinement"
+]
 Stream = Literal["stdout", "stderr"]
 
 
@@ -149,6 +151,8 @@ class RunOutcome(NamedTuple):
     turn: int = 1
     """Which turn gave the result or the error."""
     coverage: tuple[Executed, ...] = ()
+    used_network: bool = False
+    """It tried to open a connection that was no model call."""
 
     @property
     def skills_run(self) -> list[str]:
@@ -158,6 +162,11 @@ class RunOutcome(NamedTuple):
     @property
     def ok(self) -> bool:
         return self.error is None
+
+    @property
+    def was_refused(self) -> bool:
+        """It tried to leave its confinement, which no example can expect."""
+        return self.error is not None and self.error.phase == "confinement"
 
     def to_json(self, cwd: str) -> dict[str, Any]:
         return {

@@ -3,15 +3,20 @@
 import asyncio
 import codecs
 import contextlib
+import marshal
 import os
 import secrets
 import socket
 import subprocess
 import sys
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any, cast
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
+from cskill.execution.confinement import seatbelt
 from cskill.execution.outcome import Stream
+
+if TYPE_CHECKING:
+    from cskill.execution.confinement.rules import Rules
 
 CHANNEL_VARIABLE = "CSKILL_CHANNEL"
 """For the child: a file descriptor, or `port:secret` on loopback."""
@@ -26,6 +31,24 @@ _STREAMS: dict[int, Stream] = {1: "stdout", 2: "stderr"}
 Connection = tuple[asyncio.StreamReader, asyncio.StreamWriter]
 
 
+class Start(NamedTuple):
+    command: list[str]
+    cwd: str
+    environment: Mapping[str, str]
+    rules: "Rules | None" = None
+    """For the system to enforce."""
+
+
+def guarded(command: list[str], rules: "Rules | None") -> list[str]:
+    """The command as the process guard runs it."""
+    if CAN_ADOPT:
+        # Adoption needs no installed package, and Python starts sooner without `site` and `json`.
+        packed = marshal.dumps(dict[str, Any](rules) if rules else None).hex()
+        return [sys.executable, "-P", "-E", "-S", "-B", _LINUX_GUARD, packed, *command]
+    confined = seatbelt.confined(command, rules) if rules else command
+    return [sys.executable, "-P", "-E", _GUARD, secrets.token_hex(8), *confined]
+
+
 class ChildProcess(asyncio.SubprocessProtocol):
     def __init__(self, on_output: Callable[[Stream, str], None]) -> None:
         self._on_output = on_output
@@ -35,22 +58,20 @@ class ChildProcess(asyncio.SubprocessProtocol):
         self._exited = asyncio.Event()
         self.status: int | None = None
 
-    async def start(self, command: Sequence[str], cwd: str, environment: Mapping[str, str]) -> Connection:
+    async def start(self, start: Start) -> Connection:
         """Raises `ConnectionError` if the child ends before it connects."""
         if CAN_PASS_SOCKETS:
             ours, theirs = socket.socketpair()
             try:
                 with theirs:
-                    await self._spawn(command, cwd, environment, str(theirs.fileno()), [theirs.fileno()])
+                    await self._spawn(start, str(theirs.fileno()), [theirs.fileno()])
                 return await asyncio.open_connection(sock=ours, limit=MAX_MESSAGE)
             except BaseException:
                 ours.close()
                 raise
-        return await self._start_over_loopback(command, cwd, environment)
+        return await self._start_over_loopback(start)
 
-    async def _start_over_loopback(
-        self, command: Sequence[str], cwd: str, environment: Mapping[str, str]
-    ) -> Connection:
+    async def _start_over_loopback(self, start: Start) -> Connection:
         secret = secrets.token_hex(16)
         connected: asyncio.Future[Connection] = asyncio.get_running_loop().create_future()
 
@@ -65,9 +86,7 @@ class ChildProcess(asyncio.SubprocessProtocol):
         listener = await asyncio.start_server(admit, "127.0.0.1", limit=MAX_MESSAGE)
         exited = asyncio.ensure_future(self._exited.wait())
         try:
-            await self._spawn(
-                command, cwd, environment, f"{listener.sockets[0].getsockname()[1]}:{secret}", []
-            )
+            await self._spawn(start, f"{listener.sockets[0].getsockname()[1]}:{secret}", [])
             awaited: list[asyncio.Future[Any]] = [connected, exited]
             await asyncio.wait(awaited, return_when=asyncio.FIRST_COMPLETED)
         finally:
@@ -77,20 +96,16 @@ class ChildProcess(asyncio.SubprocessProtocol):
             raise ConnectionError
         return connected.result()
 
-    async def _spawn(
-        self, command: Sequence[str], cwd: str, environment: Mapping[str, str], channel: str, fds: list[int]
-    ) -> None:
-        # Adoption needs no installed package, and Python starts sooner without `site`.
-        how = ["-S", _LINUX_GUARD] if CAN_ADOPT else [_GUARD, secrets.token_hex(8)]
+    async def _spawn(self, start: Start, channel: str, fds: list[int]) -> None:
         # A group of its own keeps the terminal's Ctrl+C from the guard and the skill.
         detached = getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0) | getattr(
             subprocess, "CREATE_NO_WINDOW", 0
         )
         starting = asyncio.get_running_loop().subprocess_exec(
             lambda: self,
-            *(sys.executable, "-P", "-E", *how, *command),
-            cwd=cwd,
-            env={**environment, CHANNEL_VARIABLE: channel},
+            *guarded(start.command, start.rules),
+            cwd=start.cwd,
+            env={**start.environment, CHANNEL_VARIABLE: channel},
             pass_fds=fds,
             start_new_session=True,
             creationflags=detached,

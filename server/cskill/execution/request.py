@@ -20,6 +20,18 @@ class NextTurn(NamedTuple):
     """In place of the replies that earlier turns left."""
 
 
+class ScratchBounds(NamedTuple):
+    """The scratch copy to which a run is confined. These are paths of the real disk."""
+
+    base: str
+    writable: Sequence[str]
+    """What the run may change besides."""
+    read_only: Sequence[str]
+    """What lies in the copy only because it could not be linked."""
+    copies: Sequence[tuple[str, str]]
+    """Each original folder, with its copy."""
+
+
 @dataclass(frozen=True)
 class RunRequest:
     skill: Skill
@@ -58,6 +70,8 @@ class RunRequest:
     """For each path from the start folder, what takes its place. Only a scratch copy gets these."""
     files: Mapping[str, str] = field(default_factory=dict)
     """For each such path, or absolute one, the text to write there after the fixtures."""
-    is_in_scratch: bool = False
-    """The paths lie in a scratch copy, so the library may write there."""
+    scratch: ScratchBounds | None = None
+    """The copy in which the paths lie."""
+    network: bool | None = None
+    """Whether connections are allowed. None also allows them, and leaves child processes unwatched."""
     measures_coverage: bool = False

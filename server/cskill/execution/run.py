@@ -12,7 +12,8 @@ from cskill.base.strict_json import parse_json
 from cskill.execution.channel import Params, Refusal
 from cskill.execution.child import Child
 from cskill.execution.child_settings import child_settings
-from cskill.execution.launching import node_launch, python_launch
+from cskill.execution.confinement.report import Confinement
+from cskill.execution.launching import node_launch, process_start, python_launch
 from cskill.execution.loader import Target
 from cskill.execution.model_calls import ModelCalls
 from cskill.execution.outcome import Executed, Failure, InspectorReady
@@ -25,7 +26,6 @@ from cskill.execution.stacks import failure_from
 from cskill.languages.known import language_of
 from cskill.settings.node import node_advice
 from cskill.settings.user import UserSettings
-from cskill.skills.discovery import usual_start
 from cskill.skills.model import Skill
 
 _MAX_NESTING = 200
@@ -51,6 +51,7 @@ class Run:
         models: ModelCalls,
         recorder: Recorder,
         memory: Memory,
+        confinement: Confinement,
     ) -> None:
         self._plan = plan
         self._target = target
@@ -58,6 +59,7 @@ class Run:
         self._models = models
         self._recorder = recorder
         self._memory = memory
+        self._confinement = confinement
         self._children: dict[str, Child] = {}
         self._tasks: list[asyncio.Task[Any]] = []
         self._clock: asyncio.Task[Any] | None = None
@@ -73,7 +75,7 @@ class Run:
             self._start_clock()
             if stop:
                 self._race(self._cancelled(stop))
-            return await self._ending
+            ending = await self._ending
         finally:
             for child in self._children.values():
                 child.stop()
@@ -82,6 +84,13 @@ class Run:
             await asyncio.wait(self._tasks)
             for child in self._children.values():
                 await child.close()
+        return self._or_refusal(ending)
+
+    def _or_refusal(self, ending: Result | Failure) -> Result | Failure:
+        """What was refused counts even if the skill caught the error, and explains whatever followed."""
+        is_cancelled = isinstance(ending, Failure) and ending.phase == "cancelled"
+        refusal = None if is_cancelled else self._confinement.take_refusal()
+        return self._failure(refusal, self._target) if refusal else ending
 
     def _race(self, contender: Coroutine[Any, Any, Result | Failure]) -> None:
         def finish(task: asyncio.Task[Result | Failure]) -> None:
@@ -125,7 +134,7 @@ class Run:
         request = self._plan.request
         ending = await self._take_turn(self._target, request.prompt, self._plan.context)
         planned = list(request.then)
-        while (planned or request.next_turn) and hooks.goes_on(ending):
+        while (planned or request.next_turn) and hooks.goes_on(ending := self._or_refusal(ending)):
             turn = planned.pop(0) if planned else await self._awaited_turn()
             if turn is None:
                 break
@@ -210,13 +219,9 @@ class Run:
             if launch.note:
                 self._recorder.note(launch.note)
             child = self._children[key] = Child(self._recorder, self._memory)
-            # A version manager picks the program by this folder, as it did for the check.
-            folder = usual_start(self._plan.snapshot, self._plan.request.skill)
-            variables = {**launch.environment, **self._plan.request.env}
-            environment = {name: value for name, value in variables.items() if value is not None}
+            start = process_start(launch, self._plan, self._confinement)
             settings = child_settings(self._plan, target, self._user, self._models.replaces_the_librarys)
-            answer = partial(self._answer, child)
-            self._race(child.serve(launch.command, folder, environment, settings, answer, self._notice))
+            self._race(child.serve(start, settings, partial(self._answer, child), self._notice))
         return self._children[key]
 
     def _notice(self, method: str, params: Params) -> None:

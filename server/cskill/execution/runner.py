@@ -5,6 +5,7 @@ import contextlib
 import time
 from collections.abc import Callable
 
+from cskill.execution.confinement.report import Confinement
 from cskill.execution.loader import target_of
 from cskill.execution.model_calls import ModelCalls, ScriptedModel
 from cskill.execution.outcome import Failure, OnEvent, RunOutcome
@@ -48,6 +49,8 @@ async def run_skill(
     is_scripted = request.replies is not None or any(turn.replies is not None for turn in request.then)
     scripted = ScriptedModel(request.replies or ()) if is_scripted else None
     models = ModelCalls(scripted or model, user, plan.choice.runtime, recorder)
+    library = None if models.replaces_the_librarys else plan.choice.library
+    confinement = Confinement(request, library and library.folder)
 
     def outcome_of(ending: Result | Failure) -> RunOutcome:
         return RunOutcome(
@@ -63,6 +66,7 @@ async def run_skill(
             replies=tuple(recorder.replies),
             notes=recorder.notes,
             turn=recorder.turn or 1,
+            used_network=confinement.used_network,
         )
 
     def on_begin(turn: NextTurn) -> None:
@@ -75,8 +79,8 @@ async def run_skill(
     target = target_of(plan.snapshot, request.skill, plan.choice.runtime, user.wording)
     if isinstance(target, Failure):
         return outcome_of(target)
-    with _memory(request, user, plan.scope.start_dir) as memory:
-        run = Run(plan, target, user, models, recorder, memory)
+    with _memory(request, user, plan.scope.start_dir) as memory, confinement:
+        run = Run(plan, target, user, models, recorder, memory, confinement)
         ending = await run.complete(TurnHooks(lambda ended: on_turn(outcome_of(ended)), on_begin), stop)
     recorder.end_open_calls()
     if recorder.listener_error:

@@ -8,6 +8,7 @@ from cskill.files import disk
 from cskill.files.snapshot import Snapshot
 from cskill.languages.node_helper import NodeHelper
 from cskill.settings.node import find_node, node_advice
+from cskill.settings.programs import is_shim
 from cskill.settings.user import UserSettings
 
 _VERSION_FILES = (".node-version", ".nvmrc", ".tool-versions", "mise.toml", ".mise.toml", ".prototools")
@@ -22,7 +23,7 @@ class NodeHelpers:
             node, problem = None, str(error).partition(". ")[0]
         self._advice = node_advice(user)
         self._node = node.path if node else None
-        self._is_shim = self._node is not None and _is_shim(self._node)
+        self._is_shim = self._node is not None and is_shim(self._node, "node")
         self.differ_by_folder = by_folder and self._is_shim
         self._only = NodeHelper(self._node, None if node else problem)
         self._by_place: dict[object, NodeHelper] = {}
@@ -74,15 +75,3 @@ class NodeHelpers:
     @property
     def _all(self) -> list[NodeHelper]:
         return [self._only, *self._by_version.values()]
-
-
-def _is_shim(program: str) -> bool:
-    """Version managers put a script in Node's place, or a link to a program of their own."""
-    real = os.path.realpath(program)
-    if os.path.basename(real) not in ("node", "nodejs", "node.exe") or "volta" in real.lower():
-        return True
-    try:
-        with open(real, "rb") as file:
-            return file.read(2) == b"#!"
-    except OSError:
-        return True

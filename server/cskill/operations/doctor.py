@@ -12,6 +12,7 @@ from cskill import __version__, contract
 from cskill.base.errors import UsageError
 from cskill.base.text import count
 from cskill.contract import Engine
+from cskill.execution.confinement import system_guard
 from cskill.execution.engines import choose_engine
 from cskill.files.snapshot import Snapshot
 from cskill.languages.known import language_of, runtime_for_running
@@ -47,6 +48,7 @@ def examine(
         *_or_problem("node", lambda: _nodes(user, skills)),
         *_tallied([list(_facts_of(snapshot, skill, user, runtime, engine)) for skill in skills]),
         *_or_problem("model", lambda: _model(user, any(find_library(snapshot, skill) for skill in skills))),
+        Fact("guard", system_guard.describe()),
         Fact("user settings", user.file_path + ("" if os.path.isfile(user.file_path) else " (absent)")),
     ]
 

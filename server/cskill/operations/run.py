@@ -30,18 +30,20 @@ def wanted_run(
     example: str | None,
     scratch: bool = False,
     in_place: bool = False,
+    is_saved: bool = False,
 ) -> WantedRun:
     """`options` are fields of the request, None where the user said nothing. Its `cwd` is only a default."""
     snapshot = Snapshot()
     if example is None and not scratch:
-        return WantedRun(
-            RunRequest(skill, **{key: it for key, it in options.items() if it is not None}), False
-        )
+        given = {key: it for key, it in options.items() if it is not None}
+        return WantedRun(RunRequest(skill, **given, network=is_saved or None), False)
     found = read_examples(snapshot, skill)
     # With the file's defaults, a run that is saved is the run that its test will make.
     chosen = found.defaults if example is None else example_named(found.examples, example)
     if example is not None or chosen.start_dir or chosen.working_dir or chosen.fixtures or chosen.files:
         options = options | {"cwd": None}
+    if example is None and is_saved and chosen.network is None:
+        options = options | {"network": True}  # Only so can it be seen whether the example needs it.
     if example is None and options.get("context"):
         options = options | {
             "context": {**Portable(snapshot, skill).meant(chosen.context), **options["context"]}
@@ -63,7 +65,8 @@ async def perform(
 
     def goes_on(outcome: RunOutcome) -> bool:
         written = example.turns[outcome.turn - 1 : outcome.turn] if example else ()
-        is_expected = outcome.ok or any("error" in turn.expected for turn in written)
+        may_fail = any("error" in turn.expected for turn in written) and not outcome.was_refused
+        is_expected = outcome.ok or may_fail
         if is_expected:
             on_turn(outcome)
         return is_expected

@@ -14,14 +14,15 @@ from cskill.files import disk
 from cskill.files.snapshot import Snapshot
 from cskill.files.watching.watcher import Watcher
 from cskill.operations.test import Selection
-from cskill.scratch.blueprint import survey
+from cskill.scratch.survey import survey
+from cskill.settings.user import UserSettings
 from cskill.skills.discovery import agent_for, usual_start
 from cskill.skills.examples import Example, read_examples
 from cskill.skills.model import Skill
 from cskill.testing.affected import ChangedPath, can_affect
+from cskill.testing.needs import needs_of
 from cskill.testing.requests import request_for
 from cskill.testing.results import ExampleResult, SkillResults
-from cskill.testing.scratch_runs import needs_of
 
 _QUIET = 0.1
 """Seconds to wait for the rest of a save."""
@@ -29,8 +30,9 @@ _EDITORS_OWN = re.compile(r"(~|\.sw[a-p]|\.tmp|___jb_\w+___)$|^(\.#|#|4913$|\.DS
 
 
 class TestWatch:
-    def __init__(self, outputs: list[str]) -> None:
+    def __init__(self, outputs: list[str], user: UserSettings) -> None:
         """`outputs` are the files that the test itself writes."""
+        self._user = user
         self._outputs = {os.path.realpath(path) for path in outputs}
         # Output that is sent to a file in the project would start round after round.
         self._logs = {status.st_ino for status in map(os.fstat, (1, 2)) if stat.S_ISREG(status.st_mode)}
@@ -124,11 +126,12 @@ class TestWatch:
             by_start.setdefault(usual_start(snapshot, skill), []).extend(requests)
         folders: set[str] = set()
         for requests in by_start.values():
-            needs = needs_of(snapshot, requests)
+            needs = needs_of(snapshot, requests, self._user)
             given = [
                 path for request in requests for path in (*request.fixtures.values(), *request.attachments)
             ]
-            blueprint = survey(needs._replace(folders=(*needs.folders, *given)))
+            # Packages that a copy holds only for want of a guard are not watched.
+            blueprint = survey(needs._replace(folders=(*needs.folders, *given), has_guard=True))
             project = snapshot.real(needs.project)
             folders |= blueprint.whole | {it for it in blueprint.folders if paths.is_within(it, project)}
             folders |= {os.path.dirname(snapshot.real(path)) for path in given if snapshot.is_file(path)}

@@ -7,6 +7,7 @@ import stat
 import sys
 import threading
 from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
 
 from cskill.base import paths
 from cskill.files import disk
@@ -17,6 +18,7 @@ from cskill.files.writing.atomic_file import refuse_device
 from cskill.scratch.blueprint import Blueprint, Item
 from cskill.scratch.filling import NEVER_READ, copy_file, copy_unlinkable, link
 from cskill.scratch.janitor import remove
+from cskill.scratch.own_folders import is_throwaway, path_meant
 from cskill.scratch.places import Places
 
 _WORTH_WATCHING = 300
@@ -38,6 +40,9 @@ class ScratchCopy:
         self._abandoned = abandoned
         self._stamps: dict[str, _Stamp] = {}
         self._tops = [folder for folder in blueprint.folders if folder == os.path.dirname(folder)]
+        self._tracked = {
+            folder for folder in blueprint.folders if blueprint.read_only.isdisjoint(paths.ancestors(folder))
+        }
         self._suspects: dict[str, bool] = {}
         self._copied_links: dict[str, Item] = {}
         """The folders that stand for links which could not be made. Changes in them are not tracked."""
@@ -47,6 +52,12 @@ class ScratchCopy:
             with contextlib.suppress(OSError):
                 self._inotify = Inotify(sees_mapped_writes=True)
         self._remake(self._tops)
+
+    @property
+    def read_only(self) -> list[str]:
+        """What lies in the copy only because it could not be linked."""
+        unlinked = [path for path, item in self._copied_links.items() if item.kind == "outer link"]
+        return sorted(self.blueprint.read_only | set(unlinked) - set(self.blueprint.writable))
 
     def restore(self) -> None:
         changed = self.changed()
@@ -84,7 +95,7 @@ class ScratchCopy:
             for path in {top, *map(self.places.text_out, below), *self._files_at(top)}:
                 stamp, inside = self._stamp(path), self.places.inside(path)
                 is_file = os.path.isfile(inside) if stamp else path not in self.blueprint.folders
-                if is_file and stamp != self._stamps.get(path):
+                if is_file and stamp != self._stamps.get(path) and not is_throwaway(path):
                     found[path] = stamp
         return found
 
@@ -94,7 +105,7 @@ class ScratchCopy:
             try:
                 if written in fixtures:
                     path = self._cleared(start, written)
-                    _copy_fixture(fixtures[written], path)
+                    self._copy_fixture(fixtures[written], path)
                 if written in files:
                     path = self._cleared(start, written, keeps_folder=True)
                     with open(path, "wb") as file:
@@ -119,14 +130,13 @@ class ScratchCopy:
 
     def _holds(self, inside: str) -> bool:
         real = os.path.realpath(inside)
-        outer = (path for path, item in self._copied_links.items() if item.kind == "outer link")
         return paths.is_within(real, self.places.base) and not any(
-            paths.is_within(real, self.places.inside(path)) for path in outer
+            paths.is_within(real, self.places.inside(path)) for path in self.read_only
         )
 
     def _cleared(self, start: str, written: str, *, keeps_folder: bool = False) -> str:
         refuse_device(written)
-        path = self.places.inside(os.path.normpath(os.path.join(start, written)))
+        path = self.places.inside(path_meant(written, start))
         if not self._holds(os.path.dirname(path)):
             raise ValueError(
                 f"`{written}` leaves the scratch copy: it lies in a folder that is linked, not copied."
@@ -137,6 +147,14 @@ class ScratchCopy:
             remove(path)
         return path
 
+    def _copy_fixture(self, source: str, target: str) -> None:
+        """Links are followed, as one that was kept would lead out of the copy."""
+        if os.path.isdir(source):
+            copy = partial(copy_file, places=self.places)
+            shutil.copytree(source, target, ignore=shutil.ignore_patterns(".git"), copy_function=copy)
+        else:
+            copy_file(source, target, self.places)
+
     def _files_at(self, path: str) -> Iterator[str]:
         for name in self.blueprint.folders.get(path, ()):
             yield paths.join(path, name)
@@ -146,7 +164,7 @@ class ScratchCopy:
         stamp = self._stamp(path)
         if stamp != self._stamps.get(path):
             yield path
-        elif stamp and stat.S_ISDIR(stamp[0]) and path in self.blueprint.folders:
+        elif stamp and stat.S_ISDIR(stamp[0]) and path in self._tracked:
             for name in {*self.blueprint.folders[path], *os.listdir(self.places.inside(path))}:
                 yield from self._differences(paths.join(path, name))
 
@@ -182,12 +200,12 @@ class ScratchCopy:
             os.makedirs(inside, exist_ok=True)
             for name, below in self.blueprint.folders.get(path, {}).items():
                 self._make(paths.join(path, name), below)
-            if self._inotify and not self._inotify.add(inside):
+            if self._inotify and path in self._tracked and not self._inotify.add(inside):
                 self.close()
         else:
             copy = self.places.inside(item.target) if item.kind == "inner link" else None
             if item.kind == "file":
-                copy_file(path, inside)
+                copy_file(path, inside, self.places)
             elif not link(inside, item.target, copy) and item.is_needed:
                 copy_unlinkable(item.target, inside, self._abandoned)
                 if os.path.isdir(inside):
@@ -208,11 +226,3 @@ def can_track_reads(folder: str) -> bool:
 
 def _walk(top: str) -> Iterator[tuple[str, list[str], list[str]]]:
     return iter(()) if disk.type_at(top)[:1] == disk.LINK else os.walk(top)
-
-
-def _copy_fixture(source: str, target: str) -> None:
-    """Links are followed, as one that was kept would lead out of the copy."""
-    if os.path.isdir(source):
-        shutil.copytree(source, target, ignore=shutil.ignore_patterns(".git"))
-    else:
-        shutil.copy2(source, target)

@@ -11,16 +11,30 @@ import threading
 from cskill.base import paths
 from cskill.files import disk
 from cskill.scratch import blueprint
+from cskill.scratch.places import Places
+from cskill.settings.dotenv import is_dotenv
 
 NEVER_READ = 1_000_000_000
 """The access time that a copied file starts with."""
+_WORTH_CLONING = 1 << 20
+_FICLONE = 0x40049409
 
 
-def copy_file(source: str, target: str) -> None:
-    """With its time, by which the library tells stale code."""
+def copy_file(source: str, target: str, places: Places | None = None) -> None:
+    """With its time, by which the library tells stale code. The paths in a `.env` lead into `places`."""
     try:
         status = os.stat(source)
-        shutil.copyfile(source, target)
+        if places and is_dotenv(os.path.basename(target)):
+            with open(source, "rb") as original, open(target, "wb") as copy:
+                text = places.text_in(original.read().decode(errors="surrogateescape"))
+                copy.write(text.encode(errors="surrogateescape"))
+        elif status.st_size < _WORTH_CLONING:
+            shutil.copyfile(source, target)
+        elif not _clone(source, target):
+            # A full disk would harm other programs too.
+            if shutil.disk_usage(os.path.dirname(target)).free < status.st_size * 1.1:
+                raise OSError(errno.ENOSPC, f"there is no room for {source}")
+            shutil.copyfile(source, target)
     except (FileNotFoundError, PermissionError):
         if isinstance(disk.read(source)[0], bytes):
             raise  # The fault is the target's, as when its path is too long for Windows.
@@ -28,6 +42,20 @@ def copy_file(source: str, target: str) -> None:
     os.utime(target, ns=(NEVER_READ, status.st_mtime_ns))
     with contextlib.suppress(PermissionError):  # A disk without links often has no modes either.
         os.chmod(target, stat.S_IMODE(status.st_mode))
+
+
+def _clone(source: str, target: str) -> bool:
+    """A clone takes no time and no room until it is written."""
+    if sys.platform == "linux":
+        import fcntl
+
+        with open(source, "rb") as original, open(target, "wb") as copy, contextlib.suppress(OSError):
+            return fcntl.ioctl(copy, _FICLONE, original.fileno()) == 0
+    elif sys.platform == "darwin":
+        import ctypes
+
+        return bool(ctypes.CDLL(None).clonefile(os.fsencode(source), os.fsencode(target), 0) == 0)
+    return False
 
 
 def copy_unlinkable(original: str, path: str, abandoned: threading.Event) -> None:

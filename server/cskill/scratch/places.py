@@ -22,6 +22,7 @@ class Places:
         A path in one of the `aliases` leads to the copy of its real path.
         """
         self.base = base
+        self.copied = copied
         self._aliases = aliases or {}
         flags = re.IGNORECASE if _IS_WINDOWS else re.NOFLAG
         spellings = {spelt for top in copied for spelt in (top, _as_in_url(top))}

@@ -15,8 +15,9 @@ from typing import Self, TypeVar
 from cskill.base.errors import UsageError
 from cskill.files.busy import when_free
 from cskill.scratch import janitor
-from cskill.scratch.blueprint import Blueprint, Needs, survey
+from cskill.scratch.blueprint import Blueprint, Needs
 from cskill.scratch.copy import ScratchCopy, can_track_reads
+from cskill.scratch.survey import survey
 
 T = TypeVar("T")
 
@@ -118,5 +119,5 @@ class ScratchPool:
         except OSError as error:
             raise UsageError(
                 f"Cannot make a scratch copy in {tempfile.gettempdir()}: {error.strerror}. "
-                "TMPDIR chooses another place, and `[test] shared` in cskill.toml leaves folders out."
+                "TMPDIR chooses another place, and `[test] shared` in cskill.toml links a folder instead."
             ) from None

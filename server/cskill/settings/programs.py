@@ -1,6 +1,7 @@
 """Finds a program that a setting names."""
 
 import os
+import re
 
 from cskill.settings.user import UserSettings
 
@@ -15,3 +16,15 @@ def find_program(name: str, user: UserSettings) -> str | None:
     suffixes = (".exe", ".cmd", "") if os.name == "nt" else ("",)
     programs = (candidate + suffix for candidate in candidates for suffix in suffixes)
     return next((path for path in programs if os.path.isfile(path) and os.access(path, os.X_OK)), None)
+
+
+def is_shim(program: str, name: str) -> bool:
+    """Version managers put a script in a program's place, or a link to a program of their own."""
+    real = os.path.realpath(program)
+    if not re.fullmatch(rf"{name}(js|[\d.]*t?)(\.exe)?", os.path.basename(real)) or "volta" in real.lower():
+        return True
+    try:
+        with open(real, "rb") as file:
+            return file.read(2) == b"#!"
+    except OSError:
+        return True

@@ -69,11 +69,13 @@ class ProjectSettings(NamedTuple):
     host_imports: tuple[str, ...] = ()
     """Patterns of the imports that the host supplies."""
     host_setup: tuple[str, ...] = ()
-    """The modules that do the host's part before a run. These and the next two are absolute paths."""
+    """The modules that do the host's part before a run. These and the next four are absolute paths."""
     skill_roots: tuple[str, ...] = ()
     """Folders that the host registers, besides `skills/`."""
     shared: tuple[str, ...] = ()
-    """What a scratch copy links rather than copies."""
+    """What a scratch copy links rather than copies, and may only read."""
+    writable: tuple[str, ...] = ()
+    """What a run in a scratch copy may really change."""
     guides: tuple[str, ...] = ()
     """The files of conventions that go into every prompt."""
     skill_hosts: tuple[str, ...] = ()
@@ -174,6 +176,7 @@ class _SettingsReader:
         folder = os.path.dirname(path)
         if isinstance(table.get("host-setup"), str):
             table = table | {"host-setup": [table["host-setup"]]}
+        test = self._section(table, "test", ("shared", "writable"))
         return ProjectSettings(
             path=path,
             runtime=self._choice(table, "runtime", RUNTIMES),
@@ -183,7 +186,8 @@ class _SettingsReader:
             host_imports=self._strings(table, "host-imports"),
             host_setup=self._paths(table, "host-setup", folder),
             skill_roots=self._paths(table, "skill-roots", folder),
-            shared=self._paths(self._section(table, "test", ("shared",)), "shared", folder),
+            shared=self._paths(test, "shared", folder, may_be_at_home=True),
+            writable=self._paths(test, "writable", folder, may_be_at_home=True),
             guides=self._paths(self._section(table, "generate", ("guides",)), "guides", folder),
             skill_hosts=self._choices(table, "skill-hosts", tuple(AGENT_HOSTS)),
             rules=self._levels(table, "rules"),
@@ -216,11 +220,15 @@ class _SettingsReader:
         self._complain(key, f'`{key}` must be a list of strings, such as ["a", "b"].')
         return ()
 
-    def _paths(self, parent: dict[str, Any], key: str, folder: str) -> tuple[str, ...]:
+    def _paths(
+        self, parent: dict[str, Any], key: str, folder: str, *, may_be_at_home: bool = False
+    ) -> tuple[str, ...]:
         written = self._strings(parent, key)
         if not all(path.strip() and "\0" not in path for path in written):
             self._complain(key, f"`{key}` must hold paths, relative to this file.")
             return ()
+        if may_be_at_home:
+            written = tuple(os.path.expanduser(it) if it.split("/")[0] == "~" else it for it in written)
         return tuple(os.path.normpath(os.path.join(folder, path)) for path in written)
 
     def _section(self, parent: dict[str, Any], name: str, keys: tuple[str, ...]) -> dict[str, Any]:

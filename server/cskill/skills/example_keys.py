@@ -120,6 +120,12 @@ def _error(value: Any) -> str | bool:
     return value
 
 
+def _flag(value: Any) -> bool:
+    if not isinstance(value, bool):
+        raise ValueError("must be true or false, without quotes")
+    return value
+
+
 def _seconds(value: Any) -> float:
     if type(value) not in (int, float) or not 0 < value < 1e9:
         raise ValueError("must be a positive number of seconds")
@@ -264,6 +270,7 @@ _SURROUNDINGS = {
         _by_path(_text, '{ "data/a.md" = "text" }'), "For each path, the text to write after the fixtures."
     ),
     "env": ExampleKey(_variables, "Environment variables. `false` unsets one."),
+    "network": ExampleKey(_flag, "`true` lets the skill open connections. Model calls work without it."),
     "now": ExampleKey(_moment, "What the skill's clock says. Timers still run."),
     "runtime": ExampleKey(_choice(RUNTIMES), "The version of the library whose arguments to pass."),
     "engine": ExampleKey(_choice(contract.ENGINES), "What runs the skill."),

@@ -54,6 +54,7 @@ class Example(NamedTuple):
     files: Mapping[str, str] = {}
     env: Mapping[str, str | None] = {}
     now: float | None = None
+    network: bool | None = None
     then: tuple[Turn, ...] = ()
     number: int = 0
     """Its place among the file's examples, the malformed ones included."""

@@ -1,6 +1,7 @@
 """Turns a parsed `examples.toml` into examples, and names each mistake where it stands."""
 
 import os
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -168,7 +169,8 @@ class ExamplesReader:
         for key in keys:
             for written in values[key]:
                 path = os.path.normpath(os.path.join(start, written))
-                if not (paths.is_within(path, start) or paths.is_within(path, project)):
+                is_inside = paths.is_within(path, start) or paths.is_within(path, project)
+                if not is_inside or (written.startswith("~/") and ".." in re.split(r"[/\\]", written)):
                     message = f"`{key}` has `{written}`, which leaves the scratch copy of the project."
                     self._complain(message, (*place, key, written))
                 elif paths.is_within(skill.folder, path) and key != "files_after":

@@ -9,6 +9,7 @@ from cskill.execution.request import RunRequest
 from cskill.execution.runner import run_skill
 from cskill.llm.model import Model
 from cskill.scratch.copy import ScratchCopy
+from cskill.scratch.own_folders import HOME, path_meant
 from cskill.settings.user import UserSettings
 from cskill.skills.examples import Example
 from cskill.testing.expectations import Mismatch, file_state, find_mismatch
@@ -37,19 +38,20 @@ async def run_example(
     on_event: OnEvent | None,
 ) -> ExampleResult:
     example, request = job.example, job.request
+    home = HOME if copy else os.path.expanduser("~")
     turns: list[TurnResult] = []
 
     def judge(outcome: RunOutcome) -> bool:
         expected = job.portable.expectations(example.turns[outcome.turn - 1].expected)
         files = {
-            path: file_state(os.path.normpath(os.path.join(job.start, path)), copy.places if copy else None)
+            path: file_state(path_meant(path, job.start, home), copy.places if copy else None)
             for path in expected.get("files_after", ())
         }
         # The last turn that was taken comes here twice: as it ends, and when the run has ended.
         turns[outcome.turn - 1 :] = [
             TurnResult(expected, outcome, files, find_mismatch(expected, outcome, files))
         ]
-        return outcome.ok or "error" in expected
+        return outcome.ok or ("error" in expected and not outcome.was_refused)
 
     try:
         furnish(copy, request, job.start) if copy else prepare_in_place(request)

@@ -47,7 +47,7 @@ def find_mismatch(
     expected: Mapping[str, Any], outcome: RunOutcome, files: Mapping[str, FileState]
 ) -> Mismatch | None:
     """The first of them. `files` has the paths of `files_after`."""
-    if outcome.error and "error" not in expected:
+    if outcome.error and ("error" not in expected or outcome.was_refused):
         wanted = next(iter(expected.values()), "a result")
         who = "set-up failed" if outcome.error.phase == "setup" else "skill failed"
         return Mismatch(

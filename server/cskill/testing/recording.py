@@ -14,14 +14,15 @@ from cskill.execution.outcome import RunOutcome
 from cskill.execution.request import NextTurn, RunRequest
 from cskill.files.snapshot import Snapshot
 from cskill.files.writing.locks import locked
+from cskill.scratch.own_folders import HOME, path_shown
 from cskill.settings.user import UserSettings
 from cskill.skills.discovery import project_root, usual_start
 from cskill.skills.example_keys import FINAL_ANSWER, OF_RESULT, TURN_KEYS
 from cskill.skills.examples import Example, Examples, read_examples
 from cskill.testing.examples_editor import ExamplesEditor, as_comment, assign, fits_toml, json_text, plain
 from cskill.testing.expectations import FileState, as_text, file_mismatch, mismatch_of, parsed_if_json
+from cskill.testing.needs import start_of
 from cskill.testing.requests import Portable, request_for
-from cskill.testing.scratch_runs import start_of
 from cskill.testing.unstable import HIDDEN, Secrets, changing_values
 
 _LONGEST_FILE = 4000
@@ -124,7 +125,9 @@ def _each_turn(
         calls = tuple(call for call in outcome.calls if max(call.turn, 1) == outcome.turn)
         yield _Recording(
             dataclasses.replace(request, prompt=turn.prompt, context=turn.context),
-            outcome._replace(calls=calls, replies=outcome.replies[asked:]),
+            outcome._replace(
+                calls=calls, replies=outcome.replies[asked:], used_network=outcomes[-1].used_network
+            ),
             files if outcome is outcomes[-1] else {},
             base,
             user,
@@ -173,7 +176,9 @@ class _Recording:
         start = self._snapshot.real(start_of(self._snapshot, request))
         project = self._snapshot.real(project_root(self._snapshot, request.skill))
         self._files = {
-            paths.relative(path, start): files[path] for path in files if paths.is_within(path, project)
+            path_shown(path, start): files[path]
+            for path in files
+            if paths.is_within(path, project) or paths.is_within(path, HOME)
         }
         self._given = [request.prompt, dict(request.context), outcome.replies, dict(request.files)]
         self._produced = [outcome.error.message if outcome.error else outcome.result, self._files]
@@ -248,6 +253,7 @@ class _Recording:
             "now": request.now != usual.now
             and request.now is not None
             and datetime.fromtimestamp(request.now, UTC),
+            "network": self._outcome.used_network and not base.network,
             "runtime": request.runtime != base.runtime and request.runtime,
             "engine": request.engine != base.engine and request.engine,
             "model": request.model_name != base.model and request.model_name,

@@ -72,6 +72,7 @@ def request_for(snapshot: Snapshot, skill: Skill, example: Example, **options: A
         "files": meant(example.files),
         "env": meant(example.env),
         "now": example.now,
+        "network": bool(example.network),
         "then": [
             meant(NextTurn(turn.prompt, turn.context, turn.skill, turn.replies)) for turn in example.then
         ],

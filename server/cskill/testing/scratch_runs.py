@@ -3,57 +3,30 @@
 import asyncio
 import contextlib
 import os
-from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
-from cskill import contract
-from cskill.base import paths
 from cskill.base.errors import UsageError
+from cskill.base.text import first_of
 from cskill.execution.outcome import Event, InspectorReady, OnEvent, Output, RunOutcome, Stream
-from cskill.execution.request import NextTurn, RunRequest
+from cskill.execution.request import NextTurn, RunRequest, ScratchBounds
 from cskill.execution.runner import OnTurn, run_skill
 from cskill.execution.sessions import stored_session
 from cskill.files.snapshot import Snapshot
 from cskill.llm.model import Model
-from cskill.scratch.blueprint import Needs
+from cskill.scratch import own_folders
 from cskill.scratch.copy import ScratchCopy
 from cskill.scratch.places import Places, with_each_text
 from cskill.scratch.pool import ScratchPool
-from cskill.settings.project import project_settings
 from cskill.settings.user import UserSettings
-from cskill.skills.discovery import outermost_root, usual_start
 from cskill.testing.expectations import FileState, file_state
+from cskill.testing.needs import needs_of, start_of
 
 
 class ScratchRun(NamedTuple):
     outcome: RunOutcome
     files: dict[str, FileState]
     """What became of each file that the run changed, by real path."""
-
-
-def needs_of(snapshot: Snapshot, requests: Iterable[RunRequest]) -> Needs:
-    """One copy for runs that share a project."""
-    skills, folders, modules, shared = (dict[str, None]() for _ in range(4))
-    new_code, project = dict[str, str](), ""
-    for request in requests:
-        skill, start = request.skill, start_of(snapshot, request)
-        settings, project = project_settings(snapshot, skill.folder), outermost_root(snapshot, skill)
-        written = {os.path.normpath(os.path.join(start, path)): text for path, text in request.files.items()}
-        replaced = [os.path.normpath(os.path.join(start, path)) for path in request.fixtures]
-        outside = [path for path in (*written, *replaced) if not paths.is_within(path, start)]
-        skills |= dict.fromkeys((skill.folder, *settings.skill_roots))
-        folders |= dict.fromkeys((usual_start(snapshot, skill), start, request.cwd or start, *outside))
-        modules |= dict.fromkeys(settings.host_setup if request.setup is None else request.setup)
-        shared |= dict.fromkeys(settings.shared)
-        new_code |= {path: text for path, text in written.items() if path.endswith(contract.CODE_SUFFIXES)}
-    return Needs(
-        project, tuple(skills), tuple(folders), tuple(modules), tuple(new_code.items()), tuple(shared)
-    )
-
-
-def start_of(snapshot: Snapshot, request: RunRequest) -> str:
-    return request.start_dir or usual_start(snapshot, request.skill)
 
 
 def furnish(copy: ScratchCopy, request: RunRequest, start: str) -> None:
@@ -79,7 +52,7 @@ async def run_in_scratch(
     snapshot = Snapshot()
     start = start_of(snapshot, request)
     with ScratchPool() as pool, contextlib.ExitStack() as session:
-        copy = await pool.borrow(needs_of(snapshot, [request]))
+        copy = await pool.borrow(needs_of(snapshot, [request], user))
         try:
             furnish(copy, request, start)
         except ValueError as error:
@@ -113,11 +86,14 @@ async def run_in_copy(
     def outside(outcome: RunOutcome) -> RunOutcome:
         coverage = tuple(file._replace(path=places.text_out(file.path)) for file in outcome.coverage)
         mapped: RunOutcome = with_each_text(outcome._replace(coverage=()), places.text_out)
-        return mapped._replace(coverage=coverage, notes=(*mapped.notes, *copy.blueprint.notes))
+        notes, too_large = [*mapped.notes, *copy.blueprint.notes], copy.blueprint.too_large
+        if too_large and mapped.was_refused:
+            notes.append(f"Too large to copy, and so only linked to be read: {first_of(too_large, 3)}.")
+        return mapped._replace(coverage=coverage, notes=tuple(notes))
 
     try:
         outcome = await run_skill(
-            _inside(request, places, user),
+            _inside(request, copy, user),
             user=user,
             model=model,
             on_event=events,
@@ -132,9 +108,10 @@ async def run_in_copy(
     return outside(outcome)
 
 
-def _inside(request: RunRequest, places: Places, user: UserSettings) -> RunRequest:
+def _inside(request: RunRequest, copy: ScratchCopy, user: UserSettings) -> RunRequest:
     """A path of the project may come in any text, and a skill may write to it."""
-    inherited = {name: places.text_in(value) for name, value in user.environment.items() if name != "PATH"}
+    places = copy.places
+    inherited = {name: places.text_in(value) for name, value in user.environment.items()}
     moved = {name: value for name, value in inherited.items() if value != user.environment[name]}
     texts = ("prompt", "replies", "attachments", "then")
 
@@ -151,8 +128,18 @@ def _inside(request: RunRequest, places: Places, user: UserSettings) -> RunReque
         cwd=request.cwd and places.inside(request.cwd),
         setup=request.setup and [places.inside(path) for path in request.setup],
         context=with_each_text(dict(request.context), places.text_in),
-        env=moved | with_each_text(dict(request.env), places.text_in),
-        is_in_scratch=True,
+        env={
+            **moved,
+            **own_folders.variables(places, user.environment),
+            **with_each_text(dict(request.env), places.text_in),
+        },
+        scratch=ScratchBounds(
+            base=places.base,
+            writable=copy.blueprint.writable,
+            read_only=[places.inside(path) for path in copy.read_only],
+            copies=[(path, places.inside(path)) for path in copy.blueprint.copied],
+        ),
+        network=bool(request.network),
         next_turn=next_turn if request.next_turn else None,
         **{name: with_each_text(getattr(request, name), places.text_in) for name in texts},
     )

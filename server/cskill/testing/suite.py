@@ -13,6 +13,7 @@ from cskill.execution.outcome import Event, OnEvent
 from cskill.files.snapshot import Snapshot
 from cskill.llm.model import Model
 from cskill.scratch.blueprint import Needs
+from cskill.scratch.own_folders import path_meant
 from cskill.scratch.pool import ScratchPool
 from cskill.settings.project import project_settings
 from cskill.settings.user import UserSettings
@@ -20,9 +21,9 @@ from cskill.skills.discovery import usual_start
 from cskill.skills.examples import Example, ExampleProblem, read_examples
 from cskill.skills.model import Skill
 from cskill.testing.example_run import CannotRun, ExampleJob, run_example
+from cskill.testing.needs import needs_of, start_of
 from cskill.testing.requests import Portable, example_named, request_for
 from cskill.testing.results import ExampleResult, SkillResults
-from cskill.testing.scratch_runs import needs_of, start_of
 
 _MOST_JOBS = 16
 
@@ -83,7 +84,7 @@ class Suite:
             key = usual_start(self._snapshot, skill), project_settings(self._snapshot, skill.folder).path
             by_start.setdefault(key, []).append(slot)
         for slots in by_start.values():
-            needs = needs_of(self._snapshot, (slot.job.request for slot in slots))
+            needs = needs_of(self._snapshot, (slot.job.request for slot in slots), user)
             for slot in slots:
                 slot.needs = needs
 
@@ -94,9 +95,8 @@ class Suite:
     async def run(self, listeners: Listeners | None = None) -> list[SkillResults]:
         self._listeners = listeners or self._listeners
         pending = (slot for slot in self._slots for _ in range(self._options.repeat))
-        # In place, examples share their files.
-        jobs = self._options.jobs or (1 if self._options.in_place else min(_cores(), _MOST_JOBS))
         with ScratchPool(tracks_reads=self._options.tracks_reads) as pool:
+            jobs = self._options.jobs or await self._usual_jobs(pool)
             try:
                 async with asyncio.TaskGroup() as workers:
                     for _ in range(min(jobs, self.run_count)):
@@ -104,6 +104,12 @@ class Suite:
             except ExceptionGroup as failures:
                 raise failures.exceptions[0] from None
         return list(self._results.values())
+
+    async def _usual_jobs(self, pool: ScratchPool) -> int:
+        """In place, examples share their files. Otherwise each job needs a copy."""
+        needs = dict.fromkeys(slot.needs for slot in self._slots)
+        affordable = [(await pool.blueprint(it)).affordable_copies if it else 1 for it in needs]
+        return min(_cores(), _MOST_JOBS, *affordable)
 
     def _jobs(self, skill: Skill, names: Collection[str] | None) -> Iterator[ExampleJob]:
         snapshot, options = self._snapshot, self._options
@@ -167,9 +173,7 @@ class Suite:
             raise
         if pool.tracks_reads:
             request, start = slot.job.request, os.path.realpath(slot.job.start)
-            replaced = {
-                os.path.normpath(os.path.join(start, it)) for it in (*request.fixtures, *request.files)
-            }
+            replaced = {path_meant(it, start) for it in (*request.fixtures, *request.files)}
             used = (path for path in copy.changed() if replaced.isdisjoint(paths.ancestors(path)))
             result = result._replace(used=frozenset(used))
         has_kept = any(isinstance(ended, ExampleResult) and ended.kept for ended in slot.ended)

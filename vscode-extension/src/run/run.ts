@@ -40,6 +40,7 @@ export function verdict({ error }: RunReply): string {
     result: "Returned an unusable result",
     timeout: "Timed out",
     cancelled: "Cancelled",
+    confinement: "Tried to leave its scratch copy",
     crash: "Crashed",
   };
   return error ? (phases[error.phase] ?? "Failed") : "Finished";

@@ -21,6 +21,8 @@ async function start(settings) {
         await giveUp(`Node ${process.versions.node} is too old.`);
     }
     process.chdir(settings.cwd);
+    // In a scratch copy, modules are known by their paths there.
+    settings.library &&= process.getBuiltinModule('node:fs').realpathSync(settings.library);
     if (settings.now !== null) (await import('./clock.mjs')).stopClock(settings.now * 1000);
     if (settings.ploinky) await (await import('./interception.mjs')).intercept(settings);
     if (settings.measuresCoverage) await (await import('./coverage.mjs')).startCounting();

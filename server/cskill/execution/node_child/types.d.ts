@@ -35,6 +35,18 @@ export interface Settings {
     useScratch: string;
 }
 
+/** `confinement/rules.py` explains these two. */
+export interface Rules {
+    writable: string[] | null;
+    readOnly: string[];
+    devices: string;
+    network: boolean;
+    modelClient: string | null;
+    copies: [string, string][];
+    report: string;
+}
+export type Effect = 'write' | 'alter' | 'create' | 'remove' | 'replace';
+
 /** One version of the library. */
 export interface Profile {
     agentClass: string;

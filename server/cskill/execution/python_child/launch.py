@@ -1,7 +1,7 @@
 """Starts the Python process of one skill, in whichever environment the skill uses.
 
 It is a script because `multiprocessing` runs the main script again in each process that it spawns. That is
-how those processes come to find the skill's package.
+how those processes come to find the skill's package, and to be confined.
 """
 
 import json
@@ -17,11 +17,16 @@ import cskill  # noqa: E402, F401
 del sys.path[0]
 sys.path += [folder for folder in _SETTINGS["fallback"] if folder not in sys.path]
 
+from cskill.execution.python_child.confinement import confine  # noqa: E402
 from cskill.execution.python_child.importer import Importer  # noqa: E402
 
-_IMPORTER = Importer(_SETTINGS["package"])
-
 if __name__ == "__main__":
+    from cskill.execution.python_child.channel import ChildChannel
     from cskill.execution.python_child.main import main
 
-    main(_IMPORTER)
+    _CHANNEL = ChildChannel()  # On Windows it is a connection, which would be refused later.
+    confine()
+    main(_CHANNEL, Importer(_SETTINGS["package"]))
+else:
+    confine()
+    Importer(_SETTINGS["package"])

@@ -11,6 +11,7 @@ from typing import Any
 
 from cskill.execution.python_child.agents import AttributeDict, CallError, Signal, Surroundings, agents_for
 from cskill.execution.python_child.channel import ChildChannel, Params
+from cskill.execution.python_child.frames import frame_at, frames_of
 from cskill.execution.python_child.importer import Importer, as_the_author_knows_it
 
 
@@ -131,10 +132,7 @@ def _failure(phase: str, message: str, name: str | None = None, frames: list[Par
 
 
 def _failure_from(error: BaseException, phase: str) -> Params:
-    frames = [
-        _frame(frame.filename, frame.lineno, frame.colno or 0, frame.name)
-        for frame in reversed(traceback.extract_tb(error.__traceback__))
-    ]
+    frames = frames_of(traceback.extract_tb(error.__traceback__))
     if isinstance(error, CallError) and error.origin:
         return {"failure": error.origin | {"phase": phase, "frames": error.origin["frames"] + frames}}
     if isinstance(error, SystemExit):
@@ -144,13 +142,9 @@ def _failure_from(error: BaseException, phase: str) -> Params:
     message = str(error)
     if isinstance(error, SyntaxError) and error.filename:
         before = (error.text or "")[: (error.offset or 1) - 1]
-        frames.insert(0, _frame(error.filename, error.lineno, len(before.encode(errors="replace")), None))
+        frames.insert(0, frame_at(error.filename, error.lineno, len(before.encode(errors="replace")), None))
         message = error.msg
     return _failure(phase, as_the_author_knows_it(message), type(error).__name__, frames)
-
-
-def _frame(path: str, line: int | None, column: int, function: str | None) -> Params:
-    return {"path": path, "line": (line or 1) - 1, "column": column, "function": function}
 
 
 def _serve(
@@ -177,9 +171,9 @@ def _serve(
         os._exit(1)  # The run is over, or gone.
 
 
-def main(importer: Importer) -> None:
+def main(channel: ChildChannel, importer: Importer) -> None:
     """The skill that was asked for has the main thread, which `signal` and some libraries need."""
     work: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
-    threading.Thread(target=_serve, args=(ChildChannel(), importer, work), daemon=True).start()
+    threading.Thread(target=_serve, args=(channel, importer, work), daemon=True).start()
     while True:
         work.get()()

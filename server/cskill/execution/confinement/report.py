@@ -1,0 +1,94 @@
+"""One run's confinement, as the run sees it: the rules that it hands out, and the report that comes back."""
+
+import contextlib
+import json
+import os
+import tempfile
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
+
+from cskill import contract
+from cskill.base import paths
+from cskill.base.text import first_of
+from cskill.execution.channel import Params
+from cskill.execution.confinement import system_guard
+from cskill.execution.confinement.rules import DEVICES
+from cskill.execution.request import RunRequest
+
+if TYPE_CHECKING:
+    from cskill.execution.confinement.rules import Rules
+
+_MOST_NAMED = 3
+
+
+class _Attempt(NamedTuple):
+    kind: str
+    target: str
+    frames: list[Any]
+
+
+class Confinement:
+    def __init__(self, request: RunRequest, model_library: str | None) -> None:
+        """`model_library` is the library's folder, if it calls models by itself."""
+        scratch = request.scratch
+        folder = os.path.dirname(scratch.base) if scratch else os.path.realpath(tempfile.gettempdir())
+        report = os.path.join(folder, f"cskill-report-{os.urandom(16).hex()}")
+        self.rules: Rules = {
+            "writable": [scratch.base, report, *scratch.writable] if scratch else None,
+            "readOnly": list(scratch.read_only) if scratch else [],
+            "devices": DEVICES,
+            "network": request.network is not False,
+            "modelClient": model_library and paths.join(model_library, contract.MODEL_CLIENT),
+            "copies": list(scratch.copies) if scratch else [],
+            "report": report,
+        }
+        self.covers_all_processes = scratch is not None or request.network is not None
+        """A plain run is only asked whether it connects, and its processes are left as in production."""
+        self._attempts: list[_Attempt] = []
+        self._told = 0
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._read()
+        with contextlib.suppress(OSError):
+            os.remove(self.rules["report"])
+
+    @property
+    def system_rules(self) -> "Rules | None":
+        return self.rules if self.covers_all_processes and system_guard.has_system_guard() else None
+
+    @property
+    def used_network(self) -> bool:
+        self._read()
+        return any(attempt.kind == "connect" for attempt in self._attempts)
+
+    def take_refusal(self) -> Params | None:
+        """What has been refused since the last call, as a child would report a failure."""
+        self._read()
+        new, self._told = self._attempts[self._told :], len(self._attempts)
+        refused = [it for it in new if it.kind == "write" or not self.rules["network"]]
+        if not refused:
+            return None
+        writes, connections = (
+            first_of(list(dict.fromkeys(it.target for it in refused if it.kind == kind)), _MOST_NAMED)
+            for kind in ("write", "connect")
+        )
+        sentences = [
+            writes
+            and f"The skill tried to change {writes}, outside its scratch copy. That was refused. To let it "
+            "change the real thing, list the path under `[test] writable` in cskill.toml.",
+            connections
+            and f"The skill tried to connect to {connections}. That was refused. To allow it, put "
+            f"`network = true` in the example, or under `[defaults]` in {contract.EXAMPLES}.",
+        ]
+        message = " ".join(filter(None, sentences))
+        return {"phase": "confinement", "name": None, "message": message, "frames": refused[0].frames}
+
+    def _read(self) -> None:
+        with contextlib.suppress(FileNotFoundError), open(self.rules["report"], "rb") as report:
+            self._attempts = []
+            for line in report:
+                # A process may be in the middle of a line.
+                with contextlib.suppress(ValueError, TypeError):
+                    self._attempts.append(_Attempt(**json.loads(line)))

@@ -1,0 +1,23 @@
+"""Has macOS refuse writes and connections to a command, and to all that it starts."""
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from cskill.execution.confinement.rules import Rules
+
+PROGRAM = "/usr/bin/sandbox-exec"
+_DEVICES = r"^/dev/(null|zero|u?random|tty|ptmx|dtracehelper|stdout|stderr|fd/[0-9]+|ttys[0-9]+)$"
+
+
+def confined(command: list[str], rules: "Rules") -> list[str]:
+    """Paths go in as parameters, so that none needs quoting."""
+    writable = rules["writable"] or []
+    places = "".join(f' (subpath (param "P{number}"))' for number in range(len(writable)))
+    profile = "(version 1) (allow default)"
+    if writable:
+        profile += f' (deny file-write*) (allow file-write* (regex #"{_DEVICES}"){places})'
+    if not rules["network"] and not rules["modelClient"]:
+        profile += " (deny network-outbound)"
+        profile += f' (allow network-outbound (literal "/private/var/run/syslog"){places})'
+    parameters = (part for number, path in enumerate(writable) for part in ("-D", f"P{number}={path}"))
+    return [PROGRAM, *parameters, "-p", profile, *command]
