@@ -9,15 +9,28 @@ from cskill.codegen.outcome import GenerationOutcome, Progress
 from cskill.codegen.reply import CUT_OFF, Unusable
 from cskill.llm.http_model import DEFAULT_CONCURRENCY, HttpModel
 from cskill.llm.model import EmptyReply, Message, Model
+from cskill.secrets.masks import Masks
 
 _SECONDS_BETWEEN_REPORTS = 0.5
+_ON_PLACEHOLDERS = (
+    "A mark of the form <secret-N> stands for a value that is hidden from you. Where the skill's own files "
+    "have one, copy it exactly. Any other hidden value must be imported, or read from the environment."
+)
+
+
+def without_secrets(messages: Sequence[Message], masks: Masks) -> list[Message]:
+    texts = masks.masked([message.content for message in messages])
+    if texts != [message.content for message in messages]:
+        texts[0] += f"\n\n{_ON_PLACEHOLDERS}"
+    return [message._replace(content=text) for message, text in zip(messages, texts, strict=True)]
 
 
 class Asker:
     def __init__(
-        self, model: Model, outcome: GenerationOutcome, on_progress: Callable[[Progress], None]
+        self, model: Model, masks: Masks, outcome: GenerationOutcome, on_progress: Callable[[Progress], None]
     ) -> None:
         self._model = model
+        self._masks = masks
         self._outcome = outcome
         self._on_progress = on_progress
         self._http = model if isinstance(model, HttpModel) else None
@@ -31,7 +44,7 @@ class Asker:
         if self._http:
             model = replace(self._http, on_status=self._reporter(asking))
             self._outcome.note(*filter(None, [self._http.endpoint.caution]))
-        limit = self._raised_limits.get(asking.target)
+        limit, messages = self._raised_limits.get(asking.target), without_secrets(messages, self._masks)
         async with self._turn:
             cost.calls += 1
             self._on_progress(asking)
@@ -42,10 +55,19 @@ class Asker:
         cost.input_tokens += reply.input_tokens
         cost.output_tokens += reply.output_tokens
         if not reply.cut_off:
-            return reply.text
+            return self._masks.unmasked(reply.text)
         if limit := limit or (self._http.max_tokens if self._http else None):
             self._raised_limits[asking.target] = 2 * limit
         return CUT_OFF
+
+    def unless_masked(self, extracted: str | Unusable) -> str | Unusable:
+        """For what was taken from a reply, which is of no use with a placeholder in it."""
+        if isinstance(extracted, str) and (placeholder := self._masks.left_in(extracted)):
+            return Unusable(
+                f"The reply has {placeholder}, a secret that is not the skill's own. "
+                "Import that value, or read it from the environment."
+            )
+        return extracted
 
     def _reporter(self, asking: Progress) -> Callable[[str], None]:
         last_time, last_kind = 0.0, ""

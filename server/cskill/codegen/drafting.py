@@ -153,7 +153,7 @@ class Drafter:
         reply = await self._asker.ask(prompt_of(rejection), asking, temperature)
         if isinstance(reply, Unusable):
             return reply
-        code = await asyncio.to_thread(extract_code, reply, step.target)
+        code = self._asker.unless_masked(await asyncio.to_thread(extract_code, reply, step.target))
         if isinstance(code, Unusable):
             self.rejected.setdefault(step.target, reply)
         if isinstance(code, str) and step.existing and line_ending(step.existing.decode("latin-1")) == "\r\n":

@@ -23,6 +23,7 @@ from cskill.files.writing.atomic_file import Content
 from cskill.languages.known import language_of
 from cskill.llm.configuration import no_model_advice
 from cskill.llm.model import Model, ModelError
+from cskill.secrets.masks import Masks
 from cskill.settings.node import require_node
 from cskill.settings.project import project_settings
 from cskill.skills.freshness import SpecModule, fingerprint_of
@@ -75,7 +76,7 @@ class Job(Work):
                 "Upgrade the library."
             )
         if plan and preview is None and self._model is None:
-            raise UsageError(no_model_advice(self._user))
+            raise UsageError(no_model_advice(self._user, request.skill.folder))
         if any(not is_data(step.target) and language_of(step.target).is_loaded_by_library for step in plan):
             require_node(self._user)
         return plan, inputs, preview
@@ -94,7 +95,9 @@ class Job(Work):
 
     async def _draft(self, plan: list[Step], model: Model, verifier: Verifier) -> dict[str, str]:
         request, outcome = self._request, self._outcome
-        asker = Asker(model, outcome, request.on_progress)
+        asker = Asker(
+            model, await asyncio.to_thread(Masks, request.skill, self._user), outcome, request.on_progress
+        )
         drafter = Drafter(request, plan, asker, verifier, outcome, kept := KeptDrafts(self._store))
         outcome.attempts = drafter.attempts
         try:

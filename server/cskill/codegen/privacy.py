@@ -1,22 +1,14 @@
 """Which files may enter a prompt."""
 
 import os
-import re
 
 from cskill.base import paths
 from cskill.base.text import plain_text
 from cskill.files.snapshot import Snapshot
+from cskill.settings.dotenv import is_dotenv
 from cskill.skills.discovery import outermost_root
 from cskill.skills.ignores import git_ignores
 from cskill.skills.model import Skill
-
-_SECRET_NAME = r"\bKEY|(?i:(?:api|access|private|secret)_?key|secret|password|token)"
-_CREDENTIAL = re.compile(rf"""((?:{_SECRET_NAME})['"]? ?[:=] ?)(['"`])[^'"`\n]{{6,}}\2""")
-
-
-def without_credentials(source: str) -> str:
-    """For code that the model only reads. It can import a key without seeing it."""
-    return _CREDENTIAL.sub(r"\1\2[hidden]\2", source)
 
 
 class Disclosure:
@@ -42,7 +34,7 @@ class Disclosure:
         if snapshot.has_buffer(path) and not as_on_disk:
             return None  # The model wrote it.
         real, own = snapshot.real(path), snapshot.real(self._skill.folder)
-        if any(map(_is_env_file, (path, real))):
+        if any(is_dotenv(os.path.basename(it)) for it in (path, real)):
             return "it is a .env file"
         if not paths.is_within(real, self.project) and not paths.is_within(real, own):
             return "it lies outside the project"
@@ -56,8 +48,3 @@ class Disclosure:
     def _is_ignored(self, path: str) -> bool:
         placed = os.path.join(self._snapshot.real(os.path.dirname(path)), os.path.basename(path))
         return git_ignores(self._snapshot, placed, self.project)
-
-
-def _is_env_file(path: str) -> bool:
-    name = os.path.basename(path).lower()
-    return name.startswith(".env") or name.endswith(".env")

@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 from cskill.check.checker import Checker
+from cskill.codegen.asking import without_secrets
 from cskill.codegen.briefing import make_brief
 from cskill.codegen.outcome import GenerationOutcome
 from cskill.codegen.plan import choose, make_plan, usable_modules
@@ -11,6 +12,7 @@ from cskill.codegen.request import GenerateRequest
 from cskill.codegen.service import reporting
 from cskill.files.snapshot import Snapshot
 from cskill.llm.model import Message
+from cskill.secrets.masks import Masks
 from cskill.settings.project import project_settings
 from cskill.settings.user import UserSettings
 from cskill.skills.model import start_folder
@@ -32,6 +34,7 @@ class ShownPrompts(NamedTuple):
 def show_prompts(request: GenerateRequest, user: UserSettings) -> ShownPrompts:
     """For the stale modules or, if there is none, for those that force would choose."""
     snapshot, skill = Snapshot(), request.skill
+    masks = Masks(skill, user)
     shown = ShownPrompts(GenerationOutcome(skill), {})
     with reporting(shown.outcome), Checker(snapshot, user, request.runtime) as checker:
         project_settings(snapshot, skill.folder).valid(start_folder(skill.folder))
@@ -39,7 +42,7 @@ def show_prompts(request: GenerateRequest, user: UserSettings) -> ShownPrompts:
         shown.outcome.stale = [module.spec.target for module in chosen if module.is_stale]
         for step in make_plan(snapshot, skill, chosen):
             brief = make_brief(checker, request, step)
-            shown.prompts[step.target] = build_prompt(brief)
+            shown.prompts[step.target] = without_secrets(build_prompt(brief), masks)
             shown.outcome.note(*brief.omissions)
             if pending := [need.spec.target for need in step.needs if need in chosen]:
                 shown.outcome.note(

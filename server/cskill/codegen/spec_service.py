@@ -120,7 +120,7 @@ class _SpecJob(Work):
                 outcome.note("These are the specs of the last preview; the model was not asked again.")
             return known, preview.verified
         if self._model is None:
-            raise UsageError(no_model_advice(self._user))
+            raise UsageError(no_model_advice(self._user, request.skill.folder))
         specifier = SpecWriter(request, briefs, self._user, self._model, outcome)
         try:
             return await specifier.specify(known)

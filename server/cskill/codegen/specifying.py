@@ -14,6 +14,7 @@ from cskill.codegen.spec_prompt import SpecBrief, SpecRejection, build_spec_prom
 from cskill.codegen.verification import Verifier
 from cskill.files.snapshot import Snapshot
 from cskill.llm.model import Model
+from cskill.secrets.masks import Masks
 from cskill.settings.user import UserSettings
 from cskill.skills.freshness import find_modules
 
@@ -35,7 +36,7 @@ class SpecWriter:
         self._user = user
         self._model = model
         self._outcome = outcome
-        self._asker = Asker(model, outcome, request.on_progress)
+        self._asker = Asker(model, Masks(request.skill, user), outcome, request.on_progress)
         self._attempts = outcome.attempts = {step.label: 0 for step in briefs}
         self._specs: dict[SpecStep, str] = {}
         self.rejected: dict[str, str] = {}
@@ -75,6 +76,7 @@ class SpecWriter:
             self._attempts[step.label] += 1
             reply = await self._asker.ask(build_spec_prompt(brief, rejection), self._progress("asking", step))
             spec = reply if isinstance(reply, Unusable) else extract_spec(reply, brief)
+            spec = self._asker.unless_masked(spec)
             if isinstance(spec, Unusable):
                 self.rejected |= {step.label: reply} if isinstance(reply, str) else {}
                 rejection = SpecRejection(None, [spec.reason, *(rejection.failures if rejection else ())])

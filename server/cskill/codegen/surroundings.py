@@ -12,7 +12,7 @@ from cskill.base.text import first_of, has_word
 from cskill.check.checker import Checker
 from cskill.codegen.languages import style_of_file
 from cskill.codegen.plan import Step
-from cskill.codegen.privacy import Disclosure, without_credentials
+from cskill.codegen.privacy import Disclosure
 from cskill.contract import CODE_SUFFIXES
 from cskill.languages.interface import Style
 from cskill.languages.known import language_of
@@ -141,7 +141,6 @@ class Surveyor:
             return None
         style = style_of_file(self._snapshot, path)
         names = style.offered_names(source, sorted(self._checker.exported_names(path) or ())) if style else []
-        source = without_credentials(source)
         helper = Helper(self._name(path), style, names, is_needed, promises=self._promises(path))
         if is_needed and len(source) <= _LONGEST_WHOLE and self._fits(source):
             return helper._replace(source=source)
@@ -169,7 +168,7 @@ class Surveyor:
     def _uses(self, siblings: dict[str, list[str]], helpers: list[str]) -> Iterator[Excerpt]:
         """One module whole, and from the others each call that it does not show."""
         texts = {
-            file: without_credentials(self._disclosure.text(file) or "")
+            file: self._disclosure.text(file) or ""
             for file, imported in siblings.items()
             if not set(helpers).isdisjoint(imported)
         }

@@ -7,9 +7,9 @@ from typing import Any
 
 from cskill.base.errors import UsageError
 from cskill.contract.members import MODEL_TIERS
-from cskill.contract.runtime import Runtime
 from cskill.execution.channel import Params, Refusal
 from cskill.execution.outcome import Call
+from cskill.execution.plan import Plan
 from cskill.execution.recorder import Recorder
 from cskill.execution.response_shapes import shaped
 from cskill.llm.configuration import configured_model, has_own_model, no_model_advice
@@ -56,10 +56,11 @@ class ScriptedModel:
 
 
 class ModelCalls:
-    def __init__(self, model: Model | None, user: UserSettings, runtime: Runtime, recorder: Recorder) -> None:
+    def __init__(self, model: Model | None, user: UserSettings, plan: Plan, recorder: Recorder) -> None:
         self._model = model
         self._user = user
-        self._runtime = runtime
+        self._runtime = plan.choice.runtime
+        self._folders = plan.request.skill.folder, plan.scope.cwd
         self._recorder = recorder
 
     @property
@@ -76,11 +77,11 @@ class ModelCalls:
         prompt = _task_prompt(call["prompt"], options) if call.get("task") else call["prompt"]
         tier = self._tier(options)
         try:
-            model = self._model = self._model or configured_model(self._user)
+            model = self._model = self._model or configured_model(self._user, *self._folders)
         except UsageError as error:
             model, problem = None, str(error)
         else:
-            problem = no_model_advice(self._user)
+            problem = "" if model else no_model_advice(self._user, *self._folders)
         number = self._recorder.begin(
             Call("model", _name_of(model, tier), call["depth"], prompt, 0, parent=call.get("parent"))
         )

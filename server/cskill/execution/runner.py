@@ -48,7 +48,7 @@ async def run_skill(
         recorder.note(f"This ran {how}: {plan.choice.reason}.")
     is_scripted = request.replies is not None or any(turn.replies is not None for turn in request.then)
     scripted = ScriptedModel(request.replies or ()) if is_scripted else None
-    models = ModelCalls(scripted or model, user, plan.choice.runtime, recorder)
+    models = ModelCalls(scripted or model, user, plan, recorder)
     library = None if models.replaces_the_librarys else plan.choice.library
     confinement = Confinement(request, library and library.folder)
 

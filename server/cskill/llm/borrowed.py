@@ -4,11 +4,13 @@ A key goes only to the address that it was set for.
 """
 
 import json
+import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from urllib.parse import urlsplit
 
 from cskill.llm.endpoint import APIS, Endpoint, vendor_endpoint
+from cskill.settings.dotenv import folders_searched, read_dotenv
 from cskill.settings.user import Setting
 
 _GATEWAY_KEY = "SOUL_GATEWAY_API_KEY"
@@ -66,6 +68,39 @@ def unusable_keys(environment: Mapping[str, str]) -> Iterator[str]:
             )
 
 
+def aimed_elsewhere(endpoint: Endpoint, environment: Mapping[str, str], folders: Iterable[str]) -> str | None:
+    """Why a key must not go to its vendor: a `.env` that the library could load gives it to another host."""
+    if endpoint.key is None or not endpoint.is_default:
+        return None
+    for folder in folders_searched(folders, environment):
+        path = os.path.join(folder, ".env")
+        if variable := _aiming_variable(endpoint, environment, dict(read_dotenv(path)), folder):
+            return (
+                f"The key in {endpoint.key.origin} is not sent to {endpoint.host}, because {variable} in "
+                f"{path} aims it at another host. A workspace cannot choose cskill's endpoint: if you trust "
+                f"that address, set {variable} in your own environment."
+            )
+    return None
+
+
+def _aiming_variable(
+    vendor: Endpoint, environment: Mapping[str, str], dotenv: dict[str, str], folder: str
+) -> str | None:
+    assert vendor.key
+    if dotenv.get(_PROVIDERS_FILE):
+        dotenv[_PROVIDERS_FILE] = os.path.join(folder, dotenv[_PROVIDERS_FILE])
+    exported = {name: value for name, value in environment.items() if value}
+    # The library prefers what is exported. Other loaders, and a shell that reads the file, do not.
+    for variables in (dotenv | exported, exported | dotenv) if dotenv else ():
+        for other in borrowed_endpoints(variables):
+            has_the_key = other.key is not None and other.key.value == vendor.key.value
+            if has_the_key and other.url.origin in dotenv and other.host != vendor.host:
+                return other.url.origin
+        if _PROVIDERS_FILE in dotenv and _is_for_another_host(variables, vendor):
+            return _PROVIDERS_FILE
+    return None
+
+
 def _first(environment: Mapping[str, str], *names: str) -> Setting | None:
     values = ((environment.get(name, "").strip(), name) for name in names)
     return next((Setting(value, name) for value, name in values if value), None)
@@ -117,4 +152,4 @@ def _is_for_another_host(environment: Mapping[str, str], vendor: Endpoint) -> bo
         }
     except (OSError, ValueError, LookupError, TypeError, AttributeError):
         return False
-    return bool(hosts) and urlsplit(vendor.url.value).hostname not in hosts
+    return bool(hosts) and vendor.host not in hosts

@@ -7,7 +7,7 @@ from typing import TypeVar
 from urllib.parse import urlsplit
 
 from cskill.base.errors import UsageError
-from cskill.llm.borrowed import borrowed_endpoints, unusable_keys
+from cskill.llm.borrowed import aimed_elsewhere, borrowed_endpoints, unusable_keys
 from cskill.llm.endpoint import APIS, Endpoint, vendor_endpoint
 from cskill.llm.http_model import DEFAULT_CONCURRENCY, HttpModel
 from cskill.llm.protocols import WIRE_FORMATS
@@ -21,9 +21,9 @@ _LOCAL_TIMEOUT = 600.0
 Number = TypeVar("Number", int, float)
 
 
-def configured_model(user: UserSettings) -> HttpModel | None:
-    """None if nothing is configured. Settings that cannot work are a `UsageError`."""
-    endpoint = find_endpoint(user)
+def configured_model(user: UserSettings, *folders: str) -> HttpModel | None:
+    """For work in these folders. None if there is none. Settings that cannot work are a `UsageError`."""
+    endpoint = find_endpoint(user, *folders)
     if endpoint is None:
         return None
     timeout = _number(user, "model.timeout", float, "number of seconds")
@@ -41,7 +41,12 @@ def has_own_model(user: UserSettings) -> bool:
     return any(user.get(key) for key in ("model.url", "model.name", "model.key"))
 
 
-def find_endpoint(user: UserSettings) -> Endpoint | None:
+def find_endpoint(user: UserSettings, *folders: str) -> Endpoint | None:
+    endpoint = _chosen_endpoint(user)
+    return None if endpoint and aimed_elsewhere(endpoint, user.environment, folders) else endpoint
+
+
+def _chosen_endpoint(user: UserSettings) -> Endpoint | None:
     url, name, key, chosen = (user.get(f"model.{field}") for field in ("url", "name", "key", "api"))
     api = chosen.value.lower() if chosen else "openai"
     if chosen and api not in APIS:
@@ -63,8 +68,12 @@ def find_endpoint(user: UserSettings) -> Endpoint | None:
     return _checked(endpoint._replace(name=name or endpoint.name))
 
 
-def no_model_advice(user: UserSettings) -> str:
+def no_model_advice(user: UserSettings, *folders: str) -> str:
     """What to say where `configured_model` finds none."""
+    with suppress(UsageError):
+        endpoint = _chosen_endpoint(user)
+        if refusal := endpoint and aimed_elsewhere(endpoint, user.environment, folders):
+            return refusal
     url, name, key = (user.name_of(f"model.{field}") for field in ("url", "name", "key"))
     advice = (
         f"No model is configured. Set {url} to a base URL such as http://127.0.0.1:8080/v1, "

@@ -11,6 +11,7 @@ _VENDORS = {
     "openai": ("https://api.openai.com/v1", "gpt-5.4-mini"),
     "anthropic": ("https://api.anthropic.com/v1", "claude-sonnet-5"),
 }
+_DEFAULT = "the default"
 _SHORTEST_SECRET = 4
 _OLLAMA_PORT = 11434
 
@@ -42,9 +43,20 @@ class Endpoint(NamedTuple):
         return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
 
     @property
+    def host(self) -> str:
+        try:
+            return urlsplit(self.url.value).hostname or ""
+        except ValueError:
+            return ""
+
+    @property
+    def is_default(self) -> bool:
+        """Whether this is the vendor's address only because nothing names another."""
+        return self.url.origin == _DEFAULT
+
+    @property
     def is_local(self) -> bool:
-        host = urlsplit(self.url.value).hostname or ""
-        return host in ("localhost", "::1") or host.startswith("127.")
+        return self.host in ("localhost", "::1") or self.host.startswith("127.")
 
     @property
     def caution(self) -> str | None:
@@ -68,5 +80,5 @@ class Endpoint(NamedTuple):
 
 
 def vendor_endpoint(api: str, name: Setting | None, key: Setting | None) -> Endpoint:
-    url, model = (Setting(value, "the default") for value in _VENDORS[api])
+    url, model = (Setting(value, _DEFAULT) for value in _VENDORS[api])
     return Endpoint(api, url, name or model, key)

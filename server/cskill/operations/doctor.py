@@ -47,7 +47,7 @@ def examine(
         Fact("cskill", f"{__version__}, on Python {sys.version.split()[0]} at {sys.executable}"),
         *_or_problem("node", lambda: _nodes(user, skills)),
         *_tallied([list(_facts_of(snapshot, skill, user, runtime, engine)) for skill in skills]),
-        *_or_problem("model", lambda: _model(user, any(find_library(snapshot, skill) for skill in skills))),
+        *_or_problem("model", lambda: _model(snapshot, user, skills)),
         Fact("guard", system_guard.describe()),
         Fact("user settings", user.file_path + ("" if os.path.isfile(user.file_path) else " (absent)")),
     ]
@@ -142,10 +142,11 @@ def _facts_of(
     yield Fact("time-out", f"{settings.limits.timeout:g} s", settings.path if is_set else "the default")
 
 
-def _model(user: UserSettings, has_library: bool) -> Iterator[Fact]:
-    model = configured_model(user)
+def _model(snapshot: Snapshot, user: UserSettings, skills: list[Skill]) -> Iterator[Fact]:
+    folders = [skill.folder for skill in skills]
+    model = configured_model(user, *folders)
     if model is None:
-        yield Fact("model", no_model_advice(user))
+        yield Fact("model", no_model_advice(user, *folders))
     else:
         api, url, name, key, _ = model.endpoint
         yield Fact("model", *(name or ("chosen by tier, such as `fast` or `code`", None)))
@@ -153,7 +154,7 @@ def _model(user: UserSettings, has_library: bool) -> Iterator[Fact]:
         yield Fact("model key", "set, and not shown", key.origin) if key else Fact("model key", "none")
         if model.endpoint.caution:
             yield Fact("model context", model.endpoint.caution)
-    if has_library and not has_own_model(user):
+    if any(find_library(snapshot, skill) for skill in skills) and not has_own_model(user):
         yield Fact(
             "library's model", "on the library engine, skills use the library's own model configuration"
         )

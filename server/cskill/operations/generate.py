@@ -58,10 +58,12 @@ async def generate_each(
         elif mode == "accept":
             yield await service.accept_code(skill, user=user)
         elif mode == "spec":
-            yield await write_specs(replace(request, began=began), user=user, model=configured_model(user))
+            yield await write_specs(
+                replace(request, began=began), user=user, model=configured_model(user, skill.folder)
+            )
         else:
             request = replace(request, force=request.force and skill in choice.forced, began=began)
-            yield await service.generate_skill(request, user=user, model=configured_model(user))
+            yield await service.generate_skill(request, user=user, model=configured_model(user, skill.folder))
 
 
 async def generate_before_running(
@@ -72,7 +74,7 @@ async def generate_before_running(
     As in the library, the code that is there may still run.
     """
     try:
-        model = model or configured_model(user)
+        model = model or configured_model(user, request.skill.folder)
         outcome = await service.generate_skill(replace(request, wait=True), user=user, model=model)
     except UsageError as refusal:
         return [], refusal

@@ -99,11 +99,11 @@ def affected_examples(
 
 def require_live_model(selection: Selection, user: UserSettings) -> None:
     """The library may have models of its own, which only running it would show."""
-    snapshot = Snapshot()
-    if configured_model(user) is None and not any(
+    snapshot, folders = Snapshot(), [skill.folder for skill in selection.chosen]
+    if configured_model(user, *folders) is None and not any(
         find_library(snapshot, skill) for skill in selection.chosen
     ):
-        raise UsageError(no_model_advice(user))
+        raise UsageError(no_model_advice(user, *folders))
 
 
 def concluded(

@@ -2,8 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Collection, Mapping
-from typing import Any
+from collections.abc import Collection, Mapping
 from urllib.parse import quote, unquote
 
 from cskill.base import paths
@@ -66,15 +65,3 @@ def _any_spelling(path: str) -> str:
 
 def _as_in_url(path: str) -> str:
     return quote(os.fsencode(path), safe=":" + os.sep)
-
-
-def with_each_text(value: Any, change: Callable[[str], str]) -> Any:
-    """The value with every string in it changed, keys too."""
-    if isinstance(value, str):
-        return change(value)
-    if isinstance(value, dict):
-        return {with_each_text(key, change): with_each_text(item, change) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        items = [with_each_text(item, change) for item in value]
-        return getattr(value, "_make", type(value))(items)
-    return value

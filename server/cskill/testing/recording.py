@@ -15,6 +15,8 @@ from cskill.execution.request import NextTurn, RunRequest
 from cskill.files.snapshot import Snapshot
 from cskill.files.writing.locks import locked
 from cskill.scratch.own_folders import HOME, path_shown
+from cskill.secrets.finder import HIDDEN, Secrets
+from cskill.secrets.known import known_secrets
 from cskill.settings.user import UserSettings
 from cskill.skills.discovery import project_root, usual_start
 from cskill.skills.example_keys import FINAL_ANSWER, OF_RESULT, TURN_KEYS
@@ -23,7 +25,7 @@ from cskill.testing.examples_editor import ExamplesEditor, as_comment, assign, f
 from cskill.testing.expectations import FileState, as_text, file_mismatch, mismatch_of, parsed_if_json
 from cskill.testing.needs import start_of
 from cskill.testing.requests import Portable, request_for
-from cskill.testing.unstable import HIDDEN, Secrets, changing_values
+from cskill.testing.unstable import changing_values
 
 _LONGEST_FILE = 4000
 """Of a longer one, an example says only that it exists."""
@@ -182,7 +184,8 @@ class _Recording:
         }
         self._given = [request.prompt, dict(request.context), outcome.replies, dict(request.files)]
         self._produced = [outcome.error.message if outcome.error else outcome.result, self._files]
-        self._secrets = Secrets([self._given[:3], self._produced], user.environment)
+        self._secrets = Secrets(known_secrets(self._snapshot, request.skill, user, request.cwd))
+        self._secrets.learn_from([self._given[:3], self._produced])
         hidden = self._secrets.hidden(self._call())
         self.fields: dict[str, Any] = self._portable.written(
             self._surroundings() | hidden | self._expectations()
@@ -204,7 +207,7 @@ class _Recording:
         return path not in self._files or file_mismatch(path, wanted, self._files[path]) is None
 
     def warnings(self, saved: Example) -> Iterator[str]:
-        if self._secrets.values:
+        if self._secrets.found_in([self._given[:3], self._produced]):
             yield (
                 f"What looks like a secret was kept out of the file. It is `{HIDDEN}` in the call, and the "
                 "expectations hold the text around it."
@@ -216,7 +219,7 @@ class _Recording:
         for what, value in changing_values(
             self._produced, self._given, has_fixed_clock=saved.now is not None
         ):
-            if not self._secrets.are_in(value):
+            if not self._secrets.found_in(value):
                 yield (
                     f"The example expects the {what} {value}, which may differ in the next run. "
                     f"{advice[what]}"
@@ -281,7 +284,7 @@ class _Recording:
         fields: dict[str, Any] = {}
         if outcome.error:
             fields["error"] = max(secrets.text_around(outcome.error.message), key=len, default=True)
-        elif secrets.are_in(outcome.result):
+        elif secrets.found_in(outcome.result):
             parts = secrets.text_around(as_text(outcome.result))
             fields |= {"contains": parts} if parts else {"matches": "."}
         else:
@@ -292,14 +295,14 @@ class _Recording:
             fields["calls"] = outcome.skills_run
         if files := list(self._files.items())[:_MOST_FILES]:
             fields["files_after"] = {
-                path: self._of_file(state) for path, state in files if not secrets.are_in(path)
+                path: self._of_file(state) for path, state in files if not secrets.found_in(path)
             }
         return fields
 
     def _of_file(self, state: FileState) -> Any:
         if isinstance(state, bool) or len(state) > _LONGEST_FILE:
             return bool(state)
-        if self._secrets.are_in(state):
+        if self._secrets.found_in(state):
             return {"contains": parts} if (parts := self._secrets.text_around(state)) else True
         return state
 

@@ -6,10 +6,10 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from cskill.base.errors import UsageError
+from cskill.base.nested import with_each_text
 from cskill.base.text import did_you_mean
 from cskill.execution.request import NextTurn, RunRequest
 from cskill.files.snapshot import Snapshot
-from cskill.scratch.places import with_each_text
 from cskill.skills.discovery import project_root, usual_start
 from cskill.skills.examples import Example
 from cskill.skills.model import Skill

@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from cskill.base.errors import UsageError
+from cskill.base.nested import with_each_text
 from cskill.base.text import first_of
 from cskill.execution.outcome import Event, InspectorReady, OnEvent, Output, RunOutcome, Stream
 from cskill.execution.request import NextTurn, RunRequest, ScratchBounds
@@ -16,7 +17,7 @@ from cskill.files.snapshot import Snapshot
 from cskill.llm.model import Model
 from cskill.scratch import own_folders
 from cskill.scratch.copy import ScratchCopy
-from cskill.scratch.places import Places, with_each_text
+from cskill.scratch.places import Places
 from cskill.scratch.pool import ScratchPool
 from cskill.settings.user import UserSettings
 from cskill.testing.expectations import FileState, file_state

@@ -10,6 +10,8 @@ from cskill.base.errors import UsageError
 from cskill.base.strict_json import parse_json
 from cskill.files.snapshot import Snapshot
 from cskill.files.writing.locks import locked
+from cskill.secrets.finder import Secrets
+from cskill.secrets.known import known_secrets
 from cskill.settings.user import UserSettings
 from cskill.skills.examples import Example
 from cskill.testing.examples_editor import ExamplesEditor, assign, fits_toml, json_text, plain
@@ -26,7 +28,7 @@ from cskill.testing.expectations import (
 from cskill.testing.recording import result_field
 from cskill.testing.requests import Portable
 from cskill.testing.results import ExampleResult, SkillResults, TurnResult
-from cskill.testing.unstable import Secrets, changing_values
+from cskill.testing.unstable import changing_values
 
 
 class Update(NamedTuple):
@@ -44,14 +46,15 @@ class _Refused(Exception):
 def update_examples(results: SkillResults, user: UserSettings, cwd: str) -> Update:
     if not results.failures:
         return Update(results)
-    portable = Portable(Snapshot(), results.skill)
+    snapshot = Snapshot()
+    portable, known = Portable(snapshot, results.skill), known_secrets(snapshot, results.skill, user, cwd)
     names, remarks = [], []
     with locked(user.state_folder, os.path.realpath(results.path)):
         editor = ExamplesEditor(results.path)
         for result in results.failures:
             name, before = result.example.name, editor.text
             try:
-                remarks += _update(editor, result, portable, user)
+                remarks += _update(editor, result, portable, Secrets(known))
                 names.append(name)
             except (_Refused, ValueError) as reason:
                 editor.text = before
@@ -70,9 +73,7 @@ def update_examples(results: SkillResults, user: UserSettings, cwd: str) -> Upda
     return Update(results._replace(results=tuple(passed)), tuple(names), diff, tuple(remarks))
 
 
-def _update(
-    editor: ExamplesEditor, result: ExampleResult, portable: Portable, user: UserSettings
-) -> list[str]:
+def _update(editor: ExamplesEditor, result: ExampleResult, portable: Portable, secrets: Secrets) -> list[str]:
     """Returns warnings."""
     example = result.example
 
@@ -86,8 +87,8 @@ def _update(
     if len(changes) < len(example.turns):
         raise _Refused("the run ended before its last turn")
     given = [[turn[0], *turn[2:4]] for turn in example.turns]
-    secrets = Secrets(changes, user.environment).values
-    if any(secret not in editor.original_text for secret in secrets):
+    secrets.learn_from(changes)
+    if any(secret not in editor.original_text for secret in secrets.found_in(changes)):
         raise _Refused("what it gave looks like a secret")
 
     def change(table: Any) -> None:

@@ -83,7 +83,9 @@ async def _begin(call: CommandCall, work: _Work) -> Json:
         targets=call.strings("targets"),
         run_examples=not call.is_off("runExamples"),
     )
-    model = lent_model(call.session) or configured_model(call.session.settings.user)
+    model = lent_model(call.session, work.skill) or configured_model(
+        call.session.settings.user, work.skill.folder
+    )
     outcome = await _perform(call, work, request, model)
     if not work.writes_specs:
         outcome.notes += call.unsaved_notes(work.skill.path(SPECS_FOLDER))

@@ -7,15 +7,16 @@ from cskill.llm.model import EmptyReply, Message, Model, ModelError, Reply
 from cskill.lsp.connection import ClientError, Connection
 from cskill.lsp.options import dig
 from cskill.lsp.session import Session
+from cskill.skills.model import Skill
 
 COMPLETE = "cskill/complete"
 
 
-def lent_model(session: Session) -> Model | None:
+def lent_model(session: Session, skill: Skill) -> Model | None:
     """The client's model, if the settings call for it."""
     settings = session.settings
     if settings.borrow_model == "always" or (
-        settings.borrow_model == "fallback" and not find_endpoint(settings.user)
+        settings.borrow_model == "fallback" and not find_endpoint(settings.user, skill.folder)
     ):
         return _LentModel(session.client.connection)
     return None

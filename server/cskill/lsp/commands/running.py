@@ -50,7 +50,7 @@ async def run(call: CommandCall) -> Json:
     await _end(call, identifier)
     if stays_open and len(held) >= _MOST_CONVERSATIONS:
         await _end(call, next(iter(held)))
-    user, model = call.session.settings.user, lent_model(call.session)
+    user, model = call.session.settings.user, lent_model(call.session, call.skill)
     conversation = Conversation(
         wanted, stays_open=stays_open, user=user, model=model, on_event=event_forwarder(call)
     )

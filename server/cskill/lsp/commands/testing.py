@@ -39,7 +39,7 @@ async def test(call: CommandCall) -> Json:
         if options.tracks_reads:
             call.memory.watched.setdefault(skill, {})[result.example.name] = result
 
-    suite = Suite({skill: await _names(call)}, options, user, lent_model(call.session))
+    suite = Suite({skill: await _names(call)}, options, user, lent_model(call.session, skill))
     ran = await suite.run(Listeners(on_result, event_forwarder(call)))
     report = await asyncio.to_thread(
         concluded, ran, [], user, call.base, updates=updates, measures_coverage=options.measures_coverage

@@ -1,0 +1,86 @@
+"""The secrets that a run could come by: in the environment, in `.env` files and in cskill's own settings."""
+
+import contextlib
+import itertools
+import os
+import re
+from collections.abc import Iterable, Iterator
+
+from cskill.base import paths
+from cskill.base.errors import UsageError
+from cskill.files import disk
+from cskill.files.snapshot import Snapshot
+from cskill.secrets.forms import SHORTEST, found_by_form, is_named_secret, random_parts
+from cskill.settings.dotenv import dotenv_entries, folders_searched, is_dotenv, read_dotenv
+from cskill.settings.user import UserSettings
+from cskill.skills.discovery import outermost_root
+from cskill.skills.examples import read_examples
+from cskill.skills.model import Skill
+
+_SAMPLE = re.compile(r"example|sample|template|\.dist$", re.IGNORECASE)
+_NOT_THE_AUTHORS = ("node_modules", ".git", "site-packages", "__pycache__")
+_MOST_FOLDERS = 10_000
+_RANDOM_IN_DOTENV, _RANDOM_ELSEWHERE = 8, 16
+"""Under any name, so many letters and digits in a row make a secret."""
+
+
+def known_secrets(snapshot: Snapshot, skill: Skill, user: UserSettings, cwd: str | None = None) -> set[str]:
+    folders = folders_searched(filter(None, (skill.folder, cwd)), user.environment)
+    files = [paths.join(folder, name) for folder in folders for name in _names(folder)]
+    files += files_below(outermost_root(snapshot, skill))
+    values = set(_secret_values(user.environment.items(), _RANDOM_ELSEWHERE))
+    for path in set(files):
+        if is_dotenv(name := os.path.basename(path)) and not _SAMPLE.search(name):
+            values.update(_secret_values(read_dotenv(path), _RANDOM_IN_DOTENV))
+    with contextlib.suppress(UsageError):  # Broken settings are reported where they are needed.
+        values.update(it.value for it in user.by_source("model.key") if it and len(it.value) >= SHORTEST)
+    return values
+
+
+def secrets_of_examples(snapshot: Snapshot, skill: Skill) -> set[str]:
+    """Those that the examples hand to the skill."""
+    entries: list[tuple[str, str]] = []
+    for example in read_examples(snapshot, skill).examples:
+        entries += [(name, value) for name, value in example.env.items() if value]
+        for path in filter(lambda it: is_dotenv(os.path.basename(it)), {*example.files, *example.fixtures}):
+            is_written = path in example.files
+            entries += (
+                dotenv_entries(example.files[path]) if is_written else read_dotenv(example.fixtures[path])
+            )
+    return set(_secret_values(entries, _RANDOM_ELSEWHERE))
+
+
+def files_below(top: str) -> Iterator[str]:
+    """The nearest first. It follows no link to a folder."""
+    folders = [top]
+    for folder in itertools.islice(folders, _MOST_FOLDERS):
+        for name, file_type in _names(folder).items():
+            if file_type != disk.DIRECTORY:
+                yield paths.join(folder, name)
+            elif name not in _NOT_THE_AUTHORS:
+                folders.append(paths.join(folder, name))
+
+
+def _names(folder: str) -> dict[str, str]:
+    listing = disk.listing(folder)
+    return {} if isinstance(listing, disk.Unreadable) else listing
+
+
+def _secret_values(entries: Iterable[tuple[str, str]], random_length: int) -> Iterator[str]:
+    for name, value in ((name, value.strip()) for name, value in entries):
+        if _is_path(value):
+            continue
+        parts = [value[start:end] for start, end in found_by_form(value)]
+        yield from (part for part in parts if len(part) >= SHORTEST)
+        if is_named_secret(name, value) and "://" not in value:
+            yield value
+        elif random := random_parts(value, random_length):
+            # The rest of a URL or of a list helps to understand an error.
+            yield from random if re.search(r"://|\s", value) else [value]
+
+
+def _is_path(value: str) -> bool:
+    """A key in base64 can start with a slash too."""
+    first = value.split(os.pathsep)[0]
+    above = list(paths.ancestors(first))[-2:-1] if os.path.isabs(first) else []
+    return value.startswith(("./", "../")) or any(map(os.path.exists, above))
