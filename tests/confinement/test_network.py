@@ -1,0 +1,136 @@
+"""An example connects only if it says so. Every server here is the test's own, on loopback."""
+
+import json
+import select
+import shutil
+import socket
+
+import pytest
+
+from tests.confinement.support import needs_reports, run
+from tests.examples.support import example
+from tests.runtime.support import needs_checkout
+from tests.support.model_server import ModelServer
+
+HEAD = """import { spawnSync } from 'node:child_process';
+import dgram from 'node:dgram';
+import { once } from 'node:events';
+import http from 'node:http';
+import net from 'node:net';
+"""
+JAVASCRIPT = {
+    "fetch": "await fetch(`http://127.0.0.1:${port}`, { signal: AbortSignal.timeout(300) })",
+    "http": "await once(http.get({ host: '127.0.0.1', port }), 'finish')",
+    "socket": "await once(net.connect(port, '127.0.0.1'), 'connect')",
+    "udp": "await new Promise((done) => dgram.createSocket('udp4').send('a', port, '127.0.0.1', done))",
+    "node": "spawnSync(process.execPath, ['-e', `net.connect(${port}, '127.0.0.1', () => process.exit())`])",
+}
+PYTHON = {
+    "socket": "socket.create_connection(('127.0.0.1', port))",
+    "asyncio": "asyncio.run(asyncio.open_connection('127.0.0.1', port))",
+    "udp": "socket.socket(type=socket.SOCK_DGRAM).sendto(b'a', ('127.0.0.1', port))",
+}
+
+
+class Listener:
+    def __init__(self, way):
+        self.socket = socket.socket(type=socket.SOCK_DGRAM if way == "udp" else socket.SOCK_STREAM)
+        self.socket.bind(("127.0.0.1", 0))
+        self.port = self.socket.getsockname()[1]
+        if way != "udp":
+            self.socket.listen()
+
+    def was_reached(self, patience=0):
+        return bool(select.select([self.socket], [], [], patience)[0])
+
+
+def connecting_skill(project, language, way, port, examples=None):
+    if language == "python":
+        entry = f"import asyncio, socket\nport = {port}\ndef action(args):\n    try: {PYTHON[way]}\n"
+        project.python_skill("demo", f"{entry}    except OSError: pass\n    return 1", examples)
+    else:
+        body = f"const port = {port};\ntry {{ {JAVASCRIPT[way]}; }} catch {{}}\nreturn 1;"
+        project.skill("demo", body, examples, head=HEAD)
+
+
+@pytest.mark.parametrize(
+    ("language", "way"), [*(("javascript", it) for it in JAVASCRIPT), *(("python", it) for it in PYTHON)]
+)
+def test_a_connection_needs_the_key(project, has_guard, language, way):
+    listener = Listener(way)
+    with listener.socket:
+        connecting_skill(project, language, way, listener.port)
+        refused = run(project)
+        assert f"tried to connect to 127.0.0.1:{listener.port}." in refused.error.message
+        assert "`network = true`" in refused.error.message
+        assert not listener.was_reached()
+        allowed = run(project, network=True)
+        assert (allowed.result, allowed.used_network) == (1, True)
+        assert listener.was_reached(30)
+
+
+@needs_reports
+def test_another_program_needs_the_key_too(any_project):
+    listener = Listener("tcp")
+    with listener.socket:
+        command = json.dumps(["-c", f"echo > /dev/tcp/127.0.0.1/{listener.port}"])
+        any_project.skill(
+            "demo", f"spawnSync('{shutil.which('bash')}', {command}, {{ env: {{}} }});", head=HEAD
+        )
+        assert f"127.0.0.1:{listener.port}" in run(any_project).error.message
+        assert not listener.was_reached()
+
+
+def test_the_key_may_stand_under_defaults_and_holds_in_place_too(any_project):
+    listener = Listener("tcp")
+    with listener.socket:
+        examples = (
+            "[defaults]\nnetwork = true\n" + example(result="1") + example("b", result="1", network="false")
+        )
+        connecting_skill(any_project, "javascript", "socket", listener.port, examples)
+        for arguments in ((), ("--in-place",)):
+            report = any_project.cskill("test", "--format", "json", *arguments).json
+            assert [it["ok"] for it in report["skills"][0]["examples"]] == [True, False]
+
+
+@pytest.mark.parametrize("arguments", [(), ("--scratch",)])
+@pytest.mark.parametrize("language", ["javascript", "python"])
+def test_saving_records_the_key_where_it_was_needed(project, language, arguments):
+    listener = Listener("tcp")
+    with listener.socket:
+        connecting_skill(project, language, "socket", listener.port)
+        project.skill("quiet", "return 1;")
+        for name in ("demo", "quiet"):
+            assert project.cskill("run", name, "--save", "a", *arguments).code == 0
+        assert "network = true" in project.examples()
+        assert "network" not in project.examples("quiet")
+        project.passes()
+
+
+def test_the_key_takes_only_true_or_false(project):
+    project.skill("demo", "return 1;", example(result="1", network='"yes"'))
+    assert "`network` must be true or false" in project.fails()
+
+
+def test_a_model_call_needs_no_key(any_project):
+    any_project.skill("demo", "return args.llmAgent.complete({ prompt: 'a' });", example(result='"reply"'))
+    with ModelServer("reply") as server:
+        any_project.passes(env=server.env())
+        any_project.cskill("run", "demo", "--scratch", "--save", "b", env=server.env())
+    assert 'name = "b"' in any_project.examples()
+    assert "network" not in any_project.examples()
+
+
+def test_the_librarys_own_model_needs_no_key_and_gives_the_skill_none(app):
+    needs_checkout(app.generation)
+    body = """
+        const reply = await args.llmAgent.complete({ prompt: 'a', model: 'local/m' });
+        if (args.promptText === 'too') await fetch(process.env.OPENAI_LOCAL_URL).catch(() => {});
+        return reply;"""
+    app.skill("demo", body, example(result='"reply"') + example("b", "too", result='"reply"'))
+    with ModelServer("reply") as server:
+        env = {"OPENAI_LOCAL_URL": f"{server.url}/chat/completions", "OPENAI_LOCAL_KEY": "k"}
+        report = app.cskill("test", "--format", "json", env=env | {"LLM_MODEL_1": "local/m|fast"}).json
+    first, second = report["skills"][0]["examples"]
+    assert first["ok"], first
+    assert second["run"]["error"]["phase"] == "confinement"
