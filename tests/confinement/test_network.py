@@ -1,16 +1,20 @@
 """An example connects only if it says so. Every server here is the test's own, on loopback."""
 
 import json
-import select
 import shutil
 import socket
+import socketserver
+import threading
 
 import pytest
 
+from cskill.execution import process
+from cskill.execution.confinement import system_guard
 from tests.confinement.support import needs_reports, run
 from tests.examples.support import example
 from tests.runtime.support import needs_checkout
 from tests.support.model_server import ModelServer
+from tests.support.systems import IS_WINE
 
 HEAD = """import { spawnSync } from 'node:child_process';
 import dgram from 'node:dgram';
@@ -19,7 +23,7 @@ import http from 'node:http';
 import net from 'node:net';
 """
 JAVASCRIPT = {
-    "fetch": "await fetch(`http://127.0.0.1:${port}`, { signal: AbortSignal.timeout(300) })",
+    "fetch": "await fetch(`http://127.0.0.1:${port}`)",
     "http": "await once(http.get({ host: '127.0.0.1', port }), 'finish')",
     "socket": "await once(net.connect(port, '127.0.0.1'), 'connect')",
     "udp": "await new Promise((done) => dgram.createSocket('udp4').send('a', port, '127.0.0.1', done))",
@@ -33,15 +37,24 @@ PYTHON = {
 
 
 class Listener:
-    def __init__(self, way):
-        self.socket = socket.socket(type=socket.SOCK_DGRAM if way == "udp" else socket.SOCK_STREAM)
-        self.socket.bind(("127.0.0.1", 0))
-        self.port = self.socket.getsockname()[1]
-        if way != "udp":
-            self.socket.listen()
+    def __init__(self, way="tcp"):
+        self.reached = threading.Event()
+        kind = socketserver.UDPServer if way == "udp" else socketserver.TCPServer
+        self._server = kind(("127.0.0.1", 0), self._greet)
+        self.port = self._server.server_address[1]
 
-    def was_reached(self, patience=0):
-        return bool(select.select([self.socket], [], [], patience)[0])
+    def _greet(self, connection, *_):
+        self.reached.set()
+        if isinstance(connection, socket.socket) and connection.recv(1 << 16):
+            connection.sendall(b"HTTP/1.1 204 No Content\r\n\r\n")
+
+    def __enter__(self):
+        threading.Thread(target=self._server.serve_forever, args=[0.01]).start()
+        return self
+
+    def __exit__(self, *_):
+        self._server.shutdown()
+        self._server.server_close()
 
 
 def connecting_skill(project, language, way, port, examples=None):
@@ -49,7 +62,7 @@ def connecting_skill(project, language, way, port, examples=None):
         entry = f"import asyncio, socket\nport = {port}\ndef action(args):\n    try: {PYTHON[way]}\n"
         project.python_skill("demo", f"{entry}    except OSError: pass\n    return 1", examples)
     else:
-        body = f"const port = {port};\ntry {{ {JAVASCRIPT[way]}; }} catch {{}}\nreturn 1;"
+        body = f"const port = {port};\ntry {{ {JAVASCRIPT[way]}; }} catch (error) {{ console.log(error); }}\nreturn 1;"
         project.skill("demo", body, examples, head=HEAD)
 
 
@@ -57,33 +70,32 @@ def connecting_skill(project, language, way, port, examples=None):
     ("language", "way"), [*(("javascript", it) for it in JAVASCRIPT), *(("python", it) for it in PYTHON)]
 )
 def test_a_connection_needs_the_key(project, has_guard, language, way):
-    listener = Listener(way)
-    with listener.socket:
+    with Listener(way) as listener:
         connecting_skill(project, language, way, listener.port)
         refused = run(project)
         assert f"tried to connect to 127.0.0.1:{listener.port}." in refused.error.message
         assert "`network = true`" in refused.error.message
-        assert not listener.was_reached()
+        assert not listener.reached.is_set()
+        if IS_WINE and way == "fetch":
+            return  # Wine lacks a socket option that `fetch` sets.
         allowed = run(project, network=True)
         assert (allowed.result, allowed.used_network) == (1, True)
-        assert listener.was_reached(30)
+        assert listener.reached.wait(30), allowed.stdout
 
 
 @needs_reports
 def test_another_program_needs_the_key_too(any_project):
-    listener = Listener("tcp")
-    with listener.socket:
+    with Listener() as listener:
         command = json.dumps(["-c", f"echo > /dev/tcp/127.0.0.1/{listener.port}"])
         any_project.skill(
             "demo", f"spawnSync('{shutil.which('bash')}', {command}, {{ env: {{}} }});", head=HEAD
         )
         assert f"127.0.0.1:{listener.port}" in run(any_project).error.message
-        assert not listener.was_reached()
+        assert not listener.reached.is_set()
 
 
 def test_the_key_may_stand_under_defaults_and_holds_in_place_too(any_project):
-    listener = Listener("tcp")
-    with listener.socket:
+    with Listener() as listener:
         examples = (
             "[defaults]\nnetwork = true\n" + example(result="1") + example("b", result="1", network="false")
         )
@@ -96,8 +108,7 @@ def test_the_key_may_stand_under_defaults_and_holds_in_place_too(any_project):
 @pytest.mark.parametrize("arguments", [(), ("--scratch",)])
 @pytest.mark.parametrize("language", ["javascript", "python"])
 def test_saving_records_the_key_where_it_was_needed(project, language, arguments):
-    listener = Listener("tcp")
-    with listener.socket:
+    with Listener() as listener:
         connecting_skill(project, language, "socket", listener.port)
         project.skill("quiet", "return 1;")
         for name in ("demo", "quiet"):
@@ -105,6 +116,15 @@ def test_saving_records_the_key_where_it_was_needed(project, language, arguments
         assert "network = true" in project.examples()
         assert "network" not in project.examples("quiet")
         project.passes()
+
+
+def test_a_channel_over_loopback_admits_no_other_connection(app, monkeypatch):
+    """As on Windows."""
+    monkeypatch.setattr(process, "CAN_PASS_SOCKETS", False)
+    monkeypatch.setattr(system_guard, "has_system_guard", lambda: False)
+    with Listener() as listener:
+        connecting_skill(app, "javascript", "socket", listener.port)
+        assert f"connect to 127.0.0.1:{listener.port}." in run(app).error.message
 
 
 def test_the_key_takes_only_true_or_false(project):

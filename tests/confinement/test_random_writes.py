@@ -48,5 +48,5 @@ def test_nothing_outside_the_copy_changes(tmp_path, project, has_guard, entry, s
     outcome = run(project, json.dumps(steps))
 
     assert state_of(tmp_path) == before
-    assert outcome.stdout.strip() == "own", outcome.stderr
+    assert outcome.stdout.strip() == "own", (outcome.error, outcome.stderr)
     assert outcome.was_refused

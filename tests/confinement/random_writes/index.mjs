@@ -20,7 +20,7 @@ const OPERATIONS = {
     buffer: (it) => promisify(fs.appendFile)(Buffer.from(it), 'new'),
     stream: (it) => once(fs.createWriteStream(it).end('new'), 'close'),
     flags: (it) => fs.writeSync(fs.openSync(it, fs.constants.O_RDWR), 'new'),
-    handle: async (it) => (await promises.open(it, 'r+')).truncate(1),
+    handle: (it) => promises.open(it, 'r+').then((open) => open.truncate(1).finally(() => open.close())),
     read: (it) => fs.readFileSync(it, { flag: 'w+' }),
     truncate: (it) => promises.truncate(it),
     unlink: (it) => fs.unlinkSync(it),

@@ -116,7 +116,8 @@ class _Checks:
             path = os.path.join(_path_of(folder), path)
         if path and (refused := refused_path(self._rules, path, effect)):
             self._report(report_line("write", refused, _frames()))
-            raise PermissionError(errno.EACCES, "cskill allows no change outside the scratch copy", refused)
+            # After a `PermissionError`, `tempfile` on Windows tries other names without end.
+            raise OSError(errno.EROFS, "cskill allows no change outside the scratch copy", refused)
 
     def _connect(self, address: Any) -> None:
         if address is None:

@@ -23,7 +23,7 @@ function isModelCall() {
 
 /** @param {string | undefined} target */
 function objection(target) {
-    if (!target || admitted.getStore() || target === `127.0.0.1:${channelPort}` || isModelCall()) return undefined;
+    if (!target || admitted.getStore() || isModelCall()) return undefined;
     report('connect', target);
     return rules.network ? undefined : refusal(`cskill allows this run no connection to ${target}`);
 }
@@ -34,7 +34,7 @@ function targetOf(parameters) {
     const isPath = typeof first === 'string' && Number.isNaN(Number(first));
     const given = isPath ? { path: first } : { port: first, host: typeof second === 'string' && second };
     const { path, port, host } = typeof first === 'object' ? (first ?? {}) : given;
-    if (!path) return `${host || 'localhost'}:${port}`;
+    if (!path) return host === '127.0.0.1' && `${port}` === channelPort ? undefined : `${host || 'localhost'}:${port}`;
     if (path.startsWith('\0')) return path.replace('\0', '@');
     // The run's own processes may talk over a socket in the copy.
     return isWithin(resolved(path), rules.writable ?? []) ? undefined : path;
