@@ -33,6 +33,17 @@ export function action({ promptText }) {
     return promptText.toUpperCase();
 }
 """
+UNGUARDED = """import runpy
+from cskill.execution import launching
+
+def unguarded(*arguments, guarded=launching.process_start):
+    start = guarded(*arguments)
+    return start._replace(rules=None, environment={**start.environment, "NODE_OPTIONS": ""})
+
+launching.process_start = unguarded
+runpy.run_module("cskill", run_name="__main__")
+"""
+"""No option turns the guard off."""
 
 
 def examples(count: int) -> str:
@@ -65,9 +76,16 @@ def measure_examples(folder: Path) -> None:
         against_node(folder / "builtin", DIRECT),
         "1.25 ×; aim 1.0",
     )
+    commands = {"guarded": TEST, "unguarded": [sys.executable, "-c", UNGUARDED, "test"]}
+    taken = seconds(commands, folder / "builtin", 41)
+    row("The same, against no guard", versus(taken["guarded"], taken["unguarded"], "unguarded"), "1.1 ×")
     install_library(folder / "library", "main")
     library = "the library" if checkout_of("main") else "the stand-in library"
-    row(f"The same through {library}", against_node(folder / "library", THROUGH_LIBRARY), "1.25 ×; aim 1.0")
+    row(
+        f"{EXAMPLES} trivial examples through {library}",
+        against_node(folder / "library", THROUGH_LIBRARY),
+        "1.25 ×; aim 1.0",
+    )
     projects = {size: folder / f"files-{size}" for size in (10, 10_000)}
     for size, project in projects.items():
         write_files(project, skill_files(entry=WRITER, files={"examples.toml": examples(EXAMPLES + 1)}))

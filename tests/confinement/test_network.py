@@ -62,7 +62,7 @@ def connecting_skill(project, language, way, port, examples=None):
         entry = f"import asyncio, socket\nport = {port}\ndef action(args):\n    try: {PYTHON[way]}\n"
         project.python_skill("demo", f"{entry}    except OSError: pass\n    return 1", examples)
     else:
-        body = f"const port = {port};\ntry {{ {JAVASCRIPT[way]}; }} catch (error) {{ console.log(error); }}\nreturn 1;"
+        body = f"const port = {port};\ntry {{ {JAVASCRIPT[way]}; }} catch {{}}\nreturn 1;"
         project.skill("demo", body, examples, head=HEAD)
 
 
@@ -80,7 +80,7 @@ def test_a_connection_needs_the_key(project, has_guard, language, way):
             return  # Wine lacks a socket option that `fetch` sets.
         allowed = run(project, network=True)
         assert (allowed.result, allowed.used_network) == (1, True)
-        assert listener.reached.wait(30), allowed.stdout
+        assert listener.reached.wait(30)
 
 
 @needs_reports

@@ -10,7 +10,7 @@ from cskill.base.errors import UsageError
 from cskill.execution.confinement.report import Confinement
 from cskill.execution.confinement.rules import VARIABLE
 from cskill.execution.plan import Plan
-from cskill.execution.process import Start
+from cskill.execution.process import HOLDS_CSKILL, Start, program_for
 from cskill.execution.shims import past_shim
 from cskill.files.snapshot import Snapshot
 from cskill.settings.node import require_node
@@ -19,7 +19,6 @@ from cskill.skills.discovery import usual_start
 from cskill.skills.model import Skill
 
 _HERE = os.path.dirname(os.path.abspath(__file__))
-_HOLDS_CSKILL = os.path.dirname(os.path.dirname(_HERE))
 _PRELOAD = os.path.join(_HERE, "node_child", "confinement", "preload.cjs")
 
 
@@ -32,8 +31,7 @@ class Launch(NamedTuple):
 
 def python_command(module: str) -> list[str]:
     """Runs the `main` of one of our modules, with no folder of the workspace on the import path."""
-    program = f"import sys; sys.path.append({_HOLDS_CSKILL!a}); import {module} as m; m.main()"
-    return [sys.executable, "-P", "-B", "-u", "-c", program]
+    return [sys.executable, "-P", "-B", "-u", "-c", program_for(module)]
 
 
 def node_launch(user: UserSettings) -> Launch:
@@ -50,7 +48,7 @@ def python_launch(snapshot: Snapshot, skill: Skill, user: UserSettings) -> Launc
     is_own = chosen.prefix is None or chosen.problem is not None
     borrows = chosen.has_cskills_packages and not is_own
     settings = {
-        "cskill": _HOLDS_CSKILL,
+        "cskill": HOLDS_CSKILL,
         "package": skill.path("src"),
         "fallback": _installed_folders() if borrows else [],
     }

@@ -1,4 +1,4 @@
-"""The guard of `guard.py`, as Linux allows it: `python linux_guard.py RULES PROGRAM ARGUMENT…`.
+"""The guard of `guard.py`, as Linux allows it. Its arguments are `RULES PROGRAM ARGUMENT…`.
 
 Orphans become our children, however they were detached, so none can slip away. It also puts itself, and
 thereby all of them, under the rules of a confined run.
@@ -31,7 +31,6 @@ def _guard(command: list[str], rules: "Rules | None") -> int:
     signals = _divert_signals(libc)
     confinement = None
     if rules:
-        sys.path.append(__file__.rsplit("/", 3)[0])
         from cskill.execution.confinement.linux import LinuxConfinement
 
         confinement = LinuxConfinement(libc, rules)
@@ -114,7 +113,3 @@ def main() -> None:
         os.write(2, f"Cannot start {command[0]}: {error.strerror}.\n".encode(errors="replace"))
         status = 126
     os._exit(status if status >= 0 else 128 - status)
-
-
-if __name__ == "__main__":
-    main()

@@ -18,13 +18,13 @@ from cskill.execution.outcome import Stream
 if TYPE_CHECKING:
     from cskill.execution.confinement.rules import Rules
 
+HOLDS_CSKILL = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
 CHANNEL_VARIABLE = "CSKILL_CHANNEL"
 """For the child: a file descriptor, or `port:secret` on loopback."""
 MAX_MESSAGE = 64 * 1024 * 1024
 CAN_ADOPT = sys.platform == "linux" and os.path.isdir("/proc/self")
 CAN_PASS_SOCKETS = os.name == "posix"
 _GUARD = os.path.join(os.path.dirname(__file__), "guard.py")
-_LINUX_GUARD = os.path.join(os.path.dirname(__file__), "linux_guard.py")
 _PATIENCE = 5.0
 _STREAMS: dict[int, Stream] = {1: "stdout", 2: "stderr"}
 
@@ -39,12 +39,27 @@ class Start(NamedTuple):
     """For the system to enforce."""
 
 
+def program_for(module: str) -> str:
+    """Python that runs the `main` of one of our modules. Unlike a script, that is not compiled each time."""
+    return f"import sys; sys.path.append({HOLDS_CSKILL!a}); import {module} as m; m.main()"
+
+
 def guarded(command: list[str], rules: "Rules | None") -> list[str]:
     """The command as the process guard runs it."""
     if CAN_ADOPT:
         # Adoption needs no installed package, and Python starts sooner without `site` and `json`.
         packed = marshal.dumps(dict[str, Any](rules) if rules else None).hex()
-        return [sys.executable, "-P", "-E", "-S", "-B", _LINUX_GUARD, packed, *command]
+        return [
+            sys.executable,
+            "-P",
+            "-E",
+            "-S",
+            "-B",
+            "-c",
+            program_for("cskill.execution.linux_guard"),
+            packed,
+            *command,
+        ]
     confined = seatbelt.confined(command, rules) if rules else command
     return [sys.executable, "-P", "-E", _GUARD, secrets.token_hex(8), *confined]
 

@@ -1,6 +1,7 @@
 """Puts the process guard, and so all that it starts, under a run's rules."""
 
 import ctypes
+import os
 
 from cskill.execution.confinement import landlock, seccomp
 from cskill.execution.confinement.rules import open_report
@@ -22,6 +23,8 @@ class LinuxConfinement:
         libc.prctl(_PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)  # With this, neither mechanism needs a privilege.
         landlock.restrict(libc, rules)
         listener = seccomp.listen(libc, files=rules["writable"] is not None)
+        if listener is not None and not rules["modelClient"]:
+            os.environ["CSKILL_SUPERVISED"] = "1"  # Tells `preload.cjs` that no call goes unreported.
         self.questions = [] if listener is None else [listener]
         """Once one of these descriptors is readable, a process waits for `answer`."""
 

@@ -1,8 +1,9 @@
 // The objects that the built-in engine puts in `args`: `llmAgent`, `recursiveAgent` and `mainAgent`.
 
-import { join } from 'node:path';
-import { ask, portable, tell } from './channel.mjs';
+import { ask, builtIn, portable, tell } from './channel.mjs';
 import { place } from './loader.mjs';
+
+const { join } = builtIn('node:path');
 
 /** @import { Catalogue, Fields, Settings, SkillRecord } from './types.js' */
 /** @import { Sessions } from './sessions.mjs' */
@@ -114,7 +115,7 @@ function createRegistry({ catalogueCommand: [program, ...programArguments], scop
 
     function load() {
         if (catalogue) return catalogue;
-        const { execFileSync } = process.getBuiltinModule('node:child_process');
+        const { execFileSync } = builtIn('node:child_process');
         const options = { maxBuffer: Infinity, windowsHide: true };
         const output = execFileSync(program, [...programArguments, JSON.stringify(scope)], options);
         /** @type {Catalogue} */

@@ -1,10 +1,11 @@
 // cskill's own runtime: the arguments of each profile, and calls between skills.
 
-import { pathToFileURL } from 'node:url';
 import { createAgents } from './agents.mjs';
-import { ask, portable } from './channel.mjs';
+import { ask, builtIn, portable } from './channel.mjs';
 import { current, invoke, nested, place, urlWithTime } from './loader.mjs';
 import { Sessions } from './sessions.mjs';
+
+const { pathToFileURL } = builtIn('node:url');
 
 /** @import { Engine, Fields, Settings, Target } from './types.js' */
 

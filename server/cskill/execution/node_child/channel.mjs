@@ -2,8 +2,13 @@
 
 /** @import { Fields } from './types.js' */
 
-// Quicker than an import, which is left for a Node so old that it must be told so.
-const net = process.getBuiltinModule?.('node:net') ?? (await import('node:net'));
+/**
+ * Quicker than an import. The second way is for a Node so old that it must be told so.
+ *
+ * @type {typeof process.getBuiltinModule}
+ */
+export const builtIn = process.getBuiltinModule ?? (await import('node:module')).createRequire(import.meta.url);
+const net = builtIn('node:net');
 
 /** @typedef {(params: any, signal: () => AbortSignal) => unknown} Handler */
 

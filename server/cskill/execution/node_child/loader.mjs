@@ -1,13 +1,14 @@
 // The one loader's second half, for both engines: import the entry, call it, and keep the true failure.
 
-import { AsyncLocalStorage } from 'node:async_hooks';
-import { isAbsolute } from 'node:path';
-import { fileURLToPath, pathToFileURL } from 'node:url';
-import { tell } from './channel.mjs';
+import { builtIn, tell } from './channel.mjs';
+
+const { AsyncLocalStorage } = builtIn('node:async_hooks');
+const { isAbsolute } = builtIn('node:path');
+const { fileURLToPath, pathToFileURL } = builtIn('node:url');
 
 /** @import { Activation, Failure, Fields, Frame, Phase } from './types.js' */
 
-/** @type {AsyncLocalStorage<Activation>} */
+/** @type {import('node:async_hooks').AsyncLocalStorage<Activation>} */
 const activations = new AsyncLocalStorage();
 /** @type {Activation} */
 let outermost = { depth: 0 };
@@ -35,7 +36,7 @@ export function place() {
  */
 export function urlWithTime(entry) {
     // An `import` of this module would load all its lazy parts, and slow every run.
-    const status = process.getBuiltinModule('node:fs').statSync(entry, { throwIfNoEntry: false });
+    const status = builtIn('node:fs').statSync(entry, { throwIfNoEntry: false });
     return `${pathToFileURL(entry).href}?mtime=${Math.trunc(status?.mtimeMs ?? 0)}`;
 }
 
@@ -185,7 +186,7 @@ export function describe(error, phase) {
 function show(thrown) {
     if (typeof thrown === 'string') return thrown;
     if (typeof thrown?.message === 'string') return thrown.message;
-    return `The skill threw ${process.getBuiltinModule('node:util').inspect(thrown)}, which is not an Error.`;
+    return `The skill threw ${builtIn('node:util').inspect(thrown)}, which is not an Error.`;
 }
 
 /**

@@ -1,6 +1,6 @@
 // The process in which JavaScript skills run. It starts for every run, so it loads little up front.
 
-import { connect, tell } from './channel.mjs';
+import { builtIn, connect, tell } from './channel.mjs';
 import { activate, describe } from './loader.mjs';
 
 /** @import { Activation, Engine, Execution, Fields, Settings } from './types.js' */
@@ -22,7 +22,7 @@ async function start(settings) {
     }
     process.chdir(settings.cwd);
     // In a scratch copy, modules are known by their paths there.
-    settings.library &&= process.getBuiltinModule('node:fs').realpathSync(settings.library);
+    settings.library &&= builtIn('node:fs').realpathSync(settings.library);
     if (settings.now !== null) (await import('./clock.mjs')).stopClock(settings.now * 1000);
     if (settings.ploinky) await (await import('./interception.mjs')).intercept(settings);
     if (settings.measuresCoverage) await (await import('./coverage.mjs')).startCounting();

@@ -1,6 +1,5 @@
 // Reports each connection that is no model call, and refuses it unless the run may use the network.
 
-const dns = require('node:dns');
 const net = require('node:net');
 const { AsyncLocalStorage } = require('node:async_hooks');
 const { subscribe } = require('node:diagnostics_channel');
@@ -79,12 +78,18 @@ subscribe('udp.socket', (/** @type {any} */ { socket }) => {
     }
 });
 
-for (const [module, manner] of /** @type {const} */ ([[dns, 'calls back'], [dns.promises, 'rejects']])) {
-    checkBefore(module, 'lookup', manner, ([name]) => objection(name === 'localhost' || net.isIP(name) ? '' : name));
-    // The module's own functions are bound to a resolver again whenever its servers are set.
-    for (const owner of [module, module.Resolver.prototype]) {
-        for (const name of Object.keys(module).filter((key) => /^(resolve|reverse)/.test(key))) {
-            checkBefore(owner, name, manner, ([subject]) => objection(`a name server, for ${subject}`));
+function checkNameServers() {
+    const dns = require('node:dns');
+    const isKnown = (/** @type {string} */ name) => name === 'localhost' || net.isIP(name);
+    for (const [module, manner] of /** @type {const} */ ([[dns, 'calls back'], [dns.promises, 'rejects']])) {
+        checkBefore(module, 'lookup', manner, ([name]) => objection(isKnown(name) ? '' : name));
+        // The module's own functions are bound to a resolver again whenever its servers are set.
+        for (const owner of [module, module.Resolver.prototype]) {
+            for (const name of Object.keys(module).filter((key) => /^(resolve|reverse)/.test(key))) {
+                checkBefore(owner, name, manner, ([subject]) => objection(`a name server, for ${subject}`));
+            }
         }
     }
 }
+
+module.exports = { checkNameServers };

@@ -3,9 +3,13 @@
 
 if (process.env.CSKILL_CONFINEMENT) {
     const { rules } = require('./rules.cjs');
-    require('./network.cjs');
+    const { checkNameServers } = require('./network.cjs');
     if (rules.writable) require('./files.cjs');
-    if (rules.writable || !rules.network) confineWorkers();
+    // These two load modules that few skills use, so they are left to the system where it sees every call.
+    if (!process.env.CSKILL_SUPERVISED) {
+        checkNameServers();
+        if (rules.writable || !rules.network) confineWorkers();
+    }
 }
 
 /** A worker that is given variables of its own would not load this file. */
