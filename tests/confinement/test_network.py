@@ -1,6 +1,7 @@
 """An example connects only if it says so. Every server here is the test's own, on loopback."""
 
 import json
+import re
 import shutil
 import socket
 import socketserver
@@ -18,6 +19,7 @@ from tests.support.systems import IS_WINE
 
 HEAD = """import { spawnSync } from 'node:child_process';
 import dgram from 'node:dgram';
+import dns from 'node:dns/promises';
 import { once } from 'node:events';
 import http from 'node:http';
 import net from 'node:net';
@@ -27,6 +29,8 @@ JAVASCRIPT = {
     "http": "await once(http.get({ host: '127.0.0.1', port }), 'finish')",
     "socket": "await once(net.connect(port, '127.0.0.1'), 'connect')",
     "udp": "await new Promise((done) => dgram.createSocket('udp4').send('a', port, '127.0.0.1', done))",
+    "dns": "const it = new dns.Resolver({ timeout: 1, tries: 1 }); it.setServers([`127.0.0.1:${port}`]); "
+    "await it.resolve4('a.test')",
     "node": "spawnSync(process.execPath, ['-e', `net.connect(${port}, '127.0.0.1', () => process.exit())`])",
 }
 PYTHON = {
@@ -39,7 +43,7 @@ PYTHON = {
 class Listener:
     def __init__(self, way="tcp"):
         self.reached = threading.Event()
-        kind = socketserver.UDPServer if way == "udp" else socketserver.TCPServer
+        kind = socketserver.UDPServer if way in ("udp", "dns") else socketserver.TCPServer
         self._server = kind(("127.0.0.1", 0), self._greet)
         self.port = self._server.server_address[1]
 
@@ -73,7 +77,10 @@ def test_a_connection_needs_the_key(project, has_guard, language, way):
     with Listener(way) as listener:
         connecting_skill(project, language, way, listener.port)
         refused = run(project)
-        assert f"tried to connect to 127.0.0.1:{listener.port}." in refused.error.message
+        target = r"a name server, for a\.test" if way == "dns" else "(?!)"
+        assert re.search(
+            rf"tried to connect to (127\.0\.0\.1:{listener.port}|{target})\.", refused.error.message
+        )
         assert "`network = true`" in refused.error.message
         assert not listener.reached.is_set()
         if IS_WINE and way == "fetch":

@@ -48,6 +48,16 @@ def test_a_python_skill_is_refused_at_its_line(project, tmp_path):
     assert not (tmp_path / "new").exists()
 
 
+@pytest.mark.parametrize("load", ["await import", "process.getBuiltinModule"])
+def test_nodes_own_database_is_refused_too(project, tmp_path, has_guard, load):
+    if subprocess.run(["node", "-e", "require('node:sqlite')"], capture_output=True).returncode:
+        pytest.skip("this Node has no database")
+    body = f"new DatabaseSync('own'); new DatabaseSync({json.dumps(str(tmp_path / 'db'))});"
+    project.skill("demo", body, head=f"const {{ DatabaseSync }} = {load}('node:sqlite');")
+    assert f"tried to change {tmp_path / 'db'}," in run(project).error.message
+    assert not (tmp_path / "db").exists()
+
+
 def test_the_turn_that_was_refused_is_named(project, tmp_path):
     body = f"if (args.promptText === 'out') fs.mkdir({json.dumps(str(tmp_path / 'new'))}, () => {{}});"
     turns = "".join(f'[[example.then]]\nprompt = "{it}"\nresult = 1\n' for it in ("out", "in"))

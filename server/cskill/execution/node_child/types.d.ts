@@ -47,6 +47,15 @@ export interface Rules {
 }
 export type Effect = 'write' | 'alter' | 'create' | 'remove' | 'replace';
 
+/** How a function fails. */
+export type Manner = 'throws' | 'calls back' | 'rejects';
+/** One that was intercepted. */
+export interface Call {
+    self: any;
+    parameters: any[];
+    proceed: (parameters?: any[]) => any;
+}
+
 /** One version of the library. */
 export interface Profile {
     agentClass: string;

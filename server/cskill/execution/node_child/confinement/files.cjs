@@ -1,11 +1,11 @@
 // Has Node's file functions refuse what lies outside the scratch copy, and its loaders stay inside.
 
 const fs = require('node:fs');
-const Module = require('node:module');
 const path = require('node:path');
-const { checkBefore, isWithin, refusal, refusedPath, report, rules } = require('./rules.cjs');
+const { intercept, rules } = require('./preload.cjs');
+const { isWithin, refusal, refusedPath, report, unless } = require('./rules.cjs');
 
-/** @import { Effect } from '../types.js' */
+/** @import { Call, Effect, Manner } from '../types.js' */
 
 /** @typedef {(parameters: any[]) => [unknown, Effect | null][]} Changes */
 
@@ -41,7 +41,7 @@ function copying([source, target, options]) {
 const temporaryFolder = ([prefix]) => [[`${pathOf(prefix)}XXXXXX`, 'create']];
 
 /**
- * What each function does to the files that it is given.
+ * What each of the functions that `preload.cjs` lists does to the files that it is given.
  *
  * @type {Record<string, Changes>}
  */
@@ -84,82 +84,58 @@ function objection(changes) {
     return undefined;
 }
 
-function rememberOpenFiles() {
-    const { open, openSync, promises } = fs;
-    const openHandle = promises.open;
-    /** @type {(file: unknown) => string} */
-    const absolute = (file) => (path.isAbsolute(pathOf(file) ?? '') ? '' : process.cwd() + path.sep) + pathOf(file);
-    fs.openSync = (file, ...rest) => {
-        const descriptor = openSync(file, ...rest);
-        opened.set(descriptor, absolute(file));
-        return descriptor;
-    };
-    Reflect.set(fs, 'open', (/** @type {any} */ file, /** @type {any[]} */ ...rest) => {
-        const callback = rest.pop();
-        /** @type {(error: unknown, descriptor: number) => void} */
-        const remember = (error, descriptor) => {
-            opened.set(descriptor, absolute(file));
-            callback(error, descriptor);
-        };
-        Reflect.apply(open, fs, [file, ...rest, typeof callback === 'function' ? remember : callback]);
-    });
-    promises.open = async (file, ...rest) => {
-        const handle = await openHandle(file, ...rest);
-        opened.set(handle.fd, absolute(file));
-        for (const name of OF_OPEN_FILES) {
-            checkBefore(handle, name, 'rejects', () => objection(CHANGES[`f${name}`]([handle.fd])));
-        }
-        return handle;
-    };
+/**
+ * @param {string} name
+ * @param {Manner} manner
+ * @param {Call} call
+ */
+function check(name, manner, call) {
+    const error = objection(CHANGES[name](call.parameters));
+    return name === 'open' && !error ? openAndRemember(manner, call) : unless(error, manner, call);
 }
 
-/** Loading this module prints a warning on some Nodes, so it is left alone until a skill asks for it. */
-function checkDatabases() {
-    const registerHooks = Reflect.get(Module, 'registerHooks');
-    if (!registerHooks) return;
-    let isChecked = false;
-    /** @type {(specifier: string, context: unknown, next: Function) => unknown} */
-    function resolve(specifier, context, next) {
-        if (specifier === 'node:sqlite' && !isChecked) {
-            isChecked = true;
-            const sqlite = /** @type {any} */ (process.getBuiltinModule(specifier));
-            sqlite.DatabaseSync = new Proxy(sqlite.DatabaseSync, {
-                construct(Database, parameters, subclass) {
-                    const [file, options] = parameters;
-                    const error = objection([[file, options?.readOnly || file === ':memory:' ? null : 'write']]);
-                    if (error) throw error;
-                    return Reflect.construct(Database, parameters, subclass);
-                },
-            });
-        }
-        return next(specifier, context);
+/** @type {(manner: Manner, call: Call) => unknown} */
+function openAndRemember(manner, { parameters, proceed }) {
+    const written = pathOf(parameters[0]) ?? '';
+    const file = path.isAbsolute(written) ? written : process.cwd() + path.sep + written;
+    const remember = (/** @type {unknown} */ descriptor) => (opened.set(descriptor, file), descriptor);
+    if (manner === 'throws') return remember(proceed());
+    if (manner === 'rejects') {
+        return proceed().then((/** @type {{ fd: number }} */ handle) => {
+            remember(handle.fd);
+            for (const name of OF_OPEN_FILES) {
+                intercept(handle, name, (call) => unless(objection([[file, 'alter']]), manner, call));
+            }
+            return handle;
+        });
     }
-    registerHooks({ resolve });
+    const callback = parameters.at(-1);
+    if (typeof callback !== 'function') return proceed();
+    return proceed(parameters.with(-1, (/** @type {unknown[]} */ ...it) => callback(it[0], remember(it[1]))));
+}
+
+function checkDatabases() {
+    const sqlite = /** @type {any} */ (process.getBuiltinModule('node:sqlite'));
+    sqlite.DatabaseSync = new Proxy(sqlite.DatabaseSync, {
+        construct(Database, parameters, subclass) {
+            const [file, options] = parameters;
+            const error = objection([[file, options?.readOnly || file === ':memory:' ? null : 'write']]);
+            if (error) throw error;
+            return Reflect.construct(Database, parameters, subclass);
+        },
+    });
 }
 
 /**
  * Node's loaders follow each link to the original. A package would then find the real project around itself,
  * and the real code of the packages that the project links.
+ *
+ * @param {string} real
  */
-function loadFromTheCopy() {
-    const ours = [/** @type {string[]} */ (rules.writable)[0], path.dirname(__dirname)];
-    fs.realpathSync = new Proxy(fs.realpathSync, {
-        apply(realpath, self, parameters) {
-            const real = Reflect.apply(realpath, self, parameters);
-            if (typeof real !== 'string' || isWithin(real, ours)) return real;
-            const [original, copy] = rules.copies.find(([folder]) => isWithin(real, [folder])) ?? [];
-            const inside = original && copy + real.slice(original.length);
-            return inside && existsSync(inside) ? inside : real;
-        },
-    });
+function inTheCopy(real) {
+    const [original, copy] = rules.copies.find(([folder]) => isWithin(real, [folder])) ?? [];
+    const inside = original && copy + real.slice(original.length);
+    return inside && existsSync(inside) ? inside : real;
 }
 
-rememberOpenFiles();
-for (const [name, changes] of Object.entries(CHANGES)) {
-    const check = (/** @type {any[]} */ parameters) => objection(changes(parameters));
-    checkBefore(fs, `${name}Sync`, 'throws', check);
-    checkBefore(fs, name, 'calls back', check);
-    checkBefore(fs.promises, name, 'rejects', check);
-}
-checkDatabases();
-loadFromTheCopy();
+module.exports = { check, checkDatabases, inTheCopy };

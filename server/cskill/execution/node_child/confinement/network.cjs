@@ -2,15 +2,15 @@
 
 const net = require('node:net');
 const { AsyncLocalStorage } = require('node:async_hooks');
-const { subscribe } = require('node:diagnostics_channel');
 const { realpathSync } = require('node:fs');
 const { basename, dirname, join } = require('node:path');
-const { callers, checkBefore, isWithin, refusal, report, resolved, rules } = require('./rules.cjs');
+const { channelPort, intercept, rules } = require('./preload.cjs');
+const { callers, isWithin, refusal, report, resolved, unless } = require('./rules.cjs');
+
+/** @import { Call, Manner } from '../types.js' */
 
 /** Is set for all that a call sets going once it has been let through. */
 const admitted = new AsyncLocalStorage();
-/** Where no descriptor can be passed on, the run listens on this port. */
-const channelPort = /^(\d+):/.exec(process.env.CSKILL_CHANNEL ?? '')?.[1];
 
 /** A skill may use the library's client directly, so it is the caller that tells a model call. */
 function isModelCall() {
@@ -39,57 +39,56 @@ function targetOf(parameters) {
     return isWithin(resolved(path), rules.writable ?? []) ? undefined : path;
 }
 
-net.Socket.prototype.connect = new Proxy(net.Socket.prototype.connect, {
-    apply(connect, socket, parameters) {
-        const target = targetOf(parameters);
-        const error = objection(target);
-        if (!error) {
-            const proceed = () => Reflect.apply(connect, socket, parameters);
-            // Its look-up of the name is part of it.
-            return target && rules.modelClient ? admitted.run(true, proceed) : proceed();
-        }
-        // While a socket connects, what is written to it waits, and does not fail with an error of its own.
-        socket.connecting = true;
-        setImmediate(() => socket.destroy(error));
-        return socket;
-    },
-});
-
-// `fetch` connects later, when its caller is no longer known, or reuses the connection of a model call.
-if (globalThis.fetch) {
-    globalThis.fetch = new Proxy(globalThis.fetch, {
-        apply(fetch, self, parameters) {
-            const written = String(parameters[0]?.url ?? parameters[0]);
-            const url = /^https?:/i.test(written) && URL.canParse(written) ? new URL(written) : undefined;
-            const cause = objection(url && `${url.hostname}:${url.port || (url.protocol === 'http:' ? 80 : 443)}`);
-            if (cause) return Promise.reject(new TypeError('fetch failed', { cause }));
-            return admitted.run(true, () => Reflect.apply(fetch, self, parameters));
-        },
-    });
+/** @param {Call} call */
+function connect({ self: socket, parameters, proceed }) {
+    const target = targetOf(parameters);
+    const error = objection(target);
+    // Its look-up of the name is part of it.
+    if (!error) return target && rules.modelClient ? admitted.run(true, proceed) : proceed();
+    // While a socket connects, what is written to it waits, and does not fail with an error of its own.
+    socket.connecting = true;
+    setImmediate(() => socket.destroy(error));
+    return socket;
 }
 
-subscribe('udp.socket', (/** @type {any} */ { socket }) => {
+/**
+ * It connects later, when its caller is no longer known, or reuses the connection of a model call.
+ *
+ * @param {Call} call
+ */
+function fetch({ parameters, proceed }) {
+    const written = String(parameters[0]?.url ?? parameters[0]);
+    const url = /^https?:/i.test(written) && URL.canParse(written) ? new URL(written) : undefined;
+    const cause = objection(url && `${url.hostname}:${url.port || (url.protocol === 'http:' ? 80 : 443)}`);
+    return cause ? Promise.reject(new TypeError('fetch failed', { cause })) : admitted.run(true, proceed);
+}
+
+/** @type {(owner: unknown, name: string, manner: Manner, target: (parameters: any[]) => string) => void} */
+const checkBefore = (owner, name, manner, target) =>
+    intercept(owner, name, (call) => unless(objection(target(call.parameters)), manner, call));
+
+/** @param {any} news */
+function checkDatagrams({ socket }) {
     for (const name of ['connect', 'send']) {
         checkBefore(socket, name, 'calls back', (parameters) => {
             const port = parameters.findLast((it) => typeof it === 'number');
             const host = parameters.slice(1).find((it) => typeof it === 'string');
-            return objection(port ? `${host ?? 'localhost'}:${port}` : undefined);
+            return port ? `${host ?? 'localhost'}:${port}` : '';
         });
     }
-});
+}
 
 function checkNameServers() {
     const dns = require('node:dns');
-    const isKnown = (/** @type {string} */ name) => name === 'localhost' || net.isIP(name);
     for (const [module, manner] of /** @type {const} */ ([[dns, 'calls back'], [dns.promises, 'rejects']])) {
-        checkBefore(module, 'lookup', manner, ([name]) => objection(isKnown(name) ? '' : name));
+        checkBefore(module, 'lookup', manner, ([name]) => (name === 'localhost' || net.isIP(name) ? '' : name));
         // The module's own functions are bound to a resolver again whenever its servers are set.
         for (const owner of [module, module.Resolver.prototype]) {
             for (const name of Object.keys(module).filter((key) => /^(resolve|reverse)/.test(key))) {
-                checkBefore(owner, name, manner, ([subject]) => objection(`a name server, for ${subject}`));
+                checkBefore(owner, name, manner, ([subject]) => `a name server, for ${subject}`);
             }
         }
     }
 }
 
-module.exports = { checkNameServers };
+module.exports = { checkDatagrams, checkNameServers, connect, fetch };

@@ -1,21 +1,73 @@
-// Node loads this before all else: in the child, in its workers, and in each Node that a skill starts.
-// The module loaders keep the functions that they first meet, so later would be too late.
+// Steps in front of Node's file and network functions. Node loads this before all else: in the child, in its
+// workers, and in each Node that a skill starts. Later would be too late, as the module loaders keep the
+// functions that they first meet. The checks load only once a skill needs them.
 
-if (process.env.CSKILL_CONFINEMENT) {
-    const { rules } = require('./rules.cjs');
-    const { checkNameServers } = require('./network.cjs');
-    if (rules.writable) require('./files.cjs');
-    // These two load modules that few skills use, so they are left to the system where it sees every call.
-    if (!process.env.CSKILL_SUPERVISED) {
-        checkNameServers();
-        if (rules.writable || !rules.network) confineWorkers();
+const fs = require('node:fs');
+const net = require('node:net');
+const { dirname, sep } = require('node:path');
+
+/** @import { Call, Manner, Rules } from '../types.js' */
+
+const { CSKILL_CHANNEL, CSKILL_CONFINEMENT, CSKILL_SUPERVISED, NODE_OPTIONS } = process.env;
+/** @type {Rules} */
+const rules = JSON.parse(CSKILL_CONFINEMENT ?? 'null');
+const FILE_FUNCTIONS = `open readFile writeFile appendFile truncate cp copyFile mkdir mkdtemp mkdtempDisposable
+    symlink link rename rm rmdir unlink chmod chown utimes lchmod lchown lutimes fchmod fchown futimes`;
+
+/** @type {typeof import('./files.cjs') | undefined} */
+let loadedFiles;
+const files = () => (loadedFiles ??= require('./files.cjs'));
+const network = () => require('./network.cjs');
+
+/**
+ * @param {any} owner
+ * @param {string} name
+ * @param {(call: Call) => unknown} instead
+ */
+function intercept(owner, name, instead) {
+    if (typeof owner[name] !== 'function') return;
+    owner[name] = new Proxy(owner[name], {
+        apply: (original, self, parameters) =>
+            instead({ self, parameters, proceed: (given = parameters) => Reflect.apply(original, self, given) }),
+    });
+}
+
+/** @param {string} base */
+function confineFiles(base) {
+    for (const name of FILE_FUNCTIONS.split(/\s+/)) {
+        /** @type {(manner: Manner) => (call: Call) => unknown} */
+        const checked = (manner) => (call) =>
+            name === 'readFile' && !call.parameters[1]?.flag ? call.proceed() : files().check(name, manner, call);
+        intercept(fs, `${name}Sync`, checked('throws'));
+        intercept(fs, name, checked('calls back'));
+        intercept(fs.promises, name, checked('rejects'));
     }
+    const ours = [base + sep, dirname(__dirname) + sep];
+    intercept(fs, 'realpathSync', ({ proceed }) => {
+        const real = proceed();
+        return typeof real !== 'string' || ours.some((it) => real.startsWith(it)) ? real : files().inTheCopy(real);
+    });
+    if ('sqlite' in process.versions) confineDatabases();
+}
+
+/** Loading this module prints a warning on some Nodes, so it is left alone until a skill asks for it. */
+function confineDatabases() {
+    let isChecked = false;
+    /** @param {unknown} specifier */
+    function notice(specifier) {
+        if (specifier !== 'node:sqlite' || isChecked) return;
+        isChecked = true;
+        files().checkDatabases();
+    }
+    intercept(process, 'getBuiltinModule', ({ parameters, proceed }) => (notice(parameters[0]), proceed()));
+    /** @type {(specifier: string, context: unknown, next: Function) => unknown} */
+    const resolve = (specifier, context, next) => (notice(specifier), next(specifier, context));
+    Reflect.get(require('node:module'), 'registerHooks')?.({ resolve });
 }
 
 /** A worker that is given variables of its own would not load this file. */
 function confineWorkers() {
     const threads = require('node:worker_threads');
-    const { CSKILL_CONFINEMENT, NODE_OPTIONS } = process.env;
     threads.Worker = new Proxy(threads.Worker, {
         construct(Worker, [file, options], subclass) {
             const given = options?.env ?? process.env;
@@ -23,4 +75,20 @@ function confineWorkers() {
             return Reflect.construct(Worker, [file, { ...options, env }], subclass);
         },
     });
+}
+
+/** Where no descriptor can be passed on, the run listens on this port. */
+const channelPort = /^(\d+):/.exec(CSKILL_CHANNEL ?? '')?.[1];
+module.exports = { channelPort, intercept, rules };
+
+if (rules) {
+    if (rules.writable) confineFiles(rules.writable[0]);
+    intercept(net.Socket.prototype, 'connect', (call) => network().connect(call));
+    intercept(globalThis, 'fetch', (call) => network().fetch(call));
+    require('node:diagnostics_channel').subscribe('udp.socket', (news) => network().checkDatagrams(news));
+    // These two load modules that few skills use, so they are left to the system where it sees every call.
+    if (!CSKILL_SUPERVISED) {
+        network().checkNameServers();
+        if (rules.writable || !rules.network) confineWorkers();
+    }
 }

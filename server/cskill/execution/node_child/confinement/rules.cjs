@@ -2,11 +2,10 @@
 
 const fs = require('node:fs');
 const path = require('node:path');
+const { rules } = require('./preload.cjs');
 
-/** @import { Effect, Frame, Rules } from '../types.js' */
+/** @import { Call, Effect, Frame, Manner } from '../types.js' */
 
-/** @type {Rules} */
-const rules = JSON.parse(process.env.CSKILL_CONFINEMENT ?? '');
 const { closeSync, lstatSync, openSync, readlinkSync, realpathSync, writeSync } = fs;
 const IS_WINDOWS = process.platform === 'win32';
 const MOST_LINKS = 40;
@@ -99,25 +98,18 @@ function report(kind, target) {
 const refusal = (message, fields) => Object.assign(new Error(`EACCES: ${message}`), { code: 'EACCES', ...fields });
 
 /**
- * Has a function fail as it usually does, with the error that `objection` gives for its arguments.
+ * Has a call go ahead or, with an error, fail as that function usually does.
  *
- * @param {any} owner
- * @param {string} name
- * @param {'throws' | 'calls back' | 'rejects'} manner
- * @param {(parameters: any[], self: any) => Error | undefined} objection
+ * @param {Error | undefined} error
+ * @param {Manner} manner
+ * @param {Call} call
  */
-function checkBefore(owner, name, manner, objection) {
-    if (typeof owner[name] !== 'function') return;
-    owner[name] = new Proxy(owner[name], {
-        apply(original, self, parameters) {
-            const error = objection(parameters, self);
-            if (!error) return Reflect.apply(original, self, parameters);
-            if (manner === 'rejects') return Promise.reject(error);
-            const callback = parameters.findLast((it) => typeof it === 'function');
-            if (manner === 'throws' || !callback) throw error;
-            return process.nextTick(callback, error);
-        },
-    });
+function unless(error, manner, { parameters, proceed }) {
+    if (!error) return proceed();
+    if (manner === 'rejects') return Promise.reject(error);
+    const callback = parameters.findLast((it) => typeof it === 'function');
+    if (manner === 'throws' || !callback) throw error;
+    return process.nextTick(callback, error);
 }
 
-module.exports = { callers, checkBefore, isWithin, refusal, refusedPath, report, resolved, rules };
+module.exports = { callers, isWithin, refusal, refusedPath, report, resolved, unless };
