@@ -48,12 +48,11 @@ def test_a_python_skill_is_refused_at_its_line(project, tmp_path):
     assert not (tmp_path / "new").exists()
 
 
-@pytest.mark.parametrize("load", ["await import", "process.getBuiltinModule"])
-def test_nodes_own_database_is_refused_too(project, tmp_path, has_guard, load):
+def test_nodes_own_database_is_refused_too(project, tmp_path, has_guard):
     if subprocess.run(["node", "-e", "require('node:sqlite')"], capture_output=True).returncode:
         pytest.skip("this Node has no database")
     body = f"new DatabaseSync('own'); new DatabaseSync({json.dumps(str(tmp_path / 'db'))});"
-    project.skill("demo", body, head=f"const {{ DatabaseSync }} = {load}('node:sqlite');")
+    project.skill("demo", body, head="import { DatabaseSync } from 'node:sqlite';")
     assert f"tried to change {tmp_path / 'db'}," in run(project).error.message
     assert not (tmp_path / "db").exists()
 
@@ -77,6 +76,16 @@ def test_a_node_that_the_skill_starts_is_refused_too(project, tmp_path, has_guar
     code = f"require('fs').writeFileSync({json.dumps(str(tmp_path / 'new'))}, '')"
     project.skill("demo", f"spawnSync(process.execPath, ['-e', {json.dumps(code)}]);", head=SPAWNS)
     assert str(tmp_path / "new") in run(project).error.message
+    assert not (tmp_path / "new").exists()
+
+
+def test_a_python_that_the_skill_starts_is_refused_too(project, tmp_path, has_guard):
+    write_files(tmp_path, {"own/sitecustomize.py": "print('customised')"})
+    command = json.dumps([sys.executable, ["-c", f"open({str(tmp_path / 'new')!r}, 'w')"]])
+    project.skill("demo", f"console.log(`${{spawnSync(...{command}).stdout}}`);", head=SPAWNS)
+    outcome = run(project, env={"PYTHONPATH": str(tmp_path / "own")})
+    assert str(tmp_path / "new") in outcome.error.message
+    assert outcome.stdout.strip() == "customised"
     assert not (tmp_path / "new").exists()
 
 
@@ -171,6 +180,24 @@ def test_a_package_finds_the_copy_around_itself(any_project, has_guard):
     assert not (any_project.root / "db").exists()
 
 
+def test_a_package_is_one_module_under_module_hooks_too(project, has_guard):
+    project.write({"node_modules/x/index.js": "exports.folder = __dirname;", "hooks.mjs": "import 'x';"})
+    body = """
+        register('../../../hooks.mjs', import.meta.url);
+        const { folder, default: whole } = await import('x');
+        return [folder.startsWith(process.cwd()), whole === createRequire(import.meta.url)('x')];"""
+    project.skill("demo", body, head="import { createRequire, register } from 'node:module';")
+    assert run(project).result == [True, True]
+
+
+def test_a_skill_gets_the_very_library_that_runs_it(app, has_guard):
+    """A Ploinky agent, for which cskill registers module hooks."""
+    app.write({"manifest.json": '{"container": "node:20", "agent": "node /code/a.mjs"}'})
+    body = "return args.llmAgent instanceof library.LLMAgent;"
+    app.skill("demo", body, head="import * as library from 'achillesAgentLib';")
+    assert run(app).result is True
+
+
 def test_a_file_dependency_is_copied(project, tmp_path, has_guard):
     store = write_files(tmp_path / "store", {"index.mjs": RESET, "db": "precious"})
     project.write({"node_modules/store": {"symlink": "../../store"}})
@@ -201,6 +228,9 @@ def test_an_editable_python_install_leads_into_the_copy(project, tmp_path, has_g
     (packages / "store.pth").write_text(f"{source}\n")
     project.python_skill("demo", "import store\ndef action(args): return store.reset() or 1")
     assert run(project).result == 1
+    body = "return spawnSync('.venv/bin/python', ['-c', 'import store; store.reset()']).status;"
+    project.skill("starts", body, head=SPAWNS)
+    assert run(project, name="starts").result == 0
     assert (source / "store/db").read_text() == "precious"
 
 
@@ -210,6 +240,15 @@ def test_a_path_in_a_dotenv_leads_into_the_copy(project, name):
     body = f"fs.writeFileSync(fs.readFileSync('{name}', 'utf8').slice(3), 'new'); return 1;"
     project.skill("demo", body, example(result="1", files_after='{ db = "new" }'))
     project.passes()
+
+
+def test_a_path_that_reaches_the_project_through_a_link_leads_into_the_copy(project, tmp_path):
+    write_files(tmp_path, {"alias": {"symlink": "app"}})
+    project.write({".env": f'DB="{tmp_path}/alias/a" # The store.'})
+    body = """for (const it of [process.env.DB, fs.readFileSync('.env', 'utf8').split('"')[1]])
+        fs.writeFileSync(it, '');"""
+    project.skill("demo", body + "return 1;", example(files_after="{ a = true, b = true }"))
+    project.passes(env={"DB": f"{tmp_path}/alias/b"})
 
 
 @pytest.mark.skipif(not shutil.which("git"), reason="needs git")

@@ -20,6 +20,7 @@ from cskill.skills.model import Skill
 
 _HERE = os.path.dirname(os.path.abspath(__file__))
 _PRELOAD = os.path.join(_HERE, "node_child", "confinement", "preload.cjs")
+_STARTUP = os.path.join(_HERE, "python_child", "startup")
 
 
 class Launch(NamedTuple):
@@ -78,6 +79,7 @@ def process_start(launch: Launch, plan: Plan, confinement: Confinement) -> Start
     if confinement.covers_all_processes:
         preload = f"--require {json.dumps(_PRELOAD, ensure_ascii=False)}"
         environment["NODE_OPTIONS"] = f"{preload} {environment.get('NODE_OPTIONS', '')}".strip()
+        environment["PYTHONPATH"] = os.pathsep.join(filter(None, (_STARTUP, environment.get("PYTHONPATH"))))
     elif launch.program == "node":
         arguments = ["--require", _PRELOAD, *arguments]
     command = [*(resolved.command if resolved else [program]), *arguments]

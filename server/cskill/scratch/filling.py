@@ -12,7 +12,7 @@ from cskill.base import paths
 from cskill.files import disk
 from cskill.scratch import blueprint
 from cskill.scratch.places import Places
-from cskill.settings.dotenv import is_dotenv
+from cskill.settings.dotenv import dotenv_entries, is_dotenv
 
 NEVER_READ = 1_000_000_000
 """The access time that a copied file starts with."""
@@ -26,7 +26,7 @@ def copy_file(source: str, target: str, places: Places | None = None) -> None:
         status = os.stat(source)
         if places and is_dotenv(os.path.basename(target)):
             with open(source, "rb") as original, open(target, "wb") as copy:
-                text = places.text_in(original.read().decode(errors="surrogateescape"))
+                text = _dotenv_in(places, original.read().decode(errors="surrogateescape"))
                 copy.write(text.encode(errors="surrogateescape"))
         elif status.st_size < _WORTH_CLONING:
             shutil.copyfile(source, target)
@@ -42,6 +42,15 @@ def copy_file(source: str, target: str, places: Places | None = None) -> None:
     os.utime(target, ns=(NEVER_READ, status.st_mtime_ns))
     with contextlib.suppress(PermissionError):  # A disk without links often has no modes either.
         os.chmod(target, stat.S_IMODE(status.st_mode))
+
+
+def _dotenv_in(places: Places, text: str) -> str:
+    def moved(line: str) -> str:
+        value = min((value for _, value in dotenv_entries(line)), key=len, default="")
+        before, _, after = line.partition(value) if value else (line, "", "")
+        return before + places.value_in(value) + after
+
+    return "\n".join(map(moved, text.split("\n")))
 
 
 def _clone(source: str, target: str) -> bool:

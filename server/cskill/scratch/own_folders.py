@@ -47,6 +47,8 @@ def variables(places: Places, environment: Mapping[str, str]) -> dict[str, str |
     if os.name == "nt":
         data = os.path.join(home, "AppData")
         own |= {"USERPROFILE": home, "APPDATA": f"{data}\\Roaming", "LOCALAPPDATA": f"{data}\\Local"}
+    # With each new home folder, npm would ask the network for its latest version.
+    own["npm_config_update_notifier"] = "false"
     # Git looks upward for a repository: from the copy, and from wherever a link has led.
     ceilings = {above for top in places.copied for above in paths.ancestors(top)} | {places.base}
     own["GIT_CEILING_DIRECTORIES"] = os.pathsep.join(sorted(ceilings))

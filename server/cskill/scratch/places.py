@@ -45,6 +45,13 @@ class Places:
     def text_in(self, text: str) -> str:
         return self._originals.sub(self._spelt_inside, text)
 
+    def value_in(self, value: str) -> str:
+        """Like `text_in`. A value that is one whole path may also reach the project through a link."""
+        if (moved := self.text_in(value)) != value or not os.path.isabs(value) or "\0" in value:
+            return moved
+        real = os.path.realpath(value) + os.sep * value.endswith(("/", os.sep))
+        return self.text_in(real) if self._originals.match(real) else value
+
     def text_out(self, text: str) -> str:
         if not _IS_WINDOWS:
             return self._copies.sub("/", text)

@@ -63,7 +63,10 @@ def _project(snapshot: Snapshot, skill: Skill, home: str) -> str:
 
 
 def _editable_installs(snapshot: Snapshot, skill: Skill, user: UserSettings) -> tuple[str, ...]:
-    if find_entry(snapshot, skill) != contract.PYTHON_ENTRY:
+    """A JavaScript skill may start the project's Python too."""
+    if find_entry(snapshot, skill) != contract.PYTHON_ENTRY and not snapshot.find_upward(
+        skill.folder, ".venv/pyvenv.cfg"
+    ):
         return ()
     from cskill.languages.python.editable import editable_installs
     from cskill.languages.python.environment import environment_for

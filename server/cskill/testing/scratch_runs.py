@@ -112,7 +112,7 @@ async def run_in_copy(
 def _inside(request: RunRequest, copy: ScratchCopy, user: UserSettings) -> RunRequest:
     """A path of the project may come in any text, and a skill may write to it."""
     places = copy.places
-    inherited = {name: places.text_in(value) for name, value in user.environment.items()}
+    inherited = {name: places.value_in(value) for name, value in user.environment.items()}
     moved = {name: value for name, value in inherited.items() if value != user.environment[name]}
     texts = ("prompt", "replies", "attachments", "then")
 

@@ -45,9 +45,12 @@ _HAS_NO_FOLLOW_IN = {"fchmodat2": 3, "fchownat": 4, "utimensat": 3, "setxattrat"
 _WORKING_FOLDER = -100
 _LONGEST_PATH = 4096
 _UNIX, _IP4, _IP6 = 1, 2, 10
-_SYSTEM_SERVICES = ("/run/nscd", "/run/systemd/userdb", "/run/systemd/journal", "/var/lib/sss", "/dev/log")
-"""The C library asks these for a user's name, and logs to them."""
-_CACHES = ("/__pycache__", "/hsperfdata_", "/var/cache/fontconfig")
+_SYSTEM_SERVICES = (
+    *("/run/nscd", "/run/systemd/userdb", "/var/lib/sss", "/run/uuidd"),
+    *("/run/systemd/journal", "/dev/log"),
+)
+"""The system's libraries ask these for a user's name or an id, and log to them."""
+_CACHES = ("/__pycache__", "/hsperfdata_", "/var/cache/fontconfig", "/var/lib/libuuid")
 """Programs write there unasked, and do without. That is refused, but is no fault of the skill."""
 
 _QUESTION, _ANSWER = struct.Struct("=QIIiIQ6Q"), struct.Struct("=QqiI")

@@ -6,7 +6,7 @@ import os
 import sys
 import traceback
 from collections.abc import Callable
-from functools import wraps
+from functools import cache, wraps
 from typing import TYPE_CHECKING, Any
 
 from cskill.execution.confinement.rules import (
@@ -41,7 +41,9 @@ _LOOKUPS = ("socket.getaddrinfo", "socket.gethostbyname")
 _SENDS = ("socket.connect", "socket.sendto", "socket.sendmsg")
 
 
+@cache
 def confine() -> None:
+    """Only the first call counts."""
     rules: Rules = json.loads(os.environ[VARIABLE])
     checks = _Checks(rules)
     sys.addaudithook(checks.audit)

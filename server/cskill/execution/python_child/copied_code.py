@@ -18,12 +18,8 @@ class CopiedCode:
         self._copies = copies
 
     def install(self) -> None:
-        moved = {folder: copy for folder in sys.path if (copy := self._copy_of(folder)) != folder}
-        sys.path[:] = [moved.get(folder, folder) for folder in sys.path]
+        sys.path[:] = map(self._copy_of, sys.path)
         sys.meta_path.insert(0, self)
-        # A Python that the skill starts reads the editable install afresh.
-        if own := [copy for copy in moved.values() if not is_within(copy, self._environments)]:
-            os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [os.environ.get("PYTHONPATH"), *own]))
 
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
@@ -34,10 +30,6 @@ class CopiedCode:
             return spec
         folders = spec.submodule_search_locations and [*map(self._copy_of, spec.submodule_search_locations)]
         return importlib.util.spec_from_file_location(name, origin, submodule_search_locations=folders)
-
-    @property
-    def _environments(self) -> list[str]:
-        return [folder for folder in sys.path if folder.endswith("-packages")]
 
     def _copy_of(self, path: str) -> str:
         if os.path.isabs(path) and not is_within(path, [self._base, sys.base_prefix]):

@@ -115,7 +115,12 @@ function openAndRemember(manner, { parameters, proceed }) {
 }
 
 function checkDatabases() {
+    // On some Nodes this prints a warning, and on some the module needs a flag.
+    const { emitWarning } = process;
+    process.emitWarning = () => {};
     const sqlite = /** @type {any} */ (process.getBuiltinModule('node:sqlite'));
+    process.emitWarning = emitWarning;
+    if (!sqlite) return;
     sqlite.DatabaseSync = new Proxy(sqlite.DatabaseSync, {
         construct(Database, parameters, subclass) {
             const [file, options] = parameters;

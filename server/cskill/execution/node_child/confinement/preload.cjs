@@ -32,8 +32,7 @@ function intercept(owner, name, instead) {
     });
 }
 
-/** @param {string} base */
-function confineFiles(base) {
+function confineFiles() {
     for (const name of FILE_FUNCTIONS.split(/\s+/)) {
         /** @type {(manner: Manner) => (call: Call) => unknown} */
         const checked = (manner) => (call) =>
@@ -42,27 +41,23 @@ function confineFiles(base) {
         intercept(fs, name, checked('calls back'));
         intercept(fs.promises, name, checked('rejects'));
     }
+}
+
+/** @param {string} base */
+function loadFromTheCopy(base) {
+    // All loaders must agree on a module's path, and one from the command line starts before it can be told.
+    if (/--(experimental-)?loader\b/.test(`${process.execArgv} ${NODE_OPTIONS}`)) return;
     const ours = [base + sep, dirname(__dirname) + sep];
     intercept(fs, 'realpathSync', ({ proceed }) => {
         const real = proceed();
         return typeof real !== 'string' || ours.some((it) => real.startsWith(it)) ? real : files().inTheCopy(real);
     });
-    if ('sqlite' in process.versions) confineDatabases();
-}
-
-/** Loading this module prints a warning on some Nodes, so it is left alone until a skill asks for it. */
-function confineDatabases() {
-    let isChecked = false;
-    /** @param {unknown} specifier */
-    function notice(specifier) {
-        if (specifier !== 'node:sqlite' || isChecked) return;
-        isChecked = true;
-        files().checkDatabases();
-    }
-    intercept(process, 'getBuiltinModule', ({ parameters, proceed }) => (notice(parameters[0]), proceed()));
-    /** @type {(specifier: string, context: unknown, next: Function) => unknown} */
-    const resolve = (specifier, context, next) => (notice(specifier), next(specifier, context));
-    Reflect.get(require('node:module'), 'registerHooks')?.({ resolve });
+    let hasHooks = false;
+    intercept(require('node:module'), 'register', ({ proceed }) => {
+        if (!hasHooks) proceed(['./hooks.mjs', require('node:url').pathToFileURL(__filename)]);
+        hasHooks = true;
+        return proceed();
+    });
 }
 
 /** A worker that is given variables of its own would not load this file. */
@@ -82,13 +77,17 @@ const channelPort = /^(\d+):/.exec(CSKILL_CHANNEL ?? '')?.[1];
 module.exports = { channelPort, intercept, rules };
 
 if (rules) {
-    if (rules.writable) confineFiles(rules.writable[0]);
+    if (rules.writable) {
+        confineFiles();
+        loadFromTheCopy(rules.writable[0]);
+    }
     intercept(net.Socket.prototype, 'connect', (call) => network().connect(call));
     intercept(globalThis, 'fetch', (call) => network().fetch(call));
     require('node:diagnostics_channel').subscribe('udp.socket', (news) => network().checkDatagrams(news));
-    // These two load modules that few skills use, so they are left to the system where it sees every call.
+    // These load modules that few skills use, so they are left to the system where it sees every call.
     if (!CSKILL_SUPERVISED) {
         network().checkNameServers();
+        if (rules.writable && 'sqlite' in process.versions) files().checkDatabases();
         if (rules.writable || !rules.network) confineWorkers();
     }
 }
