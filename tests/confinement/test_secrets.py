@@ -56,6 +56,7 @@ def test_a_secret_is_known_by_its_form(text):
         "`postgres://${user}:${password}@host`",
         "const SORT_KEY = 'created'; { key: 'orderId', max_tokens: 100000, token: 'string' }",
         "required: ['password', 'username'], apiKey: 'OPENAI_API_KEY', author: 'Ada2000'",
+        """log("password: " + hidden + "\\n", 'token: ', shown, '')""",
         "password = <secret>, token: '<secret-1>'",
         "http://localhost:8080/users/ada@example.com",
     ],

@@ -144,6 +144,7 @@ def test_a_large_project_is_copied_beyond_the_start_folder(project):
 def test_each_example_has_its_own_home_and_temporary_folder(project, home):
     body = """
         const found = [os.homedir(), os.tmpdir()].map((it) => fs.readdirSync(it).sort());
+        if (process.platform === 'win32') found[0] = found[0].filter((it) => it !== 'AppData');
         fs.writeFileSync(`${os.homedir()}/.todo`, 'new');
         fs.writeFileSync(`${os.tmpdir()}/left`, '');
         return found;"""

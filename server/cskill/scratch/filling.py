@@ -48,7 +48,7 @@ def _dotenv_in(places: Places, text: str) -> str:
     def moved(line: str) -> str:
         value = min((value for _, value in dotenv_entries(line)), key=len, default="")
         before, _, after = line.partition(value) if value else (line, "", "")
-        return before + places.value_in(value) + after
+        return places.text_in(before) + places.value_in(value) + places.text_in(after)
 
     return "\n".join(map(moved, text.split("\n")))
 

@@ -11,6 +11,19 @@ from cskill.scratch.places import Places
 
 _ROOT = "C:\\" if os.name == "nt" else "/"
 HOME, TEMPORARY = f"{_ROOT}cskill-home", f"{_ROOT}cskill-tmp"
+_ON_WINDOWS = {
+    "USERPROFILE": HOME,
+    "APPDATA": f"{HOME}\\AppData\\Roaming",
+    "LOCALAPPDATA": f"{HOME}\\AppData\\Local",
+}
+FOLDERS = {
+    "HOME": HOME,
+    "TMPDIR": TEMPORARY,
+    "TMP": TEMPORARY,
+    "TEMP": TEMPORARY,
+    **(_ON_WINDOWS if os.name == "nt" else {}),
+}
+"""By the variable that names it."""
 _CACHES = (".cache", ".npm", "Library/Caches", "AppData/Local")
 _LEADING_OUT = (
     *("XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME", "XDG_RUNTIME_DIR"),
@@ -41,12 +54,8 @@ def variables(places: Places, environment: Mapping[str, str]) -> dict[str, str |
     """What must differ from the user's environment for programs to stay in the copy. None unsets."""
     import site
 
-    home, temporary = places.inside(HOME), places.inside(TEMPORARY)
     own: dict[str, str | None] = {name: None for name in environment if name.upper() in _LEADING_OUT}
-    own |= {"HOME": home, "TMPDIR": temporary, "TMP": temporary, "TEMP": temporary}
-    if os.name == "nt":
-        data = os.path.join(home, "AppData")
-        own |= {"USERPROFILE": home, "APPDATA": f"{data}\\Roaming", "LOCALAPPDATA": f"{data}\\Local"}
+    own |= {name: places.inside(folder) for name, folder in FOLDERS.items()}
     # With each new home folder, npm would ask the network for its latest version.
     own["npm_config_update_notifier"] = "false"
     # Git looks upward for a repository: from the copy, and from wherever a link has led.

@@ -12,7 +12,7 @@ from cskill.base.errors import UsageError
 from cskill.files import disk
 from cskill.scratch import blueprint
 from cskill.scratch.blueprint import Blueprint, Item, Needs, names_to_copy
-from cskill.scratch.own_folders import HOME, TEMPORARY
+from cskill.scratch.own_folders import FOLDERS, HOME, TEMPORARY
 from cskill.settings.dotenv import is_dotenv
 from cskill.skills.model import skills_root
 
@@ -90,7 +90,7 @@ class _Survey:
     def _place_own_folders(self) -> None:
         """What is shared or writable is found by the usual way, and by `~/` too."""
         home = self._needs.home and os.path.realpath(self._needs.home)
-        self._placed |= {HOME: Item("folder"), TEMPORARY: Item("folder")}
+        self._placed |= dict.fromkeys(FOLDERS.values(), Item("folder"))
         self._folders |= {HOME: {}, TEMPORARY: {}}
         for path in sorted(filter(os.path.lexists, self._shared | self._writable)):
             is_ours = self._leads_to_project(path)

@@ -15,14 +15,16 @@ _SURE, _LIKELY = re.compile(rf"(?:{_SURE_NAME})$"), re.compile(rf"{_SURE_NAME}|{
 _HARMLESS = re.compile(
     r"(?i:string|number|boolean|object|required|optional|undefined|default|disabled|enabled|example|include"
     r"|same-origin|password|postgres|secret|changeme)|[A-Z]+(?:_[A-Z]+)+|<[^<>]+>|.*(?:\$\{|\{\{).*|\{\w*\}"
+    r"|\s+\+.*|[,)]+[;\s].*"
 )
-"""Types, well-known defaults, the names of variables, and placeholders."""
+"""Types, well-known defaults, the names of variables, placeholders, and the code between two strings."""
 _RANDOM_PART = re.compile(r"(?<![A-Za-z\d])(?=[A-Za-z]*\d)(?=\d*[A-Za-z])[A-Za-z\d]+")
 
 _TOKENS = re.compile(
     r"\b(?:(?:sk|pk|rk)[-_][\w-]{16,}|gh[opsur]_\w{20,}|github_pat_\w{20,}|glpat-[\w-]{16,}|xox[a-z]-[\w-]{10,}"
-    r"|A[KS]IA[0-9A-Z]{16}|AIza[\w-]{30,}|(?:hf_|npm_|gsk_|xai-|whsec_)[A-Za-z\d]{24,}|SG\.[\w-]{16,}\.[\w-]{16,}"
-    r"|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,})"
+    r"|A[KS]IA[0-9A-Z]{16}|AIza[\w-]{30,}|(?:hf_|npm_|gsk_|xai-|whsec_)[A-Za-z\d]{24,}"
+    r"|(?<![.-])SG\.[\w-]{16,}\.[\w-]{16,}"
+    r"|(?<!-)eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,})"
     r"|-----BEGIN [A-Z ]*PRIVATE KEY-----"
     r"(?:[\s\S]{0,20000}?-----END [A-Z ]*PRIVATE KEY-----|(?:[\w+/=]{8,}|\s|\\+n)*)"
     r"|\b(?:Bearer|Basic)\s+(?![A-Z]?[a-z-]+(?![\w+/=-]))(?P<header>[\w.~+/=-]{12,})"
@@ -30,17 +32,18 @@ _TOKENS = re.compile(
     r"|hooks\.slack\.com/services/(?P<slack>[\w/]{20,})"
     r"|discord(?:app)?\.com/api/webhooks/(?P<discord>[\w/-]{20,})"
 )
-_AFTER_NAME = rf"""(?:(?P<sure>{_SURE_NAME})|{_LIKELY_NAME})\\?["']?[\])]?[ \t]*"""
-_QUOTED = r"""\s*[bfr]?(?P<quote>\\?["'`])(?P<value>(?:(?!(?P=quote))[^\n]){6,2000})(?P=quote)"""
+_AFTER_NAME = rf"""(?:(?P<sure>{_SURE_NAME})|{_LIKELY_NAME})\\?["']?[\])]?[ \t]*+"""
+_QUOTED = r"""\s*+[bfr]?(?P<quote>\\?["'`])(?P<value>(?:(?!(?P=quote))[^\n]){6,2000})(?P=quote)"""
 _OR = r"(?:\|\||\?\?|or\b)"
 _ASSIGNED = re.compile(
-    rf"""{_AFTER_NAME}(?:(?::[ \t]*\w+[ \t]*(?==))?(?:[:=]|[=!]==?)\s*"""
-    rf"""(?:[\w.?()\[\]'"]{{1,99}}\s*{_OR}\s*)*"""
-    rf"|\s*{_OR}|(?P<listed>,)){_QUOTED}"
+    rf"""{_AFTER_NAME}(?:(?::[ \t]*+\w+[ \t]*+(?==))?(?:[:=]|[=!]==?)\s*+"""
+    rf"""(?:[\w.?()\[\]'"]{{1,99}}\s*+{_OR}\s*+){{0,4}}"""
+    rf"|\s*+{_OR}|(?P<listed>,)){_QUOTED}"
 )
 """As in `key = '…'`, `key: str = '…'`, `key = env.KEY || '…'` and `getenv("KEY", "…")`."""
 _BARE = re.compile(
-    rf"{_AFTER_NAME}(?:=|:[ \t]*|=[ \t]+(?=[\w-]{{16}}))(?P<value>[\w.~+/=@#$%!*^-]{{6,}}+)(?![(\[])"
+    rf"{_AFTER_NAME}(?:=|:[ \t]*+|=[ \t]+(?=[\w-]{{16}}))"
+    r"(?P<value>[\w.~+/=@#$%!*^-]{6,})(?P<called>[(\[])?"
 )
 """As in a URL, a `.env` or YAML. In code that would be a name, so the value must look like a secret."""
 
@@ -54,7 +57,7 @@ def found_by_form(text: str) -> Iterator[tuple[int, int]]:
         if not _HARMLESS.fullmatch(match["value"]) and (is_sure or is_mixed(match["value"])):
             yield match.span("value")
     for match in _BARE.finditer(text):
-        if is_mixed(match["value"]):
+        if not match["called"] and is_mixed(match["value"]):
             yield match.span("value")
 
 
