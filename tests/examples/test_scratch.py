@@ -179,6 +179,15 @@ def test_what_nothing_is_known_to_need_is_copied_up_to_a_limit(tmp_path, monkeyp
     assert survey(needs._replace(has_guard=False)).too_large == ()
 
 
+@pytest.mark.parametrize("has_guard", [True, False])
+def test_a_working_folder_above_the_project_is_copied_up_to_a_limit(tmp_path, monkeypatch, has_guard):
+    monkeypatch.setattr("cskill.scratch.survey.SPARE_BYTES", 100)
+    write_files(tmp_path, {"app/big": "x" * 150, "films/big": "x" * 150, "note": "x"})
+    project = str(tmp_path / "app")
+    plan = survey(Needs(project, (), (project, str(tmp_path)), has_guard=has_guard))
+    assert plan.too_large == (str(tmp_path / "films/big"),)
+
+
 def test_without_a_guard_a_project_that_is_too_large_is_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(blueprint, "MAX_FILES", 9)
     needs = Needs(str(write_files(tmp_path, padding("node_modules", 20))), (), (), has_guard=False)

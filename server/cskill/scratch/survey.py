@@ -19,7 +19,7 @@ from cskill.skills.model import skills_root
 SMALL = 2000
 """A folder outside the project that a link leads to is copied if it has at most this many files."""
 SPARE_FILES, SPARE_BYTES = 20_000, 1 << 30
-"""How much is copied of those parts of the project that nothing is known to need."""
+"""How much is copied of the parts of the project that nothing is known to need, and of folders outside it."""
 
 _MOST_NEIGHBOURS = 0 if os.name == "nt" else 200
 """In a folder above the project with more names than this, only those that are looked up get a link."""
@@ -59,12 +59,17 @@ class _Survey:
 
     def blueprint(self) -> Blueprint:
         needs = self._needs
-        for path in (*needs.skills, *needs.folders, *filter(_is_small, needs.packages)):
+        own = [it for it in needs.folders if paths.is_within(os.path.realpath(it), self._project)]
+        for path in (*needs.skills, *own, *filter(_is_small, needs.packages)):
             self._take(path)
         self._follow_code()
         if needs.has_guard:
             self._files_left, self._bytes_left = SPARE_FILES, SPARE_BYTES
         self._take(needs.project)
+        # The working folder may be any folder, even the user's home.
+        self._files_left, self._bytes_left = SPARE_FILES, SPARE_BYTES
+        for path in needs.folders:
+            self._take(path)
         whole = frozenset(folder for folder in self._folders if not self._is_read_only(folder))
         self._place_own_folders()
         for path, item in list(self._placed.items()):
