@@ -23,7 +23,6 @@ from cskill.files.writing.atomic_file import Content
 from cskill.languages.known import language_of
 from cskill.llm.configuration import no_model_advice
 from cskill.llm.model import Model, ModelError
-from cskill.secrets.masks import Masks
 from cskill.settings.node import require_node
 from cskill.settings.project import project_settings
 from cskill.skills.freshness import SpecModule, fingerprint_of
@@ -95,9 +94,7 @@ class Job(Work):
 
     async def _draft(self, plan: list[Step], model: Model, verifier: Verifier) -> dict[str, str]:
         request, outcome = self._request, self._outcome
-        asker = Asker(
-            model, await asyncio.to_thread(Masks, request.skill, self._user), outcome, request.on_progress
-        )
+        asker = Asker(model, await self._masks(), outcome, request.on_progress)
         drafter = Drafter(request, plan, asker, verifier, outcome, kept := KeptDrafts(self._store))
         outcome.attempts = drafter.attempts
         try:

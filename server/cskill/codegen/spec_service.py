@@ -121,7 +121,7 @@ class _SpecJob(Work):
             return known, preview.verified
         if self._model is None:
             raise UsageError(no_model_advice(self._user, request.skill.folder))
-        specifier = SpecWriter(request, briefs, self._user, self._model, outcome)
+        specifier = SpecWriter(request, briefs, self._user, self._model, await self._masks(), outcome)
         try:
             return await specifier.specify(known)
         except (GenerationError, ModelError):

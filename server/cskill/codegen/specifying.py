@@ -29,6 +29,7 @@ class SpecWriter:
         briefs: dict[SpecStep, SpecBrief],
         user: UserSettings,
         model: Model,
+        masks: Masks,
         outcome: GenerationOutcome,
     ) -> None:
         self._request = request
@@ -36,7 +37,7 @@ class SpecWriter:
         self._user = user
         self._model = model
         self._outcome = outcome
-        self._asker = Asker(model, Masks(request.skill, user), outcome, request.on_progress)
+        self._asker = Asker(model, masks, outcome, request.on_progress)
         self._attempts = outcome.attempts = {step.label: 0 for step in briefs}
         self._specs: dict[SpecStep, str] = {}
         self.rejected: dict[str, str] = {}

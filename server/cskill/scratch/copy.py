@@ -57,7 +57,7 @@ class ScratchCopy:
     def read_only(self) -> list[str]:
         """What lies in the copy only because it could not be linked."""
         unlinked = [path for path, item in self._copied_links.items() if item.kind == "outer link"]
-        return sorted(self.blueprint.read_only | set(unlinked) - set(self.blueprint.writable))
+        return sorted(self.blueprint.read_only | (set(unlinked) - set(self.blueprint.writable)))
 
     def restore(self) -> None:
         changed = self.changed()

@@ -120,7 +120,7 @@ def _each_turn(
     user: UserSettings,
 ) -> Iterator["_Recording"]:
     """An outcome also has the calls and replies of the turns before it. The files go with the last."""
-    asked = 0
+    asked, known = 0, known_secrets(Snapshot(), request.skill, user, request.cwd)
     for turn, outcome in zip(
         [NextTurn(request.prompt, request.context), *request.then], outcomes, strict=True
     ):
@@ -132,7 +132,7 @@ def _each_turn(
             ),
             files if outcome is outcomes[-1] else {},
             base,
-            user,
+            Secrets(known),
         )
         asked, base = len(outcome.replies), base._replace(context=request.context)
 
@@ -161,7 +161,7 @@ class _Recording:
         outcome: RunOutcome,
         files: Mapping[str, FileState],
         base: Example,
-        user: UserSettings,
+        secrets: Secrets,
     ) -> None:
         """`base` has what the example will have without being told."""
         if outcome.error and outcome.error.phase != "action":
@@ -184,7 +184,7 @@ class _Recording:
         }
         self._given = [request.prompt, dict(request.context), outcome.replies, dict(request.files)]
         self._produced = [outcome.error.message if outcome.error else outcome.result, self._files]
-        self._secrets = Secrets(known_secrets(self._snapshot, request.skill, user, request.cwd))
+        self._secrets = secrets
         self._secrets.learn_from([self._given[:3], self._produced])
         hidden = self._secrets.hidden(self._call())
         self.fields: dict[str, Any] = self._portable.written(
