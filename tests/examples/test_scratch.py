@@ -113,6 +113,12 @@ def test_no_file_is_put_outside_the_copy(project, tmp_path, path, key, value):
     assert read_tree(tmp_path) == before
 
 
+def test_a_fixture_that_cannot_be_read_is_named(project):
+    project.write({"seed/a": "", "seed/lost": {"symlink": "nothing"}})
+    project.skill("demo", "return 1;", example(result="1", fixtures='{ data = "../../seed" }'))
+    assert "lost cannot be read" in project.fails()
+
+
 def test_in_place_writes_to_the_project_but_never_over_it(project):
     examples = example(result='"x"') + example("b", result='"xx"')
     project.skill(

@@ -7,7 +7,6 @@ import stat
 import sys
 import threading
 from collections.abc import Iterable, Iterator, Mapping
-from functools import partial
 
 from cskill.base import paths
 from cskill.files import disk
@@ -149,11 +148,16 @@ class ScratchCopy:
 
     def _copy_fixture(self, source: str, target: str) -> None:
         """Links are followed, as one that was kept would lead out of the copy."""
+
+        def copy(original: str, path: str) -> None:
+            copy_file(original, path, self.places)
+            if not os.path.exists(path):
+                raise OSError(f"{original} cannot be read")
+
         if os.path.isdir(source):
-            copy = partial(copy_file, places=self.places)
             shutil.copytree(source, target, ignore=shutil.ignore_patterns(".git"), copy_function=copy)
         else:
-            copy_file(source, target, self.places)
+            copy(source, target)
 
     def _files_at(self, path: str) -> Iterator[str]:
         for name in self.blueprint.folders.get(path, ()):
