@@ -27,6 +27,7 @@ LOCAL = "http://127.0.0.1:9/v1"
         'os.getenv("API_TOKEN", "FAKE123")',
         'api_key: str = "FAKEwords"',
         "export const password   = 'FAKEaligned';",
+        "const secret = 'FAKE_SUPER_SECRET';",
         "const clientSecret =\n    'FAKEwrapped';",
         "config['password'] = `FAKEwords`",
         "if (token === 'FAKEwords')",
