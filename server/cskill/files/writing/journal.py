@@ -84,6 +84,8 @@ def write_together(
     """
     for path in files:
         refuse_device(path)
+    # A roll-back tells its own work by how the files look, so the journal must begin from what was expected.
+    _require(expected)
     origins = {target: source for source, target in moves}
     above = {folder for path in files for folder in paths.ancestors(os.path.dirname(path))}
     journal = Journal(
@@ -100,9 +102,7 @@ def write_together(
             if new:
                 _stage(path, new, like=origins.get(path, path))
         # Staging is slow and renaming is quick, so compare now, just before the files are replaced.
-        for path, data in expected.items():
-            if read_data(path) != data:
-                raise ChangedMeanwhile(path)
+        _require(expected)
         for source, target in moves:
             when_free(os.rename, source, target)
         for path, new in files.items():
@@ -177,6 +177,12 @@ def journal_from_json(document: dict[str, Any], root: str) -> Journal:
         [paths.join(root, name) for name in document["newFolders"]],
         [Move(*(paths.join(root, end) for end in move)) for move in document.get("moves", ())],
     )
+
+
+def _require(expected: Mapping[str, bytes | None]) -> None:
+    for path, data in expected.items():
+        if read_data(path) != data:
+            raise ChangedMeanwhile(path)
 
 
 def _read_content(path: str) -> Content | None:
