@@ -13,7 +13,7 @@ from cskill.check.checker import Checker
 from cskill.cli.wording import user_settings
 from cskill.files.snapshot import Snapshot
 from cskill.languages import node_helper
-from cskill.languages.javascript import recent_trees
+from cskill.languages.javascript.syntax import recent_trees
 from cskill.skills.discovery import discover
 from tests.support.checking import diagnose
 

@@ -16,11 +16,11 @@ from cskill.codegen.reply import extract_code
 from cskill.contract.agent_hosts import AGENT_HOSTS
 from cskill.files.snapshot import Snapshot
 from cskill.languages.interface import SkillCode
-from cskill.languages.javascript.packages import MapError, export_target, parse_json
-from cskill.languages.javascript.places import as_node_reads
-from cskill.languages.javascript.scopes import Scopes
-from cskill.languages.javascript.source import Source
-from cskill.languages.javascript.summarise import summarise
+from cskill.languages.javascript.imports.packages import MapError, export_target, parse_json
+from cskill.languages.javascript.syntax.places import as_node_reads
+from cskill.languages.javascript.syntax.scopes import Scopes
+from cskill.languages.javascript.syntax.source import Source
+from cskill.languages.javascript.facts.summarise import summarise
 from cskill.settings.project import project_settings
 from cskill.skills.allow_lists import allowed_names
 from cskill.skills.descriptor import parse_descriptor

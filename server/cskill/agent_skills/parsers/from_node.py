@@ -6,7 +6,7 @@ from tree_sitter import Node
 
 from cskill.agent_skills.usage import Parameter, Usage
 from cskill.base.text import Locator, Span
-from cskill.languages.javascript.source import Source, arguments, inside_quotes, parts
+from cskill.languages.javascript.syntax.source import Source, arguments, inside_quotes, parts
 
 _FROM_NODE = re.compile(rb"""['"](node:)?util['"]""")
 

@@ -18,7 +18,7 @@ from cskill.skills.library import find_library
 from cskill.skills.model import start_folder
 
 if TYPE_CHECKING:
-    from cskill.languages.javascript.modules import Modules
+    from cskill.languages.javascript.imports.modules import Modules
 
 _STRING_MEMBERS = """anchor at big blink bold charAt charCodeAt codePointAt concat constructor endsWith fixed
     fontcolor fontsize hasOwnProperty includes indexOf isWellFormed italics lastIndexOf length link
@@ -47,27 +47,27 @@ export async function action({ promptText }) {
     draft_endings = ("", " {}", " => {}")
 
     def prepare(self, code: SkillCode, entry: str) -> None:
-        from cskill.languages.javascript.graph import prepare
+        from cskill.languages.javascript.checks.graph import prepare
 
         prepare(_modules(code), *_real_paths(code, code.skill.path(entry)))
 
     def load(self, code: SkillCode, entry: str) -> Loading:
-        from cskill.languages.javascript.entry import load_entry
-        from cskill.languages.javascript.graph import load_graph
-        from cskill.languages.javascript.risks import find_risks
+        from cskill.languages.javascript.checks.entry import load_entry
+        from cskill.languages.javascript.checks.graph import load_graph
+        from cskill.languages.javascript.checks.risks import find_risks
 
         modules = _modules(code)
         graph = load_graph(modules, *_real_paths(code, code.skill.path(entry)))
         return load_entry(modules, graph)._replace(risks=tuple(find_risks(modules, graph, code.skill)))
 
     def module_faults(self, code: SkillCode, path: str) -> Iterable[Fault]:
-        from cskill.languages.javascript.graph import load_graph
+        from cskill.languages.javascript.checks.graph import load_graph
 
         return load_graph(_modules(code), *_real_paths(code, path)).faults
 
     def exported_names(self, code: SkillCode, path: str) -> list[str] | None:
-        from cskill.languages.javascript.linking import Linker
-        from cskill.languages.javascript.resolution import Resolution
+        from cskill.languages.javascript.imports.linking import Linker
+        from cskill.languages.javascript.imports.resolution import Resolution
 
         modules, real = _modules(code), code.snapshot.real(path)
         names = Linker(modules).names(Resolution("file", real))
@@ -80,7 +80,7 @@ export async function action({ promptText }) {
         return _modules(code).get(path).mentions
 
     def possibly_loaded(self, code: SkillCode, files: Sequence[str]) -> Sequence[str]:
-        from cskill.languages.javascript.late_imports import possibly_loaded
+        from cskill.languages.javascript.imports.late_imports import possibly_loaded
 
         return possibly_loaded(_modules(code), files, packages=False)
 
@@ -88,27 +88,27 @@ export async function action({ promptText }) {
         return _modules(code).get(path).scopes().source.has_in_a_string(text)
 
     def defines_action(self, path: str, data: bytes) -> bool:
-        from cskill.languages.javascript.definitions import exports_action
+        from cskill.languages.javascript.facts.definitions import exports_action
 
         return exports_action(data)
 
     def commentary(self, text: str) -> Commentary:
-        from cskill.languages.javascript.comments import commentary
+        from cskill.languages.javascript.syntax.comments import commentary
 
         return commentary(text)
 
     def runnable_lines(self, text: str) -> dict[int, int]:
-        from cskill.languages.javascript.statements import statement_starts
+        from cskill.languages.javascript.syntax.statements import statement_starts
 
         return statement_starts(text)
 
     def mend_missing_action(self, code: SkillCode, loading: Loading) -> Mend:
-        from cskill.languages.javascript.missing_action import mend_missing_action
+        from cskill.languages.javascript.fixes.missing_action import mend_missing_action
 
         return mend_missing_action(_modules(code), loading)
 
     def mend_import(self, code: SkillCode, fault: Fault) -> Mend | None:
-        from cskill.languages.javascript.corrections import correct_import
+        from cskill.languages.javascript.fixes.corrections import correct_import
 
         modules, project = _modules(code), code.snapshot.real(_project(code))
         correction = correct_import(modules, modules.get(fault.path), fault.span, project)
@@ -118,27 +118,27 @@ export async function action({ promptText }) {
         return Mend(f"Did you mean `{specifier}`?", fixes=(Fix(f"Import `{specifier}`", is_safe, (edit,)),))
 
     def mend_name(self, code: SkillCode, fault: Fault, loaded: Sequence[str]) -> Mend | None:
-        from cskill.languages.javascript.name_mends import mend_name
+        from cskill.languages.javascript.fixes.names import mend_name
 
         return mend_name(_modules(code), fault, loaded)
 
     def mend_export(self, code: SkillCode, fault: Fault) -> tuple[Fix, ...]:
-        from cskill.languages.javascript.name_mends import mend_export
+        from cskill.languages.javascript.fixes.names import mend_export
 
         return mend_export(_modules(code), fault)
 
     def add_await(self, code: SkillCode, path: str, span: Span) -> tuple[Fix, ...]:
-        from cskill.languages.javascript.name_mends import add_await
+        from cskill.languages.javascript.fixes.names import add_await
 
         return add_await(_modules(code).get(path), span)
 
     def rename_member(self, code: SkillCode, use: Use, name: str) -> tuple[Edit, ...] | None:
-        from cskill.languages.javascript.upgrades import rename_member
+        from cskill.languages.javascript.fixes.upgrades import rename_member
 
         return rename_member(_modules(code).get(use.path), use.span, name)
 
     def upgrade_call(self, code: SkillCode, use: Use, profile: Profile) -> tuple[Edit, ...] | None:
-        from cskill.languages.javascript.upgrades import call_by_name, rewrite_call
+        from cskill.languages.javascript.fixes.upgrades import call_by_name, rewrite_call
 
         module = _modules(code).get(use.path)
         if use.name in profile.rewrites:
@@ -151,46 +151,46 @@ export async function action({ promptText }) {
     def join_parameters(
         self, code: SkillCode, path: str, second: Span, agent_field: str
     ) -> tuple[Edit, ...] | None:
-        from cskill.languages.javascript.upgrades import one_parameter
+        from cskill.languages.javascript.fixes.upgrades import one_parameter
 
         return one_parameter(_modules(code).get(path), second, agent_field)
 
     def imports_of(self, code: SkillCode, path: str) -> Sequence[str]:
-        from cskill.languages.javascript.late_imports import requested_files
+        from cskill.languages.javascript.imports.late_imports import requested_files
 
         return requested_files(_modules(code), path)
 
     def edits_for_folder(self, code: SkillCode, folder: str, name: str) -> tuple[Edit, ...]:
-        from cskill.languages.javascript.moving import edits_for_folder
+        from cskill.languages.javascript.fixes.moving import edits_for_folder
 
         return tuple(edits_for_folder(_modules(code), _project(code), folder, name))
 
     def edits_for_move(self, code: SkillCode, source: str, target: str) -> tuple[Edit, ...] | None:
-        from cskill.languages.javascript.moving import edits_for_move
+        from cskill.languages.javascript.fixes.moving import edits_for_move
 
         return edits_for_move(_modules(code), code.skill.folder, _project(code), source, target)
 
     def uses_in_draft(
         self, text: str, path: str, actions: list[str], entered: Iterable[Entered], limits: Limits
     ) -> tuple[list[Use], bool]:
-        from cskill.languages.javascript.following import uses_in_draft
+        from cskill.languages.javascript.checks.following import uses_in_draft
 
         return uses_in_draft(text, path, actions, entered, limits.nesting)
 
     @property
     def reply_syntax(self) -> ReplySyntax:
-        from cskill.languages.javascript.writing import REPLY_SYNTAX
+        from cskill.languages.javascript.prompts import REPLY_SYNTAX
 
         return REPLY_SYNTAX
 
     def style_of(self, snapshot: Snapshot, path: str) -> Style:
-        from cskill.languages.javascript.writing import style_of
+        from cskill.languages.javascript.prompts import style_of
 
         return style_of(snapshot, path)
 
 
 def _modules(code: SkillCode) -> "Modules":
-    from cskill.languages.javascript.modules import Modules
+    from cskill.languages.javascript.imports.modules import Modules
 
     snapshot, folder = code.snapshot, code.skill.folder
     node_helper = code.node_helpers.for_agent_in(snapshot, start_folder(folder))

@@ -1,0 +1,128 @@
+"""Takes the flow of values from one JavaScript module into the next."""
+
+from collections.abc import Iterable, Iterator
+from functools import partial
+
+from tree_sitter import Node
+
+from cskill.base.text import Locator
+from cskill.contract import ACTION
+from cskill.languages.flow import MAX_IMPORTS_FOLLOWED, Flow, solve
+from cskill.languages.javascript.facts.callees import Callees, ImportedName
+from cskill.languages.javascript.facts.commonjs import commonjs_action
+from cskill.languages.javascript.facts.definitions import COMMONJS_ACTION, starting_point
+from cskill.languages.javascript.imports.linking import Linker
+from cskill.languages.javascript.imports.modules import Module, Modules
+from cskill.languages.javascript.facts.promises import misused_promises
+from cskill.languages.javascript.syntax.scopes import Scopes
+from cskill.languages.javascript.syntax.source import Source, parameters
+from cskill.languages.javascript.facts.summarise import ModuleSyntax
+from cskill.languages.javascript.facts.value_uses import JavaScriptReader
+from cskill.languages.loading import ActionFacts, Entered, Fault, Position, Use, Value, unawaited
+
+_ARGS = Value("args")
+
+
+def with_flow(modules: Modules, module: Module, name: str, facts: ActionFacts) -> ActionFacts:
+    """`name` is the action's in its module."""
+    scopes = module.scopes()
+    reader = JavaScriptReader(scopes, module.path, module.locator)
+    function = function_called(scopes, name)
+    if function is None:
+        return facts._replace(passes_args_on=True)
+    entries = [(function, 0, _ARGS), *_called_from_outside(module, scopes)]
+    flow = solve(reader, entries, partial(_follow, modules, module, MAX_IMPORTS_FOLLOWED))
+    return facts._replace(
+        uses=flow.judged_uses,
+        passes_args_on=flow.loses_args,
+        may_parse_prompt=flow.may_parse_prompt,
+        entered=flow.entered,
+    )
+
+
+def _called_from_outside(module: Module, scopes: Scopes) -> Iterator[tuple[Node, Position, Value]]:
+    """Another export of the action's module, which calls a parameter `llmAgent`, is taken at its word."""
+    for name, export in module.summary.exports.items() if b"llmAgent" in module.data else ():
+        function = function_called(scopes, export.name) if export.request is None and name != ACTION else None
+        for position, parameter in enumerate(parameters(function) if function is not None else ()):
+            if function is not None and scopes.source.text(parameter) == "llmAgent":
+                yield function, position, Value("llm")
+
+
+def uses_in_draft(
+    text: str, path: str, actions: list[str], entered: Iterable[Entered], max_depth: int
+) -> tuple[list[Use], bool]:
+    data = text.encode("utf-8", "replace")
+    scopes = Scopes(Source(data))
+    if scopes.source.is_deeper_than(max_depth):
+        return [], True
+    reader, exports = JavaScriptReader(scopes, path, Locator(data)), ModuleSyntax(scopes.source).exports
+    named: list[tuple[str, Position, Value]] = [(name, 0, _ARGS) for name in (*actions, COMMONJS_ACTION)]
+    named += [(exports[it.export].name if it.export in exports else it.export, *it[2:]) for it in entered]
+    entries = [(function_called(scopes, name), position, value) for name, position, value in named]
+    flow = solve(reader, [entry for entry in entries if entry[0] is not None])
+    return list(flow.judged_uses), not scopes.source.root.has_error
+
+
+def function_called(scopes: Scopes, name: str) -> Node | None:
+    function_of = Callees(scopes).function_of
+    if name == COMMONJS_ACTION:
+        return function_of(commonjs_action(scopes.source)[0])
+    if start := starting_point(scopes, name):
+        return function_of(start)
+    for token in scopes.source.tokens(name):
+        access = token.parent
+        if access and access.parent and scopes.source.text(access).endswith(f"exports.{name}"):
+            return function_of(access.parent.child_by_field_name("right"))
+    return None
+
+
+def home_of(modules: Modules, importer: Module, imported: ImportedName) -> tuple[Module, str] | None:
+    """The authors' module that defines an import, and its name there."""
+    target = modules.resolve(importer.path, imported.specifier, require=imported.is_required)
+    module = modules.get(target.target) if target.kind == "file" else None
+    if module is None or module.in_package:
+        return None
+    link = Linker(modules).link(target, imported.name) if module.verdict.format == "module" else None
+    if link is None or module.verdict.fault:
+        return module, imported.name
+    if link.state != "found" or link.bindings[0].module.startswith("node:"):
+        return None
+    module = modules.get(link.bindings[0].module)
+    return None if module.in_package else (module, link.bindings[0].name)
+
+
+def _follow(
+    modules: Modules,
+    importer: Module,
+    hops_left: int,
+    imported: ImportedName,
+    position: Position,
+    value: Value,
+) -> Flow | None:
+    home = home_of(modules, importer, imported) if hops_left else None
+    if home is None:
+        return None
+    path, name = home[0].path, home[1]
+
+    def summarise() -> Flow:
+        module = modules.get(path)
+        entered = frozenset([Entered(path, name, position, value)])
+        reader = JavaScriptReader(scopes := module.scopes(), path, module.locator)
+        function = function_called(scopes, name) if module.summary.is_exact else None
+        if function is None:
+            return Flow(loses_args=value.owner in ("args", "object"), may_parse_prompt=True, entered=entered)
+        flow = solve(reader, [(function, position, value)], partial(_follow, modules, module, hops_left - 1))
+        return flow._replace(entered=flow.entered | entered)
+
+    return modules.snapshot.memo(("flow", path, name, position, value, hops_left, modules.key), summarise)
+
+
+def unawaited_calls(modules: Modules, module: Module) -> Iterator[Fault]:
+    """Of the async functions that the module imports. Its own are in its summary."""
+    for local, specifier, name, is_member in module.summary.names.bare_calls:
+        home = home_of(modules, module, ImportedName(specifier, name))
+        if home and home[1] in home[0].summary.names.async_functions:
+            scopes = module.scopes()
+            called = [(scopes.top_level[local][0], name if is_member else None)]
+            yield from map(unawaited, misused_promises(scopes, module.path, module.locator, called))

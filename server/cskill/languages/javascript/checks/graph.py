@@ -1,0 +1,192 @@
+"""Walks a skill's whole static import graph."""
+
+from collections import deque
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from cskill.base import paths
+from cskill.base.diagnostics import Related
+from cskill.base.paths import is_in_package
+from cskill.base.text import FILE_START
+from cskill.languages.javascript.imports.late_imports import (
+    defines_global,
+    in_doubt,
+    may_define_global,
+    possibly_loaded,
+    softened,
+)
+from cskill.languages.javascript.imports.linking import Linker
+from cskill.languages.javascript.facts.load_time import COMMONJS_GLOBALS
+from cskill.languages.javascript.checks.module_faults import (
+    global_faults,
+    is_followed,
+    live_requests,
+    module_faults,
+)
+from cskill.languages.javascript.imports.modules import Module, Modules
+from cskill.languages.javascript.checks.name_faults import cycle_faults, missing_members, misuses
+from cskill.languages.javascript.facts.summary import Request
+from cskill.languages.javascript.checks.undefined_names import assigns_global, undefined_names
+from cskill.languages.loading import Fault
+
+_MAX_CHAIN = 12
+_ECHO_LEADS = {
+    "uninstalled-dependency": "needs a package that is not installed",
+    "limit-exceeded": "was not wholly checked",
+}
+
+
+class ImportStep(NamedTuple):
+    """The import through which a module was first reached."""
+
+    importer: Module
+    request: Request
+
+
+class Reach(NamedTuple):
+    """Everything that importing one module loads."""
+
+    modules: dict[str, Module]
+    steps: dict[str, ImportStep]
+    faults: list[Fault]
+    global_faults: list[tuple[str, Fault]]
+    exits: list[tuple[ImportStep, str]]
+    """The imports that leave the folder which the walk kept to."""
+
+
+class JavaScriptGraph(NamedTuple):
+    own: list[Module]
+    """The entry, and the modules in the skill's folder that it loads."""
+    modules: dict[str, Module]
+    faults: list[Fault]
+    authored: list[Module]
+    """The modules that the workspace's authors wrote: all but those of packages."""
+
+
+def prepare(modules: Modules, entry: str, folder: str) -> None:
+    """Parse a skill's own modules and send them to Node, without waiting for its answers."""
+    pending, visited = [entry], {entry}
+    while pending and len(visited) < modules.limits.modules:
+        for target in modules.targets(modules.get(pending.pop())):
+            if target.kind == "file" and target.target not in visited and _is_own(target.target, folder):
+                visited.add(target.target)
+                pending.append(target.target)
+
+
+def load_graph(modules: Modules, entry: str, folder: str) -> JavaScriptGraph:
+    """Both paths are real. What lies outside the folder is walked once and shared between skills."""
+    own = _walk(modules, entry, folder)
+    shared = [(step, _shared_reach(modules, path)) for step, path in own.exits]
+    loaded = dict(own.modules)
+    for _, reach in shared:
+        loaded.update(reach.modules)
+
+    def certain(reach: Reach) -> list[Fault]:
+        return [*reach.faults, *_undefined_globals(modules, loaded, reach.global_faults)]
+
+    faults = certain(own)
+    for step, reach in shared:
+        if reach.faults or reach.global_faults:
+            outside = [fault for fault in certain(reach) if fault.path not in own.modules]
+            faults += (fault for fault in outside if not modules.is_foreign(fault.path))
+            faults += _echoes(step, reach, outside, folder)
+    faults = softened(modules, loaded, entry, [*faults, *cycle_faults(modules, loaded, entry, folder)])
+    authored = [module for module in loaded.values() if not module.in_package]
+    return JavaScriptGraph(list(own.modules.values()), loaded, list(dict.fromkeys(faults)), authored)
+
+
+def _undefined_globals(
+    modules: Modules, loaded: dict[str, Module], faults: list[tuple[str, Fault]]
+) -> Iterator[Fault]:
+    for name in dict.fromkeys(name for name, _ in faults):
+        if not is_global(modules, loaded, name):
+            is_doubtful = may_be_global(modules, loaded, name)
+            yield from (in_doubt(fault) if is_doubtful else fault for used, fault in faults if used == name)
+
+
+def is_global(modules: Modules, loaded: dict[str, Module], name: str) -> bool:
+    """Whether a loaded module, or the host, puts this name on the global object."""
+    return defines_global(modules, [*loaded, *modules.host.setup], name) or (
+        name not in COMMONJS_GLOBALS and any(assigns_global(module, name) for module in loaded.values())
+    )
+
+
+def may_be_global(modules: Modules, loaded: dict[str, Module], name: str) -> bool:
+    # An import that takes no name is there for its effects, which are unknown if it is not installed.
+    has_unseen_effects = name not in COMMONJS_GLOBALS and any(
+        not request.names and target.kind in ("uninstalled", "unknown")
+        for module in loaded.values()
+        for request, target in live_requests(modules, module)
+    )
+    return has_unseen_effects or may_define_global(
+        modules, possibly_loaded(modules, [*loaded, *modules.host.setup]), name
+    )
+
+
+def _shared_reach(modules: Modules, path: str) -> Reach:
+    return modules.snapshot.memo(("reach", path, modules.key), lambda: _walk(modules, path, None))
+
+
+def _is_own(path: str, folder: str) -> bool:
+    return paths.is_within(path, folder) and not is_in_package(path[len(folder) :])
+
+
+def _walk(modules: Modules, start: str, folder: str | None) -> Reach:
+    reach = Reach({start: modules.get(start)}, {}, [], [], [])
+    linker = Linker(modules)
+    pending = deque(reach.modules.values())
+    while pending:
+        module = pending.popleft()
+        for request, target in live_requests(modules, module):
+            path = target.target
+            if not is_followed(request, target) or path in reach.modules:
+                continue
+            if folder is not None and not _is_own(path, folder):
+                reach.exits.append((ImportStep(module, request), path))
+            elif len(reach.modules) >= modules.limits.modules:
+                message = (
+                    "The imports of this file were not checked: it loads more than "
+                    f"{modules.limits.modules:,} modules (the limit `modules`)."
+                )
+                return reach._replace(faults=[Fault("limit-exceeded", message, start, FILE_START)])
+            else:
+                reach.steps[path] = ImportStep(module, request)
+                reach.modules[path] = modules.get(path)
+                pending.append(reach.modules[path])
+    for module in reach.modules.values():
+        reach.faults.extend(module_faults(modules, linker, module))
+        reach.faults.extend(
+            (*misuses(module, at_load=True), *missing_members(modules, linker, module, at_load=True))
+        )
+        reach.global_faults.extend(global_faults(module))
+        undefined = undefined_names(modules, module)
+        reach.global_faults.extend(
+            (found.name, found.fault(module.path)) for found in undefined if found.at_load
+        )
+    return reach
+
+
+def _echoes(step: ImportStep, reach: Reach, faults: list[Fault], folder: str) -> Iterator[Fault]:
+    """Shows faults outside the skill on the import line that leads to them: the first of each rule."""
+    first_of_rule = {fault.rule: fault for fault in reversed(faults)}
+    for fault in first_of_rule.values():
+        chain = [Related(fault.path, fault.span, fault.message)]
+        while (earlier := reach.steps.get(chain[-1].path)) is not None:
+            importer, request = earlier
+            chain.append(
+                Related(importer.path, importer.locator.span(request.place), f"imports `{request.specifier}`")
+            )
+        chain.reverse()
+        chain[_MAX_CHAIN // 2 : -_MAX_CHAIN // 2] = []
+        place = f"{_short(fault.path, folder)}:{fault.span.line + 1}"
+        lead = _ECHO_LEADS.get(fault.rule, "fails to load")
+        message = f"`{step.request.specifier}` {lead}. In {place}: {fault.message}"
+        span = step.importer.locator.span(step.request.place)
+        yield fault._replace(message=message, path=step.importer.path, span=span, chain=tuple(chain))
+
+
+def _short(path: str, folder: str) -> str:
+    shown = paths.relative(path, folder)
+    while shown.startswith("../"):
+        shown = shown[3:]
+    return shown

@@ -1,0 +1,1 @@
+"""The edits that fix faults, move modules and upgrade code."""

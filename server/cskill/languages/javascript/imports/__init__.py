@@ -1,0 +1,1 @@
+"""Where imports lead, and which binding each imported name means."""

@@ -1,0 +1,127 @@
+"""`require` and `import()` resolve while code runs, and that code can write files or register hooks."""
+
+from collections.abc import Callable, Collection, Hashable, Iterable
+from typing import TypeVar
+
+from cskill.base.paths import is_in_package
+from cskill.languages.javascript.facts import effects
+from cskill.languages.javascript.imports.modules import Module, Modules
+from cskill.languages.javascript.syntax.places import as_node_reads
+from cskill.languages.javascript.syntax.source import Source
+from cskill.languages.loading import Fault
+
+T = TypeVar("T")
+
+_AVOIDABLE = ("unresolved-import", "module-format")
+
+
+def possibly_loaded(modules: Modules, starts: Iterable[str], *, packages: bool = True) -> list[str]:
+    """These files and all that they ask for by a constant name, under any condition."""
+    found = list(starts)
+    seen = set(found)
+    for path in found:
+        for target in requested_files(modules, path) if len(seen) < modules.limits.modules else ():
+            if target not in seen and (packages or not is_in_package(target)):
+                seen.add(target)
+                found.append(target)
+    return found
+
+
+def requested_files(modules: Modules, path: str) -> list[str]:
+    def constant_specifiers(source: Source) -> list[tuple[str, bool]]:
+        return [(text, is_require) for _, text, is_require in effects.specifiers(source) if text]
+
+    requests = _ask(modules, path, "specifiers", constant_specifiers) or ()
+    targets = (modules.resolve(path, text, require=is_require) for text, is_require in requests)
+    return [target.target for target in targets if target.kind == "file"]
+
+
+def defines_global(modules: Modules, files: Collection[str], name: str) -> bool:
+    """Whether one of the files sets it on the global object, under any name for that object."""
+    naming_global = _global_effects(modules, files, name, "global").values()
+    if any(found.sets_it for found in naming_global):
+        return True
+    # Every CommonJS file sets `exports` on something, so that proves nothing.
+    if name == "exports" or not any(found.passes_global_on for found in naming_global):
+        return False
+    return any(found.sets_it_on_something for found in _global_effects(modules, files, name, name).values())
+
+
+def may_define_global(modules: Modules, files: Collection[str], name: str) -> bool:
+    """Also where the name is computed. A package that does so must spell the name somewhere in that file."""
+    return defines_global(modules, files, name) or any(
+        found.sets_a_computed_name and (found.spells_it or not is_in_package(path))
+        for path, found in _global_effects(modules, files, name, "global").items()
+    )
+
+
+def _global_effects(
+    modules: Modules, files: Iterable[str], name: str, word: str
+) -> dict[str, effects.GlobalEffects]:
+    """Of the files that hold `word`."""
+    found = {
+        path: _ask(modules, path, ("global", name), lambda source: effects.global_effects(source, name))
+        for path in files
+        if word.encode() in _code(modules, path)
+    }
+    return {path: answer for path, answer in found.items() if answer}
+
+
+def _changes_resolution(modules: Modules, path: str) -> bool:
+    is_candidate = effects.MAY_CHANGE_RESOLUTION.search(_code(modules, path))
+    return bool(is_candidate and _ask(modules, path, "resolution", effects.changes_resolution))
+
+
+def _code(modules: Modules, path: str) -> bytes:
+    data = modules.snapshot.read(path) if not path.endswith((".json", ".node", ".py")) else None
+    return data if isinstance(data, bytes) and len(data) <= modules.limits.file_size else b""
+
+
+def _ask(modules: Modules, path: str, topic: Hashable, question: Callable[[Source], T]) -> T | None:
+    """Parses the file for a question that few checks need, and keeps the answer alone."""
+
+    def answer() -> T | None:
+        data = _code(modules, path)
+        if not data or b"\0" in data[:8000]:
+            return None
+        source = Source(as_node_reads(data))
+        return None if source.is_deeper_than(modules.limits.nesting) else question(source)
+
+    return modules.snapshot.memo(("effects", topic, path, modules.limits), answer)
+
+
+def in_doubt(fault: Fault) -> Fault:
+    message = f"{fault.message} It may still load, as code that can run before it may change that."
+    return fault._replace(message=message, severity="warning")
+
+
+def softened(modules: Modules, loaded: dict[str, Module], entry: str, faults: list[Fault]) -> list[Fault]:
+    """The faults, with warnings in place of those that a loaded module might avert."""
+    if not any(fault.rule in _AVOIDABLE for fault in faults):
+        return faults
+    late = {
+        (module.path, module.locator.span(request.place))
+        for module in loaded.values()
+        for request in module.summary.requests
+        if request.kind != "import"
+    }
+    if not late or not any(_changes_resolution(modules, path) for path in possibly_loaded(modules, loaded)):
+        return faults
+    linked = _linked_before_any_code_runs(modules, loaded, entry)
+
+    def is_avoidable(fault: Fault) -> bool:
+        origin = fault.chain[-1] if fault.chain else fault
+        return fault.rule in _AVOIDABLE and (origin.path not in linked or (origin.path, origin.span) in late)
+
+    return [in_doubt(fault) if is_avoidable(fault) and not fault.severity else fault for fault in faults]
+
+
+def _linked_before_any_code_runs(modules: Modules, loaded: dict[str, Module], entry: str) -> set[str]:
+    pending, linked = [entry], {entry}
+    while pending:
+        module = loaded[pending.pop()]
+        for request, target in zip(module.summary.requests, modules.targets(module), strict=True):
+            if request.kind == "import" and target.target in loaded and target.target not in linked:
+                linked.add(target.target)
+                pending.append(target.target)
+    return linked

@@ -1,0 +1,1 @@
+"""Parsing a file, and finding nodes, scopes and positions in its tree."""
