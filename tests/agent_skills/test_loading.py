@@ -85,7 +85,7 @@ def test_the_library_reads_the_name_line_by_line(tmp_path):
     ],
 )
 @pytest.mark.parametrize("ending", ["\n", "\r\n"])
-def test_fixes_mend_the_front_matter(tmp_path, broken, mended, ending):
+def test_fixes_remove_the_front_matter(tmp_path, broken, mended, ending):
     write_files(tmp_path, {"skills/demo/SKILL.md": broken.replace("\n", ending)})
     assert cskill("check", "--strict", "--fix", "--unsafe-fixes", cwd=tmp_path).code == 0
     assert (tmp_path / "skills/demo/SKILL.md").read_bytes() == mended.replace("\n", ending).encode()

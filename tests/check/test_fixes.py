@@ -104,7 +104,7 @@ def test_no_fix_where_it_would_be_a_guess(tmp_path, files):
         ("- planer", "- planer"),
     ],
 )
-def test_an_allow_list_is_mended_only_on_request(tmp_path, written, mended):
+def test_an_allow_list_is_fixed_only_on_request(tmp_path, written, mended):
     def orchestrator(names):
         return f"\ufeff# planner\n## Instructions\nPlan.\n## Allowed Skills\n{names}\n".replace("\n", "\r\n")
 

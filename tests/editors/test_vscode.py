@@ -12,7 +12,7 @@ from tests.support.lsp_client import Client
 from tests.support.workspaces import REPOSITORY, skill_files, write_files
 
 
-def test_a_squiggle_is_mended_by_its_quick_fix(code, workspace):
+def test_a_squiggle_is_fixed_by_its_quick_fix(code, workspace):
     window = code(skill_files("echo", entry="function action({ promptText }) {\n  return promptText;\n}\n"))
     expect(window.status).to_contain_text("1 skill, 1 broken")
     window.show_skills()

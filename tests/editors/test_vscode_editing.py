@@ -14,7 +14,7 @@ DESK_TEXT = "# desk\n\n## Instructions\nAnswer.\n\n## Allowed Skills\n- order-to
 SHOP = {**skill_files("order-total"), **skill_files("refund"), DESK: DESK_TEXT}
 
 
-def test_every_error_of_the_demo_is_mended_by_quick_fixes(code, workspace):
+def test_every_error_of_the_demo_is_fixed_by_quick_fixes(code, workspace):
     shutil.copytree(REPOSITORY / "fixtures/demo", workspace, dirs_exist_ok=True)
     window = code({})
     expect(window.status).to_contain_text("9 skills, 3 broken")

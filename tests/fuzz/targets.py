@@ -10,17 +10,17 @@ from cskill.agent_skills.readings import read_as
 from cskill.agent_skills.runners import launch_of
 from cskill.agent_skills.scripts import usage_of
 from cskill.agent_skills.shell_lines import shell_lines
-from cskill.agent_skills.usage import Parameter, Usage
+from cskill.agent_skills.signature import Parameter, Usage
 from cskill.base.text import LineIndex, Locator, decode, decode_as_saved
 from cskill.codegen.reply import extract_code
-from cskill.contract.agent_hosts import AGENT_HOSTS
+from cskill.contract.coding_agents import CODING_AGENTS
 from cskill.files.snapshot import Snapshot
 from cskill.languages.interface import SkillCode
+from cskill.languages.javascript.facts.summarise import summarise
 from cskill.languages.javascript.imports.packages import MapError, export_target, parse_json
 from cskill.languages.javascript.syntax.places import as_node_reads
 from cskill.languages.javascript.syntax.scopes import Scopes
 from cskill.languages.javascript.syntax.source import Source
-from cskill.languages.javascript.facts.summarise import summarise
 from cskill.settings.project import project_settings
 from cskill.skills.allow_lists import allowed_names
 from cskill.skills.descriptor import parse_descriptor
@@ -95,7 +95,7 @@ def front_matter(data):
     for text in (data, b"---\n" + data + b"\n---\n"):
         lines = LineIndex(decode(text))
         with suppress(TooLarge):
-            for host in AGENT_HOSTS:
+            for host in CODING_AGENTS:
                 assert read_as(host, text, "demo")
             for amendment in amendments(lines, find_front_matter(lines), "demo"):
                 assert amendment.span[:2] <= amendment.span[2:]

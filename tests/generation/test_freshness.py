@@ -88,7 +88,7 @@ async def test_the_librarys_failed_attempt_leaves_the_code_stale(project):
     assert states(project.skill) == [("generated", True)]
 
 
-async def test_stale_code_is_reported_as_it_is_typed_and_mended_by_generating(project):
+async def test_stale_code_is_reported_as_it_is_typed_and_fixed_by_generating(project):
     await project.generate(GOOD, run_examples=False)
     assert diagnosed(project, "recursive") == []
     assert diagnosed(project, buffers={project.skill.path(SPEC_PATH): NEW_SPEC}) == [

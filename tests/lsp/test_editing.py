@@ -28,7 +28,7 @@ def first_fix(client, rule):
 
 
 @pytest.mark.parametrize("capabilities", [{}, FULL_CAPABILITIES], ids=["plain", "full"])
-def test_fixes_mend_their_faults(serve, capabilities):
+def test_fixes_remove_their_faults(serve, capabilities):
     files = {f"{rule}/{name}": text for rule, fault in FAULTS.items() for name, text in fault.items()}
     client = serve(files, capabilities)
     for rule in FAULTS:

@@ -203,7 +203,7 @@ def test_the_generate_lens_counts_stale_modules_and_is_refreshed(generated):
         ),
     ],
 )
-def test_each_diagnostic_offers_its_mend(generated, model, files, name, rule, title, expected, calls):
+def test_each_diagnostic_offers_its_fix(generated, model, files, name, rule, title, expected, calls):
     write_files(generated.root, files)
     os.utime(generated.root / INDEX, (1, 1))
     generated.wait_for_rules({name: [rule]})

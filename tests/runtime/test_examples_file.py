@@ -12,7 +12,7 @@ from cskill.settings.user import UserSettings
 from cskill.skills.examples import parse_examples, read_examples
 from cskill.skills.model import Skill
 from cskill.testing.expectations import find_mismatch
-from cskill.testing.recording import save_example
+from cskill.testing.saving import save_example
 
 HEAD = '[[example]]\nname = "a"\nprompt = "p"\n'
 SOUND = f'''# Café

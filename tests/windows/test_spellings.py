@@ -79,7 +79,7 @@ def test_an_editor_may_open_the_skills_folder_in_capitals(root):
         client.stop()
 
 
-def test_a_name_in_the_wrong_case_on_the_disk_is_reported_and_mended(root):
+def test_a_name_in_the_wrong_case_on_the_disk_is_reported_and_fixed(root):
     write_files(root, skill_files(files={"cskill.md": None, "CSKILL.md": DESCRIPTOR}))
     write_files(root, skill_files("other", folder="app/Skills/other"))
     found = cskill("check", "skills", "app\\skills", "--format", "json", cwd=root).json["diagnostics"]

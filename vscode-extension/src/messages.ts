@@ -3,7 +3,7 @@ import * as vscode from "vscode";
 /** Button titles, and what each does. */
 export type Actions = Record<string, () => unknown>;
 
-/** A failure that is the user's to mend, with the buttons that lead out of it. */
+/** A failure that is the user's to fix, with the buttons that lead out of it. */
 export class UserError extends Error {
   constructor(
     message: string,

@@ -8,7 +8,7 @@ from functools import cached_property
 from cskill.agent_skills.manual import Manual, Reference
 from cskill.agent_skills.matching import Fit, fit
 from cskill.agent_skills.resources import Resources
-from cskill.agent_skills.scripts import javascript_faults, language_of_script, shell_faults, usage_of
+from cskill.agent_skills.scripts import javascript_faults, language_of_script, shell_faults, signature_of
 from cskill.base import paths
 from cskill.base.diagnostics import Edit, Fix, Related
 from cskill.languages.interface import SkillCode
@@ -36,10 +36,12 @@ class Commands:
 
     def fit_of(self, reference: Reference) -> Fit | None:
         """None unless it runs a bundled script whose parser could be read."""
-        usage = usage_of(self._code, reference.target.path) if self._runs_own_script(reference) else None
-        if usage is None or reference.launch is None:
+        signature = (
+            signature_of(self._code, reference.target.path) if self._runs_own_script(reference) else None
+        )
+        if signature is None or reference.launch is None:
             return None
-        return fit(usage, reference.launch.arguments, is_whole=reference.is_whole)
+        return fit(signature, reference.launch.arguments, is_whole=reference.is_whole)
 
     def faults(self) -> Iterator[Fault]:
         yield from (it for it in self.manual.faults if it.rule == "limit-exceeded")
@@ -49,7 +51,7 @@ class Commands:
         for reference in self.manual.references:
             if self._is_shown_as_wrong(reference):
                 continue
-            # Where the mend is to add the file, once a page is enough.
+            # Where the fix is to add the file, once a page is enough.
             if (missing := resources.fault(reference)) and (missing.fixes or missing[:3] not in told):
                 told.add(missing[:3])
                 yield missing
@@ -106,7 +108,7 @@ class Commands:
                 f"`{os.path.basename(path)}` {message}",
                 reference.page,
                 span or reference.span,
-                (Related(path, found.usage.span, "its arguments are declared here"),),
+                (Related(path, found.signature.span, "its arguments are declared here"),),
                 fixes=(Fix(f"Change to `{correction}`", False, edits),) if edits else (),
             )
 

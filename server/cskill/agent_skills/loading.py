@@ -13,7 +13,7 @@ from cskill.agent_skills.placement import place
 from cskill.agent_skills.readings import Dropped, Reading, read_as
 from cskill.base.diagnostics import Edit, Fix, Move
 from cskill.base.text import FILE_START, LineIndex, Span, decode
-from cskill.contract.agent_hosts import AGENT_HOSTS
+from cskill.contract.coding_agents import CODING_AGENTS
 from cskill.files.letter_case import ignores_case
 from cskill.files.snapshot import Snapshot
 from cskill.languages.loading import Fault
@@ -47,7 +47,7 @@ class Header:
         found: dict[tuple[str, Span], list[str]] = {}
         for host, reading in self.readings.items():
             for wrong in self._misread(reading) if isinstance(reading, Reading) else ():
-                found.setdefault(wrong, []).append(AGENT_HOSTS[host].title)
+                found.setdefault(wrong, []).append(CODING_AGENTS[host].title)
         if self.is_for_library and self.front and self.skill.traits.title_of:
             title = self.skill.traits.title_of(self.data.decode(errors="replace")) or ""
             for entry in self.front.named("name")[:1]:
@@ -107,11 +107,11 @@ def load_faults(snapshot: Snapshot, skill: Skill, data: bytes, *, is_for_library
         yield refusal._replace(message=message, fixes=() if skill.is_recognised else (rename,))
     for dropped, titles in header.refusals.items():
         message = f"{_doing(titles, 'drop')} this skill, because {dropped.reason}."
-        mends = tuple(fix for fix, after in fixes if dropped not in after.refusals)
-        yield refusal._replace(message=message, span=header.lines.line_span(dropped.line), fixes=mends)
+        helpful = tuple(fix for fix, after in fixes if dropped not in after.refusals)
+        yield refusal._replace(message=message, span=header.lines.line_span(dropped.line), fixes=helpful)
     for (what, span), titles in header.misreadings.items():
-        mends = tuple(fix for fix, after in fixes if all(what != left for left, _ in after.misreadings))
-        yield Fault("host-misreads", f"{_doing(titles, 'read')} {what}", path, span, fixes=mends)
+        helpful = tuple(fix for fix, after in fixes if all(what != left for left, _ in after.misreadings))
+        yield Fault("host-misreads", f"{_doing(titles, 'read')} {what}", path, span, fixes=helpful)
 
 
 def _fixes(header: Header) -> Iterator[tuple[Fix, Header]]:
@@ -150,7 +150,7 @@ def _difference(entries: list[Entry], read: str) -> str:
 def _grouped(by_host: Mapping[str, Cause]) -> dict[Cause, list[str]]:
     found: dict[Cause, list[str]] = {}
     for host, reason in by_host.items():
-        found.setdefault(reason, []).append(AGENT_HOSTS[host].title)
+        found.setdefault(reason, []).append(CODING_AGENTS[host].title)
     return found
 
 

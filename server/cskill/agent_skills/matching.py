@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from cskill.agent_skills.shell_lines import Word
-from cskill.agent_skills.usage import Parameter, Usage
+from cskill.agent_skills.signature import Parameter, Signature
 from cskill.base.text import Span, closest, count, first_of
 
 _MOST_LISTED = 8
@@ -26,22 +26,22 @@ class Fit(NamedTuple):
     objections: list[Objection]
     options: list[tuple[Span, str, Parameter]]
     """Each option that was recognised, with its whole name."""
-    commands: list[tuple[Span, Usage]]
-    usage: Usage
+    commands: list[tuple[Span, Signature]]
+    signature: Signature
     """That of the innermost sub-command."""
 
 
-def fit(usage: Usage, words: list[Word], *, is_whole: bool) -> Fit:
+def fit(signature: Signature, words: list[Word], *, is_whole: bool) -> Fit:
     """Without `is_whole`, the command may be only a part of what is typed, so nothing counts as missing."""
-    found = Fit([], [], [], usage)
+    found = Fit([], [], [], signature)
     outer: set[str] = set()
     while True:
         matcher = _Matcher(found, words, is_whole, frozenset(outer))
-        outer.update(found.usage.options)
+        outer.update(found.signature.options)
         chosen = matcher.run()
         if chosen is None:
             return found
-        found, words, is_whole = found._replace(usage=chosen), matcher.rest, matcher.is_whole
+        found, words, is_whole = found._replace(signature=chosen), matcher.rest, matcher.is_whole
 
 
 class _Matcher:
@@ -51,21 +51,21 @@ class _Matcher:
         """`outer` has the options of the levels above."""
         self._found = found
         self._outer = outer
-        self._usage = found.usage
-        self._options = found.usage.options
+        self._signature = found.signature
+        self._options = found.signature.options
         self._given: set[Parameter] = set()
         self._values: list[Word] = []
         self.rest = list(words)
         self.is_whole = is_whole and not any(_STANDS_FOR_MORE.search(word.text) for word in words)
         self._is_countable = not any(word.is_optional for word in words)
 
-    def run(self) -> Usage | None:
+    def run(self) -> Signature | None:
         """Gives the sub-command that takes the rest."""
-        usage, before = self._usage, len(self._found.objections)
+        signature, before = self._signature, len(self._found.objections)
         chosen, has_options = None, True
         while self.rest:
             word = self.rest.pop(0)
-            if usage.passes_on_the_rest and not _is_option(word):
+            if signature.passes_on_the_rest and not _is_option(word):
                 self.is_whole &= not word.is_vague  # It may stand for options.
                 break
             if word.text == "--" and has_options:
@@ -73,9 +73,9 @@ class _Matcher:
             elif has_options and _is_option(word):
                 if not self._option(word):
                     self.is_whole = False
-                    if usage.commands:
+                    if signature.commands:
                         break  # The next word may be its value, or a sub-command.
-            elif usage.commands and len(self._values) >= len(usage.positionals):
+            elif signature.commands and len(self._values) >= len(signature.positionals):
                 chosen = self._command(word)
                 break
             else:
@@ -83,8 +83,8 @@ class _Matcher:
         if len(self._found.objections) == before:
             self._check_positionals()
             self._check_required(has_command=chosen is not None)
-        is_ambiguous = usage.passes_on_the_rest and bool(usage.positionals or usage.commands)
-        if not usage.is_known or is_ambiguous or any(parameter.ends_parsing for parameter in self._given):
+        is_ambiguous = signature.passes_on_the_rest and bool(signature.positionals or signature.commands)
+        if not signature.is_known or is_ambiguous or any(parameter.ends_parsing for parameter in self._given):
             del self._found.objections[before:]
             self.is_whole = False
         return chosen
@@ -93,7 +93,7 @@ class _Matcher:
         written, equals, attached = word.text.partition("=")
         span = word.span._replace(end_line=word.span.line, end_column=word.span.column + len(written))
         names = [written] if written in self._options else []
-        if not names and self._usage.takes_prefixes and len(written) > 2:
+        if not names and self._signature.takes_prefixes and len(written) > 2:
             names = list({self._options[it]: it for it in self._options if it.startswith(written)}.values())
         if len(names) == 1:
             self._take(
@@ -124,7 +124,7 @@ class _Matcher:
         return True
 
     def _unknown_option(self, written: str, span: Span) -> None:
-        owners = [name for name, command in self._usage.commands.items() if written in command.options]
+        owners = [name for name, command in self._signature.commands.items() if written in command.options]
         if owners:
             self._object(f"takes `{written}` only after the sub-command `{owners[0]}`.", span)
         elif written in self._outer:
@@ -132,7 +132,7 @@ class _Matcher:
         elif meant := closest(written, self._options):
             self._object(f"has no option `{written}`. Did you mean `{meant}`?", span, meant)
         else:
-            known = [f"`{it.title}`" for it in self._usage.parameters if it.names and not it.ends_parsing]
+            known = [f"`{it.title}`" for it in self._signature.parameters if it.names and not it.ends_parsing]
             listed = f" It has {first_of(known, _MOST_LISTED)}." if known else ""
             where = " after that sub-command" if self._found.commands else ""
             self._object(f"has no option `{written}`{where}.{listed}", span)
@@ -151,7 +151,7 @@ class _Matcher:
     def _take_values(self, span: Span, name: str, parameter: Parameter) -> None:
         taken = 0
         while self.rest and taken != parameter.most:
-            is_free = self._usage.values_may_look_like_options and taken < parameter.least
+            is_free = self._signature.values_may_look_like_options and taken < parameter.least
             if not is_free and (_is_option(self.rest[0]) or self.rest[0].text == "--"):
                 break
             self._check_choice(parameter, value := self.rest.pop(0))
@@ -160,14 +160,14 @@ class _Matcher:
         if taken < parameter.least and self.is_whole and self._is_countable:
             self._object(f"needs {count(parameter.least, 'value')} after `{name}`.", span)
 
-    def _command(self, word: Word) -> Usage | None:
-        if command := self._usage.commands.get(word.text):
+    def _command(self, word: Word) -> Signature | None:
+        if command := self._signature.commands.get(word.text):
             self._found.commands.append((word.span, command))
             return command
         self.is_whole = False
-        is_fixed = all(it.least == it.most for it in self._usage.positionals)
+        is_fixed = all(it.least == it.most for it in self._signature.positionals)
         if not _is_placeholder(word, "command") and is_fixed:
-            self._not_one_of(f"has no sub-command `{word.text}`.", word, list(self._usage.commands))
+            self._not_one_of(f"has no sub-command `{word.text}`.", word, list(self._signature.commands))
         return None
 
     def _check_choice(self, parameter: Parameter, word: Word) -> None:
@@ -182,7 +182,7 @@ class _Matcher:
     def _check_positionals(self) -> None:
         if not self.is_whole or not self._is_countable:
             return
-        positionals, values = self._usage.positionals, list(self._values)
+        positionals, values = self._signature.positionals, list(self._values)
         spare = len(values) - sum(parameter.least for parameter in positionals)
         for parameter in positionals:
             extra = max(0, spare if parameter.most is None else min(spare, parameter.most - parameter.least))
@@ -200,17 +200,19 @@ class _Matcher:
             self._object(f"does not expect the argument `{values[0].text}`.", values[0].span)
 
     def _check_required(self, *, has_command: bool) -> None:
-        usage = self._usage
-        surplus = len(self._values) > len(usage.positionals) and any(word.is_vague for word in self._values)
+        signature = self._signature
+        surplus = len(self._values) > len(signature.positionals) and any(
+            word.is_vague for word in self._values
+        )
         if not self.is_whole or surplus or any(word.is_optional for word in self._values):
             return
-        missing = [f"`{it.title}`" for it in usage.parameters if it.is_required and it not in self._given]
+        missing = [f"`{it.title}`" for it in signature.parameters if it.is_required and it not in self._given]
         missing += [
             " or ".join(f"`{it.title}`" for it in group)
-            for group in usage.one_of
+            for group in signature.one_of
             if self._given.isdisjoint(group) and (self._is_countable or all(it.names for it in group))
         ]
-        if usage.needs_command and not has_command:
+        if signature.needs_command and not has_command:
             missing.append("a sub-command")
         if missing:
             self._object(f"needs {' and '.join(missing)}.")

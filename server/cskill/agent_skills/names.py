@@ -6,7 +6,7 @@ from cskill.agent_skills.bounded_yaml import TooLarge
 from cskill.agent_skills.placement import place
 from cskill.agent_skills.readings import Reading, read_as
 from cskill.base import paths
-from cskill.contract.agent_hosts import AGENT_HOSTS
+from cskill.contract.coding_agents import CODING_AGENTS
 from cskill.files.snapshot import Snapshot
 from cskill.skills.discovery import skills_in
 from cskill.skills.model import Skill
@@ -21,8 +21,8 @@ def keys_of(snapshot: Snapshot, skill: Skill) -> list[str]:
         keeping = [
             it
             for it in hosts
-            if AGENT_HOSTS[it].keeps_one_of_a_name
-            and root.endswith(AGENT_HOSTS[it].folders)
+            if CODING_AGENTS[it].keeps_one_of_a_name
+            and root.endswith(CODING_AGENTS[it].folders)
             and it not in overlooked
         ]
         try:
@@ -38,10 +38,10 @@ def keys_of(snapshot: Snapshot, skill: Skill) -> list[str]:
 
 def names_in(snapshot: Snapshot, project: str) -> dict[str, list[Skill]]:
     index: dict[str, list[Skill]] = {}
-    for folder in sorted({folder for host in AGENT_HOSTS.values() for folder in host.folders}):
+    for folder in sorted({folder for host in CODING_AGENTS.values() for folder in host.folders}):
         root = paths.join(project, folder)
         for name in sorted(snapshot.names(root)):
             for skill in skills_in(snapshot, paths.join(root, name)):
-                for key in keys_of(snapshot, skill) if skill.traits.is_shared_with_other_tools else ():
+                for key in keys_of(snapshot, skill) if skill.traits.is_skill_md else ():
                     index.setdefault(key, []).append(skill)
     return index

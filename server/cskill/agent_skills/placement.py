@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from cskill.base import paths
 from cskill.base.text import count
-from cskill.contract.agent_hosts import AGENT_HOSTS, AgentHost
+from cskill.contract.coding_agents import CODING_AGENTS, CodingAgent
 from cskill.files.snapshot import Snapshot
 from cskill.settings.project import project_settings
 from cskill.skills.model import Skill, agent_folder
@@ -22,30 +22,30 @@ def place(snapshot: Snapshot, skill: Skill) -> Placement:
     chosen = list(dict.fromkeys(project_settings(snapshot, skill.folder).skill_hosts))
     root = agent_folder(skill.folder)
     searching = [
-        name for name, host in AGENT_HOSTS.items() if root and _searches(snapshot, host, root, skill)
+        name for name, host in CODING_AGENTS.items() if root and _searches(snapshot, host, root, skill)
     ]
     # Elsewhere it waits to be installed, and inside another skill it is that skill's sample.
     if root is None or not searching or _is_inside_a_skill(snapshot, skill, root):
-        hosts = chosen or list(AGENT_HOSTS)
+        hosts = chosen or list(CODING_AGENTS)
         reasons = {name: _misnamed(skill) for name in hosts if root}
     else:
         hosts = chosen or searching
-        reasons = {name: _overlooks(snapshot, AGENT_HOSTS[name], root, skill) for name in hosts}
+        reasons = {name: _overlooks(snapshot, CODING_AGENTS[name], root, skill) for name in hosts}
     return Placement(hosts, {name: reason for name, reason in reasons.items() if reason})
 
 
-def _searches(snapshot: Snapshot, host: AgentHost, root: str, skill: Skill) -> bool:
+def _searches(snapshot: Snapshot, host: CodingAgent, root: str, skill: Skill) -> bool:
     return _shown(root) in host.folders or _is_linked_for(snapshot, host, root, skill)
 
 
-def _is_linked_for(snapshot: Snapshot, host: AgentHost, root: str, skill: Skill) -> bool:
+def _is_linked_for(snapshot: Snapshot, host: CodingAgent, root: str, skill: Skill) -> bool:
     """Projects often keep a skill once, and link it or its whole folder into each agent's own."""
     project, real = os.path.dirname(os.path.dirname(root)), snapshot.real(skill.folder)
     others = (paths.join(project, f"{folder}/{skill.name}") for folder in host.folders)
     return any(snapshot.is_dir(other) and snapshot.real(other) == real for other in others)
 
 
-def _overlooks(snapshot: Snapshot, host: AgentHost, root: str, skill: Skill) -> str | None:
+def _overlooks(snapshot: Snapshot, host: CodingAgent, root: str, skill: Skill) -> str | None:
     steps = [] if skill.folder == root else paths.relative(skill.folder, root).split("/")
     if misnamed := _misnamed(skill):
         return misnamed

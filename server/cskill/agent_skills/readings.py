@@ -64,7 +64,7 @@ def _codex(data: bytes, folder_name: str) -> Reading | Dropped:
         name, description = _codex_fields("\n".join(lines[1:end]))
     except NotYaml as error:
         try:
-            name, description = _codex_fields("\n".join(_as_codex_mends(lines[1:end])))
+            name, description = _codex_fields("\n".join(_as_codex_repairs(lines[1:end])))
         except NotYaml:
             return Dropped(str(error), min(error.line + 1, end - 1))
     name = name or " ".join(folder_name.split())
@@ -109,9 +109,9 @@ def _codex_fields(front: str) -> tuple[str, str]:
     return words(root, "name"), words(root, "description")
 
 
-def _as_codex_mends(lines: list[str]) -> list[str]:
+def _as_codex_repairs(lines: list[str]) -> list[str]:
     """Its second try quotes each value that has a colon, or that starts like broken YAML."""
-    mended, block_indent = [], None
+    fixed, block_indent = [], None
     for line in lines:
         indent = len(line) - len(line.lstrip(" "))
         if block_indent is None or (line.strip() and indent <= block_indent):
@@ -121,8 +121,8 @@ def _as_codex_mends(lines: list[str]) -> list[str]:
             is_broken = value.startswith(tuple("[{@`")) and yaml_or_none(value) is None
             if not value.startswith(tuple("|>'\"")) and (is_broken or re.search(r":\s", value)):
                 line = key + colon + rest.replace(value, "'" + value.replace("'", "''") + "'", 1)
-        mended.append(line)
-    return mended
+        fixed.append(line)
+    return fixed
 
 
 def _gemini(data: bytes, folder_name: str) -> Reading | Dropped:
@@ -168,7 +168,7 @@ def _claude(data: bytes, folder_name: str) -> Reading:
     text = data.decode(errors="replace").removeprefix("\ufeff")
     fenced = re.match(r"(?ms)---[ \t]*\r?\n(.*?)^---[ \t]*\r?$", text)
     front, body = (fenced[1], text[fenced.end() :]) if fenced else ("", text)
-    root = yaml_or_none(front) or yaml_or_none(_as_claude_mends(front)) or YamlNode(0)
+    root = yaml_or_none(front) or yaml_or_none(_as_claude_repairs(front)) or YamlNode(0)
     name, description = (
         next(("" if it.is_null else (it.text or "").strip() for it in reversed(root.values_of(key))), "")
         for key in ("name", "description")
@@ -181,7 +181,7 @@ def _claude(data: bytes, folder_name: str) -> Reading:
     return Reading(name, first if len(first) <= limit else f"{first[: limit - 3]}...", is_from_body=True)
 
 
-def _as_claude_mends(front: str) -> str:
+def _as_claude_repairs(front: str) -> str:
     """Its second try forgives tabs, and quotes each value that has a character with a meaning in YAML."""
 
     def quoted(match: re.Match[str]) -> str:

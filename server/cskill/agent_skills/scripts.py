@@ -5,7 +5,7 @@ import re
 import subprocess
 from collections.abc import Callable, Iterator
 
-from cskill.agent_skills.usage import Usage
+from cskill.agent_skills.signature import Signature
 from cskill.base.text import Span, decode
 from cskill.files.snapshot import Snapshot
 from cskill.languages.interface import SkillCode
@@ -31,13 +31,13 @@ def language_of_script(snapshot: Snapshot, path: str) -> str | None:
     return "shell" if path.endswith((".sh", ".bash")) else None
 
 
-def usage_of(code: SkillCode, path: str) -> Usage | None:
-    def read() -> Usage | None:
+def signature_of(code: SkillCode, path: str) -> Signature | None:
+    def read() -> Signature | None:
         data, language = code.snapshot.read(path), language_of_script(code.snapshot, path)
         if not isinstance(data, bytes) or len(data) > code.limits.file_size:
             return None
         if language == "python":
-            return _python_usage(code, path, data)
+            return _python_signature(code, path, data)
         if language == "javascript":
             from cskill.agent_skills.parsers.from_node import read_parse_args
 
@@ -47,7 +47,7 @@ def usage_of(code: SkillCode, path: str) -> Usage | None:
     return code.snapshot.memo(("usage", path, code.limits.file_size), read)
 
 
-def _python_usage(code: SkillCode, path: str, data: bytes) -> Usage | None:
+def _python_signature(code: SkillCode, path: str, data: bytes) -> Signature | None:
     from cskill.agent_skills.parsers.from_argparse import read_argparse
     from cskill.agent_skills.parsers.from_click import read_click
     from cskill.agent_skills.parsers.from_typer import read_typer

@@ -14,7 +14,7 @@ from cskill.files.snapshot import Snapshot
 from cskill.languages.interface import Language, SkillCode
 from cskill.languages.known import arguments_runtime, language_of
 from cskill.languages.loading import Fault, Loading, Mention, Owner, Use, unawaited, unreadable_fault
-from cskill.languages.node_helpers import NodeHelpers
+from cskill.languages.node_by_folder import NodeByFolder
 from cskill.settings.project import ProjectSettings, project_settings
 from cskill.settings.user import UserSettings
 from cskill.skills.allow_lists import allowed_names
@@ -32,14 +32,14 @@ class Context:
         snapshot: Snapshot,
         skill: Skill,
         user: UserSettings,
-        node_helpers: NodeHelpers,
+        node_by_folder: NodeByFolder,
         requested: str | None,
     ) -> None:
         """`requested` is the name of the runtime that the user asked for, if any."""
         self.snapshot = snapshot
         self.skill = skill
         self._user = user
-        self._node_helpers = node_helpers
+        self._node_by_folder = node_by_folder
         self._requested = requested
 
     @property
@@ -76,12 +76,12 @@ class Context:
 
     @property
     def code(self) -> SkillCode:
-        return SkillCode(self.snapshot, self.skill, self.settings.limits, self._user, self._node_helpers)
+        return SkillCode(self.snapshot, self.skill, self.settings.limits, self._user, self._node_by_folder)
 
     @cached_property
     def is_for_library(self) -> bool:
         """A `SKILL.md` is, if the project is known to use the library and it is in no agent's folder."""
-        if not self.skill.traits.is_shared_with_other_tools:
+        if not self.skill.traits.is_skill_md:
             return True
         return not self.runtime.is_any and agent_folder(self.skill.folder) is None
 
@@ -109,7 +109,7 @@ class Context:
     def loading(self) -> Loading:
         def load() -> Loading:
             # A memo records only what is looked up inside it, so it cannot use this context's answers.
-            fresh = Context(self.snapshot, self.skill, self._user, self._node_helpers, self._requested)
+            fresh = Context(self.snapshot, self.skill, self._user, self._node_by_folder, self._requested)
             if fresh.entry:
                 return fresh.language.load(fresh.code, fresh.entry)
             if fresh.side_module and fresh.runtime.first_with(lambda profile: profile.loads_side_modules):
@@ -170,7 +170,7 @@ class Context:
         facts = self.loading.facts
         promises = [unawaited(use) for use in facts.uses if use.owner == "promise"] if facts else []
         of_loading = filter(None, map(self._on_this_runtime, self.loading.faults))
-        of_text = self._agent_skill_faults() if self.skill.traits.is_shared_with_other_tools else ()
+        of_text = self._agent_skill_faults() if self.skill.traits.is_skill_md else ()
         return tuple(
             dict.fromkeys(
                 (*([fault] if fault else ()), *of_loading, *self.loading.risks, *promises, *of_text)

@@ -53,4 +53,4 @@ class Diagnostic(NamedTuple):
     related: tuple[Related, ...] = ()
     fixes: tuple[Fix, ...] = ()
     involves: tuple[str, ...] = ()
-    """Other files, present or not, in which the fault may be mended."""
+    """Other files, present or not, in which the fault may be fixed."""

@@ -34,7 +34,7 @@ def check_alone(
     results = dict(cache.results) if cache else {}
     notes: dict[str, None] = {}
     unchecked = [skill for skill in skills if skill not in results]
-    if any(skill.traits.is_shared_with_other_tools for skill in unchecked):
+    if any(skill.traits.is_skill_md for skill in unchecked):
         # A skill and the links to it share their work if they go to the same process.
         unchecked.sort(key=lambda skill: checker.snapshot.real(skill.folder))
     for chunk in _check(checker, unchecked, cache is not None):
@@ -79,7 +79,7 @@ class _Worker:
         self._checker = checker
         self._for_cache = for_cache
         self._remembered = 0
-        checker.node_helpers.start()
+        checker.node_by_folder.start()
 
     def check(self, skills: list[Skill]) -> _Chunk:
         checker, snapshot = self._checker, self._checker.snapshot
@@ -97,7 +97,7 @@ class _Worker:
         observed = set().union(*(cached[0] for cached in results.values()))
         facts = {observation: fact_of(snapshot, observation) for observation in observed}
         return _Chunk(
-            results, None if checker.node_helpers.have_gaps or checker.notes else facts, checker.notes
+            results, None if checker.node_by_folder.have_gaps or checker.notes else facts, checker.notes
         )
 
 

@@ -16,7 +16,7 @@ from cskill.contract import CODE_SUFFIXES
 from cskill.files.snapshot import Observations, Snapshot
 from cskill.languages.known import language_of
 from cskill.languages.loading import Mention
-from cskill.languages.node_helpers import NodeHelpers
+from cskill.languages.node_by_folder import NodeByFolder
 from cskill.rules.own_files import internal_error, invalid_settings
 from cskill.rules.registry import RULES
 from cskill.rules.rule import Finding, Rule
@@ -55,14 +55,14 @@ class Checker:
         snapshot: Snapshot,
         user: UserSettings,
         runtime: str | None = None,
-        node_helpers: NodeHelpers | None = None,
+        node_by_folder: NodeByFolder | None = None,
     ) -> None:
         self.snapshot = snapshot
         self.runtime = runtime
         self._comparisons: dict[Skill, _Comparison] = {}
         self._indexes: dict[IndexScope, Index] = {}
         self.user = user
-        self.node_helpers = node_helpers or NodeHelpers(user)
+        self.node_by_folder = node_by_folder or NodeByFolder(user)
 
     def __enter__(self) -> Self:
         return self
@@ -71,19 +71,19 @@ class Checker:
         self.close()
 
     def close(self) -> None:
-        self.node_helpers.close()
+        self.node_by_folder.close()
 
     def over(self, snapshot: Snapshot) -> "Checker":
         """A checker of another snapshot, which shares this one's Node and so needs no closing."""
-        return Checker(snapshot, self.user, self.runtime, self.node_helpers)
+        return Checker(snapshot, self.user, self.runtime, self.node_by_folder)
 
     @property
     def notes(self) -> list[str]:
         """What was left out of the checks so far."""
-        return self.node_helpers.notes
+        return self.node_by_folder.notes
 
     def context(self, skill: Skill) -> Context:
-        return Context(self.snapshot, skill, self.user, self.node_helpers, self.runtime)
+        return Context(self.snapshot, skill, self.user, self.node_by_folder, self.runtime)
 
     def check(self, skills: Sequence[Skill], *, compare: bool = True) -> list[Diagnostic]:
         """Without `compare`, the rules that look at other skills are left out."""

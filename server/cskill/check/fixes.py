@@ -37,7 +37,7 @@ class Changes:
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot = snapshot
         self.files: dict[str, FileChange] = {}
-        self.mended: list[Diagnostic] = []
+        self.applied: list[Diagnostic] = []
         """Each diagnostic whose first fix was applied."""
 
     def apply(self, fix: Fix, guard: FixGuard | None = None, *, keep: bool = True) -> bool:
@@ -142,7 +142,7 @@ def settle(
                 batch = _harmless_part(changes, guard, [], batch)
                 if batch:
                     changes.apply(_joined(batch))
-            changes.mended += (offers[fix] for fix in batch)
+            changes.applied += (offers[fix] for fix in batch)
     return changes
 
 

@@ -12,7 +12,7 @@ from collections.abc import Callable, Collection
 from cskill.base.diagnostics import Diagnostic
 from cskill.check.checker import Checker
 from cskill.files.watching.watched import Interrupted, WatchedSnapshot
-from cskill.languages.node_helpers import NodeHelpers
+from cskill.languages.node_by_folder import NodeByFolder
 from cskill.rules.registry import RULES
 from cskill.settings.project import FILE_NAME
 from cskill.settings.user import UserSettings
@@ -40,7 +40,7 @@ class LiveCheck:
     ) -> None:
         self.snapshot = snapshot
         self._is_trusted = is_trusted
-        self.checker = Checker(snapshot, user, runtime, NodeHelpers(user, by_folder=is_trusted))
+        self.checker = Checker(snapshot, user, runtime, NodeByFolder(user, by_folder=is_trusted))
         self.roots: list[str] = []
         self.skills: list[Skill] = []
         """Those in the roots, then those of other open files. Complete once `is_settled`."""
@@ -65,7 +65,7 @@ class LiveCheck:
     def configure(self, user: UserSettings, runtime: str | None) -> None:
         self.checker.close()
         self.snapshot.forget_all()
-        self.checker = Checker(self.snapshot, user, runtime, NodeHelpers(user, by_folder=self._is_trusted))
+        self.checker = Checker(self.snapshot, user, runtime, NodeByFolder(user, by_folder=self._is_trusted))
         self._note_change()
 
     def set_roots(self, roots: list[str]) -> None:

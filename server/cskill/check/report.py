@@ -20,7 +20,7 @@ class Report(NamedTuple):
 
 
 class Fixed(NamedTuple):
-    mended: Sequence[Diagnostic] = ()
+    applied: Sequence[Diagnostic] = ()
     """Each diagnostic whose first fix was applied, at its place before the fix."""
     patch: str | None = None
     """The changes, where they were not written."""
@@ -32,7 +32,7 @@ def without_repeats(snapshot: Snapshot, skills: list[Skill], found: list[Diagnos
 
     Errors stay, as each decides the state of its skill.
     """
-    shared = {skill.folder for skill in skills if skill.traits.is_shared_with_other_tools}
+    shared = {skill.folder for skill in skills if skill.traits.is_skill_md}
     kept: dict[object, Diagnostic] = {}
     for number, it in enumerate(found):
         real = snapshot.real(it.path) if it.skill in shared and it.severity != "error" else None

@@ -8,7 +8,7 @@ from cskill.base import paths
 from cskill.base.diagnostics import Diagnostic
 from cskill.base.text import count
 from cskill.check.report import Fixed, Report
-from cskill.cli.terminal import inert, print_patch
+from cskill.cli.terminal import escaped, print_patch
 from cskill.files.snapshot import Snapshot
 from cskill.operations.check_json import check_json
 
@@ -19,7 +19,7 @@ _GITHUB_LEVELS = {"error": "error", "warning": "warning", "info": "notice", "hin
 def print_report(form: str, report: Report, snapshot: Snapshot, fixed: Fixed) -> None:
     cwd = os.getcwd()
     for note in report.notes:
-        print(f"note: {inert(note)}", file=sys.stderr)
+        print(f"note: {escaped(note)}", file=sys.stderr)
     if form == "json":
         print(json.dumps(check_json(report, fixed, cwd)))
         return
@@ -27,10 +27,10 @@ def print_report(form: str, report: Report, snapshot: Snapshot, fixed: Fixed) ->
     distinct = list(
         {(found.path, found.span, found.rule, found.message): found for found in report.in_order}.values()
     )
-    if fixed.mended:
-        from cskill.cli.check_text import print_mended
+    if fixed.applied:
+        from cskill.cli.check_text import print_fixed
 
-        print_mended(fixed, sys.stdout if form == "text" and fixed.patch is None else sys.stderr)
+        print_fixed(fixed, sys.stdout if form == "text" and fixed.patch is None else sys.stderr)
     if form == "sarif":
         from cskill.cli.sarif import sarif_log
 
@@ -46,10 +46,10 @@ def print_report(form: str, report: Report, snapshot: Snapshot, fixed: Fixed) ->
         from cskill.cli.check_text import print_text
 
         if fixed.patch is None:
-            print_text(distinct, len(report.skills), len(fixed.mended), snapshot)
+            print_text(distinct, len(report.skills), len(fixed.applied), snapshot)
         else:
             print_patch(fixed.patch)
-            print(f"Would apply {count(len(fixed.mended), 'fix', 'fixes')}.", file=sys.stderr)
+            print(f"Would apply {count(len(fixed.applied), 'fix', 'fixes')}.", file=sys.stderr)
 
 
 def _repository(snapshot: Snapshot, cwd: str) -> str:
@@ -78,4 +78,4 @@ def _annotation(found: Diagnostic, root: str) -> str:
 
 
 def _escaped(text: str) -> str:
-    return inert(text.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A"))
+    return escaped(text.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A"))

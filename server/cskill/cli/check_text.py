@@ -10,7 +10,7 @@ from cskill.base import paths
 from cskill.base.diagnostics import SEVERITIES, Diagnostic
 from cskill.base.text import Span, count, first_of
 from cskill.check.report import Fixed
-from cskill.cli.terminal import Paint, inert, inert_line
+from cskill.cli.terminal import Paint, escaped, escaped_line
 from cskill.files.snapshot import Snapshot
 
 _COLOURS = {"error": "red", "warning": "yellow", "info": "blue", "hint": "cyan"}
@@ -65,10 +65,10 @@ def _by_cause(diagnostics: list[Diagnostic]) -> list[list[Diagnostic]]:
     return list(groups.values())
 
 
-def print_mended(fixed: Fixed, stream: TextIO) -> None:
+def print_fixed(fixed: Fixed, stream: TextIO) -> None:
     verb = Paint(stream)("fixed" if fixed.patch is None else "would fix", "green")
-    for found in sorted(fixed.mended, key=lambda found: (found.path, found.span)):
-        title = inert_line(found.fixes[0].title)
+    for found in sorted(fixed.applied, key=lambda found: (found.path, found.span)):
+        title = escaped_line(found.fixes[0].title)
         print(f"{_place(found.path, found.span)}: {verb}[{found.rule}]: {title}", file=stream)
     print(file=stream)
 
@@ -76,7 +76,7 @@ def print_mended(fixed: Fixed, stream: TextIO) -> None:
 def _describe(found: Diagnostic, snapshot: Snapshot, paint: Paint) -> Iterator[str]:
     colour = _COLOURS[found.severity]
     label = paint(f"{found.severity}[{found.rule}]", colour)
-    yield f"{paint(_place(found.path, found.span), 'bold')}: {label}: {inert_line(found.message)}"
+    yield f"{paint(_place(found.path, found.span), 'bold')}: {label}: {escaped_line(found.message)}"
     number = str(found.span.line + 1)
     margin = " " * (len(number) + 2)
     if excerpt := _excerpt(snapshot, found):
@@ -85,13 +85,13 @@ def _describe(found: Diagnostic, snapshot: Snapshot, paint: Paint) -> Iterator[s
         yield f"{paint(f'{margin}|', 'blue')} {' ' * start}{paint('^' * width, colour)}"
     for path, span, message in found.related:
         is_quoted_above = message in found.message
-        yield f"{margin}= {_place(path, span)}: {'the fault' if is_quoted_above else inert_line(message)}"
+        yield f"{margin}= {_place(path, span)}: {'the fault' if is_quoted_above else escaped_line(message)}"
     for fix in found.fixes:
-        yield f"{margin}= {'fix' if fix.safe else 'unsafe fix'}: {inert_line(fix.title)}"
+        yield f"{margin}= {'fix' if fix.safe else 'unsafe fix'}: {escaped_line(fix.title)}"
 
 
 def _place(path: str, span: Span) -> str:
-    return f"{inert_line(paths.relative(path, os.getcwd()))}:{span.line + 1}:{span.column + 1}"
+    return f"{escaped_line(paths.relative(path, os.getcwd()))}:{span.line + 1}:{span.column + 1}"
 
 
 def _excerpt(snapshot: Snapshot, found: Diagnostic) -> tuple[str, int, int] | None:
@@ -104,7 +104,7 @@ def _excerpt(snapshot: Snapshot, found: Diagnostic) -> tuple[str, int, int] | No
     first = max(0, start - _WIDTH // 2) if len(line) > _WIDTH else 0
     last = first + _WIDTH
     pieces = (line[first:start], line[start : min(end, last)], line[min(end, last) : last])
-    before, marked, after = (inert(piece.replace("\t", "    ")) for piece in pieces)
+    before, marked, after = (escaped(piece.replace("\t", "    ")) for piece in pieces)
     before = "…" * bool(first) + before
     return before + marked + after + "…" * (last < len(line)), _width(before), max(_width(marked), 1)
 

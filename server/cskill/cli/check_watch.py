@@ -7,7 +7,7 @@ from cskill.base.errors import UsageError
 from cskill.check.checker import Checker
 from cskill.check.report import Fixed, Report
 from cskill.cli.check_reports import print_report
-from cskill.cli.terminal import inert
+from cskill.cli.terminal import escaped
 from cskill.files.watching.watched import WatchedSnapshot
 from cskill.operations.check import CheckRequest, skills_to_check
 from cskill.settings.user import UserSettings
@@ -29,7 +29,7 @@ def watch(request: CheckRequest, user: UserSettings, form: str) -> NoReturn:
                 if sys.stdout.isatty():
                     print("\x1b[2J\x1b[H", end="", flush=True)
                 if isinstance(latest, str):
-                    print(f"cskill: {inert(latest)}", file=sys.stderr)
+                    print(f"cskill: {escaped(latest)}", file=sys.stderr)
                 else:
                     print_report(form, latest, snapshot, Fixed())
                 sys.stdout.flush()

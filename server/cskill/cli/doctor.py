@@ -6,7 +6,7 @@ import sys
 
 from cskill.cli.run_options import add_engine_options
 from cskill.cli.selection import selector_here
-from cskill.cli.terminal import Paint, inert
+from cskill.cli.terminal import Paint, escaped
 from cskill.cli.wording import user_settings
 from cskill.operations.doctor import Fact, doctor_json, examine
 
@@ -36,5 +36,5 @@ def _print(facts: list[Fact]) -> None:
     paint, width = Paint(sys.stdout), max(len(fact.name) for fact in facts)
     for name, value, origin, ok in facts:
         problem = "" if ok else paint("problem: ", "red")
-        source = paint(f"  [{inert(origin)}]", "dim") if origin else ""
-        print(f"{paint(name.ljust(width), 'bold')}  {problem}{inert(value)}{source}")
+        source = paint(f"  [{escaped(origin)}]", "dim") if origin else ""
+        print(f"{paint(name.ljust(width), 'bold')}  {problem}{escaped(value)}{source}")

@@ -13,7 +13,7 @@ from cskill.base.errors import UsageError
 from cskill.cli.generate_report import print_outcome, print_prompts
 from cskill.cli.run_options import on_interrupt
 from cskill.cli.selection import selector_here
-from cskill.cli.terminal import Paint, inert
+from cskill.cli.terminal import Paint, escaped
 from cskill.cli.wording import user_settings
 from cskill.codegen.outcome import GenerationOutcome, Progress, outcomes_to_json
 from cskill.codegen.request import DEFAULT_ATTEMPTS, GenerateRequest
@@ -128,7 +128,7 @@ def progress_printer(skill: Skill) -> Callable[[Progress], None]:
             return
         # The first sign of a reply is shown at once.
         last_line = time.monotonic() if progress.stage == "receiving" else -math.inf
-        line = inert(f"{skill.name}: {progress.message}")
+        line = escaped(f"{skill.name}: {progress.message}")
         print(paint(line, "yellow" if progress.stage == "rejected" else "dim"), file=sys.stderr, flush=True)
 
     return show

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from cskill.base import paths
 from cskill.base.text import count
-from cskill.cli.terminal import Paint, inert, print_patch
+from cskill.cli.terminal import Paint, escaped, print_patch
 from cskill.codegen.outcome import GenerationOutcome
 
 if TYPE_CHECKING:
@@ -22,10 +22,10 @@ def print_outcome(outcome: GenerationOutcome, *, has_specs: bool, undo: bool, di
     paint = Paint(stream)
     name = paths.relative(outcome.skill.folder, os.getcwd())
     headline, *details = (outcome.error or _achievement(outcome, has_specs, undo)).split("\n")
-    lead = inert(outcome.skill.name if name == os.curdir else name)
-    print(f"{paint(lead, 'green' if outcome.ok else 'red')}: {inert(headline)}", file=stream)
+    lead = escaped(outcome.skill.name if name == os.curdir else name)
+    print(f"{paint(lead, 'green' if outcome.ok else 'red')}: {escaped(headline)}", file=stream)
     for line in (*details, *_details(outcome)):
-        print(f"  {inert(line)}", file=stream)
+        print(f"  {escaped(line)}", file=stream)
     stream.flush()
 
 
@@ -34,9 +34,9 @@ def print_prompts(shown: "Sequence[ShownPrompts]") -> None:
     for outcome, prompts in shown:
         for target, messages in prompts.items():
             for role, content in messages:
-                print(inert(f"===== {outcome.skill.name}: {target}: {role} =====\n{content}\n"))
+                print(escaped(f"===== {outcome.skill.name}: {target}: {role} =====\n{content}\n"))
         for line in filter(None, (outcome.error, *outcome.notes)):
-            print(inert(f"{outcome.skill.name}: {line}"), file=sys.stderr)
+            print(escaped(f"{outcome.skill.name}: {line}"), file=sys.stderr)
     if not any(prompts or outcome.error for outcome, prompts in shown):
         print("No prompt: there is no spec for code, such as specs/index.mjs.md.", file=sys.stderr)
 

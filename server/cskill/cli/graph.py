@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from cskill.base.errors import UsageError
 from cskill.cli.selection import selector_here
-from cskill.cli.terminal import inert_json, inert_line
+from cskill.cli.terminal import escaped_json, escaped_line
 from cskill.cli.wording import user_settings
 from cskill.contract.profiles import RUNTIMES
 from cskill.operations.graph import Graph, graph_of
@@ -40,12 +40,12 @@ def execute(arguments: argparse.Namespace) -> int:
     agent, cwd = agent_for(selector.snapshot, selector.path_of(arguments.path)), selector.cwd
     graph = graph_of(agent, user_settings(), arguments.runtime, cwd)
     if arguments.format == "json":
-        print(inert_json(graph.to_json(cwd)))
+        print(escaped_json(graph.to_json(cwd)))
         return 0
     for line in _mermaid(graph) if arguments.format == "mermaid" else _text(graph):
         print(line)
     for note in graph.notes:
-        print(f"note: {inert_line(note)}", file=sys.stderr)
+        print(f"note: {escaped_line(note)}", file=sys.stderr)
     return 0
 
 
@@ -57,7 +57,7 @@ def _text(graph: Graph) -> Iterator[str]:
         kind = "" if skill.traits.has_code else f" ({skill.traits.record_type})"
         is_repeat = skill in shown
         repeat = ", as above" if is_repeat and edges else ""
-        yield f"{'  ' * depth}{lead}{inert_line(skill.name)}{kind}{repeat}"
+        yield f"{'  ' * depth}{lead}{escaped_line(skill.name)}{kind}{repeat}"
         shown.add(skill)
         for edge in [] if is_repeat else edges:
             yield from tree(edge.target, f"{edge.kind} ", depth + 1)

@@ -5,7 +5,7 @@ import json
 import os
 
 from cskill.base import paths
-from cskill.cli.terminal import inert_line
+from cskill.cli.terminal import escaped_line
 from cskill.cli.wording import user_settings
 from cskill.contract.runtime import BY_NAME
 from cskill.operations.guide import Outcome, guide, install_guide
@@ -40,5 +40,5 @@ def execute(arguments: argparse.Namespace) -> int:
         files = [{"path": path, "status": outcome} for path, outcome in outcomes.items()]
         print(json.dumps({"ok": is_whole, "files": files}))
     else:
-        print(*(_SAID[outcome].format(inert_line(path)) for path, outcome in outcomes.items()), sep="\n")
+        print(*(_SAID[outcome].format(escaped_line(path)) for path, outcome in outcomes.items()), sep="\n")
     return 0 if is_whole else 1

@@ -7,7 +7,7 @@ import sys
 
 from cskill.base import paths
 from cskill.cli.check_options import add_check_options, check_request
-from cskill.cli.terminal import Paint, inert, inert_line
+from cskill.cli.terminal import Paint, escaped, escaped_line
 from cskill.cli.wording import user_settings
 from cskill.operations.list import list_skills
 
@@ -32,16 +32,16 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def execute(arguments: argparse.Namespace) -> int:
     listing, cwd = list_skills(check_request(arguments), user_settings()), os.getcwd()
     for note in listing.notes:
-        print(f"note: {inert(note)}", file=sys.stderr)
+        print(f"note: {escaped(note)}", file=sys.stderr)
     if arguments.format == "json":
         print(json.dumps(listing.to_json(cwd)))
     elif not listing.states:
         print("No skills found. `cskill new NAME` makes one.")
     else:
         paint = Paint(sys.stdout)
-        width = max(len(inert_line(skill.name)) for skill in listing.states)
+        width = max(len(escaped_line(skill.name)) for skill in listing.states)
         for skill, state in listing.states.items():
-            path = inert_line(paths.relative(skill.folder, cwd))
+            path = escaped_line(paths.relative(skill.folder, cwd))
             label = paint(f"{state:13}", _COLOURS[state])
-            print(f"{inert_line(skill.name):{width}}  {skill.kind:8}  {label}  {path}")
+            print(f"{escaped_line(skill.name):{width}}  {skill.kind:8}  {label}  {path}")
     return 0

@@ -12,7 +12,7 @@ from typing import NoReturn
 
 from cskill import __version__
 from cskill.base.errors import UsageError
-from cskill.cli.terminal import inert
+from cskill.cli.terminal import escaped
 
 COMMANDS = {
     "check": "Report what the runtime will refuse, without running anything",
@@ -119,7 +119,7 @@ def _refuse(error: UsageError | OSError, *, as_json: bool) -> int:
     message = str(error)
     if isinstance(error, OSError):
         message = (f"{error.filename}: " if error.filename else "") + (error.strerror or message)
-    print(f"cskill: {inert(message)}", file=sys.stderr)
+    print(f"cskill: {escaped(message)}", file=sys.stderr)
     if as_json:
         import json
 

@@ -8,8 +8,8 @@ from cskill.base import paths
 from cskill.base.errors import UsageError
 from cskill.base.text import count
 from cskill.check.report import Fixed
-from cskill.cli.check_text import print_mended
-from cskill.cli.terminal import Paint, inert, inert_json, inert_line, print_patch
+from cskill.cli.check_text import print_fixed
+from cskill.cli.terminal import Paint, escaped, escaped_json, escaped_line, print_patch
 from cskill.cli.wording import user_settings
 from cskill.operations.check import CheckRequest
 from cskill.operations.migrate import MIGRATION_TARGETS, Migration, migrate, undo_migration
@@ -39,9 +39,9 @@ def execute(arguments: argparse.Namespace) -> int:
         undo_migration(request, user) if arguments.undo else migrate(request, user, write=not arguments.diff)
     )
     for note in done.notes:
-        print(f"note: {inert(note)}", file=sys.stderr)
+        print(f"note: {escaped(note)}", file=sys.stderr)
     if arguments.format == "json":
-        print(inert_json(done.to_json(cwd)))
+        print(escaped_json(done.to_json(cwd)))
     elif arguments.undo:
         print(f"Restored {count(len(done.changed), 'file')}.")
     else:
@@ -52,12 +52,12 @@ def execute(arguments: argparse.Namespace) -> int:
 def _print(done: Migration, cwd: str) -> None:
     stream = sys.stdout if done.patch is None else sys.stderr
     if done.applied:
-        print_mended(Fixed(done.applied, done.patch), stream)
+        print_fixed(Fixed(done.applied, done.patch), stream)
     if done.patch:
         print_patch(done.patch)
     for path, line, message in done.manual:
-        place = inert_line(f"{paths.relative(path, cwd)}:{line + 1}")
-        print(f"{place}: {Paint(stream)('by hand', 'yellow')}: {inert_line(message)}", file=stream)
+        place = escaped_line(f"{paths.relative(path, cwd)}:{line + 1}")
+        print(f"{place}: {Paint(stream)('by hand', 'yellow')}: {escaped_line(message)}", file=stream)
     verb = "Changed" if done.patch is None else "Would change"
     changed = f"{verb} {count(len(done.changed), 'file')}" if done.changed else "Nothing to change"
     undo = " `cskill migrate --undo` takes it back." if done.changed and done.patch is None else ""

@@ -5,7 +5,7 @@ import os
 import shlex
 
 from cskill.base import paths
-from cskill.cli.terminal import inert
+from cskill.cli.terminal import escaped
 from cskill.cli.wording import user_settings
 from cskill.languages.known import DEFAULT_LANGUAGE, LANGUAGES
 from cskill.operations.new import create_skill
@@ -28,8 +28,8 @@ def execute(arguments: argparse.Namespace) -> int:
     language = LANGUAGES["python"] if arguments.python else DEFAULT_LANGUAGE
     created = create_skill(cwd, arguments.name, user_settings(), language=language, spec=arguments.spec)
     for path in created.files:
-        print(f"Created {inert(paths.relative(path, cwd))}")
-    folder = inert(shlex.quote(paths.relative(created.skill.folder, cwd)))
+        print(f"Created {escaped(paths.relative(path, cwd))}")
+    folder = escaped(shlex.quote(paths.relative(created.skill.folder, cwd)))
     first = [f"cskill generate {folder}"] if arguments.spec else []
     print("\nNext:", *first, f"cskill run {folder} Ada", f"cskill test {folder}", sep="\n  ")
     return 0

@@ -15,12 +15,12 @@ from cskill.base.text import decode_as_saved
 from cskill.cli.run_options import add_engine_options, add_timeout_option, on_interrupt
 from cskill.cli.run_report import RunReport
 from cskill.cli.selection import selector_here
-from cskill.cli.terminal import inert
+from cskill.cli.terminal import escaped
 from cskill.cli.wording import user_settings
 from cskill.execution.outcome import Event, InspectorReady
 from cskill.execution.request import RunRequest
 from cskill.files.snapshot import Snapshot
-from cskill.operations.run import WantedRun, perform, wanted_run
+from cskill.operations.run import RequestedRun, perform, requested_run
 from cskill.scratch.own_folders import path_shown
 from cskill.settings.user import UserSettings
 from cskill.skills.library import find_entry
@@ -70,18 +70,18 @@ def execute(arguments: argparse.Namespace) -> int:
 
 
 def run_and_report(skill: Skill, arguments: argparse.Namespace) -> int:
-    wanted, cwd = _wanted(skill, arguments), os.getcwd()
-    request, user, report = wanted.request, user_settings(), RunReport(cwd)
+    requested, cwd = _requested(skill, arguments), os.getcwd()
+    request, user, report = requested.request, user_settings(), RunReport(cwd)
     if arguments.save is not None:
-        from cskill.testing.recording import require_savable
+        from cskill.testing.saving import require_savable
 
         require_savable(request, arguments.save, user=user, replace=arguments.force)
     document: dict[str, Any] = {}
     generated = not arguments.generate or _generate(request, user, report, document)
     if arguments.prompt == "-":
         request = replace(request, prompt=decode_as_saved(sys.stdin.buffer.read()) if sys.stdin else "")
-    wanted = wanted._replace(request=request)
-    outcome, files = asyncio.run(_run(wanted, user, report, streamed=arguments.format == "text"))
+    requested = requested._replace(request=request)
+    outcome, files = asyncio.run(_run(requested, user, report, streamed=arguments.format == "text"))
     code = (
         _INTERRUPTED
         if outcome.error and outcome.error.phase == "cancelled"
@@ -90,10 +90,10 @@ def run_and_report(skill: Skill, arguments: argparse.Namespace) -> int:
     if arguments.format == "text":
         report.outcome(outcome)
         report.changed_files(files)
-    if wanted.in_scratch:
+    if requested.in_scratch:
         document["changedFiles"] = [path_shown(path, cwd) for path in files]
     if arguments.save is not None:
-        from cskill.testing.recording import save_example
+        from cskill.testing.saving import save_example
 
         try:
             saved = save_example(
@@ -104,14 +104,16 @@ def run_and_report(skill: Skill, arguments: argparse.Namespace) -> int:
             for warning in saved.warnings:
                 report.say(f"warning: {warning}", "yellow")
         except UsageError as error:
-            print(f"cskill: {inert(str(error))}", file=sys.stderr)
+            print(f"cskill: {escaped(str(error))}", file=sys.stderr)
             code = code or 2
     if arguments.format == "json":
         print(json.dumps(outcome.to_json(cwd) | document))
     return code
 
 
-async def _run(wanted: WantedRun, user: UserSettings, report: RunReport, *, streamed: bool) -> ScratchRun:
+async def _run(
+    requested: RequestedRun, user: UserSettings, report: RunReport, *, streamed: bool
+) -> ScratchRun:
     def on_event(event: Event) -> None:
         if streamed or isinstance(event, InspectorReady):
             report.event(event)
@@ -119,7 +121,7 @@ async def _run(wanted: WantedRun, user: UserSettings, report: RunReport, *, stre
     stop = asyncio.Event()
     on_interrupt(stop.set)
     on_turn = report.turn if streamed else lambda outcome: None
-    return await perform(wanted, user=user, on_event=on_event, stop=stop, on_turn=on_turn)
+    return await perform(requested, user=user, on_event=on_event, stop=stop, on_turn=on_turn)
 
 
 def _generate(request: RunRequest, user: UserSettings, report: RunReport, document: dict[str, Any]) -> bool:
@@ -131,8 +133,8 @@ def _generate(request: RunRequest, user: UserSettings, report: RunReport, docume
     skill = request.skill
     if not skill.traits.has_code:
         raise UsageError("--generate is for a Code Skill. `cskill generate` brings all of them up to date.")
-    wanted = GenerateRequest(skill, runtime=request.runtime, on_progress=progress_printer(skill))
-    written, error = asyncio.run(generate_before_running(wanted, user))
+    requested = GenerateRequest(skill, runtime=request.runtime, on_progress=progress_printer(skill))
+    written, error = asyncio.run(generate_before_running(requested, user))
     if isinstance(error, UsageError) and find_entry(Snapshot(), skill) is None:
         raise error
     document["generation"] = {"written": written, "error": error and str(error)}
@@ -143,7 +145,7 @@ def _generate(request: RunRequest, user: UserSettings, report: RunReport, docume
     return error is None
 
 
-def _wanted(skill: Skill, arguments: argparse.Namespace) -> WantedRun:
+def _requested(skill: Skill, arguments: argparse.Namespace) -> RequestedRun:
     port = (
         arguments.inspect_port if arguments.inspect_port is not None else 9229 if arguments.inspect else None
     )
@@ -166,7 +168,7 @@ def _wanted(skill: Skill, arguments: argparse.Namespace) -> WantedRun:
         "start_dir": arguments.start_dir and selector_here().path_of(arguments.start_dir),
         "cwd": os.getcwd(),
     }
-    return wanted_run(
+    return requested_run(
         skill,
         options,
         example=arguments.example,

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Mapping
 
 from cskill.base.text import first_of
-from cskill.cli.terminal import Paint, inert
+from cskill.cli.terminal import Paint, escaped
 from cskill.execution.outcome import Call, CallBegan, Event, Failure, Output, RunOutcome
 from cskill.execution.trace import Trace
 from cskill.files.snapshot import Snapshot
@@ -25,13 +25,13 @@ class RunReport:
         self._trace = Trace()
 
     def say(self, text: str, colour: str | None = "dim") -> None:
-        text = inert(text)
+        text = escaped(text)
         self._end_line()
         print(self._paint(text, colour) if colour else text, file=sys.stderr, flush=True)
 
     def event(self, event: Event) -> None:
         if isinstance(event, Output):
-            sys.stderr.write(inert(event.text.replace("\r\n", "\n")))
+            sys.stderr.write(escaped(event.text.replace("\r\n", "\n")))
             sys.stderr.flush()
             self._mid_line = not event.text.endswith("\n")
         elif isinstance(event, CallBegan | Call):
@@ -61,19 +61,19 @@ class RunReport:
             result = outcome.result
             text = result if isinstance(result, str) else json.dumps(result, ensure_ascii=False, indent=2)
             # A pipe gets the result exactly; a terminal must not be steered by it.
-            shown = inert(text.replace("\r\n", "\n")) if sys.stdout.isatty() else text
+            shown = escaped(text.replace("\r\n", "\n")) if sys.stdout.isatty() else text
             print(shown, end="" if shown.endswith("\n") else "\n", flush=True)
         for note in outcome.notes:
             self.say(f"note: {note}", "yellow")
 
     def _failure(self, failure: Failure, outcome: RunOutcome) -> None:
         label = self._paint(f"error[{failure.phase}]", "red")
-        print(f"{label} {inert(failure.headline)}", file=sys.stderr)
+        print(f"{label} {escaped(failure.headline)}", file=sys.stderr)
         for number, frame in enumerate(failure.frames):
             self.say(f"    {frame.text(self._cwd)}", None)
             line = Snapshot().lines(frame.path).line(frame.line) if number == 0 else ""
             if line.strip() and len(line) <= _EXCERPT_WIDTH and (frame.line, frame.column) != (0, 0):
-                indent = re.sub(r"[^\t]", " ", inert(line[: frame.column]))
+                indent = re.sub(r"[^\t]", " ", escaped(line[: frame.column]))
                 self.say(f"    | {line}\n    | {indent}^")
         self.say(
             f"Failed after {outcome.duration_ms} ms (engine: {outcome.engine}, runtime: {outcome.runtime})."

@@ -17,7 +17,7 @@ _CODES = {"bold": "1", "dim": "2", "red": "1;31", "green": "32", "yellow": "1;33
 
 
 class Paint:
-    """`paint(text, "red")` colours text for one stream. Pass users' text through `inert` first."""
+    """`paint(text, "red")` colours text for one stream. Pass users' text through `escaped` first."""
 
     def __init__(self, stream: TextIO) -> None:
         wanted = stream.isatty() and os.environ.get("TERM") != "dumb"
@@ -27,16 +27,16 @@ class Paint:
         return f"\x1b[{_CODES[colour]}m{text}\x1b[0m" if self._enabled else text
 
 
-def inert(text: str) -> str:
+def escaped(text: str) -> str:
     """Users' text that can steer neither a terminal nor a CI runner."""
     return re.sub(COMMAND_AT_LINE_START, r"\1\\::", re.sub(COMMAND_ANYWHERE, r"#\\#", printable(text)))
 
 
-def inert_line(text: str) -> str:
-    return inert(one_line(text))
+def escaped_line(text: str) -> str:
+    return escaped(one_line(text))
 
 
-def inert_json(document: object) -> str:
+def escaped_json(document: object) -> str:
     """It reads back as the same document."""
     import json
 

@@ -14,7 +14,7 @@ from cskill.base.text import first_of
 from cskill.cli.output import require_report_file, write_report
 from cskill.cli.run_options import add_engine_options, add_timeout_option
 from cskill.cli.selection import selector_here
-from cskill.cli.terminal import inert, inert_json, inert_line
+from cskill.cli.terminal import escaped, escaped_json, escaped_line
 from cskill.cli.test_report import TestPrinter
 from cskill.cli.wording import user_settings
 from cskill.operations.test import Selection, TestReport, choose_examples, concluded, require_live_model
@@ -116,7 +116,7 @@ def _round(
         requires_examples=arguments.require_examples,
     )
     if arguments.format == "json":
-        print(inert_json(report.to_json(cwd)))
+        print(escaped_json(report.to_json(cwd)))
     elif arguments.format == "junit":
         from cskill.cli.junit import junit_report
 
@@ -148,8 +148,8 @@ def _watch(arguments: argparse.Namespace) -> NoReturn:
             except UsageError as error:
                 if not changed:
                     raise
-                print(f"cskill: {inert(str(error))}", file=sys.stderr)
+                print(f"cskill: {escaped(str(error))}", file=sys.stderr)
             sys.stdout.flush()
             print("Watching for changes. Ctrl+C stops.", file=sys.stderr, flush=True)
             changed = [paths.relative(path, cwd) for path in watch.wait()]
-            print(f"\nChanged: {inert_line(first_of(changed, 3))}", file=sys.stderr, flush=True)
+            print(f"\nChanged: {escaped_line(first_of(changed, 3))}", file=sys.stderr, flush=True)

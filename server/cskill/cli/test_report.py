@@ -6,7 +6,7 @@ import textwrap
 
 from cskill.base import paths
 from cskill.base.text import count, first_of
-from cskill.cli.terminal import Paint, inert, inert_line
+from cskill.cli.terminal import Paint, escaped, escaped_line
 from cskill.operations.test import TestReport
 from cskill.skills.model import Skill
 from cskill.testing.coverage import FileCoverage
@@ -46,7 +46,7 @@ class TestPrinter:
         self.end_progress()
         paint, outcome = self._paint, result.outcome
         verdict = paint("ok  ", "green") if result.ok else paint("FAIL", "red")
-        title = inert_line(f"{skill.name}: {result.example.name}")
+        title = escaped_line(f"{skill.name}: {result.example.name}")
         rate = f"{result.passes}/{result.runs} passed, {result.passes / result.runs:.0%}"
         figure = rate if result.runs > 1 else f"{outcome.duration_ms} ms"
         print(f"{verdict} {title} {paint(f'({figure})', 'dim')}")
@@ -59,7 +59,7 @@ class TestPrinter:
             kept = [f"Its scratch copy is kept in {result.kept}"] if result.kept else []
             details = [result.explanation(self._cwd), *streams, *details, *kept]
         for detail in details:
-            lines = inert(detail).split("\n")
+            lines = escaped(detail).split("\n")
             self._print_lines(lines[:_SHOWN_LINES], "     ")
             if len(lines) > _SHOWN_LINES:
                 print(f"     … and {count(len(lines) - _SHOWN_LINES, 'more line')}; --format json has them.")
@@ -69,14 +69,14 @@ class TestPrinter:
         problems = [(skill.path, problem) for skill in report.skills for problem in skill.problems]
         for path, (message, span) in problems:
             place = f"{paths.relative(path, self._cwd)}:{span.line + 1}:{span.column + 1}"
-            print(f"{self._paint('FAIL', 'red')} {inert_line(f'{place}: {message}')}")
+            print(f"{self._paint('FAIL', 'red')} {escaped_line(f'{place}: {message}')}")
         for update in report.updates or ():
-            self._print_lines(["", *inert(update.diff).split("\n")] if update.diff else [], "")
-            self._print_lines([f"note: {inert_line(remark)}" for remark in update.remarks], "")
+            self._print_lines(["", *escaped(update.diff).split("\n")] if update.diff else [], "")
+            self._print_lines([f"note: {escaped_line(remark)}" for remark in update.remarks], "")
         if report.coverage is not None:
             self._coverage(report.coverage)
         if report.without_examples:
-            names = inert_line(first_of([skill.name for skill in report.without_examples], _SHOWN_NAMES))
+            names = escaped_line(first_of([skill.name for skill in report.without_examples], _SHOWN_NAMES))
             label = f"{self._paint('FAIL', 'red')} " if report.requires_examples else ""
             print(f"\n{label}Without examples: {names}.")
         if not report.skills:
@@ -91,7 +91,7 @@ class TestPrinter:
 
     def _coverage(self, files: list[FileCoverage]) -> None:
         rows = [
-            (inert_line(paths.relative(file.path, self._cwd)), file.covered, len(file.counts), file.gaps)
+            (escaped_line(paths.relative(file.path, self._cwd)), file.covered, len(file.counts), file.gaps)
             for file in files
         ]
         rows.append(("Total", sum(row[1] for row in rows), sum(row[2] for row in rows), []))

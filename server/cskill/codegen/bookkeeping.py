@@ -72,17 +72,17 @@ def can_keep_backup(snapshot: Snapshot, skill: Skill) -> bool:
     return not any(snapshot.is_link(path) for path in (specs, backup, *inside))
 
 
-def mend_times(skill: Skill) -> list[str]:
+def correct_times(skill: Skill) -> list[str]:
     """Makes up-to-date code no older than its spec, so that the library leaves it alone."""
     snapshot = Snapshot()
-    mended = []
+    fixed = []
     for module in find_modules(snapshot, skill):
         is_inside = paths.is_within(snapshot.real(module.path), snapshot.real(skill.folder))
         if is_inside and not module.is_stale and looks_older_than_spec(snapshot, module):
             moment = max(time.time_ns(), snapshot.modified(module.spec.path) or 0)
             os.utime(module.path, ns=(moment, moment))
-            mended.append(module.spec.target)
-    return mended
+            fixed.append(module.spec.target)
+    return fixed
 
 
 def _backup_copies(snapshot: Snapshot, skill: Skill, modules: list[SpecModule]) -> dict[str, bytes]:

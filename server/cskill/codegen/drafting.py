@@ -95,18 +95,18 @@ class Drafter:
     async def _repair(self, faults: list[CandidateFault]) -> None:
         """Has one module written again. The skill is verified after each, so sound ones are left alone."""
         while True:
-            mendable = [
+            fixable = [
                 [target for target in fault.suspects if self.attempts[target] < self._request.attempts]
                 for fault in faults
             ]
-            if not all(mendable):
-                hopeless = faults[mendable.index([])]
+            if not all(fixable):
+                hopeless = faults[fixable.index([])]
                 tried = max((self.attempts[target] for target in hopeless.suspects), default=0)
                 summary = (
                     f"The code failed {in_attempts(tried)}" if tried else "The skill has a fault elsewhere"
                 )
                 raise GaveUp(summary, [fault.message for fault in faults])
-            target = min(mendable[0], key=self.attempts.__getitem__)
+            target = min(fixable[0], key=self.attempts.__getitem__)
             failures = [fault.message for fault in faults if target in fault.suspects]
             self._report("rejected", target, failures[0])
             rejection = Rejection(self._code[target], failures, is_certain=faults[0].suspects == [target])

@@ -42,7 +42,7 @@ async def generate_skill(
                 await Job(request, user, model, store, outcome).run()
         if not request.dry_run:
             try:
-                _mend_times(outcome)
+                _correct_times(outcome)
             except OSError as error:  # The code is right all the same, as in a read-only deployment.
                 outcome.notes.append(f"Cannot correct a modification time for the library: {error.strerror}.")
         note_untracked(outcome, user)
@@ -150,15 +150,15 @@ async def accept_code(
                 _keep_backup_texts(store, files)
                 write_in_skill(store, files, expected={})
             outcome.accepted = [module.spec.target for module in made]
-        _mend_times(outcome)
+        _correct_times(outcome)
     return outcome
 
 
-def mend_times(skill: Skill) -> GenerationOutcome:
+def correct_times(skill: Skill) -> GenerationOutcome:
     """Keeps the library from overwriting code whose spec was only touched. No content changes."""
     outcome = GenerationOutcome(skill)
     with reporting(outcome):
-        _mend_times(outcome)
+        _correct_times(outcome)
     return outcome
 
 
@@ -205,8 +205,8 @@ def _has_work(request: GenerateRequest) -> bool:
     return bool(request.preview or choose(modules, force=request.force, targets=request.targets))
 
 
-def _mend_times(outcome: GenerationOutcome) -> None:
-    for target in bookkeeping.mend_times(outcome.skill):
+def _correct_times(outcome: GenerationOutcome) -> None:
+    for target in bookkeeping.correct_times(outcome.skill):
         if target not in outcome.written:
             outcome.notes.append(
                 f"Set the modification time of {target}, so that the library leaves it alone."

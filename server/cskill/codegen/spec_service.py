@@ -162,7 +162,7 @@ class _SpecJob(Work):
         outcome.notes += copies
         self._store.discard("spec-preview")
         self._store.let_undo_follow()
-        bookkeeping.mend_times(request.skill)
+        bookkeeping.correct_times(request.skill)
 
 
 def _as_saved(spec: str, existing: bytes | None) -> bytes:

@@ -67,7 +67,7 @@ class SpecWriter:
             await verifier.require_runnable_examples()
             if faults := await verifier.run_examples({}):
                 skip = self._user.wording.clause("skip examples")
-                lead = f"The code fails its own examples, so no spec could be proved. Mend that, or {skip}."
+                lead = f"The code fails its own examples, so no spec could be proved. Fix that, or {skip}."
                 raise GenerationError("\n".join([lead, *(fault.message for fault in faults)]))
         return verifier.verified
 

@@ -39,7 +39,7 @@ _RULES_THAT_STOP_EVERY_RUN = ("missing-entry", "missing-input-format")
 class CandidateFault(NamedTuple):
     message: str
     suspects: list[str]
-    """The targets whose repair may mend it, likeliest first. Empty if no model can."""
+    """The targets whose repair may fix it, likeliest first. Empty if no model can."""
 
 
 class Verifier:
@@ -124,7 +124,7 @@ class Verifier:
             ]
         if obstacles:
             skip = self._user.wording.clause("skip examples")
-            lead = f"The examples cannot run, so no code could be verified. Mend this, or {skip}."
+            lead = f"The examples cannot run, so no code could be verified. Fix this, or {skip}."
             raise GenerationError("\n".join([lead, *obstacles]))
 
     def _module_failures(self, checker: Checker, target: str, code: Code) -> list[str]:

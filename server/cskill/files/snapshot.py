@@ -14,7 +14,7 @@ from cskill.base import paths
 from cskill.base.text import LineIndex, decode
 from cskill.files import disk
 from cskill.files.disk import ALIAS, DIRECTORY, FILE, LINK, MISSING, Unreadable
-from cskill.files.readers import Readers
+from cskill.files.reverse_index import ReverseIndex
 
 TYPE, LISTING, CONTENT, MODIFIED = "E", "L", "C", "M"
 _MAX_LINKS = 40
@@ -36,7 +36,7 @@ class Snapshot:
         self._buffers: dict[str, bytes] = {}
         self._removed: set[str] = set()
         self._memos: dict[Hashable, tuple[Any, Observations]] = {}
-        self._readers: Readers | None = None
+        self._reverse_index: ReverseIndex | None = None
         self._seen: set[str] | None = None
         self.created_ns = time.time_ns()
         self.stamps: dict[str, disk.Stamp] = {}
@@ -112,8 +112,8 @@ class Snapshot:
         known: tuple[T, Observations] | None = self._memos.get(key)
         if known is None:
             known = self._memos[key] = self._trace(compute)
-            if self._readers is not None:
-                self._readers.add(key, known[1])
+            if self._reverse_index is not None:
+                self._reverse_index.add(key, known[1])
         if self._seen is not None:
             self._seen.update(known[1])
         return known[0]
@@ -190,13 +190,13 @@ class Snapshot:
     def _forget(self, keys: Iterable[Hashable]) -> None:
         for key in keys:
             _, observations = self._memos.pop(key, (None, ()))
-            if self._readers is not None:
-                self._readers.remove(key, observations)
+            if self._reverse_index is not None:
+                self._reverse_index.remove(key, observations)
 
     def forget_all(self) -> None:
         """Drop every derived value and file's content, to free memory or after a change of settings."""
         self._memos.clear()
-        self._readers = self._readers and Readers()
+        self._reverse_index = self._reverse_index and ReverseIndex()
         # In place: a copy would touch every fact, and a forked worker would pay for each page.
         for path in (*self.stamps, *self._buffers):
             self._facts.pop(CONTENT + path, None)
@@ -210,13 +210,13 @@ class Snapshot:
         differing = [key for key in order if self.observe(key) != before[key]]
         if any(key[0] == TYPE for key in differing):
             self._walks.clear()
-        if self._readers is None:
+        if self._reverse_index is None:
             if not self._memos:
                 return set()
-            self._readers = Readers()
+            self._reverse_index = ReverseIndex()
             for key, (_, observations) in self._memos.items():
-                self._readers.add(key, observations)
-        dropped = self._readers.of(differing)
+                self._reverse_index.add(key, observations)
+        dropped = self._reverse_index.of(differing)
         self._forget(dropped)
         return dropped
 

@@ -19,7 +19,7 @@ from cskill.skills.freshness import SpecModule, find_modules
 from cskill.skills.library import find_entry
 from cskill.skills.model import Skill
 
-_MENDED_BY_GENERATING = ("entry-not-generated", "stale-code", "will-be-overwritten")
+_FIXED_BY_GENERATING = ("entry-not-generated", "stale-code", "will-be-overwritten")
 _SIGNS_OF_AGE = (
     *("former-descriptor", "former-folder", "ignored-module", "second-parameter", "prompt-field"),
     *("unavailable-field", "unavailable-option", "unavailable-method"),
@@ -103,12 +103,12 @@ def _generation_actions(snapshot: Snapshot, skill: Skill, diagnostics: list[Diag
     modules = find_modules(snapshot, skill) if skill.traits.has_code else []
     if not modules:
         return
-    mended = tuple(found for found in diagnostics if found.rule in _MENDED_BY_GENERATING)
-    yield Action(Invocation(commands.GENERATE_TITLE, commands.GENERATE, skill), mended)
+    fixed = tuple(found for found in diagnostics if found.rule in _FIXED_BY_GENERATING)
+    yield Action(Invocation(commands.GENERATE_TITLE, commands.GENERATE, skill), fixed)
     for found in diagnostics:
         for module in modules:
             if snapshot.real(found.path) in (snapshot.real(module.path), snapshot.real(module.spec.path)):
-                yield from (Action(mend, (found,)) for mend in _mends(found.rule, skill, module))
+                yield from (Action(fix, (found,)) for fix in _fixes(found.rule, skill, module))
     if untracked := [module.spec.target for module in modules if not module.is_tracked]:
         # Neither the spec nor the code is known to be ahead, so the author says which is right.
         chosen = {"targets": untracked}
@@ -122,7 +122,7 @@ def _generation_actions(snapshot: Snapshot, skill: Skill, diagnostics: list[Diag
         yield Action(Invocation(title, commands.GENERATE, skill, {"targets": targets, "force": True}))
 
 
-def _mends(rule: str, skill: Skill, module: SpecModule) -> Iterator[Invocation]:
+def _fixes(rule: str, skill: Skill, module: SpecModule) -> Iterator[Invocation]:
     target = {"targets": [module.spec.target]}
     if rule == "stale-code" and module.spec_changed:
         yield Invocation(commands.MARK_TITLE, commands.ACCEPT_CODE, skill, target)

@@ -93,7 +93,7 @@ def keys_beside(typing: Typing) -> set[str]:
 
 
 def continuations(typing: Typing, word: str) -> Iterator[str]:
-    """The text with this word at the cursor: as it is, then mended ever more roughly."""
+    """The text with this word at the cursor: as it is, then fixed ever more roughly."""
     text = typing.text
     head = text[: typing.start] + word
     yield head + text[typing.end :]

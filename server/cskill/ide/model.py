@@ -86,4 +86,4 @@ class Lens(NamedTuple):
 
 class Action(NamedTuple):
     effect: Fix | Invocation
-    mends: tuple[Diagnostic, ...] = ()
+    fixes: tuple[Diagnostic, ...] = ()

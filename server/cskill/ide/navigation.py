@@ -3,7 +3,7 @@
 from cskill.analysis.context import Context
 from cskill.check.live import LiveCheck
 from cskill.ide import members, python_names, skill_names, spec_links
-from cskill.ide.assistance import SkillFile, agent_skill, skill_file
+from cskill.ide.hover_and_completion import SkillFile, agent_skill, skill_file
 from cskill.ide.model import Cursor, Place
 from cskill.skills.model import Skill
 from cskill.skills.specs import Spec
@@ -11,9 +11,9 @@ from cskill.skills.specs import Spec
 
 def definitions(live: LiveCheck, cursor: Cursor) -> list[Place]:
     if shared := agent_skill(live, cursor.path):
-        from cskill.ide.agent_skills import navigating
+        from cskill.ide.agent_skills import navigation
 
-        return navigating.definitions(shared, cursor)
+        return navigation.definitions(shared, cursor)
     snapshot, file = live.snapshot, skill_file(live, cursor.path)
     if file and (named := skill_names.mention_at(live, file.context.skill, cursor)):
         return [skill_names.declaration(snapshot, skill) for skill in named[1]]
@@ -32,9 +32,9 @@ def definitions(live: LiveCheck, cursor: Cursor) -> list[Place]:
 
 def references(live: LiveCheck, cursor: Cursor, *, with_declaration: bool) -> list[Place]:
     if shared := agent_skill(live, cursor.path):
-        from cskill.ide.agent_skills import navigating
+        from cskill.ide.agent_skills import navigation
 
-        if found := navigating.references(shared, cursor, with_declaration=with_declaration):
+        if found := navigation.references(shared, cursor, with_declaration=with_declaration):
             return found
     skill = skill_at(live, cursor)
     if skill is None:

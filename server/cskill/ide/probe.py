@@ -1,6 +1,6 @@
 """What the word at the cursor is a member of: `args`, an agent, or the options of a call.
 
-A placeholder takes the word's place, the text is mended until it parses, and the analysis that the rules
+A placeholder takes the word's place, the text is fixed until it parses, and the analysis that the rules
 use says where the placeholder turned up.
 """
 
@@ -21,7 +21,7 @@ def use_at(context: Context, path: str, typing: Typing, shape: str = "{}") -> Us
     names, facts = _action_names(context, path), context.loading.facts
     real = context.snapshot.real
     entered = [it for it in facts.entered if real(it.path) == real(path)] if facts else []
-    for mends, text in enumerate(dict.fromkeys(continuations(typing, shape.format(PLACEHOLDER)))):
+    for fixes, text in enumerate(dict.fromkeys(continuations(typing, shape.format(PLACEHOLDER)))):
         try:
             uses, is_sound = typing.language.uses_in_draft(
                 text, path, names, entered, context.settings.limits
@@ -30,7 +30,7 @@ def use_at(context: Context, path: str, typing: Typing, shape: str = "{}") -> Us
             break
         if found := next((use for use in uses if use.name == PLACEHOLDER), None):
             return found
-        if is_sound and not mends:
+        if is_sound and not fixes:
             break
     # A helper that nothing calls yet usually gives the agent its own name.
     receiver = _RECEIVER.search(typing.before) if not typing.quote else None

@@ -11,7 +11,7 @@ from cskill.base.errors import UsageError
 from cskill.base.text import Span
 from cskill.check.live import LiveCheck
 from cskill.files.snapshot import Snapshot
-from cskill.ide.assistance import agent_skill, skill_file
+from cskill.ide.hover_and_completion import agent_skill, skill_file
 from cskill.ide.model import Cursor
 from cskill.ide.skill_names import authors_files, contexts_around, mention_at, mentions_of, title_span
 from cskill.settings.project import FILE_NAME
@@ -28,9 +28,9 @@ _RELATIVE_PATH = re.compile(r"""(['"`])(\.\.?/[^'"`\r\n]*)\1""")
 def prepare(live: LiveCheck, cursor: Cursor) -> tuple[Span, str] | None:
     """What is renamed at the cursor, and its present name."""
     if shared := agent_skill(live, cursor.path):
-        from cskill.ide.agent_skills import renaming
+        from cskill.ide.agent_skills import rename
 
-        if bundled := renaming.prepare(shared, cursor):
+        if bundled := rename.prepare(shared, cursor):
             return bundled
     found = _target(live, cursor)
     return found and (found[1], found[0].name)
@@ -39,9 +39,9 @@ def prepare(live: LiveCheck, cursor: Cursor) -> tuple[Span, str] | None:
 def rename(live: LiveCheck, cursor: Cursor, name: str) -> tuple[Fix, str | None] | None:
     """The change, and a warning if the old name is left anywhere."""
     if shared := agent_skill(live, cursor.path):
-        from cskill.ide.agent_skills import renaming
+        from cskill.ide.agent_skills import rename
 
-        if bundled := renaming.rename(shared, cursor, name):
+        if bundled := rename.rename(shared, cursor, name):
             return bundled
     found = _target(live, cursor)
     if found is None:
@@ -71,9 +71,9 @@ def edits_before_move(live: LiveCheck, move: Move) -> list[Edit]:
     """What keeps the text of a `SKILL.md` skill true when the editor moves one of its files."""
     if (shared := agent_skill(live, move.source)) is None:
         return []
-    from cskill.ide.agent_skills import renaming
+    from cskill.ide.agent_skills import rename
 
-    return renaming.edits_before_move(shared, move)
+    return rename.edits_before_move(shared, move)
 
 
 def _target(live: LiveCheck, cursor: Cursor) -> tuple[Skill, Span] | None:

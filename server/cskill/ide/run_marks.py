@@ -30,7 +30,7 @@ class RunMarks:
         return touched
 
     def clear_after_edit(self, real: str) -> set[str]:
-        """An edit anywhere in the skill or its stack may be the mend."""
+        """An edit anywhere in the skill or its stack may be the fix."""
         return self._remove(
             [
                 skill

@@ -10,7 +10,7 @@ from cskill.base.text import Span
 from cskill.contract.profile import Profile
 from cskill.files.snapshot import Snapshot
 from cskill.languages.loading import Commentary, Entered, Fault, Loading, Mention, Use
-from cskill.languages.node_helpers import NodeHelpers
+from cskill.languages.node_by_folder import NodeByFolder
 from cskill.settings.project import Limits
 from cskill.settings.user import UserSettings
 from cskill.skills.model import Skill
@@ -27,10 +27,10 @@ class SkillCode(NamedTuple):
     skill: Skill
     limits: Limits
     user: UserSettings
-    node_helpers: NodeHelpers
+    node_by_folder: NodeByFolder
 
 
-class Mend(NamedTuple):
+class Remedy(NamedTuple):
     """Advice, with the place that it speaks of and the fixes that follow it."""
 
     advice: str
@@ -154,20 +154,20 @@ class Language(ABC):
         """Where each skill can have its own: which it is, why, and whether it can be used."""
         return None
 
-    # Mending
+    # Fixing
 
     @abstractmethod
-    def mend_missing_action(self, code: SkillCode, loading: Loading) -> Mend: ...
+    def fix_missing_action(self, code: SkillCode, loading: Loading) -> Remedy: ...
 
-    def mend_import(self, code: SkillCode, fault: Fault) -> Mend | None:
+    def fix_import(self, code: SkillCode, fault: Fault) -> Remedy | None:
         return None
 
     @abstractmethod
-    def mend_name(self, code: SkillCode, fault: Fault, loaded: Sequence[str]) -> Mend | None:
+    def fix_name(self, code: SkillCode, fault: Fault, loaded: Sequence[str]) -> Remedy | None:
         """For a name that is not defined. `loaded` are the files that might offer it."""
 
     @abstractmethod
-    def mend_export(self, code: SkillCode, fault: Fault) -> tuple[Fix, ...]: ...
+    def fix_export(self, code: SkillCode, fault: Fault) -> tuple[Fix, ...]: ...
 
     @abstractmethod
     def add_await(self, code: SkillCode, path: str, span: Span) -> tuple[Fix, ...]: ...

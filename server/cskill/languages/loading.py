@@ -60,7 +60,7 @@ class Fault(NamedTuple):
     """For a name that an import did not find: the file that lacks it."""
     fixes: tuple[Fix, ...] = ()
     subject: str = ""
-    """The name or the specifier at fault, where a mend needs it."""
+    """The name or the specifier at fault, where a fix needs it."""
     needs_entry_copy: bool | None = None
     """Set if it happens only where a module that imports the entry gets a second copy, or only where not."""
 

@@ -7,11 +7,11 @@ from typing import TypeVar
 from urllib.parse import urlsplit
 
 from cskill.base.errors import UsageError
-from cskill.llm.borrowed import aimed_elsewhere, borrowed_endpoints, unusable_keys
 from cskill.llm.endpoint import APIS, Endpoint, vendor_endpoint
 from cskill.llm.http_model import DEFAULT_CONCURRENCY, HttpModel
 from cskill.llm.protocols import WIRE_FORMATS
 from cskill.llm.traffic import Traffic
+from cskill.llm.variables import aimed_elsewhere, borrowed_endpoints, unusable_keys
 from cskill.settings.user import VARIABLES, Setting, UserSettings
 
 _DEFAULT_TIMEOUT = 120.0

@@ -116,8 +116,8 @@ class Converter:
         effect = action.effect
         converted = types.CodeAction(
             title=effect.title,
-            kind=types.CodeActionKind.QuickFix if action.mends else types.CodeActionKind.Source,
-            diagnostics=[self.diagnostic(found) for found in action.mends] or None,
+            kind=types.CodeActionKind.QuickFix if action.fixes else types.CodeActionKind.Source,
+            diagnostics=[self.diagnostic(found) for found in action.fixes] or None,
         )
         if isinstance(effect, Invocation):
             converted.command = self._command(effect)
@@ -126,7 +126,7 @@ class Converter:
         if (self._abilities.moves_files or not effect.moves) and not effect.unmarks:
             converted.edit = self.workspace_edit(effect)
         else:
-            found = action.mends[0]
+            found = action.fixes[0]
             argument = {"uri": self.uri(found.path), "line": found.span.line, "title": effect.title}
             converted.command = types.Command(effect.title, commands.APPLY_FIX, arguments=[argument])
         return converted

@@ -8,7 +8,7 @@ from lsprotocol import types
 
 from cskill.base.diagnostics import Fix, Move
 from cskill.base.errors import UsageError
-from cskill.ide import actions, assistance, navigation, rename, symbols
+from cskill.ide import actions, hover_and_completion, navigation, rename, symbols
 from cskill.ide.model import Cursor
 from cskill.lsp.options import Abilities
 from cskill.lsp.session import Session
@@ -115,12 +115,12 @@ def _completion(workspace: Workspace, path: str, params: types.CompletionParams)
         before = workspace.snapshot.lines(path).line(cursor.line)[: cursor.column]
         if before.strip() not in ("-", "*", "+") or not path.lower().endswith((".md", ".mds")):
             return None
-    found = assistance.complete(workspace.live, cursor)
+    found = hover_and_completion.complete(workspace.live, cursor)
     return workspace.convert.completions(path, found) if found else None
 
 
 def _hover(workspace: Workspace, path: str, params: types.HoverParams) -> object:
-    found = assistance.hover(workspace.live, _cursor(workspace, path, params))
+    found = hover_and_completion.hover(workspace.live, _cursor(workspace, path, params))
     return found and workspace.convert.hover(path, found)
 
 

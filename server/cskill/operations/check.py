@@ -8,7 +8,7 @@ from cskill.check.cache_file import CacheFile, code_identity
 from cskill.check.last_report import load_report, save_report
 from cskill.check.report import Report, without_repeats
 from cskill.files.snapshot import TYPE, Snapshot
-from cskill.languages.node_helpers import NodeHelpers
+from cskill.languages.node_by_folder import NodeByFolder
 from cskill.settings.node import find_node
 from cskill.settings.user import UserSettings
 from cskill.skills.model import Skill, start_folder
@@ -26,32 +26,32 @@ class CheckRequest(NamedTuple):
 
 def check(request: CheckRequest, user: UserSettings) -> Report:
     find_node(user)  # A setting that names no program stops a command.
-    with closing(NodeHelpers(user)) as node_helpers:
+    with closing(NodeByFolder(user)) as node_by_folder:
         snapshot = Snapshot()
         results_file = report_file = None
         if request.cached:
             subject = request.cwd, request.arguments, request.runtime
             skills = (
                 _selector(snapshot, request, user).all(request.arguments)
-                if node_helpers.differ_by_folder
+                if node_by_folder.differ_by_folder
                 else []
             )
             identity = (
                 code_identity(),
-                node_helpers.identity(snapshot, (start_folder(skill.folder) for skill in skills)),
+                node_by_folder.identity(snapshot, (start_folder(skill.folder) for skill in skills)),
                 tuple(user.get("python") or ()),
             )
             results_file = CacheFile(user.cache_folder, ("results", subject), identity)
             report_file = CacheFile(user.cache_folder, ("report", subject), identity)
             if report := load_report(report_file):
                 return report
-        node_helpers.start()
+        node_by_folder.start()
         # Importing the rules takes about as long as Node needs to start.
         from cskill.check.batch import check_alone
         from cskill.check.cache import Cache
         from cskill.check.checker import Checker
 
-        checker = Checker(snapshot, user, request.runtime, node_helpers)
+        checker = Checker(snapshot, user, request.runtime, node_by_folder)
         skills, search_notes = skills_to_check(snapshot, request, user)
         facts = dict(snapshot.facts)  # A large check drops facts from the snapshot to save memory.
         cache = Cache(results_file, snapshot, skills) if results_file else None

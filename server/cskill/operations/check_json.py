@@ -12,8 +12,8 @@ def check_json(report: Report, fixed: Fixed, cwd: str) -> dict[str, object]:
         "skills": [skill_json(skill, cwd) for skill in report.skills],
         "diagnostics": [_diagnostic_json(found, cwd) for found in report.in_order],
         "notes": report.notes,
-        **({"fixed": len(fixed.mended)} if fixed.patch is None else {"diff": fixed.patch}),
-        "mended": [_diagnostic_json(found, cwd) for found in fixed.mended],
+        **({"fixed": len(fixed.applied)} if fixed.patch is None else {"diff": fixed.patch}),
+        "mended": [_diagnostic_json(found, cwd) for found in fixed.applied],
     }
 
 

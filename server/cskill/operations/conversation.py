@@ -6,7 +6,7 @@ from dataclasses import replace
 from cskill.execution.outcome import OnEvent, RunOutcome
 from cskill.execution.request import NextTurn
 from cskill.llm.model import Model
-from cskill.operations.run import WantedRun, perform
+from cskill.operations.run import RequestedRun, perform
 from cskill.settings.user import UserSettings
 from cskill.testing.expectations import FileState
 
@@ -19,14 +19,14 @@ class Conversation:
 
     def __init__(
         self,
-        wanted: WantedRun,
+        requested: RequestedRun,
         *,
         stays_open: bool,
         user: UserSettings,
         model: Model | None,
         on_event: OnEvent,
     ) -> None:
-        self.request, self.in_scratch = wanted.request, wanted.in_scratch
+        self.request, self.in_scratch = requested.request, requested.in_scratch
         """With the turns that have been taken."""
         self.outcomes: list[RunOutcome] = []
         self.files: dict[str, FileState] = {}
@@ -35,10 +35,10 @@ class Conversation:
         self._ended: asyncio.Queue[RunOutcome] = asyncio.Queue()
         self._stop = asyncio.Event()
         self._is_waiting = False
-        request = replace(wanted.request, next_turn=self._next_turn if stays_open else None)
+        request = replace(requested.request, next_turn=self._next_turn if stays_open else None)
         self.task = asyncio.create_task(
             perform(
-                wanted._replace(request=request),
+                requested._replace(request=request),
                 user=user,
                 model=model,
                 on_event=on_event,

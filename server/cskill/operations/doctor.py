@@ -16,7 +16,7 @@ from cskill.execution.confinement import system_guard
 from cskill.execution.engines import choose_engine
 from cskill.files.snapshot import Snapshot
 from cskill.languages.known import language_of, runtime_for_running
-from cskill.languages.node_helpers import NodeHelpers
+from cskill.languages.node_by_folder import NodeByFolder
 from cskill.llm.configuration import configured_model, has_own_model, no_model_advice
 from cskill.operations.select import Selector
 from cskill.settings.node import node_advice, require_node
@@ -67,7 +67,7 @@ def _or_problem(name: str, facts: Callable[[], Iterator[Fact]]) -> list[Fact]:
 def _nodes(user: UserSettings, skills: list[Skill]) -> Iterator[Fact]:
     """A version manager may give each application another."""
     folders = sorted({start_folder(skill.folder) for skill in skills})
-    asked = folders if NodeHelpers(user).differ_by_folder else folders[:1]
+    asked = folders if NodeByFolder(user).differ_by_folder else folders[:1]
     return iter(dict.fromkeys(fact for folder in asked for fact in _node(user, folder)))
 
 

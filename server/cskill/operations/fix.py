@@ -37,9 +37,9 @@ def fix(request: CheckRequest, user: UserSettings, *, unsafe: bool, write: bool)
     with Checker(Snapshot(), user, request.runtime) as checker:
         changes = settle(checker, lambda: skills_to_check(checker.snapshot, request, user)[0], unsafe=unsafe)
     if not write:
-        return Fixed(changes.mended, patch_of(changes, checker.snapshot, request.cwd), notes)
+        return Fixed(changes.applied, patch_of(changes, checker.snapshot, request.cwd), notes)
     changes.write(log)
-    return Fixed(changes.mended, None, notes)
+    return Fixed(changes.applied, None, notes)
 
 
 def was_interrupted(request: CheckRequest, user: UserSettings) -> bool:

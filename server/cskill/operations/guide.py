@@ -12,7 +12,7 @@ from cskill import contract
 from cskill.base import paths
 from cskill.base.errors import UsageError
 from cskill.base.text import decode
-from cskill.contract.agent_hosts import AGENT_DESCRIPTOR, AGENT_HOSTS
+from cskill.contract.coding_agents import AGENT_DESCRIPTOR, CODING_AGENTS
 from cskill.contract.members import Table
 from cskill.contract.runtime import Runtime
 from cskill.files.snapshot import Snapshot
@@ -67,7 +67,7 @@ def install_guide(start: str, user: UserSettings, runtime: str | None = None) ->
     snapshot = Snapshot()
     settings = project_settings(snapshot, start)
     root = repository_root(snapshot, start) or (os.path.dirname(settings.path) if settings.path else start)
-    folders = sorted({AGENT_HOSTS[host].folders[0] for host in settings.skill_hosts or AGENT_HOSTS})
+    folders = sorted({CODING_AGENTS[host].folders[0] for host in settings.skill_hosts or CODING_AGENTS})
     text = _FRONT_MATTER + guide(start, runtime)
     sealed = f"{text}\n<!-- Written by `cskill guide --install`, format 1: {_digest(text)} -->\n"
     log = EditLog(user.state_folder)

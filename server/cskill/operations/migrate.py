@@ -112,7 +112,7 @@ def migrate(
         with UndoRecord(user.state_folder).kept(files):
             changes.write(log)
     patch = None if write else patch_of(changes, snapshot, request.cwd)
-    return Migration(changed, sorted(set(manual)), changes.mended, patch, notes, files)
+    return Migration(changed, sorted(set(manual)), changes.applied, patch, notes, files)
 
 
 def preview_id(files: Sequence[FileChange]) -> str:
@@ -167,7 +167,7 @@ def _in_other_files(checker: Checker, skills: list[Skill], changes: Changes) -> 
     profile, words = runtime.profiles[0], _former_words(runtime)
     loaded = {path for skill in skills for path in checker.context(skill).loaded_files}
     judged = {(use.path, use.span.line) for skill in skills for use in checker.context(skill).uses}
-    joined = {snapshot.real(it.path) for it in changes.mended if it.rule == "second-parameter"}
+    joined = {snapshot.real(it.path) for it in changes.applied if it.rule == "second-parameter"}
     everywhere = re.compile(rf"(?<![\w-])({'|'.join(map(re.escape, words))})(?![\w-])")
     tops = {outermost_root(snapshot, skill) for skill in skills}
     for path in sorted({path for top in tops for path in _text_files(snapshot, top)}):

@@ -17,13 +17,13 @@ from cskill.testing.requests import Portable, example_named, prepare_in_place, r
 from cskill.testing.scratch_runs import ScratchRun, run_in_scratch
 
 
-class WantedRun(NamedTuple):
+class RequestedRun(NamedTuple):
     request: RunRequest
     in_scratch: bool
     example: Example | None = None
 
 
-def wanted_run(
+def requested_run(
     skill: Skill,
     options: dict[str, Any],
     *,
@@ -31,12 +31,12 @@ def wanted_run(
     scratch: bool = False,
     in_place: bool = False,
     is_saved: bool = False,
-) -> WantedRun:
+) -> RequestedRun:
     """`options` are fields of the request, None where the user said nothing. Its `cwd` is only a default."""
     snapshot = Snapshot()
     if example is None and not scratch:
         given = {key: it for key, it in options.items() if it is not None}
-        return WantedRun(RunRequest(skill, **given, network=is_saved or None), False)
+        return RequestedRun(RunRequest(skill, **given, network=is_saved or None), False)
     found = read_examples(snapshot, skill)
     # With the file's defaults, a run that is saved is the run that its test will make.
     chosen = found.defaults if example is None else example_named(found.examples, example)
@@ -48,11 +48,11 @@ def wanted_run(
         options = options | {
             "context": {**Portable(snapshot, skill).meant(chosen.context), **options["context"]}
         }
-    return WantedRun(request_for(snapshot, skill, chosen, **options), not in_place, chosen)
+    return RequestedRun(request_for(snapshot, skill, chosen, **options), not in_place, chosen)
 
 
 async def perform(
-    wanted: WantedRun,
+    requested: RequestedRun,
     *,
     user: UserSettings,
     model: Model | None = None,
@@ -61,7 +61,7 @@ async def perform(
     on_turn: Callable[[RunOutcome], None] = lambda outcome: None,
 ) -> ScratchRun:
     """`on_turn` hears of each turn but the last. In place, the files that changed are not known."""
-    request, in_scratch, example = wanted
+    request, in_scratch, example = requested
 
     def goes_on(outcome: RunOutcome) -> bool:
         written = example.turns[outcome.turn - 1 : outcome.turn] if example else ()

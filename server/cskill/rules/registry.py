@@ -21,7 +21,7 @@ _MODULES = {
         "uninstalled_dependency",
         "unreadable_file",
     ),
-    ("usage", "Will it work?"): (
+    ("running", "Will it work?"): (
         "unavailable_field",
         "unavailable_method",
         "unavailable_option",

@@ -45,11 +45,11 @@ def loading_code(kind: Kind) -> bool:
 
 def running_code(kind: Kind) -> bool:
     """Also a kind whose text has an agent run scripts."""
-    return kind.may_load_code or kind.is_shared_with_other_tools
+    return kind.may_load_code or kind.is_skill_md
 
 
 def for_coding_agents(kind: Kind) -> bool:
-    return kind.is_shared_with_other_tools
+    return kind.is_skill_md
 
 
 def no_kind(kind: Kind) -> bool:
@@ -64,7 +64,7 @@ class Rule(NamedTuple):
     name: str
     severity: Severity
     documentation: str
-    """Markdown: a one-line summary, then the runtime behaviour that justifies the rule, and the mend."""
+    """Markdown: a one-line summary, then the runtime behaviour that justifies the rule, and the fix."""
     check: Check
     applies_to: Callable[[Kind], object]
     compares_skills: bool

@@ -9,7 +9,7 @@ from cskill.base import paths
 from cskill.base.diagnostics import SEVERITIES, Severity
 from cskill.base.errors import UsageError
 from cskill.base.text import did_you_mean
-from cskill.contract.agent_hosts import AGENT_HOSTS
+from cskill.contract.coding_agents import CODING_AGENTS
 from cskill.contract.profiles import RUNTIMES
 from cskill.files.disk import MAX_READ, Unreadable
 from cskill.files.patterns import Patterns
@@ -189,7 +189,7 @@ class _SettingsReader:
             shared=self._paths(test, "shared", folder, may_be_at_home=True),
             writable=self._paths(test, "writable", folder, may_be_at_home=True),
             guides=self._paths(self._section(table, "generate", ("guides",)), "guides", folder),
-            skill_hosts=self._choices(table, "skill-hosts", tuple(AGENT_HOSTS)),
+            skill_hosts=self._choices(table, "skill-hosts", tuple(CODING_AGENTS)),
             rules=self._levels(table, "rules"),
             per_path_rules=tuple((_patterns([glob]), self._levels(per_path, glob)) for glob in per_path),
             limits=self._limits(self._table(table, "limits")),

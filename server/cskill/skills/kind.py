@@ -40,7 +40,7 @@ class Kind(NamedTuple):
     """What becomes of a section that the runtime does not know."""
     is_split_at_headings: bool = True
     """It is read by the parser in `descriptor.py`."""
-    is_shared_with_other_tools: bool = False
+    is_skill_md: bool = False
     """Coding agents load it too, and run the scripts that its text names."""
     title_of: Callable[[str], str | None] | None = None
     """The name that the library takes from the descriptor's text, where that is not its first heading."""

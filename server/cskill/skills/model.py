@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from cskill import contract
 from cskill.base import paths
-from cskill.contract.agent_hosts import AGENT_FOLDERS
+from cskill.contract.coding_agents import AGENT_FOLDERS
 from cskill.skills.kind import WHOLE_AGENT, Kind, kinds
 
 

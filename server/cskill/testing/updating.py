@@ -25,10 +25,10 @@ from cskill.testing.expectations import (
     part_like,
     text_mismatch,
 )
-from cskill.testing.recording import result_field
 from cskill.testing.requests import Portable
 from cskill.testing.results import ExampleResult, SkillResults, TurnResult
-from cskill.testing.unstable import changing_values
+from cskill.testing.saving import result_field
+from cskill.testing.unstable_values import changing_values
 
 
 class Update(NamedTuple):

@@ -32,7 +32,7 @@ export class BundledServer {
     return environment && inEnvironment(environment, "cskill");
   }
 
-  /** Installs afresh, which also mends a damaged environment. */
+  /** Installs afresh, which also fixes a damaged environment. */
   install(): Promise<void> {
     const title = "Installing the cskill server";
     this.installing ??= Promise.resolve(

@@ -4,7 +4,7 @@ import ast
 from typing import NamedTuple
 
 from cskill.agent_skills.parsers.python_values import Constants, Unknown, keywords, last_name
-from cskill.agent_skills.usage import Parameter, Usage, help_option
+from cskill.agent_skills.signature import Parameter, Signature, help_option
 
 _FLAGS = ("store_true", "store_false", "store_const", "append_const", "count", "help", "version")
 _COUNTS: dict[str, tuple[int, int | None]] = {"None": (1, 1), "?": (0, 1), "*": (0, None), "+": (1, None)}
@@ -26,14 +26,14 @@ _MOST_CALLS = 500
 class _Handle(NamedTuple):
     """A parser, one of its groups, or its set of sub-commands."""
 
-    usage: Usage
+    signature: Signature
     group: list[Parameter] | None = None
 
 
 Scope = dict[str, _Handle | None]
 
 
-def read_argparse(constants: Constants) -> Usage | None:
+def read_argparse(constants: Constants) -> Signature | None:
     reader = _Reader(constants)
     assert constants.module.tree is not None
     reader.run(constants.module.tree.body, reader.globals)
@@ -41,8 +41,8 @@ def read_argparse(constants: Constants) -> Usage | None:
         return None
     unseen = (it for it in constants.nodes if isinstance(it, ast.Call) and it not in reader.followed)
     if reader.calls > _MOST_CALLS or any(last_name(call) in _BUILDS for call in unseen):
-        for usage in reader.usages:
-            usage.is_known = False
+        for signature in reader.signatures:
+            signature.is_known = False
     return reader.parsed[0]
 
 
@@ -53,15 +53,15 @@ class _Reader:
         self._results: dict[str, _Handle | None] = {}
         self._running: list[str] = []
         self._branches = 0
-        self._born: dict[Usage, int] = {}
+        self._born: dict[Signature, int] = {}
         """How many conditions were open when each parser was made."""
         self.globals: Scope = {}
-        self.parsed: list[Usage] = []
+        self.parsed: list[Signature] = []
         self.followed: set[ast.Call] = set()
         self.calls = 0
 
     @property
-    def usages(self) -> list[Usage]:
+    def signatures(self) -> list[Signature]:
         return list(self._born)
 
     def run(self, body: list[ast.stmt], scope: Scope) -> None:
@@ -100,8 +100,8 @@ class _Reader:
     def _escapes(self, handle: _Handle, into: ast.AST) -> None:
         """What is done with it from here on cannot be seen."""
         if not (isinstance(into, ast.Attribute) and into.attr in ("prog", "description", *_HARMLESS)):
-            for usage in (handle.usage, *handle.usage.commands.values()):
-                usage.is_known = False
+            for signature in (handle.signature, *handle.signature.commands.values()):
+                signature.is_known = False
 
     def _call(self, call: ast.Call, scope: Scope) -> _Handle | None:
         name = last_name(call)
@@ -139,25 +139,30 @@ class _Reader:
 
     def _new_parser(self, call: ast.Call, scope: Scope) -> _Handle:
         given, value = keywords(call), self._constants.value
-        usage = Usage(takes_prefixes=value(given.get("allow_abbrev"), True) is not False)
-        usage.span, usage.help = self._constants.module.span(call), self._constants.text(given.get("help"))
-        usage.is_known = given.keys().isdisjoint(
+        signature = Signature(takes_prefixes=value(given.get("allow_abbrev"), True) is not False)
+        signature.span, signature.help = (
+            self._constants.module.span(call),
+            self._constants.text(given.get("help")),
+        )
+        signature.is_known = given.keys().isdisjoint(
             (None, "prefix_chars", "fromfile_prefix_chars", "exit_on_error")
         )
-        self._born[usage] = self._branches
+        self._born[signature] = self._branches
         if value(given.get("add_help"), True) is not False:
-            usage.parameters.append(help_option("-h", "--help"))
+            signature.parameters.append(help_option("-h", "--help"))
         if parents := given.get("parents"):
             for node in parents.elts if isinstance(parents, ast.List | ast.Tuple) else [parents]:
                 parent = self._evaluate(node, scope)
-                usage.is_known &= parent is not None and parent.usage.is_known and not parent.usage.commands
-                usage.parameters += parent.usage.parameters if parent else []
-                usage.passes_on_the_rest |= parent is not None and parent.usage.passes_on_the_rest
-        return _Handle(usage)
+                signature.is_known &= (
+                    parent is not None and parent.signature.is_known and not parent.signature.commands
+                )
+                signature.parameters += parent.signature.parameters if parent else []
+                signature.passes_on_the_rest |= parent is not None and parent.signature.passes_on_the_rest
+        return _Handle(signature)
 
     def _method(self, owner: _Handle, name: str, call: ast.Call, scope: Scope) -> _Handle | None:
-        usage, given = owner.usage, keywords(call)
-        is_certain = self._branches <= self._born[usage] and not self._constants.counts_argv
+        signature, given = owner.signature, keywords(call)
+        is_certain = self._branches <= self._born[signature] and not self._constants.counts_argv
         is_required = is_certain and self._constants.value(given.get("required")) is True
         if name == "add_argument":
             self._add_argument(owner, call, is_certain)
@@ -165,16 +170,16 @@ class _Reader:
             return owner
         elif name == "add_mutually_exclusive_group":
             group: list[Parameter] = []
-            usage.one_of += [group] if is_required else []
-            return _Handle(usage, group)
+            signature.one_of += [group] if is_required else []
+            return _Handle(signature, group)
         elif name == "add_subparsers":
-            usage.needs_command = is_required
-            usage.is_known &= given.keys().isdisjoint((None, "parser_class", "action"))
-            return _Handle(usage)
+            signature.needs_command = is_required
+            signature.is_known &= given.keys().isdisjoint((None, "parser_class", "action"))
+            return _Handle(signature)
         elif name == "add_parser":
-            return self._add_command(usage, call, scope)
+            return self._add_command(signature, call, scope)
         elif name.startswith("parse_"):
-            self.parsed += [usage] if usage not in self.parsed else []
+            self.parsed += [signature] if signature not in self.parsed else []
             if "known" in name or not self._are_the_real_arguments(
                 next(iter([*call.args, *given.values()]), None)
             ):
@@ -189,12 +194,12 @@ class _Reader:
         names = (it for it in self._constants.nodes if isinstance(it, ast.Name) and it.id == node.id)
         return sum(1 for _ in names) == 1
 
-    def _add_command(self, parent: Usage, call: ast.Call, scope: Scope) -> _Handle:
+    def _add_command(self, parent: Signature, call: ast.Call, scope: Scope) -> _Handle:
         command, aliases = self._new_parser(call, scope), keywords(call).get("aliases")
         name = self._constants.value(call.args[0] if call.args else keywords(call).get("name"))
         others = self._constants.texts(aliases) if aliases else ()
         if isinstance(name, str) and others is not None:
-            parent.commands |= dict.fromkeys((name, *others), command.usage)
+            parent.commands |= dict.fromkeys((name, *others), command.signature)
         else:
             parent.is_known = False
         return command
@@ -207,10 +212,10 @@ class _Reader:
         counts = (nargs, nargs) if isinstance(nargs, int) else _COUNTS.get(str(nargs))
         is_readable = names and all(isinstance(name, str) for name in names) and None not in given
         if is_readable and last_name(given.get("nargs")) == "REMAINDER" and not str(names[0]).startswith("-"):
-            owner.usage.passes_on_the_rest = True
+            owner.signature.passes_on_the_rest = True
             return
         if not is_readable or counts is None or (action is Unknown and not is_switch):
-            owner.usage.is_known = False
+            owner.signature.is_known = False
             return
         parameter = Parameter(label=str(names[0]), span=constants.module.span(call.args[0]))
         parameter.help = constants.text(given.get("help"))
@@ -231,6 +236,6 @@ class _Reader:
                 parameter.keeps_variable = constants.end_of(call.args[-1]), f', dest="{variable}"'
         elif not is_certain:
             parameter.least = 0
-        owner.usage.parameters.append(parameter)
+        owner.signature.parameters.append(parameter)
         if owner.group is not None:
             owner.group.append(parameter)

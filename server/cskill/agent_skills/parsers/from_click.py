@@ -3,25 +3,25 @@
 import ast
 
 from cskill.agent_skills.parsers.python_values import Constants, Unknown, keywords, last_name
-from cskill.agent_skills.usage import Parameter, Usage, help_option
+from cskill.agent_skills.signature import Parameter, Signature, help_option
 
 _HARMLESS = ("pass_context", "pass_obj")
 _CHANGES_PARSING = (None, "cls", "context_settings", "chain", "params", "commands")
 
 
-def read_click(constants: Constants) -> Usage | None:
-    commands: dict[str, Usage] = {}
+def read_click(constants: Constants) -> Signature | None:
+    commands: dict[str, Signature] = {}
     """By the name of the function."""
-    titles: dict[Usage, list[str]] = {}
+    titles: dict[Signature, list[str]] = {}
     assert constants.module.tree is not None
     for function in constants.module.tree.body:
         if isinstance(function, ast.FunctionDef):
             for decorator in function.decorator_list:
                 if last_name(decorator) in ("command", "group"):
-                    usage = commands[function.name] = _command(constants, function, decorator)
-                    titles[usage] = _names(constants, function.name, decorator)
+                    signature = commands[function.name] = _command(constants, function, decorator)
+                    titles[signature] = _names(constants, function.name, decorator)
                     if parent := commands.get(receiver(decorator)):
-                        _add(parent, usage, titles[usage])
+                        _add(parent, signature, titles[signature])
     roots = []
     seen = {it for function in constants.module.tree.body for it in getattr(function, "decorator_list", ())}
     for call in (node for node in constants.nodes if isinstance(node, ast.Call) and node not in seen):
@@ -47,10 +47,10 @@ def receiver(node: ast.expr) -> str:
     return node.value.id if isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name) else ""
 
 
-def new_usage(constants: Constants, function: ast.FunctionDef) -> Usage:
+def new_signature(constants: Constants, function: ast.FunctionDef) -> Signature:
     summary = (ast.get_docstring(function) or "").partition("\n")[0]
     span = constants.module.name_span(function, function.name)
-    return Usage([help_option("--help")], values_may_look_like_options=True, span=span, help=summary)
+    return Signature([help_option("--help")], values_may_look_like_options=True, span=span, help=summary)
 
 
 def given_name(constants: Constants, decorator: ast.expr) -> object:
@@ -71,7 +71,7 @@ def spell_option(constants: Constants, parameter: Parameter, nodes: list[ast.exp
     return True
 
 
-def _add(parent: Usage, child: Usage, names: list[str]) -> None:
+def _add(parent: Signature, child: Signature, names: list[str]) -> None:
     parent.commands |= dict.fromkeys(names, child)
     parent.is_known &= bool(names)
     child.is_known &= parent.is_known  # A group's settings reach its commands.
@@ -86,21 +86,21 @@ def _names(constants: Constants, function: str, decorator: ast.expr) -> list[str
     return [dashed, *([stem] if stem and ending in ("command", "cmd", "group", "grp") else [])]
 
 
-def _command(constants: Constants, function: ast.FunctionDef, head: ast.expr) -> Usage:
-    usage = new_usage(constants, function)
-    usage.is_known = not isinstance(head, ast.Call) or keywords(head).keys().isdisjoint(_CHANGES_PARSING)
+def _command(constants: Constants, function: ast.FunctionDef, head: ast.expr) -> Signature:
+    signature = new_signature(constants, function)
+    signature.is_known = not isinstance(head, ast.Call) or keywords(head).keys().isdisjoint(_CHANGES_PARSING)
     for decorator in function.decorator_list:
         name = last_name(decorator)
         if isinstance(decorator, ast.Call) and name in ("option", "argument") and decorator.args:
             parameter = _parameter(constants, decorator, is_option=name == "option")
-            usage.parameters += [parameter] if parameter else []
-            usage.is_known &= parameter is not None
+            signature.parameters += [parameter] if parameter else []
+            signature.is_known &= parameter is not None
         elif isinstance(decorator, ast.Call) and name in ("version_option", "help_option"):
             spelled = [text for it in decorator.args if (text := constants.text(it)).startswith("-")]
-            usage.parameters.append(help_option(*spelled, "--" + name.removesuffix("_option")))
+            signature.parameters.append(help_option(*spelled, "--" + name.removesuffix("_option")))
         elif decorator is not head and name not in _HARMLESS:
-            usage.is_known = False
-    return usage
+            signature.is_known = False
+    return signature
 
 
 def _parameter(constants: Constants, call: ast.Call, *, is_option: bool) -> Parameter | None:

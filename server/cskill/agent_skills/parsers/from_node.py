@@ -4,14 +4,14 @@ import re
 
 from tree_sitter import Node
 
-from cskill.agent_skills.usage import Parameter, Usage
+from cskill.agent_skills.signature import Parameter, Signature
 from cskill.base.text import Locator, Span
 from cskill.languages.javascript.syntax.source import Source, arguments, inside_quotes, parts
 
 _FROM_NODE = re.compile(rb"""['"](node:)?util['"]""")
 
 
-def read_parse_args(data: bytes) -> Usage | None:
+def read_parse_args(data: bytes) -> Signature | None:
     """`data` is valid UTF-8 with no BOM."""
     if b"parseArgs" not in data or not _FROM_NODE.search(data):
         return None
@@ -20,7 +20,7 @@ def read_parse_args(data: bytes) -> Usage | None:
     if any(above[0].type in ("function_declaration", "variable_declarator") for above in owners):
         return None
     calls = {node for above in owners for node in above if node.type == "call_expression"}
-    return reader.usage(calls.pop()) if len(calls) == 1 else None
+    return reader.signature(calls.pop()) if len(calls) == 1 else None
 
 
 class _Reader:
@@ -28,7 +28,7 @@ class _Reader:
         self.source = Source(data)
         self._locator = Locator(data)
 
-    def usage(self, call: Node) -> Usage | None:
+    def signature(self, call: Node) -> Signature | None:
         config = self._fields(next(iter(arguments(call)), None))
         options = (
             None if config is None else self._fields(config["options"][1]) if "options" in config else {}
@@ -36,17 +36,17 @@ class _Reader:
         if config is None or options is None:
             return None
         settings = {key: self.source.text(value) for key, (_, value) in config.items() if key != "options"}
-        usage = Usage(span=self._locator.span(call.byte_range))
+        signature = Signature(span=self._locator.span(call.byte_range))
         reads_argv = len(self.source.tokens("argv")) > ("args" in settings)
         is_whole = settings.get("args", "process.argv.slice(2)") == "process.argv.slice(2)"
-        usage.is_known = settings.get("strict", "true") == "true" and is_whole and not reads_argv
+        signature.is_known = settings.get("strict", "true") == "true" and is_whole and not reads_argv
         if settings.get("allowPositionals", "false") != "false":
-            usage.parameters.append(Parameter(label="argument", least=0, most=None))
+            signature.parameters.append(Parameter(label="argument", least=0, most=None))
         for name, (key, value) in options.items():
             fields = {
                 field: self.source.string(node) for field, (_, node) in (self._fields(value) or {}).items()
             }
-            usage.is_known &= bool(fields.get("type")) and fields.get("short", "") is not None
+            signature.is_known &= bool(fields.get("type")) and fields.get("short", "") is not None
             place = self._locator.span(inside_quotes(key) if key.type == "string" else key.byte_range)
             values = int(fields.get("type") != "boolean")
             parameter = Parameter(
@@ -55,8 +55,8 @@ class _Reader:
             parameter.names |= {f"-{short}": None} if (short := fields.get("short")) else {}
             parameter.names |= {f"--no-{name}": None} if "allowNegative" in settings and not values else {}
             parameter.uses = self._uses(name, key)
-            usage.parameters.append(parameter)
-        return usage
+            signature.parameters.append(parameter)
+        return signature
 
     def _fields(self, node: Node | None) -> dict[str, tuple[Node, Node]] | None:
         """Each field's key and value, in an object literal or in a constant that is used only here."""

@@ -2,15 +2,15 @@
 
 import ast
 
-from cskill.agent_skills.parsers.from_click import given_name, new_usage, receiver, spell_option
+from cskill.agent_skills.parsers.from_click import given_name, new_signature, receiver, spell_option
 from cskill.agent_skills.parsers.python_values import Constants, keywords, last_name
-from cskill.agent_skills.usage import Parameter, Usage, help_option
+from cskill.agent_skills.signature import Parameter, Signature, help_option
 
 _CHANGES_PARSING = (None, "cls", "context_settings", "chain", "callback")
 _SIMPLE_TYPES = ("", "str", "int", "float", "bool", "Path", "UUID", "datetime", "FileText", "FileTextWrite")
 
 
-def read_typer(constants: Constants) -> Usage | None:
+def read_typer(constants: Constants) -> Signature | None:
     assert constants.module.tree is not None
     functions = {it.name: it for it in constants.module.tree.body if isinstance(it, ast.FunctionDef)}
     calls = [node for node in constants.nodes if isinstance(node, ast.Call)]
@@ -33,37 +33,37 @@ def read_typer(constants: Constants) -> Usage | None:
     is_known &= all(given.keys().isdisjoint(_CHANGES_PARSING) for given in settings)
     root, commands = None, {}
     for decorator, function in uses:
-        usage, name = _command(constants, function), given_name(constants, decorator)
-        usage.is_known &= is_known and len(function.decorator_list) == 1
+        signature, name = _command(constants, function), given_name(constants, decorator)
+        signature.is_known &= is_known and len(function.decorator_list) == 1
         if last_name(decorator) == "callback":
-            root = usage
+            root = signature
         else:
-            commands[name if isinstance(name, str) else function.name.lower().replace("_", "-")] = usage
+            commands[name if isinstance(name, str) else function.name.lower().replace("_", "-")] = signature
             is_known &= name is None or isinstance(name, str)
     # A lone command needs no name.
     if root is None and len(commands) == 1:
         [root] = commands.values()
     else:
-        root = root or Usage([help_option("--help")], values_may_look_like_options=True)
+        root = root or Signature([help_option("--help")], values_may_look_like_options=True)
         root.commands = commands
     root.is_known &= is_known
     root.parameters.append(help_option("--install-completion", "--show-completion"))
     return root
 
 
-def _command(constants: Constants, function: ast.FunctionDef) -> Usage:
-    usage, signature = new_usage(constants, function), function.args
+def _command(constants: Constants, function: ast.FunctionDef) -> Signature:
+    signature, declared = new_signature(constants, function), function.args
     defaults = [
-        *[None] * (len(signature.args) - len(signature.defaults)),
-        *signature.defaults,
-        *signature.kw_defaults,
+        *[None] * (len(declared.args) - len(declared.defaults)),
+        *declared.defaults,
+        *declared.kw_defaults,
     ]
-    for argument, default in zip((*signature.args, *signature.kwonlyargs), defaults, strict=False):
+    for argument, default in zip((*declared.args, *declared.kwonlyargs), defaults, strict=False):
         if last_name(argument.annotation) != "Context":
             parameter = _parameter(constants, argument, default)
-            usage.parameters += [parameter] if parameter else []
-            usage.is_known &= parameter is not None
-    return usage
+            signature.parameters += [parameter] if parameter else []
+            signature.is_known &= parameter is not None
+    return signature
 
 
 def _parameter(constants: Constants, argument: ast.arg, default: ast.expr | None) -> Parameter | None:

@@ -25,7 +25,7 @@ export async function createEngine(settings) {
     } catch (error) {
         const { name, message } = describe(error, 'load');
         const reason = `${name ? `${name}: ` : ''}${message}`.replace(/\.?$/, '.');
-        const advice = `Mend its installation, or ${settings.useBuiltIn}.`;
+        const advice = `Fix its installation, or ${settings.useBuiltIn}.`;
         throw Object.assign(new Error(`Cannot use the library in ${folder}. ${reason} ${advice}`), {
             stack: '',
         });

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Self
 
-from cskill.files.readers import Readers
+from cskill.files.reverse_index import ReverseIndex
 from cskill.files.snapshot import CONTENT, LISTING, Snapshot
 from cskill.files.watching.watcher import Method, Watcher
 
@@ -23,7 +23,7 @@ class WatchedSnapshot(Snapshot):
         self.watcher = Watcher(on_change or self._has_changes.set, method)
         super().__init__()
         # Index each memo when it is made. Otherwise the first keystroke would have to index them all.
-        self._readers = Readers()
+        self._reverse_index = ReverseIndex()
 
     def __enter__(self) -> Self:
         return self

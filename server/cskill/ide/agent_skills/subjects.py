@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from cskill.agent_skills.commands import Commands
 from cskill.agent_skills.manual import Reference
-from cskill.agent_skills.scripts import usage_of
-from cskill.agent_skills.usage import Parameter, Usage
+from cskill.agent_skills.scripts import signature_of
+from cskill.agent_skills.signature import Parameter, Signature
 from cskill.analysis.context import Context
 from cskill.base.text import Span
 from cskill.ide.model import Cursor, Place
@@ -27,7 +27,7 @@ class OptionSubject(NamedTuple):
 class CommandSubject(NamedTuple):
     script: str
     span: Span
-    usage: Usage
+    signature: Signature
 
 
 Subject = FileSubject | OptionSubject | CommandSubject
@@ -82,7 +82,7 @@ class SkillText:
         declared = [
             (script, parameter)
             for script in filter(self.manual.bundle.holds, scripts)
-            for parameter in (usage_of(self.code, script) or Usage()).all_parameters()
+            for parameter in (signature_of(self.code, script) or Signature()).all_parameters()
         ]
         for passage in passages:
             name = passage.text.replace("=", " ").replace(",", " ").split()[0]
@@ -91,7 +91,7 @@ class SkillText:
                 yield OptionSubject(owners[0][0], passage._replace(text=name).span, name, owners[0][1])
 
     def _declarations_in(self, script: str) -> Iterator[OptionSubject]:
-        for parameter in (usage_of(self.code, script) or Usage()).all_parameters():
+        for parameter in (signature_of(self.code, script) or Signature()).all_parameters():
             for name, span in parameter.names.items():
                 if span:
                     yield OptionSubject(script, span, name, parameter)

@@ -9,7 +9,7 @@ from cskill.base.diagnostics import Edit, Fix
 from cskill.base.text import Span
 from cskill.contract.profile import Profile
 from cskill.files.snapshot import Snapshot
-from cskill.languages.interface import DRAFT_STRING, Language, Mend, ReplySyntax, SkillCode, Style
+from cskill.languages.interface import DRAFT_STRING, Language, Remedy, ReplySyntax, SkillCode, Style
 from cskill.languages.loading import Commentary, Entered, Fault, Loading, Mention, Use
 from cskill.settings.project import Limits
 from cskill.skills.discovery import outermost_root
@@ -102,12 +102,12 @@ export async function action({ promptText }) {
 
         return statement_starts(text)
 
-    def mend_missing_action(self, code: SkillCode, loading: Loading) -> Mend:
-        from cskill.languages.javascript.fixes.missing_action import mend_missing_action
+    def fix_missing_action(self, code: SkillCode, loading: Loading) -> Remedy:
+        from cskill.languages.javascript.fixes.missing_action import fix_missing_action
 
-        return mend_missing_action(_modules(code), loading)
+        return fix_missing_action(_modules(code), loading)
 
-    def mend_import(self, code: SkillCode, fault: Fault) -> Mend | None:
+    def fix_import(self, code: SkillCode, fault: Fault) -> Remedy | None:
         from cskill.languages.javascript.fixes.corrections import correct_import
 
         modules, project = _modules(code), code.snapshot.real(_project(code))
@@ -115,17 +115,17 @@ export async function action({ promptText }) {
         if correction is None:
             return None
         specifier, is_safe, edit = correction
-        return Mend(f"Did you mean `{specifier}`?", fixes=(Fix(f"Import `{specifier}`", is_safe, (edit,)),))
+        return Remedy(f"Did you mean `{specifier}`?", fixes=(Fix(f"Import `{specifier}`", is_safe, (edit,)),))
 
-    def mend_name(self, code: SkillCode, fault: Fault, loaded: Sequence[str]) -> Mend | None:
-        from cskill.languages.javascript.fixes.names import mend_name
+    def fix_name(self, code: SkillCode, fault: Fault, loaded: Sequence[str]) -> Remedy | None:
+        from cskill.languages.javascript.fixes.names import fix_name
 
-        return mend_name(_modules(code), fault, loaded)
+        return fix_name(_modules(code), fault, loaded)
 
-    def mend_export(self, code: SkillCode, fault: Fault) -> tuple[Fix, ...]:
-        from cskill.languages.javascript.fixes.names import mend_export
+    def fix_export(self, code: SkillCode, fault: Fault) -> tuple[Fix, ...]:
+        from cskill.languages.javascript.fixes.names import fix_export
 
-        return mend_export(_modules(code), fault)
+        return fix_export(_modules(code), fault)
 
     def add_await(self, code: SkillCode, path: str, span: Span) -> tuple[Fix, ...]:
         from cskill.languages.javascript.fixes.names import add_await
@@ -193,7 +193,7 @@ def _modules(code: SkillCode) -> "Modules":
     from cskill.languages.javascript.imports.modules import Modules
 
     snapshot, folder = code.snapshot, code.skill.folder
-    node_helper = code.node_helpers.for_agent_in(snapshot, start_folder(folder))
+    node_helper = code.node_by_folder.for_agent_in(snapshot, start_folder(folder))
     library = find_library(snapshot, code.skill)
     # A skill in the library's own checkout is written by the library's authors.
     foreign = (

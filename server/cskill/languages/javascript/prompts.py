@@ -9,8 +9,8 @@ from tree_sitter import Parser
 from cskill.contract import ACTION
 from cskill.files.snapshot import Snapshot
 from cskill.languages.interface import CALL_OR_ASSIGNMENT, ReplySyntax, Style
-from cskill.languages.javascript.syntax.grammar import LANGUAGE
 from cskill.languages.javascript.imports.packages import package_scope, read_package
+from cskill.languages.javascript.syntax.grammar import LANGUAGE
 
 _RUNTIME_DEPENDENCIES = ("dependencies", "peerDependencies", "optionalDependencies")
 _PLAIN_VERSION = re.compile(r"[~^>=]*\d[\w.-]*")

@@ -9,7 +9,7 @@ from cskill.languages.python.following import action_facts, unawaited_calls
 from cskill.languages.python.graph import PythonGraph
 from cskill.languages.python.modules import PythonModule
 from cskill.languages.python.names import name_faults
-from cskill.languages.python.usage import skill_mentions
+from cskill.languages.python.value_uses import skill_mentions
 
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 _MAX_ALIASES = 20

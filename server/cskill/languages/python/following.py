@@ -9,7 +9,7 @@ from cskill.languages.flow import MAX_IMPORTS_FOLLOWED, Flow, solve
 from cskill.languages.loading import PLACEHOLDER, ActionFacts, Entered, Fault, Position, Use, Value, unawaited
 from cskill.languages.python.graph import PythonGraph
 from cskill.languages.python.modules import PythonModule, parse
-from cskill.languages.python.usage import PythonReader, RelativeName
+from cskill.languages.python.value_uses import PythonReader, RelativeName
 
 _ARGS = Value("args")
 

@@ -8,9 +8,9 @@ from cskill import contract
 from cskill.base.diagnostics import Edit, Fix
 from cskill.base.text import Span
 from cskill.files.snapshot import Snapshot
-from cskill.languages.interface import DRAFT_STRING, Language, Mend, ReplySyntax, SkillCode, Style
+from cskill.languages.action_fixes import exporting, likeliest_action
+from cskill.languages.interface import DRAFT_STRING, Language, Remedy, ReplySyntax, SkillCode, Style
 from cskill.languages.loading import Commentary, Entered, Fault, Loading, Mention, Use
-from cskill.languages.mending import exporting, likeliest_action
 from cskill.settings.project import Limits
 from cskill.settings.user import UserSettings
 from cskill.skills.model import Skill
@@ -55,7 +55,7 @@ def action(args):
         return None if module.tree is None or (not public and "*" in module.bindings) else public
 
     def mentions(self, code: SkillCode, path: str) -> Iterable[Mention]:
-        from cskill.languages.python.usage import skill_mentions
+        from cskill.languages.python.value_uses import skill_mentions
 
         return skill_mentions(_module(code, path))
 
@@ -80,26 +80,26 @@ def action(args):
         found = environment_for(snapshot, skill, user)
         return found.problem or found.interpreter, found.origin, not found.problem
 
-    def mend_missing_action(self, code: SkillCode, loading: Loading) -> Mend:
+    def fix_missing_action(self, code: SkillCode, loading: Loading) -> Remedy:
         found = likeliest_action(loading, exported=True)
         if found is None:
-            return Mend("Add `def action(args):`.")
+            return Remedy("Add `def action(args):`.")
         name, declaration = found
         fixes = exporting(code.snapshot, loading.files[0], name, f"action = {name}")
-        return Mend(f"Rename `{name}`, or add `action = {name}`.", declaration.span, fixes)
+        return Remedy(f"Rename `{name}`, or add `action = {name}`.", declaration.span, fixes)
 
-    def mend_name(self, code: SkillCode, fault: Fault, loaded: Sequence[str]) -> Mend | None:
-        from cskill.languages.python.name_mends import mend_name
+    def fix_name(self, code: SkillCode, fault: Fault, loaded: Sequence[str]) -> Remedy | None:
+        from cskill.languages.python.name_fixes import fix_name
 
-        return mend_name(_graph(code, loaded[0]), fault)
+        return fix_name(_graph(code, loaded[0]), fault)
 
-    def mend_export(self, code: SkillCode, fault: Fault) -> tuple[Fix, ...]:
-        from cskill.languages.python.name_mends import mend_export
+    def fix_export(self, code: SkillCode, fault: Fault) -> tuple[Fix, ...]:
+        from cskill.languages.python.name_fixes import fix_export
 
-        return mend_export(_graph(code, fault.path), fault)
+        return fix_export(_graph(code, fault.path), fault)
 
     def add_await(self, code: SkillCode, path: str, span: Span) -> tuple[Fix, ...]:
-        from cskill.languages.python.name_mends import add_await
+        from cskill.languages.python.name_fixes import add_await
 
         return add_await(_module(code, path), span)
 
@@ -130,12 +130,12 @@ def action(args):
 
     @property
     def reply_syntax(self) -> ReplySyntax:
-        from cskill.languages.python.writing import REPLY_SYNTAX
+        from cskill.languages.python.prompts import REPLY_SYNTAX
 
         return REPLY_SYNTAX
 
     def style_of(self, snapshot: Snapshot, path: str) -> Style:
-        from cskill.languages.python.writing import PythonStyle
+        from cskill.languages.python.prompts import PythonStyle
 
         return PythonStyle()
 

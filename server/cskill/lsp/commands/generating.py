@@ -72,7 +72,7 @@ async def accept(call: CommandCall) -> Json:
 
 
 async def correct_times(call: CommandCall) -> Json:
-    return await _finish(call, service.mend_times(call.skill))
+    return await _finish(call, service.correct_times(call.skill))
 
 
 async def _begin(call: CommandCall, work: _Work) -> Json:

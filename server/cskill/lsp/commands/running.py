@@ -27,8 +27,8 @@ from cskill.lsp.commands.run_support import (
 )
 from cskill.operations.conversation import Conversation
 from cskill.operations.graph import graph_of
-from cskill.operations.run import WantedRun, wanted_run
-from cskill.testing.recording import save_example
+from cskill.operations.run import RequestedRun, requested_run
+from cskill.testing.saving import save_example
 
 _MOST_CONVERSATIONS = 8
 
@@ -43,16 +43,16 @@ async def run(call: CommandCall) -> Json:
     identifier, stays_open = call.optional("id", str) or uuid.uuid4().hex, call.flag("open")
     if stays_open and call.optional("example", str) is not None:
         raise UsageError("An example has its own turns, so its run cannot stay open.")
-    wanted, held = _wanted(call), call.memory.conversations
+    requested, held = _requested(call), call.memory.conversations
     if call.flag("dryRun"):
-        await asyncio.to_thread(plan_for, wanted.request, Snapshot(), call.session.settings.user)
+        await asyncio.to_thread(plan_for, requested.request, Snapshot(), call.session.settings.user)
         return {"ok": True}
     await _end(call, identifier)
     if stays_open and len(held) >= _MOST_CONVERSATIONS:
         await _end(call, next(iter(held)))
     user, model = call.session.settings.user, lent_model(call.session, call.skill)
     conversation = Conversation(
-        wanted, stays_open=stays_open, user=user, model=model, on_event=event_forwarder(call)
+        requested, stays_open=stays_open, user=user, model=model, on_event=event_forwarder(call)
     )
     if stays_open:
         held[identifier] = conversation
@@ -157,7 +157,7 @@ async def save_run(call: CommandCall) -> Json:
     return {"ok": True, "location": {"uri": uri, "range": {"start": start, "end": start}}}
 
 
-def _wanted(call: CommandCall) -> WantedRun:
+def _requested(call: CommandCall) -> RequestedRun:
     given = {
         "prompt": call.optional("prompt", str),
         "context": call.optional("context", dict),
@@ -169,7 +169,7 @@ def _wanted(call: CommandCall) -> WantedRun:
         "inspect": 0 if call.flag("inspect") else None,
     }
     example, scratch, in_place = call.optional("example", str), call.flag("scratch"), call.flag("inPlace")
-    return wanted_run(call.skill, given, example=example, scratch=scratch, in_place=in_place)
+    return requested_run(call.skill, given, example=example, scratch=scratch, in_place=in_place)
 
 
 def _run_text(outcome: RunOutcome, base: str) -> str:

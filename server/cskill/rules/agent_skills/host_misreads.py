@@ -3,7 +3,7 @@
 An agent chooses a skill by its description. YAML ends an unquoted one at ` #`, and where Claude Code cannot
 read the front matter, it takes the first line of the body. AchillesAgentLib reads the name line by line.
 
-Put the value in quotes, or mend the front matter.
+Put the value in quotes, or fix the front matter.
 """
 
 from cskill.analysis.context import Context

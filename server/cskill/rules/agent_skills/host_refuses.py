@@ -4,7 +4,7 @@ Codex drops a file whose front matter it cannot read, and Gemini CLI does so wit
 searches its own folders, to its own depth. It is an error only if every host in question loses the skill:
 those under `skill-hosts`, else those that search the skill's folder, else all three.
 
-Mend what the message names. A fix is offered only if the hosts then read the file better.
+Fix what the message names. A fix is offered only if the hosts then read the file better.
 """
 
 from cskill.analysis.context import Context

@@ -17,21 +17,21 @@ from cskill.analysis.context import Context
 from cskill.base import paths
 from cskill.base.diagnostics import Related
 from cskill.base.text import Span
-from cskill.contract.agent_hosts import AGENT_HOSTS
+from cskill.contract.coding_agents import CODING_AGENTS
 from cskill.rules.rule import Finding, every_kind, rule
 from cskill.skills.model import agent_folder
 
 
 @rule("duplicate-name", "warning", __doc__, applies_to=every_kind, compares_skills=True)
 def check(context: Context) -> Iterator[Finding]:
-    is_shared = context.skill.traits.is_shared_with_other_tools
+    is_shared = context.skill.traits.is_skill_md
     if is_shared and (root := agent_folder(context.skill.folder)):
         yield from _for_coding_agents(context, root)
         return
     rivals = context.other_skills.rivals()
     if not context.is_for_library:
         # A rival that only the library can load shows that the project uses it.
-        rivals = {it: name for it, name in rivals.items() if not it.traits.is_shared_with_other_tools}
+        rivals = {it: name for it, name in rivals.items() if not it.traits.is_skill_md}
     if not rivals:
         return
     other, name = min(rivals.items())
@@ -50,6 +50,6 @@ def _for_coding_agents(context: Context, root: str) -> Iterator[Finding]:
         host, _slash, name = key.partition("/")
         yield Finding(
             f"`{paths.relative(other.descriptor_path, root)}` is also called `{name}`, and "
-            f"{AGENT_HOSTS[host].title} offers only one skill under a name. Rename one.",
+            f"{CODING_AGENTS[host].title} offers only one skill under a name. Rename one.",
             related=(Related(other.descriptor_path, Span(0, 0, 0, 0), "has the same name"),),
         )

@@ -14,7 +14,7 @@ from cskill.skills.discovery import host_root_of
 from cskill.skills.model import folder_above
 
 
-@rule("outside-skills-folder", "hint", __doc__, applies_to=lambda kind: not kind.is_shared_with_other_tools)
+@rule("outside-skills-folder", "hint", __doc__, applies_to=lambda kind: not kind.is_skill_md)
 def check(context: Context) -> Iterator[Finding]:
     folder = context.skill.folder
     if not (

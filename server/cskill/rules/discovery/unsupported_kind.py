@@ -23,5 +23,5 @@ def check(context: Context) -> Iterator[Finding]:
         yield Finding(
             f"The {context.runtime.name} runtime does not read `{skill.descriptor_name}`, "
             "so it misses this skill.",
-            severity="hint" if skill.traits.is_shared_with_other_tools else None,
+            severity="hint" if skill.traits.is_skill_md else None,
         )

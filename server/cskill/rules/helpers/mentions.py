@@ -45,7 +45,7 @@ def is_from_elsewhere(context: Context, name: str) -> bool:
 
 
 def malformation(mention: Mention) -> str | None:
-    """How to mend an allow-list line that is more than one name, if it is."""
+    """How to fix an allow-list line that is more than one name, if it is."""
     if mention.origin != "allow-list":
         return None
     if NUMBERING.match(mention.name):

@@ -27,7 +27,7 @@ def misplaced_entry(context: Context) -> Misplaced | None:
     if file is None:
         return None
     if context.runtime.entries != contract.ENTRIES:
-        # The place that later versions want is right, so moving the code is no mend.
+        # The place that later versions want is right, so moving the code is no fix.
         return Misplaced(f"found `{file}`, which this version of the library does not load", ())
     if "/" not in file:
         reason = f"found `{file}` beside `{context.skill.descriptor_name}`; the runtime looks only in `src/`"

@@ -15,12 +15,12 @@ from cskill.analysis.context import Context
 from cskill.rules.helpers.ungenerated import awaiting_generation
 from cskill.rules.rule import Finding, rule, running_code
 
-_MOST_MENDED = 20
+_MOST_FIXED = 20
 
 
 @rule("missing-export", "error", __doc__, applies_to=running_code)
 def check(context: Context) -> Iterator[Finding]:
     for number, fault in enumerate(context.faults("missing-export")):
-        is_mendable = fault.subject and not fault.chain and number < _MOST_MENDED
-        fixes = context.language.mend_export(context.code, fault) if is_mendable else ()
+        is_fixable = fault.subject and not fault.chain and number < _MOST_FIXED
+        fixes = context.language.fix_export(context.code, fault) if is_fixable else ()
         yield awaiting_generation(context, fault) or Finding.of(fault._replace(fixes=fixes))

@@ -4,7 +4,7 @@ Before it loads any code, the runtime refuses a skill whose `cskill.md` has no t
 reads `Input Format`. Its parser is not CommonMark: every heading, at any level, starts a new section, an
 empty section does not exist, underlined headings do not count, and only UTF-8 with LF or CRLF is read.
 
-Add `## Input Format`, with at least one line of text directly under it. Mending a heading that was meant
+Add `## Input Format`, with at least one line of text directly under it. Fixing a heading that was meant
 to be this one is a safe fix; adding text is an unsafe one.
 """
 
@@ -15,7 +15,7 @@ from cskill import contract
 from cskill.analysis.context import Context
 from cskill.base.diagnostics import Edit, Fix
 from cskill.base.text import did_you_mean, line_ending, utf16_codec
-from cskill.languages.mending import append_line
+from cskill.languages.action_fixes import append_line
 from cskill.rules.rule import Finding, rule
 from cskill.skills.descriptor import Heading, Line, parse_descriptor, section_key, split_lines
 
@@ -99,7 +99,7 @@ def _misspelt_heading(context: Context, line: Line, text: str) -> Finding:
     end = underline.end() if underline and not line.text.startswith("#") else line.end
     marks = re.match(r"\s*(#{2,})", line.text)
     heading = f"{marks[1]} Input Format" if marks else _HEADING
-    mended = parse_descriptor(text[: line.offset] + heading + text[end:])
+    fixed = parse_descriptor(text[: line.offset] + heading + text[end:])
     edit = Edit(context.skill.descriptor_path, context.descriptor_span(line.offset, end), heading)
     # A longer heading says more than the fixed one can, and those words would be lost.
     is_safe = len(section_key(line.text)) <= len(contract.INPUT_FORMAT) + 2 and "in" in line.text.lower()
@@ -107,5 +107,5 @@ def _misspelt_heading(context: Context, line: Line, text: str) -> Finding:
     return Finding(
         f"{_LEAD}: it does not take `{line.text.strip()}` for that heading. Write `{heading}`.",
         span=context.descriptor_span(line.offset, line.end),
-        fixes=fixes if contract.INPUT_FORMAT in mended.sections else (),
+        fixes=fixes if contract.INPUT_FORMAT in fixed.sections else (),
     )

@@ -13,14 +13,16 @@ from collections.abc import Iterator
 from cskill.analysis.context import Context
 from cskill.rules.rule import Finding, rule, running_code
 
-_MOST_MENDED = 20
+_MOST_FIXED = 20
 
 
 @rule("undefined-name", "error", __doc__, applies_to=running_code)
 def check(context: Context) -> Iterator[Finding]:
     for number, fault in enumerate(context.faults("undefined-name")):
-        is_mendable = not fault.chain and number < _MOST_MENDED
-        mend = context.language.mend_name(context.code, fault, context.loaded_files) if is_mendable else None
+        is_fixable = not fault.chain and number < _MOST_FIXED
+        remedy = context.language.fix_name(context.code, fault, context.loaded_files) if is_fixable else None
         yield Finding.of(
-            fault._replace(message=f"{fault.message} {mend.advice}", fixes=mend.fixes) if mend else fault
+            fault._replace(message=f"{fault.message} {remedy.advice}", fixes=remedy.fixes)
+            if remedy
+            else fault
         )

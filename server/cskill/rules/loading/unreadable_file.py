@@ -3,7 +3,7 @@
 The runtime takes an unreadable descriptor for an empty one, and Node fails on an unreadable module. A named
 pipe or a device in place of a module is a warning: cskill does not open it, and the runtime may block on it.
 
-Mend the file's permissions.
+Fix the file's permissions.
 """
 
 from cskill.analysis.context import Context

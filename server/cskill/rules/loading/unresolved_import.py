@@ -31,8 +31,8 @@ def check(context: Context) -> Iterator[Finding]:
             yield finding
         elif not fault.chain and (moved := _moved(context, fault)):
             yield moved
-        elif not fault.chain and (mend := context.language.mend_import(context.code, fault)):
-            yield Finding.of(fault._replace(message=f"{fault.message} {mend.advice}", fixes=mend.fixes))
+        elif not fault.chain and (remedy := context.language.fix_import(context.code, fault)):
+            yield Finding.of(fault._replace(message=f"{fault.message} {remedy.advice}", fixes=remedy.fixes))
         else:
             yield Finding.of(fault)
     for fault in context.faults("uninstalled-dependency"):

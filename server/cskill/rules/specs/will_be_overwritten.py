@@ -23,10 +23,10 @@ def check(context: Context) -> Iterator[Finding]:
         if not looks_older_than_spec(context.snapshot, module):
             continue
         loss = ", and what was written by hand will be lost" if module.is_protected else ""
-        mend = "replace it with verified code" if module.spec_changed else "correct the time, with no model"
+        fix = "replace it with verified code" if module.spec_changed else "correct the time, with no model"
         yield Finding(
             f"`{SPECS_FOLDER}/{module.spec.name}` is newer than this file, so the {context.runtime.name} "
             f"runtime will overwrite it at its next start{loss}. "
-            f"{context.wording.sentence('generate')} to {mend}.",
+            f"{context.wording.sentence('generate')} to {fix}.",
             module.path,
         )

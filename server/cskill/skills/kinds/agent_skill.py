@@ -2,7 +2,7 @@
 
 import re
 
-from cskill.contract.agent_hosts import AGENT_DESCRIPTOR
+from cskill.contract.coding_agents import AGENT_DESCRIPTOR
 from cskill.skills.kind import Kind
 
 
@@ -21,6 +21,6 @@ KIND = Kind(
     "anthropic",
     rank=6,
     is_split_at_headings=False,
-    is_shared_with_other_tools=True,
+    is_skill_md=True,
     title_of=_title,
 )

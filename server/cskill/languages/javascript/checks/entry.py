@@ -4,10 +4,10 @@ from cskill.base.text import FILE_START
 from cskill.contract import ACTION
 from cskill.languages.javascript.checks.following import with_flow
 from cskill.languages.javascript.checks.graph import JavaScriptGraph
+from cskill.languages.javascript.facts.summary import FUNCTION, NAMESPACE
 from cskill.languages.javascript.imports.linking import Binding, Linker
 from cskill.languages.javascript.imports.modules import Module, Modules
 from cskill.languages.javascript.imports.resolution import Resolution
-from cskill.languages.javascript.facts.summary import FUNCTION, NAMESPACE
 from cskill.languages.loading import Declaration, Fault, Loading
 
 _MAX_ALIASES = 20
@@ -31,7 +31,7 @@ def load_entry(modules: Modules, graph: JavaScriptGraph) -> Loading:
     if entry.verdict.format == "module" and any(
         use.at_load and use.name in ("module", "exports") for use in entry.summary.globals
     ):
-        return loading  # It was written as CommonJS, which is the fault to mend.
+        return loading  # It was written as CommonJS, which is the fault to fix.
     loading = loading._replace(declarations=_declarations(entry))
     return loading._replace(action="ambiguous" if link.state == "ambiguous" else "missing")
 

@@ -11,13 +11,13 @@ from cskill.languages.flow import MAX_IMPORTS_FOLLOWED, Flow, solve
 from cskill.languages.javascript.facts.callees import Callees, ImportedName
 from cskill.languages.javascript.facts.commonjs import commonjs_action
 from cskill.languages.javascript.facts.definitions import COMMONJS_ACTION, starting_point
-from cskill.languages.javascript.imports.linking import Linker
-from cskill.languages.javascript.imports.modules import Module, Modules
 from cskill.languages.javascript.facts.promises import misused_promises
-from cskill.languages.javascript.syntax.scopes import Scopes
-from cskill.languages.javascript.syntax.source import Source, parameters
 from cskill.languages.javascript.facts.summarise import ModuleSyntax
 from cskill.languages.javascript.facts.value_uses import JavaScriptReader
+from cskill.languages.javascript.imports.linking import Linker
+from cskill.languages.javascript.imports.modules import Module, Modules
+from cskill.languages.javascript.syntax.scopes import Scopes
+from cskill.languages.javascript.syntax.source import Source, parameters
 from cskill.languages.loading import ActionFacts, Entered, Fault, Position, Use, Value, unawaited
 
 _ARGS = Value("args")

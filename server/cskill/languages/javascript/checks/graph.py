@@ -8,6 +8,16 @@ from cskill.base import paths
 from cskill.base.diagnostics import Related
 from cskill.base.paths import is_in_package
 from cskill.base.text import FILE_START
+from cskill.languages.javascript.checks.module_faults import (
+    global_faults,
+    is_followed,
+    live_requests,
+    module_faults,
+)
+from cskill.languages.javascript.checks.name_faults import cycle_faults, missing_members, misuses
+from cskill.languages.javascript.checks.undefined_names import assigns_global, undefined_names
+from cskill.languages.javascript.facts.load_time import COMMONJS_GLOBALS
+from cskill.languages.javascript.facts.summary import Request
 from cskill.languages.javascript.imports.late_imports import (
     defines_global,
     in_doubt,
@@ -16,17 +26,7 @@ from cskill.languages.javascript.imports.late_imports import (
     softened,
 )
 from cskill.languages.javascript.imports.linking import Linker
-from cskill.languages.javascript.facts.load_time import COMMONJS_GLOBALS
-from cskill.languages.javascript.checks.module_faults import (
-    global_faults,
-    is_followed,
-    live_requests,
-    module_faults,
-)
 from cskill.languages.javascript.imports.modules import Module, Modules
-from cskill.languages.javascript.checks.name_faults import cycle_faults, missing_members, misuses
-from cskill.languages.javascript.facts.summary import Request
-from cskill.languages.javascript.checks.undefined_names import assigns_global, undefined_names
 from cskill.languages.loading import Fault
 
 _MAX_CHAIN = 12

@@ -8,10 +8,10 @@ from cskill.base.paths import is_in_package
 from cskill.base.text import did_you_mean
 from cskill.contract import LIBRARY
 from cskill.contract.runtime import ANY
+from cskill.languages.javascript.facts.summary import Request
 from cskill.languages.javascript.imports.linking import Link, Linker
 from cskill.languages.javascript.imports.modules import Module, Modules
 from cskill.languages.javascript.imports.resolution import BARE_BUILT_INS, REQUIRE_ENDINGS, Resolution
-from cskill.languages.javascript.facts.summary import Request
 from cskill.languages.loading import Fault
 
 GLOBAL_REPLACEMENTS = {

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 from cskill.base import paths
 from cskill.base.text import did_you_mean
-from cskill.languages.javascript.imports.linking import Linker
 from cskill.languages.javascript.checks.module_faults import live_requests
-from cskill.languages.javascript.imports.modules import Module, Modules
 from cskill.languages.javascript.facts.summary import Misuse
+from cskill.languages.javascript.imports.linking import Linker
+from cskill.languages.javascript.imports.modules import Module, Modules
 from cskill.languages.loading import Fault
 
 _MISUSES = {

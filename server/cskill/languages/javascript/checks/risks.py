@@ -8,12 +8,16 @@ from cskill.base.diagnostics import Fix
 from cskill.files.letter_case import ignores_case, spelling_on_disk
 from cskill.languages.javascript.checks.following import unawaited_calls
 from cskill.languages.javascript.checks.graph import JavaScriptGraph, is_global, may_be_global
-from cskill.languages.javascript.imports.late_imports import defines_global
-from cskill.languages.javascript.imports.linking import Linker
-from cskill.languages.javascript.checks.module_faults import GLOBAL_REPLACEMENTS, later_import_faults, live_requests
-from cskill.languages.javascript.imports.modules import Module, Modules
+from cskill.languages.javascript.checks.module_faults import (
+    GLOBAL_REPLACEMENTS,
+    later_import_faults,
+    live_requests,
+)
 from cskill.languages.javascript.checks.name_faults import missing_members, misuses
 from cskill.languages.javascript.checks.undefined_names import undefined_names
+from cskill.languages.javascript.imports.late_imports import defines_global
+from cskill.languages.javascript.imports.linking import Linker
+from cskill.languages.javascript.imports.modules import Module, Modules
 from cskill.languages.loading import Fault, unawaited
 from cskill.skills.model import Skill, start_folder
 

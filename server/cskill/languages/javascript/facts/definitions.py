@@ -7,11 +7,11 @@ from tree_sitter import Node
 from cskill.base.text import Locator
 from cskill.contract import ACTION
 from cskill.languages.javascript.facts.commonjs import commonjs_action
+from cskill.languages.javascript.facts.summary import DEFAULT_BINDING, FUNCTION, Definition, Export
 from cskill.languages.javascript.syntax.control import place_of_empty_result
 from cskill.languages.javascript.syntax.places import as_node_reads
 from cskill.languages.javascript.syntax.scopes import Scopes
 from cskill.languages.javascript.syntax.source import FUNCTIONS, Source, has_token, operator, parameters
-from cskill.languages.javascript.facts.summary import DEFAULT_BINDING, FUNCTION, Definition, Export
 from cskill.languages.loading import ActionFacts
 
 COMMONJS_ACTION = "*exports.action*"

@@ -7,12 +7,12 @@ from itertools import islice
 
 from tree_sitter import Node
 
-from cskill.languages.javascript.syntax.control import is_awaited, runs_at_load
 from cskill.languages.javascript.facts.effects import changes_resolution
+from cskill.languages.javascript.facts.summary import GlobalUse, Request
+from cskill.languages.javascript.syntax.control import is_awaited, runs_at_load
 from cskill.languages.javascript.syntax.places import Place
 from cskill.languages.javascript.syntax.scopes import Scopes, is_assigned
 from cskill.languages.javascript.syntax.source import arguments, is_field, operator, parts
-from cskill.languages.javascript.facts.summary import GlobalUse, Request
 
 COMMONJS_GLOBALS = ("require", "module", "exports", "__dirname", "__filename")
 _READERS = ("readFileSync", "readdirSync", "readFile", "readdir")

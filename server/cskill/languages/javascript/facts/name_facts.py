@@ -6,14 +6,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from tree_sitter import Node
 
 from cskill.base.text import Locator
-from cskill.languages.javascript.syntax.control import is_awaited
 from cskill.languages.javascript.facts.effects import changes_resolution, specifiers
 from cskill.languages.javascript.facts.evaluation import Evaluated, evaluated_at_load
 from cskill.languages.javascript.facts.promises import async_functions, bare_calls, misused_promises
-from cskill.languages.javascript.syntax.scopes import Scopes
-from cskill.languages.javascript.syntax.source import has_token, is_field, operator, parts
 from cskill.languages.javascript.facts.summary import NAMESPACE, Export, ImportUse, Misuse, NameFacts, Request
 from cskill.languages.javascript.facts.value_uses import is_callee, is_tested
+from cskill.languages.javascript.syntax.control import is_awaited
+from cskill.languages.javascript.syntax.scopes import Scopes
+from cskill.languages.javascript.syntax.source import has_token, is_field, operator, parts
 
 _EVERYWHERE = frozenset(
     [

@@ -6,8 +6,8 @@ from tree_sitter import Node
 
 from cskill.base.text import Locator
 from cskill.languages.flow import solve
-from cskill.languages.javascript.syntax.scopes import Scopes
 from cskill.languages.javascript.facts.value_uses import JavaScriptReader, is_callee
+from cskill.languages.javascript.syntax.scopes import Scopes
 from cskill.languages.loading import Use
 
 _HANDED_ON = (b"await ", b"return ")

@@ -10,9 +10,6 @@ from cskill.contract import ACTION
 from cskill.languages.javascript.facts import load_time
 from cskill.languages.javascript.facts.definitions import define
 from cskill.languages.javascript.facts.name_facts import name_facts
-from cskill.languages.javascript.syntax.places import Place
-from cskill.languages.javascript.syntax.scopes import Scopes, declared_by, import_bindings
-from cskill.languages.javascript.syntax.source import Source, arguments, has_token, inside_quotes, is_field, parts
 from cskill.languages.javascript.facts.summary import (
     DEFAULT_BINDING,
     NAMESPACE,
@@ -20,6 +17,16 @@ from cskill.languages.javascript.facts.summary import (
     NameFacts,
     Request,
     Summary,
+)
+from cskill.languages.javascript.syntax.places import Place
+from cskill.languages.javascript.syntax.scopes import Scopes, declared_by, import_bindings
+from cskill.languages.javascript.syntax.source import (
+    Source,
+    arguments,
+    has_token,
+    inside_quotes,
+    is_field,
+    parts,
 )
 
 _GAP = rb"(?:\s|/\*.*?\*/|//[^\r\n]*)*+"

@@ -11,10 +11,10 @@ from cskill.base.text import Span
 from cskill.files import disk
 from cskill.files.letter_case import spelling_on_disk
 from cskill.files.snapshot import Snapshot
+from cskill.languages.javascript.facts.summary import Request
 from cskill.languages.javascript.imports.linking import Linker
 from cskill.languages.javascript.imports.modules import Module, Modules
 from cskill.languages.javascript.imports.resolution import Resolution, is_relative
-from cskill.languages.javascript.facts.summary import Request
 from cskill.skills.ignores import NEVER_SEARCHED, git_ignores
 
 _SUFFIXES = (".mjs", ".js", ".cjs")

@@ -8,12 +8,12 @@ from tree_sitter import Node
 
 from cskill.base import paths
 from cskill.base.diagnostics import Edit
-from cskill.languages.javascript.fixes.corrections import files_below, replace_specifier, specifier_for
 from cskill.languages.javascript.facts.effects import specifiers
+from cskill.languages.javascript.facts.summary import Request
+from cskill.languages.javascript.fixes.corrections import files_below, replace_specifier, specifier_for
 from cskill.languages.javascript.imports.modules import Module, Modules
 from cskill.languages.javascript.syntax.scopes import Scopes
 from cskill.languages.javascript.syntax.source import Source, arguments, operator, parts
-from cskill.languages.javascript.facts.summary import Request
 
 _OWN_URL = "import.meta.url"
 _SUFFIXES = (".mjs", ".js", ".cjs")

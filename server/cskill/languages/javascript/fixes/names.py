@@ -10,10 +10,10 @@ from tree_sitter import Node
 from cskill.base import paths
 from cskill.base.diagnostics import Edit, Fix
 from cskill.base.text import LineIndex, Span, closest, line_ending
-from cskill.languages.interface import Mend
+from cskill.languages.interface import Remedy
+from cskill.languages.javascript.checks.module_faults import live_requests
 from cskill.languages.javascript.fixes.corrections import specifier_for
 from cskill.languages.javascript.imports.linking import Linker
-from cskill.languages.javascript.checks.module_faults import live_requests
 from cskill.languages.javascript.imports.modules import Module, Modules
 from cskill.languages.javascript.imports.resolution import Resolution
 from cskill.languages.javascript.syntax.scopes import import_bindings
@@ -50,7 +50,7 @@ _TOO_COMMON = (
 """Exports of those whose names are more likely a variable that was meant."""
 
 
-def mend_name(modules: Modules, fault: Fault, loaded: Sequence[str]) -> Mend | None:
+def fix_name(modules: Modules, fault: Fault, loaded: Sequence[str]) -> Remedy | None:
     module, name = modules.get(fault.path), fault.subject
     node = node_at(module, fault.span)
     if node is None:
@@ -64,12 +64,12 @@ def mend_name(modules: Modules, fault: Fault, loaded: Sequence[str]) -> Mend | N
         fixes.append(Fix(f"Change to `{meant}`", False, (Edit(fault.path, fault.span, text),)))
     if not fixes:
         return None
-    return Mend(
+    return Remedy(
         f"Did you mean `{meant}`?" if meant and len(fixes) == 1 else f"{fixes[0].title}.", fixes=tuple(fixes)
     )
 
 
-def mend_export(modules: Modules, fault: Fault) -> tuple[Fix, ...]:
+def fix_export(modules: Modules, fault: Fault) -> tuple[Fix, ...]:
     """A misspelt import is corrected together with its uses."""
     module, name = modules.get(fault.path), fault.subject
     source = fault.imported or ""

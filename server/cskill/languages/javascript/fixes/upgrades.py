@@ -7,11 +7,11 @@ from tree_sitter import Node
 from cskill.base.diagnostics import Edit
 from cskill.base.text import Span
 from cskill.contract.members import Rewrite
-from cskill.languages.javascript.imports.modules import Module
+from cskill.languages.javascript.facts.value_uses import is_callee, is_tested
 from cskill.languages.javascript.fixes.names import node_at, renamed_uses
+from cskill.languages.javascript.imports.modules import Module
 from cskill.languages.javascript.syntax.scopes import Scopes
 from cskill.languages.javascript.syntax.source import Source, arguments, has_token, is_field, parts
-from cskill.languages.javascript.facts.value_uses import is_callee, is_tested
 
 Edits = tuple[Edit, ...] | None
 """None where the rewrite would not be safe."""

@@ -2,9 +2,9 @@
 
 from typing import Literal, NamedTuple
 
+from cskill.languages.javascript.facts.summary import NAMESPACE
 from cskill.languages.javascript.imports.modules import Module, Modules
 from cskill.languages.javascript.imports.resolution import Resolution
-from cskill.languages.javascript.facts.summary import NAMESPACE
 
 
 class Binding(NamedTuple):

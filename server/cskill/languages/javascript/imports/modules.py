@@ -10,11 +10,11 @@ from cskill.base import paths
 from cskill.base.paths import is_in_package
 from cskill.base.text import FILE_START, Locator, Span, utf16_codec
 from cskill.files.snapshot import Snapshot
+from cskill.languages.javascript.facts.summary import Definition, Request, Summary
 from cskill.languages.javascript.imports.hosted import resolve_in_host
 from cskill.languages.javascript.imports.packages import package_scope, parse_json
-from cskill.languages.javascript.syntax.places import as_node_reads
 from cskill.languages.javascript.imports.resolution import Resolution
-from cskill.languages.javascript.facts.summary import Definition, Request, Summary
+from cskill.languages.javascript.syntax.places import as_node_reads
 from cskill.languages.loading import Fault, Mention, unreadable_fault
 from cskill.languages.node_helper import NodeHelper, Question, QuestionKind
 from cskill.settings.project import Limits
@@ -154,7 +154,7 @@ class Modules:
         return self.snapshot.memo(key, lambda: self._load(path))
 
     def is_foreign(self, path: str) -> bool:
-        """Whether it is a package's or the library's, and so not for the authors to mend."""
+        """Whether it is a package's or the library's, and so not for the authors to fix."""
         return is_in_package(path) or (self._library is not None and paths.is_within(path, self._library))
 
     def resolve(self, importer: str, specifier: str, *, require: bool) -> Resolution:

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterable
 _FEW = 16
 
 
-class Readers:
+class ReverseIndex:
     """Most observations have a few readers, for which a list takes a fifth of a set's memory."""
 
     def __init__(self) -> None:

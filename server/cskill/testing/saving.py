@@ -25,7 +25,7 @@ from cskill.testing.examples_editor import ExamplesEditor, as_comment, assign, f
 from cskill.testing.expectations import FileState, as_text, file_mismatch, mismatch_of, parsed_if_json
 from cskill.testing.needs import start_of
 from cskill.testing.requests import Portable, request_for
-from cskill.testing.unstable import changing_values
+from cskill.testing.unstable_values import changing_values
 
 _LONGEST_FILE = 4000
 """Of a longer one, an example says only that it exists."""
@@ -57,7 +57,7 @@ def require_savable(request: RunRequest, name: str, *, user: UserSettings, repla
         )
     if found.problems:
         message, span = found.problems[0]
-        raise UsageError(f"Cannot add to {shown} until it is mended. Line {span.line + 1}: {message}")
+        raise UsageError(f"Cannot add to {shown} until it is fixed. Line {span.line + 1}: {message}")
     if not replace and any(example.name == name for example in found.examples):
         raise UsageError(
             f"{shown} already has an example called `{name}`. "

@@ -1,4 +1,4 @@
-"""What the languages share in mending an entry that has no `action`."""
+"""What the languages share in fixing an entry that has no `action`."""
 
 from cskill import contract
 from cskill.base.diagnostics import Edit, Fix

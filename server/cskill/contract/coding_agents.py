@@ -5,7 +5,7 @@ from typing import NamedTuple
 AGENT_DESCRIPTOR = "SKILL.md"
 
 
-class AgentHost(NamedTuple):
+class CodingAgent(NamedTuple):
     title: str
     version: str
     """The one whose behaviour was recorded."""
@@ -20,17 +20,17 @@ class AgentHost(NamedTuple):
     keeps_one_of_a_name: bool = True
 
 
-AGENT_HOSTS = {
-    "claude": AgentHost(
+CODING_AGENTS = {
+    "claude": CodingAgent(
         "Claude Code", "2.1.358", (".claude/skills",), 1, skips_hidden=False, reads_root=False
     ),
-    "codex": AgentHost(
+    "codex": CodingAgent(
         "Codex", "0.177.3", (".agents/skills",), 6, follows_linked_file=False, keeps_one_of_a_name=False
     ),
-    "gemini": AgentHost("Gemini CLI", "0.61.0", (".agents/skills", ".gemini/skills"), 1),
+    "gemini": CodingAgent("Gemini CLI", "0.61.0", (".agents/skills", ".gemini/skills"), 1),
 }
 AGENT_FOLDERS = {
-    *(folder.partition("/")[0] for host in AGENT_HOSTS.values() for folder in host.folders),
+    *(folder.partition("/")[0] for host in CODING_AGENTS.values() for folder in host.folders),
     *(".agent", ".codex", ".copilot", ".cursor", ".github", ".kiro", ".opencode", ".windsurf"),
 }
 """A `skills` folder in one of these belongs to a coding agent, whether or not cskill knows how it loads."""

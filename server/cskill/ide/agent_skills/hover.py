@@ -7,10 +7,10 @@ from cskill.agent_skills.bounded_yaml import TooLarge
 from cskill.agent_skills.front_matter import find_front_matter
 from cskill.agent_skills.placement import place
 from cskill.agent_skills.readings import Dropped, read_as
-from cskill.agent_skills.scripts import usage_of
-from cskill.agent_skills.usage import Parameter, Usage
+from cskill.agent_skills.scripts import signature_of
+from cskill.agent_skills.signature import Parameter, Signature
 from cskill.analysis.context import Context
-from cskill.contract.agent_hosts import AGENT_HOSTS
+from cskill.contract.coding_agents import CODING_AGENTS
 from cskill.ide import markdown
 from cskill.ide.agent_skills.subjects import CommandSubject, FileSubject, OptionSubject, SkillText
 from cskill.ide.model import Cursor, Hover
@@ -27,9 +27,9 @@ def hover(context: Context, cursor: Cursor) -> Hover | None:
     match text.subject_at(cursor) if page else None:
         case OptionSubject(span=span, parameter=parameter):
             return Hover(describe(parameter), span)
-        case CommandSubject(span=span, usage=usage):
-            return Hover(_summary(usage), span)
-        case FileSubject(path, span) if accepted := usage_of(text.code, path):
+        case CommandSubject(span=span, signature=signature):
+            return Hover(_summary(signature), span)
+        case FileSubject(path, span) if accepted := signature_of(text.code, path):
             return Hover(_summary(accepted), span)
     return None
 
@@ -44,11 +44,11 @@ def _signature(parameter: Parameter) -> str:
     return " ".join(filter(None, [*words, "(required)" * parameter.is_required]))
 
 
-def _summary(usage: Usage) -> str:
-    rows = [(name, command.help) for name, command in usage.commands.items()]
-    rows += [(_signature(parameter), parameter.help) for parameter in usage.parameters]
-    lines = [usage.help, *(f"{name}  {said}".rstrip() for name, said in rows)]
-    doubt = None if usage.is_known else "It may accept more: a part of its parser could not be followed."
+def _summary(signature: Signature) -> str:
+    rows = [(name, command.help) for name, command in signature.commands.items()]
+    rows += [(_signature(parameter), parameter.help) for parameter in signature.parameters]
+    lines = [signature.help, *(f"{name}  {said}".rstrip() for name, said in rows)]
+    doubt = None if signature.is_known else "It may accept more: a part of its parser could not be followed."
     return markdown.paragraphs(markdown.block("\n".join(filter(None, lines))), doubt)
 
 
@@ -56,7 +56,7 @@ def _readings(context: Context, data: bytes) -> Iterator[str]:
     skill = context.skill
     hosts, overlooked = place(context.snapshot, skill)
     for host in hosts:
-        title = f"**{AGENT_HOSTS[host].title}**"
+        title = f"**{CODING_AGENTS[host].title}**"
         try:
             reading = Dropped(overlooked[host]) if host in overlooked else read_as(host, data, skill.name)
         except TooLarge as error:

@@ -14,7 +14,7 @@ from cskill.settings.user import UserSettings
 _VERSION_FILES = (".node-version", ".nvmrc", ".tool-versions", "mise.toml", ".mise.toml", ".prototools")
 
 
-class NodeHelpers:
+class NodeByFolder:
     def __init__(self, user: UserSettings, *, by_folder: bool = True) -> None:
         """Without `by_folder`, no version manager is started inside the workspace, where files steer it."""
         try:

@@ -30,9 +30,9 @@ class Parameter:
 
 
 @dataclass(eq=False)
-class Usage:
+class Signature:
     parameters: list[Parameter] = field(default_factory=list)
-    commands: dict[str, "Usage"] = field(default_factory=dict)
+    commands: dict[str, "Signature"] = field(default_factory=dict)
     needs_command: bool = False
     takes_prefixes: bool = False
     """An option may be shortened to any prefix that fits no other."""
@@ -55,10 +55,14 @@ class Usage:
         return [parameter for parameter in self.parameters if not parameter.names]
 
     def all_parameters(self) -> list[Parameter]:
-        usages = [self]
-        for usage in usages:
-            usages += [command for command in dict.fromkeys(usage.commands.values()) if command not in usages]
-        return list(dict.fromkeys(parameter for usage in usages for parameter in usage.parameters))
+        signatures = [self]
+        for signature in signatures:
+            signatures += [
+                command for command in dict.fromkeys(signature.commands.values()) if command not in signatures
+            ]
+        return list(
+            dict.fromkeys(parameter for signature in signatures for parameter in signature.parameters)
+        )
 
 
 def help_option(*names: str) -> Parameter:

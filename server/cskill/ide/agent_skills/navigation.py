@@ -34,5 +34,5 @@ def _declaration(text: SkillText, subject: Subject) -> list[Place]:
             return [Place(path)] if text.snapshot.is_file(path) else []
         case OptionSubject(script, _, name, parameter):
             return [Place(script, parameter.names[name] or parameter.span)]
-        case CommandSubject(script, _, usage):
-            return [Place(script, usage.span)]
+        case CommandSubject(script, _, signature):
+            return [Place(script, signature.span)]

@@ -34,14 +34,14 @@ def skill_file(live: LiveCheck, path: str) -> SkillFile | None:
 def agent_skill(live: LiveCheck, path: str) -> Context | None:
     """The `SKILL.md` skill that holds a file. Only then are its features imported."""
     skill = live.owner(path)
-    return live.checker.context(skill) if skill and skill.traits.is_shared_with_other_tools else None
+    return live.checker.context(skill) if skill and skill.traits.is_skill_md else None
 
 
 def complete(live: LiveCheck, cursor: Cursor) -> list[Completion]:
     if shared := agent_skill(live, cursor.path):
-        from cskill.ide.agent_skills import completing
+        from cskill.ide.agent_skills import completion
 
-        return completing.complete(shared, cursor)
+        return completion.complete(shared, cursor)
     if skill := examples_owner(live, cursor.path):
         return complete_in_examples(live, skill, cursor)
     match skill_file(live, cursor.path):
@@ -60,9 +60,9 @@ def complete(live: LiveCheck, cursor: Cursor) -> list[Completion]:
 
 def hover(live: LiveCheck, cursor: Cursor) -> Hover | None:
     if shared := agent_skill(live, cursor.path):
-        from cskill.ide.agent_skills import hovering
+        from cskill.ide.agent_skills import hover
 
-        return hovering.hover(shared, cursor)
+        return hover.hover(shared, cursor)
     if examples_owner(live, cursor.path):
         return hover_in_examples(live, cursor)
     file = skill_file(live, cursor.path)

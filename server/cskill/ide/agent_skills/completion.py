@@ -8,7 +8,7 @@ from cskill.agent_skills.matching import Fit
 from cskill.analysis.context import Context
 from cskill.base import paths
 from cskill.base.text import LineIndex, Span
-from cskill.ide.agent_skills.hovering import describe
+from cskill.ide.agent_skills.hover import describe
 from cskill.ide.agent_skills.subjects import SkillText
 from cskill.ide.model import Completion, Cursor
 
@@ -59,10 +59,10 @@ def _command_so_far(text: SkillText, page: str, lines: LineIndex, word: Span) ->
 
 
 def _words_of_command(found: Fit, typed: str, span: Span, lines: LineIndex) -> list[Completion]:
-    usage = found.usage
+    signature = found.signature
     options = [
         Completion(name, "keyword", span, parameter.help, describe(parameter))
-        for name, parameter in usage.options.items()
+        for name, parameter in signature.options.items()
     ]
     if typed.startswith("-"):
         return options
@@ -70,6 +70,6 @@ def _words_of_command(found: Fit, typed: str, span: Span, lines: LineIndex) -> l
         gap = _BETWEEN_WORDS.fullmatch(lines.text, lines.offset(*option_span[2:]), lines.offset(*span[:2]))
         if gap and parameter.most != 0:
             return [Completion(choice, "value", span) for choice in parameter.choices or ()]
-    commands = [Completion(name, "function", span, it.help) for name, it in usage.commands.items()]
-    choices = [Completion(name, "value", span) for it in usage.positionals for name in it.choices or ()]
+    commands = [Completion(name, "function", span, it.help) for name, it in signature.commands.items()]
+    choices = [Completion(name, "value", span) for it in signature.positionals for name in it.choices or ()]
     return [] if "/" in typed else commands + choices + ([] if typed else options)

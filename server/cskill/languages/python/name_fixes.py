@@ -8,11 +8,11 @@ from collections.abc import Iterator
 
 from cskill.base.diagnostics import Edit, Fix
 from cskill.base.text import Span, closest, line_ending
-from cskill.languages.interface import Mend
+from cskill.languages.interface import Remedy
 from cskill.languages.loading import Fault
 from cskill.languages.python.graph import PythonGraph
 from cskill.languages.python.modules import PythonModule
-from cskill.languages.python.usage import PythonReader
+from cskill.languages.python.value_uses import PythonReader
 
 _COMMON = {
     "pathlib": "Path",
@@ -25,7 +25,7 @@ _COMMON = {
 }
 
 
-def mend_name(graph: PythonGraph, fault: Fault) -> Mend | None:
+def fix_name(graph: PythonGraph, fault: Fault) -> Remedy | None:
     module, name = graph.module(fault.path), fault.subject
     fixes = [
         Fix(f"Add `{line}`", False, (_first_line(module, line),)) for line in _imports(graph, module, name)
@@ -35,10 +35,10 @@ def mend_name(graph: PythonGraph, fault: Fault) -> Mend | None:
     meant = closest(name, sorted({*module.bindings, *bound, *dir(builtins)} - {name}))
     advice = f"{fixes[0].title}." if fixes else f"Did you mean `{meant}`?"
     fixes += [Fix(f"Change to `{meant}`", False, (Edit(fault.path, fault.span, meant),))] if meant else []
-    return Mend(advice, fixes=tuple(fixes)) if fixes else None
+    return Remedy(advice, fixes=tuple(fixes)) if fixes else None
 
 
-def mend_export(graph: PythonGraph, fault: Fault) -> tuple[Fix, ...]:
+def fix_export(graph: PythonGraph, fault: Fault) -> tuple[Fix, ...]:
     """A misspelt import is corrected together with its uses."""
     module, name, (line, column, *_) = graph.module(fault.path), fault.subject, fault.span
     offered = (
