@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 from benchmarks.timing import row, seconds, versus
-from tests.runtime.support import checkout_of, install_library
+from tests.execution.support import checkout_of, install_library
 from tests.support.workspaces import skill_files, write_files
 
 TEST = [shutil.which("cskill", path=os.path.dirname(sys.executable)), "test"]

@@ -4,6 +4,9 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.execution.support import GENERATIONS, RIGS, Workspace
+from tests.testing.support import Project
+
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
@@ -38,3 +41,32 @@ def skip_without_symlinks(monkeypatch):
             pytest.skip("needs a symlink")
 
     monkeypatch.setattr(os, "symlink", symlink_or_skip)
+
+
+@pytest.fixture
+def workspace(tmp_path):
+    """The built-in engine, with the arguments of both generations."""
+    return Workspace(tmp_path)
+
+
+@pytest.fixture(params=RIGS, ids="-".join)
+def rig(request, tmp_path):
+    """Each engine with each generation: a test that takes this proves that they agree."""
+    return Workspace(tmp_path, *request.param)
+
+
+@pytest.fixture
+def project(tmp_path):
+    """With no library."""
+    return Project(tmp_path)
+
+
+@pytest.fixture(params=GENERATIONS)
+def app(request, tmp_path):
+    """With each version of the library."""
+    return Project(tmp_path, request.param)
+
+
+@pytest.fixture(params=[None, *GENERATIONS])
+def any_project(request, tmp_path):
+    return Project(tmp_path, request.param)

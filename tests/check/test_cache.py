@@ -18,7 +18,7 @@ from cskill.operations import check as operation
 from cskill.settings.node import require_node
 from cskill.settings.user import UserSettings
 from cskill.skills.discovery import discover
-from tests.runtime.support import wait_until
+from tests.execution.support import wait_until
 from tests.support.checking import diagnose
 from tests.support.churn import START, disturb
 from tests.support.command import cskill

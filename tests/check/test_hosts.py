@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from tests.runtime.support import install_library
+from tests.execution.support import install_library
 from tests.support.checking import diagnose, errors
 from tests.support.command import cskill
 from tests.support.workspaces import ENTRY, skill_files, write_files

@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.editors.rigs import environment, wait_for
-from tests.runtime.support import install_library
+from tests.execution.support import install_library
 from tests.support.model_server import ModelServer
 from tests.support.workspaces import skill_files
 

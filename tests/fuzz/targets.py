@@ -8,9 +8,9 @@ from cskill.agent_skills.matching import fit
 from cskill.agent_skills.pages import passages
 from cskill.agent_skills.readings import read_as
 from cskill.agent_skills.runners import launch_of
-from cskill.agent_skills.scripts import usage_of
+from cskill.agent_skills.scripts import signature_of
 from cskill.agent_skills.shell_lines import shell_lines
-from cskill.agent_skills.signature import Parameter, Usage
+from cskill.agent_skills.signature import Parameter, Signature
 from cskill.base.text import LineIndex, Locator, decode, decode_as_saved
 from cskill.codegen.reply import extract_code
 from cskill.contract.coding_agents import CODING_AGENTS
@@ -103,15 +103,17 @@ def front_matter(data):
 
 def commands(data):
     lines = LineIndex(decode(data))
-    inner = Usage([Parameter(label="file")])
-    usage = Usage([Parameter({"--out": None, "-o": None}, choices=("a",))], {"a": inner}, takes_prefixes=True)
+    inner = Signature([Parameter(label="file")])
+    signature = Signature(
+        [Parameter({"--out": None, "-o": None}, choices=("a",))], {"a": inner}, takes_prefixes=True
+    )
     for passage in passages(lines):
         if passage.form != "block":
             assert lines.text.startswith(passage.text, lines.offset(*passage.span[:2]))
         for line in shell_lines(passage):
             assert all(word.span[:2] <= word.span[2:] for word in line.words)
             if launch := launch_of(line.words):
-                fit(usage, launch.arguments, is_whole=True)
+                fit(signature, launch.arguments, is_whole=True)
 
 
 def argument_parsers(data):
@@ -125,7 +127,7 @@ def argument_parsers(data):
     code = SkillCode(snapshot, Skill(FOLDER), project_settings(snapshot, FOLDER).limits, None, None)
     for name, head in heads.items():
         snapshot.set_buffer(path := f"{FOLDER}/{name}", head % data)
-        for parameter in (usage_of(code, path) or Usage()).all_parameters():
+        for parameter in (signature_of(code, path) or Signature()).all_parameters():
             assert parameter.most is None or parameter.least <= parameter.most
 
 

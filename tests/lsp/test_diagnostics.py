@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from tests.runtime.support import wait_until
+from tests.execution.support import wait_until
 from tests.support.lsp_client import FULL_CAPABILITIES
 from tests.support.workspaces import CONFORMANCE, DESCRIPTOR, ENTRY, read_tree, skill_files, write_files
 

@@ -4,7 +4,7 @@ import socket
 
 import pytest
 
-from tests.runtime.support import install_library
+from tests.execution.support import install_library
 from tests.support.lsp_client import FULL_CAPABILITIES, ResponseError, path_of
 from tests.support.model_server import ModelServer
 from tests.support.workspaces import DESCRIPTOR, ENTRY, read_tree, skill_files, write_files

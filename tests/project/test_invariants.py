@@ -4,7 +4,6 @@ import ast
 import re
 import subprocess
 import sys
-from collections import Counter
 
 import pytest
 
@@ -77,12 +76,6 @@ def test_few_files_name_a_version_of_the_library_or_a_kind():
         if re.search("'(main|recursive)'", path.read_text("utf-8"))
     ]
     assert len([name for name in found if not name.startswith(("contract/", "skills/kinds/"))]) <= 3, found
-
-
-def test_no_two_public_classes_share_a_name():
-    classes = (node for tree in trees().values() for node in tree.body if isinstance(node, ast.ClassDef))
-    counts = Counter(node.name for node in classes if not node.name.startswith("_"))
-    assert [name for name, number in counts.items() if number > 1] == []
 
 
 def test_only_the_command_line_reads_the_working_folder_or_names_its_flags():

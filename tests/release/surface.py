@@ -10,7 +10,7 @@ import tempfile
 from pathlib import Path
 
 import cskill as package
-from tests.generation.projects import EXAMPLES, GOOD, SPEC
+from tests.codegen.projects import EXAMPLES, GOOD, SPEC
 from tests.support.command import cskill
 from tests.support.lsp_client import Client
 from tests.support.model_server import ModelServer

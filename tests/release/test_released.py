@@ -5,7 +5,7 @@ from hashlib import sha256
 
 import pytest
 
-from tests.generation.projects import GOOD, MINE, NEW, NEW_SPEC, SPEC
+from tests.codegen.projects import GOOD, MINE, NEW, NEW_SPEC, SPEC
 from tests.release.surface import surface
 from tests.support.command import cskill
 from tests.support.workspaces import REPOSITORY, skill_files, write_files

@@ -5,7 +5,7 @@ import venv
 
 import pytest
 
-from tests.runtime.support import is_running, wait_until
+from tests.execution.support import is_running, wait_until
 from tests.support import command
 from tests.support.command import cskill
 from tests.support.systems import windows_only

@@ -7,7 +7,7 @@ import pytest
 
 from cskill.files import busy
 from cskill.files.writing.atomic_file import write_atomically
-from tests.generation.projects import GOOD, NEW, Project
+from tests.codegen.projects import GOOD, NEW, Project
 from tests.support.command import cskill
 from tests.support.systems import windows_only
 from tests.support.workspaces import DESCRIPTOR, ENTRY, read_tree, skill_files, write_files

@@ -2,10 +2,10 @@
 
 import pytest
 
-from tests.examples.support import example
 from tests.support.command import cskill
 from tests.support.systems import windows_only
 from tests.support.workspaces import skill_files, write_files
+from tests.testing.support import example
 
 
 @pytest.mark.parametrize("name", ["nul", "COM1"])

@@ -7,13 +7,13 @@ from urllib.parse import quote
 import pytest
 
 from cskill.files.snapshot import Snapshot
-from tests.examples.support import FS, example
-from tests.generation.projects import Project, fenced
+from tests.codegen.projects import Project, fenced
 from tests.support.command import cskill
 from tests.support.lsp_client import Client
 from tests.support.model_server import ModelServer
 from tests.support.systems import as_vs_code_spells, windows_only
 from tests.support.workspaces import DESCRIPTOR, ENTRY, read_tree, skill_files, write_files
+from tests.testing.support import FS, example
 
 pytestmark = windows_only
 
