@@ -5,7 +5,7 @@ from pathlib import Path
 
 from packaging.requirements import Requirement
 
-TEST_TOOLS = {"hypothesis", "pytest", "pytest-asyncio"}
+TEST_TOOLS = {"hypothesis", "pytest", "pytest-asyncio", "pytest-timeout"}
 
 project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text("utf-8"))["project"]
 tools = [line for line in project["optional-dependencies"]["dev"] if Requirement(line).name in TEST_TOOLS]
