@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from cskill.files.writing.atomic_file import Content
-from cskill.files.writing.journal import roll_back, write_together
+from cskill.changes.apply import journal_for, roll_back
+from cskill.changes.model import ChangeSet, FileChange
 from tests.codegen.projects import GOOD, MINE, NEW, NEW_SPEC, SPEC, Project
 from tests.support.command import CSKILL, KILL, cskill, signalled_at_rename
 from tests.support.model_server import ModelServer
@@ -70,18 +70,10 @@ def test_a_rewrite_keeps_owner_mode_and_hard_links(project, tmp_path, prepare, i
 
 
 def test_a_linked_file_that_a_kill_left_half_overwritten_is_restored(tmp_path):
-    class Keeper:
-        def keep(self, journal):
-            self.journal = journal
-
-        def complete(self):
-            pass
-
-    path, keeper = tmp_path / "a.txt", Keeper()
-    path.write_bytes(b"the old, longer text")
-    write_together(keeper, {str(path): Content(b"new text")}, expected={})
-    write_files(tmp_path, {"a.txt": b"new text longer text", ".a.txt.cskill-tmp": b"new text"})
-    assert roll_back(keeper.journal) == ([str(path)], [])
+    path = write_files(tmp_path, {"a.txt": b"the old, longer text"}).resolve() / "a.txt"
+    journal = journal_for(ChangeSet("new", [FileChange(str(path), b"the old, longer text", b"new text")]))
+    write_files(tmp_path, {"a.txt": b"new text longer text", journal.staged(str(path)): b"new text"})
+    assert roll_back(journal) == ([str(path)], [])
     assert read_tree(tmp_path) == {"a.txt": b"the old, longer text"}
 
 

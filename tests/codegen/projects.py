@@ -2,8 +2,9 @@
 
 import os
 
+from cskill.changes.consent import Consent
+from cskill.codegen.generation import generate_skill
 from cskill.codegen.request import GenerateRequest
-from cskill.codegen.service import generate_skill
 from cskill.llm.configuration import configured_model
 from cskill.settings.user import UserSettings
 from cskill.skills.model import Skill
@@ -74,12 +75,12 @@ class Project:
             model = server.env() if replies else {}
             return cskill("generate", *arguments, cwd=self.root, env={**model, **(env or {})})
 
-    async def generate(self, *replies, **fields):
+    async def generate(self, *replies, force=False, agreed=None, **fields):
         """The same in this process, which is quicker."""
         with ModelServer(*replies) as server:
             self.requests = server.requests
             user = UserSettings(environment={**os.environ, **(server.env() if replies else {})})
-            request = GenerateRequest(self.skill, **fields)
+            request = GenerateRequest(self.skill, Consent(force, agreed), **fields)
             return await generate_skill(request, user=user, model=configured_model(user))
 
     async def make_stale(self):

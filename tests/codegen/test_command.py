@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from cskill.codegen import service
+from cskill.codegen import generation
 from cskill.settings.user import UserSettings
 from cskill.skills.model import Skill
 from tests.codegen.projects import (
@@ -124,7 +124,7 @@ async def test_a_preview_dies_when_the_skill_changes(project, changed):
 
 async def test_a_rejected_preview_is_not_applied(project):
     await project.generate(GOOD, dry_run=True)
-    service.discard_preview(project.skill, user=UserSettings())
+    await generation.discard_preview(project.skill, user=UserSettings())
     assert ((await project.generate(NEW)).ok, project.read()) == (True, NEW)
 
 
@@ -132,7 +132,7 @@ async def test_a_preview_of_edited_code_is_applied_only_by_force(project):
     await project.make_stale()
     project.write({"src/index.mjs": MINE})
     outcome = await project.generate(NEW, dry_run=True)
-    assert [(change.before, change.after) for change in outcome.changes] == [(MINE, NEW)]
+    assert [(change.before, change.after) for change in outcome.previewed] == [(MINE.encode(), NEW.encode())]
     assert [file.reason for file in outcome.protected] == ["edited"]
     assert ((await project.generate(preview=outcome.preview)).ok, project.read()) == (False, MINE)
     assert ((await project.generate(preview=outcome.preview, force=True)).ok, project.read()) == (True, NEW)

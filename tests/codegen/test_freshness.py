@@ -7,12 +7,12 @@ import shutil
 import pytest
 
 from cskill.check.checker import Checker
-from cskill.codegen import service
+from cskill.codegen import generation
+from cskill.contract import RECORD
 from cskill.files.snapshot import Snapshot
 from cskill.settings.user import UserSettings
 from cskill.skills.freshness import find_modules
 from cskill.skills.model import Skill
-from cskill.skills.record import FILE_NAME
 from tests.codegen.projects import (
     GOOD,
     HELPER,
@@ -61,10 +61,10 @@ async def test_a_clone_saved_another_way_is_current(project, tmp_path_factory, s
     project.write({SPEC_PATH: "Crème brûlée, in capitals.\n"})
     await project.generate(GOOD, run_examples=False)
     clone = shutil.copytree(project.folder, tmp_path_factory.mktemp("clone") / "shout")
-    for name in ("src/index.mjs", FILE_NAME, SPEC_PATH):
+    for name in ("src/index.mjs", RECORD, SPEC_PATH):
         (clone / name).write_bytes(save(project.read(name)))
     assert states(Skill(str(clone))) == [("generated", False)]
-    (clone / FILE_NAME).unlink()
+    (clone / RECORD).unlink()
     assert states(Skill(str(clone))) == [("unrecorded", False)]
 
 
@@ -131,7 +131,7 @@ async def test_a_touched_spec_endangers_code_on_the_recursive_runtime_only(proje
     before = project.state()
     assert diagnosed(project, "main") == diagnosed(project, "any") == []
     assert diagnosed(project, "recursive") == [("will-be-overwritten", "src/index.mjs")]
-    assert service.report_stale(project.skill, user=UserSettings()).ok and library_has_work(project)
+    assert generation.report_stale(project.skill, user=UserSettings()).ok and library_has_work(project)
     assert (await project.generate()).ok
     assert (diagnosed(project, "recursive"), project.state()) == ([], before)
 
@@ -175,6 +175,6 @@ async def test_generating_one_module_leaves_another_stale(project):
     ],
 )
 async def test_a_record_that_cannot_be_used_is_named_and_kept(project, text, cause):
-    project.write({FILE_NAME: text})
+    project.write({RECORD: text})
     assert cause in (await project.generate(GOOD)).error
-    assert (project.read(FILE_NAME), diagnosed(project)) == (text, [("stale-code", FILE_NAME)])
+    assert (project.read(RECORD), diagnosed(project)) == (text, [("stale-code", RECORD)])

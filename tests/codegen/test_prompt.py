@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from cskill.codegen.surroundings import BUDGET
+from cskill.codegen.code.surroundings import BUDGET
 from tests.codegen.projects import GOOD
 from tests.support.workspaces import skill_files, write_files
 

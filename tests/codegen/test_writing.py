@@ -7,7 +7,8 @@ import subprocess
 
 import pytest
 
-from cskill.codegen import service
+from cskill.changes.consent import Consent
+from cskill.codegen import generation
 from cskill.settings.user import UserSettings
 from tests.codegen.projects import GOOD, HELPER, MINE, NEW, SPEC, TWO_MODULES, USES_HELPER, by_target
 from tests.support.command import CSKILL, KILL, signalled_at_rename
@@ -26,8 +27,8 @@ def generate_with_signal(project, rename, number, *arguments):
         return signalled_at_rename(rename, number, *command, cwd=project.root, env=server.env())
 
 
-def undo(project, **options):
-    return service.undo_generation(project.skill, user=UserSettings(), **options)
+def undo(project, force=False):
+    return generation.undo_generation(project.skill, user=UserSettings(), consent=Consent(force))
 
 
 @pytest.mark.parametrize("rename", range(2, RENAMES + 1))
@@ -37,7 +38,7 @@ async def test_a_killed_write_is_rolled_back(project, rename):
     before = project.state()
     assert generate_with_signal(project, rename, KILL) == -KILL
     assert project.state() != before
-    assert "unfinished" in service.report_stale(project.skill, user=UserSettings()).error
+    assert "unfinished" in generation.report_stale(project.skill, user=UserSettings()).error
     # Either command recovers, even one that then fails for want of a model.
     done = project.command("--undo") if rename % 2 else project.command()
     assert done.code == (0 if rename % 2 else 2)
@@ -133,7 +134,8 @@ async def test_code_that_is_not_ours_needs_force_and_undo_brings_it_back(project
     assert (project.command("--undo").code, project.state()) == (0, before)
     again = project.command("--undo")
     assert (again.code, project.state()) == (1, before)
-    assert "no generation to undo" in again.stderr
+    # The generation before it is next, and the code has been edited since that one.
+    assert {"edited": "was edited", "unrecorded": "no generation to undo"}[origin] in again.stderr
 
 
 async def test_force_takes_stale_modules_else_edited_ones_else_all(project):
@@ -147,16 +149,10 @@ async def test_force_takes_stale_modules_else_edited_ones_else_all(project):
 @pytest.mark.parametrize("agreed", [True, False])
 async def test_a_file_with_unsaved_changes_needs_a_confirmation(project, agreed):
     await project.make_stale()
-    questions = []
-
-    async def confirm(files):
-        questions.extend(file.message for file in files)
-        return agreed
-
-    outcome = await project.generate(
-        NEW, unsaved=lambda: [project.skill.path("src/index.mjs")], confirm=confirm
-    )
-    assert questions == ["src/index.mjs has unsaved changes"]
+    unsaved = [project.skill.path("src/index.mjs")]
+    asked = (await project.generate(NEW, unsaved=lambda: unsaved, agreed=())).protected
+    assert [file.message for file in asked] == ["src/index.mjs has unsaved changes"]
+    outcome = await project.generate(NEW, unsaved=lambda: unsaved, agreed=asked if agreed else ())
     assert (outcome.ok, project.read()) == (agreed, NEW if agreed else GOOD)
 
 
@@ -188,7 +184,7 @@ async def test_a_spec_that_changes_while_the_model_works_stays_stale(project):
     outcome = await project.generate(reply)
     assert outcome.notes == ["specs/index.mjs.md changed while the model was working. Generate again."]
     assert project.read("specs/.backup/index.mjs.md") == SPEC
-    assert service.report_stale(project.skill, user=UserSettings()).stale == ["src/index.mjs"]
+    assert generation.report_stale(project.skill, user=UserSettings()).stale == ["src/index.mjs"]
 
 
 async def test_undo_spares_later_edits_unless_forced(project):

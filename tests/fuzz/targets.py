@@ -86,7 +86,7 @@ def toml(data):
     for name in ("cskill.toml", "examples.toml"):
         snapshot.set_buffer(f"{FOLDER}/{name}", data)
     settings = project_settings(snapshot, FOLDER)
-    settings.exclude.folder_verdict("a/b")
+    settings.exclude.verdict("a/b")
     assert settings.level("a", f"{FOLDER}/a") in (None, "off", "error", "warning", "info", "hint")
     read_examples(snapshot, Skill(FOLDER))
 

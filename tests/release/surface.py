@@ -1,6 +1,6 @@
 """What programs can rely on, read from the outside of whichever cskill this Python has.
 
-`python -m tests.release.surface` prints it, to pin a release.
+`python -m tests.release.surface` prints the part of it that the manual shows, to pin a release.
 """
 
 import inspect
@@ -14,7 +14,7 @@ from tests.codegen.projects import EXAMPLES, GOOD, SPEC
 from tests.support.command import cskill
 from tests.support.lsp_client import Client
 from tests.support.model_server import ModelServer
-from tests.support.workspaces import skill_files, write_files
+from tests.support.workspaces import REPOSITORY, skill_files, write_files
 
 ASKS = "export const action = ({ llmAgent }) => llmAgent.complete({ prompt: 'a' });\n"
 FILES = {
@@ -75,14 +75,15 @@ def python_names():
         members = vars(value) if inspect.isclass(value) else {}
         for field in getattr(value, "__annotations__", ()):
             yield f"{name}.{field}"
-        for member in (member for member in members if member == "__init__" or member[0] != "_"):
+        is_constructed = name == "RecursiveSkilledAgent"
+        for member in (it for it in members if it[0] != "_" or (it == "__init__" and is_constructed)):
             yield f"{name}.{member}"
             if inspect.isfunction(members[member]):
                 yield from _parameters(f"{name}.{member}", members[member])
 
 
 def _parameters(name, function):
-    for position, parameter in enumerate(inspect.signature(function).parameters.values()):
+    for position, parameter in list(enumerate(inspect.signature(function).parameters.values()))[1:]:
         place = "keyword" if parameter.kind == parameter.KEYWORD_ONLY else position
         default = "" if parameter.default is parameter.empty else f" = {parameter.default!r}"
         yield f"{name}({place}: {parameter.name}{default})"
@@ -98,7 +99,6 @@ def server(root, env):
     client = Client(root, env=env)
     try:
         capabilities = client.initialize().result["capabilities"]
-        yield from capabilities
         yield from capabilities["executeCommandProvider"]["commands"]
         yield f"protocol {capabilities['experimental']['cskill']['protocol']}"
         yield from (f"cskill/skills -> {field}" for field in fields(list(client.skills().values())))
@@ -122,6 +122,18 @@ def surface(folder):
         return {name: sorted(set(items)) for name, items in parts.items()}
 
 
+def in_the_manual(items):
+    pages = [REPOSITORY / "README.md", *(REPOSITORY / "docs").glob("*.md")]
+    words = set(re.findall(r"[\w-]+", " ".join(page.read_text("utf-8") for page in pages)))
+
+    def last_name(item):
+        return (
+            re.findall(r"--[\w-]+|(?<=: )\w+(?=.*\))", item) or re.findall(r"[\w-]+", item.partition(": ")[0])
+        )[-1]
+
+    return [item for item in items if last_name(item) in words]
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        print(json.dumps(surface(scratch), indent=1))
+        print(json.dumps({part: in_the_manual(items) for part, items in surface(scratch).items()}, indent=1))

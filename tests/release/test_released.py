@@ -1,22 +1,32 @@
-"""Programs written against a release keep working, and what it stored still opens."""
+"""Programs that follow a release's manual keep working, and what it stored still opens."""
 
 import json
+import re
 from hashlib import sha256
 
 import pytest
 
-from tests.codegen.projects import GOOD, MINE, NEW, NEW_SPEC, SPEC
+from tests.codegen.projects import GOOD, HELPER, MINE, NEW, NEW_SPEC, SPEC, USES_HELPER, by_target, target_of
 from tests.release.surface import surface
 from tests.support.command import cskill
-from tests.support.workspaces import REPOSITORY, skill_files, write_files
+from tests.support.model_server import ModelServer
+from tests.support.workspaces import REPOSITORY, read_tree, skill_files, write_files
 
-RELEASES = sorted(path for path in (REPOSITORY / "fixtures/released").iterdir() if path.is_dir())
+RELEASED = REPOSITORY / "fixtures/released"
+RELEASES = sorted(path for path in RELEASED.iterdir() if path.is_dir())
+since_3671df3 = pytest.mark.parametrize(
+    "release", [it for it in RELEASES if it.name != "7b1ebde"], ids=lambda it: it.name
+)
 ENTRY = "skills/shout/src/index.mjs"
 
 
 @pytest.fixture(params=RELEASES, ids=lambda path: path.name)
 def release(request):
     return request.param
+
+
+def stored_cases(release):
+    return json.loads((release / "stored.json").read_text("utf-8"))
 
 
 @pytest.fixture
@@ -29,19 +39,24 @@ def restore(release, tmp_path, monkeypatch):
         "sessions": sha256(json.dumps([str(root), "chat"]).encode()).hexdigest()[:32],
     }
 
-    def restore(name):
-        case = json.loads((release / "stored.json").read_text("utf-8"))[name]
+    def restore(name, skill="skills/shout"):
+        case = stored_cases(release)[name]
+        write_files(root, case["workspace"])
+        status = (root / skill if (root / skill).exists() else root).stat()
         for path, text in case["state"].items():
-            place = path.replace("KEY", keys[path.partition("/")[0]])
+            place = path.replace("KEY", keys.get(path.partition("/")[0], ""))
+            place = place.replace("INODE", f"{status.st_dev}-{status.st_ino}")
+            if skill != "skills/shout":
+                text = re.sub(r'"inode": \d+', f'"inode": {status.st_ino}', text)
             write_files(tmp_path / "state", {place: text.replace("ROOT", str(root))})
-        return write_files(root, case["workspace"])
+        return root
 
     return restore
 
 
-def test_nothing_is_missing_from_the_surface(release, tmp_path):
+def test_nothing_that_the_manual_showed_is_missing(tmp_path):
     now = surface(tmp_path)
-    for part, pinned in json.loads((release / "surface.json").read_text("utf-8")).items():
+    for part, pinned in json.loads((RELEASED / "surface.json").read_text("utf-8")).items():
         assert sorted(set(pinned) - set(now[part])) == [], part
 
 
@@ -63,10 +78,11 @@ def test_accepted_code_stays_protected(restore):
 
 
 @pytest.mark.parametrize("case", ["undo", "journal"])
-def test_undo_restores_the_earlier_code(restore, case):
+@pytest.mark.parametrize("command", [["undo"], ["generate", "--undo"]], ids=" ".join)
+def test_undo_restores_the_earlier_code(restore, case, command):
     root = restore(case)
     assert (root / ENTRY).read_text() == NEW
-    assert cskill("generate", "--undo", cwd=root).code == 0
+    assert cskill(*command, cwd=root).code == 0
     assert (root / ENTRY).read_text() == GOOD
     assert (root / "skills/shout/specs/.backup/index.mjs.md").read_text() == SPEC
 
@@ -75,6 +91,47 @@ def test_a_preview_is_applied_without_a_model(restore):
     root = restore("preview")
     assert cskill("generate", cwd=root).code == 0
     assert (root / ENTRY).read_text() == NEW
+
+
+def test_check_tells_of_a_killed_generation(restore):
+    assert "`cskill generate` was interrupted" in cskill("check", cwd=restore("journal")).stderr
+
+
+@since_3671df3
+def test_undo_follows_a_skill_that_was_renamed(restore):
+    root = restore("renamed", "skills/yell")
+    assert cskill("undo", "--format", "json", cwd=root).json["restored"] == ["skills/yell/src/index.mjs"]
+    assert (root / "skills/yell/src/index.mjs").read_text() == GOOD
+    assert cskill("undo", cwd=root).code == 1
+
+
+@since_3671df3
+def test_a_preview_of_specs_is_applied_without_a_model(restore):
+    root = restore("spec-preview")
+    assert cskill("spec", "--no-verify", cwd=root).code == 0
+    assert (root / "skills/shout/specs/index.mjs.md").read_text() == SPEC
+
+
+@since_3671df3
+def test_a_draft_is_not_paid_for_again(restore):
+    root = restore("drafts")
+    with ModelServer(by_target({"src/index.mjs": USES_HELPER})) as model:
+        assert cskill("generate", cwd=root, env=model.env()).code == 0
+    assert [target_of(request) for request in model.requests] == ["src/index.mjs"]
+    assert (root / "skills/shout/src/loud.mjs").read_text() == HELPER
+
+
+@since_3671df3
+@pytest.mark.parametrize("case", ["migration", "killed-migration"])
+@pytest.mark.parametrize("command", [["undo"], ["migrate", "--undo"]], ids=" ".join)
+def test_a_migration_is_taken_back(release, restore, case, command):
+    root = restore(case)
+    assert ("interrupted" in cskill("check", cwd=root).stderr) == (case == "killed-migration")
+    assert cskill(*command, cwd=root).code == 0
+    before = stored_cases(release)["unmigrated"]["workspace"]
+    assert read_tree(root) == {path: text.encode() for path, text in before.items()}
+    assert not (root / "skills").exists()
+    assert cskill("undo", cwd=root).code == 1
 
 
 def test_a_session_goes_on(restore):

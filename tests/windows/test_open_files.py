@@ -6,7 +6,7 @@ import stat
 import pytest
 
 from cskill.files import busy
-from cskill.files.writing.atomic_file import write_atomically
+from cskill.files.atomic_file import write_atomically
 from tests.codegen.projects import GOOD, NEW, Project
 from tests.support.command import cskill
 from tests.support.systems import windows_only

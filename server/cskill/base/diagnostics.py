@@ -28,6 +28,8 @@ class Fix(NamedTuple):
     moves: tuple[Move, ...] = ()
     unmarks: tuple[str, ...] = ()
     """Files that lose their byte order mark, which lies outside every span."""
+    folder_moves: tuple[Move, ...] = ()
+    """Folders that move as they are, with their modes and empty folders. `moves` has their files."""
 
     @property
     def files(self) -> list[str]:

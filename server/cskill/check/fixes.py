@@ -1,42 +1,41 @@
-"""Applies fixes: first in a snapshot, until they settle, and only then on disk."""
+"""Applies fixes in a snapshot, until they settle, and gives their net effect as one change."""
 
 import codecs
 import os
 from bisect import bisect_left, insort
 from collections.abc import Callable, Iterable
-from typing import NamedTuple
 
 from cskill.base import paths
 from cskill.base.diagnostics import Diagnostic, Fix, Move
-from cskill.base.errors import UsageError
 from cskill.base.paths import is_in_package
 from cskill.base.text import LineIndex, Span, decode
+from cskill.changes.model import (
+    ChangeSet,
+    Command,
+    FileChange,
+    after_moves,
+    folders_left,
+    renames,
+    reversed_moves,
+)
 from cskill.check.checker import Checker
 from cskill.check.fix_guard import FixGuard
+from cskill.check.still_ignored import ignore_file_changes
 from cskill.contract import CODE_SUFFIXES
 from cskill.files.snapshot import Snapshot
-from cskill.files.writing.atomic_file import Content
-from cskill.files.writing.edit_log import EditLog
-from cskill.files.writing.journal import ChangedMeanwhile, remove_empty_folders
 from cskill.skills.discovery import discover, outermost_root
 from cskill.skills.model import Skill
 
 _MAX_ROUNDS = 200
 
 
-class FileChange(NamedTuple):
-    source: str
-    target: str
-    before: bytes
-    after: bytes
-
-
-class Changes:
-    """The net effect of fixes on files. The snapshot shows it; the disk is untouched until `write`."""
+class Fixes:
+    """The fixes so far. The snapshot shows their effect, and the disk is untouched."""
 
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot = snapshot
-        self.files: dict[str, FileChange] = {}
+        self._files: dict[str, FileChange] = {}
+        self._folder_moves: list[Move] = []
         self.applied: list[Diagnostic] = []
         """Each diagnostic whose first fix was applied."""
 
@@ -48,15 +47,11 @@ class Changes:
         if None in edited.values() or not all(self._can_move(*move) for move in fix.moves):
             return False
         is_harmless = guard.before(fix) if guard else lambda: True
-        # A target keeps its own name, which may differ from the source's only in letter case.
-        targets = {
-            source: paths.join(snapshot.real(os.path.dirname(target)), os.path.basename(target))
-            for source, target in fix.moves
-        }
+        targets = {source: self._placed(target) for source, target in fix.moves}
         earlier = {path: self._change(path) for path in (*edited, *targets)}
         later = {
             path: change._replace(
-                target=targets.get(path) or snapshot.real(path), after=edited.get(path) or change.after
+                path=targets.get(path) or snapshot.real(path), after=edited.get(path) or change.after
             )
             for path, change in earlier.items()
         }
@@ -64,48 +59,41 @@ class Changes:
         is_applied = is_harmless()
         if not (is_applied and keep):
             self._replace(later.values(), earlier.values())
+        else:
+            self._folder_moves += (Move(*map(self._placed, move)) for move in fix.folder_moves)
         return is_applied
 
-    def write(self, log: EditLog) -> None:
+    def as_change(self, command: Command) -> ChangeSet:
+        """Call it once, after the last fix."""
+        moves = [Move(file.source, file.path) for file in self._files.values() if file.is_move]
+        # An earlier fix may have made up a folder, which then moves only as the files in it.
+        folders = [move for move in self._folder_moves if os.path.isdir(move.source)]
+        for path, data in ignore_file_changes(self._snapshot, moves, folders):
+            earlier = self._change(path)
+            self._replace([earlier], [earlier._replace(after=data)])
         # The library generates anew any code that is older than its spec, so code is written last.
-        changes = sorted(self.files.values(), key=lambda change: change.target.endswith(CODE_SUFFIXES))
-        moves = [Move(source, target) for source, target, *_ in changes if source != target]
-        expected: dict[str, bytes | None] = {change.source: change.before for change in changes}
-        for source, *_ in changes:
-            if os.path.exists(source) and not os.access(source, os.W_OK):
-                raise UsageError(f"{source} is read-only. Nothing was written.")
-        # A disk that ignores letter case finds the source under the target's name.
-        expected |= {target: None for source, target in moves if source.lower() != target.lower()}
-        try:
-            if changes:
-                log.write(
-                    {change.target: Content(change.after) for change in changes},
-                    expected=expected,
-                    moves=moves,
-                )
-                remove_empty_folders(_emptied_by(moves))
-        except ChangedMeanwhile as changed:
-            raise UsageError(
-                f"{changed.path} changed while it was being fixed. Nothing was written."
-            ) from None
-        except OSError as error:
-            raise UsageError(
-                f"Cannot write {error.filename}: {error.strerror}. Nothing was written."
-            ) from None
+        files = sorted(self._files.values(), key=lambda file: (file.path.endswith(CODE_SUFFIXES), file.path))
+        skills = {after_moves(self._snapshot.real(it.skill), reversed_moves(folders)) for it in self.applied}
+        left = folders_left(renames(folders, moves))
+        return ChangeSet(command, files, sorted(filter(os.path.isdir, skills)), folders, emptied=left)
 
     def _replace(self, old: Iterable[FileChange], new: Iterable[FileChange]) -> None:
         for before, after in zip(old, new, strict=True):
-            self.files.pop(before.target, None)
-            if before.target != after.target:
-                self._snapshot.remove(before.target)
-            self._snapshot.set_buffer(after.target, after.after)
-            if (after.source, after.before) != (after.target, after.after):
-                self.files[after.target] = after
+            self._files.pop(before.path, None)
+            if before.path != after.path:
+                self._snapshot.remove(before.path)
+            self._snapshot.set_buffer(after.path, after.after)
+            if after.has_effect:
+                self._files[after.path] = after
 
     def _change(self, path: str) -> FileChange:
         real, data = self._snapshot.real(path), self._snapshot.read(path)
-        assert isinstance(data, bytes)
-        return self.files.get(real) or FileChange(real, real, data, data)
+        present = data if isinstance(data, bytes) else None
+        return self._files.get(real) or FileChange(real, present, present, real)
+
+    def _placed(self, path: str) -> str:
+        """Real, but with its own name, which may differ from that on the disk only in letter case."""
+        return paths.join(self._snapshot.real(os.path.dirname(path)), os.path.basename(path))
 
     def _can_move(self, source: str, target: str) -> bool:
         snapshot = self._snapshot
@@ -119,10 +107,10 @@ def settle(
     *,
     unsafe: bool,
     is_wanted: Callable[[Diagnostic], bool] = lambda found: True,
-) -> Changes:
+) -> Fixes:
     """Fix until nothing is left to fix. A fix can rename a descriptor, so the skills are found anew."""
     snapshot = checker.snapshot
-    changes = Changes(snapshot)
+    fixed = Fixes(snapshot)
     tried: set[Fix] = set()
     for _ in range(_MAX_ROUNDS):
         skills = find_skills()
@@ -138,29 +126,12 @@ def settle(
         guard = FixGuard(checker, {skill: checker.context(skill).loaded_files for skill in everyone})
         for batch in batches:
             tried.update(batch)
-            if not changes.apply(_joined(batch), guard):
-                batch = _harmless_part(changes, guard, [], batch)
+            if not fixed.apply(_joined(batch), guard):
+                batch = _harmless_part(fixed, guard, [], batch)
                 if batch:
-                    changes.apply(_joined(batch))
-            changes.applied += (offers[fix] for fix in batch)
-    return changes
-
-
-def _emptied_by(moves: list[Move]) -> set[str]:
-    return {
-        folder
-        for source, target in moves
-        for folder in paths.ancestors(os.path.dirname(source))
-        if not paths.is_within(target, folder)
-    }
-
-
-def write_fix(fix: Fix, log: EditLog) -> None:
-    log.recover(fix.files)
-    changes = Changes(Snapshot())
-    if not changes.apply(fix):
-        raise UsageError("This fix no longer applies.")
-    changes.write(log)
+                    fixed.apply(_joined(batch))
+            fixed.applied += (offers[fix] for fix in batch)
+    return fixed
 
 
 def _batches(snapshot: Snapshot, fixes: Iterable[Fix]) -> list[list[Fix]]:
@@ -196,15 +167,15 @@ def _joined(fixes: list[Fix]) -> Fix:
     return fixes[0]._replace(edits=tuple(edit for fix in fixes for edit in fix.edits))
 
 
-def _harmless_part(changes: Changes, guard: FixGuard, kept: list[Fix], refused: list[Fix]) -> list[Fix]:
+def _harmless_part(fixed: Fixes, guard: FixGuard, kept: list[Fix], refused: list[Fix]) -> list[Fix]:
     """`kept`, and those of a refused group that can join it. Halving finds a few culprits in a few trials."""
     if len(refused) == 1:
         return kept
     for half in (refused[: len(refused) // 2], refused[len(refused) // 2 :]):
-        if changes.apply(_joined(kept + half), guard, keep=False):
+        if fixed.apply(_joined(kept + half), guard, keep=False):
             kept = kept + half
         else:
-            kept = _harmless_part(changes, guard, kept, half)
+            kept = _harmless_part(fixed, guard, kept, half)
     return kept
 
 

@@ -59,7 +59,8 @@ def diagnostic_from(fields: Any) -> Diagnostic:
                 tuple(Edit(path, Span(*span), text) for path, span, text in edits),
                 tuple(Move(*move) for move in moves),
                 unmarks,
+                tuple(Move(*move) for move in folder_moves),
             )
-            for title, is_safe, edits, moves, unmarks in found.fixes
+            for title, is_safe, edits, moves, unmarks, folder_moves in found.fixes
         ),
     )

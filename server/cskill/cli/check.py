@@ -2,16 +2,14 @@
 
 import argparse
 import gc
-import os
 
 from cskill.base.errors import UsageError
+from cskill.changes import may_have_unfinished
 from cskill.check.report import Fixed
 from cskill.cli.check_options import add_check_options, check_request
 from cskill.cli.check_reports import FORMATS, print_report
 from cskill.cli.wording import user_settings
-from cskill.files import disk
 from cskill.files.snapshot import Snapshot
-from cskill.files.writing import EDITS_FOLDER
 from cskill.operations.check import CheckRequest, check
 from cskill.settings.user import UserSettings
 
@@ -43,27 +41,28 @@ def execute(arguments: argparse.Namespace) -> int:
         watch(request, user, arguments.format)
     fixed = Fixed()
     if arguments.fix or arguments.diff:
-        from cskill.operations.fix import fix, with_stable_arguments
+        from cskill.operations.fix import fix
 
-        request = with_stable_arguments(request, user)
-        fixed = fix(request, user, unsafe=arguments.unsafe_fixes, write=not arguments.diff)
+        request, fixed = fix(request, user, unsafe=arguments.unsafe_fixes, write=not arguments.diff)
     gc.disable()  # Collecting would only slow down a process that is about to end.
     report = check(request, user)
     report.notes.extend(fixed.notes)
-    if _fix_was_interrupted(request, user):
-        report.notes.append(
-            "A fix was interrupted here. `cskill check --fix` rolls it back and starts again."
-        )
+    if may_have_unfinished(user.state_folder):
+        report.notes.extend(_notes_on_unfinished(request, user))
     print_report(arguments.format, report, Snapshot(), fixed)
     gc.freeze()
     failing = ("error", "warning") if arguments.strict else ("error",)
     return int(any(diagnostic.severity in failing for diagnostic in report.diagnostics))
 
 
-def _fix_was_interrupted(request: CheckRequest, user: UserSettings) -> bool:
-    # There is nearly never a journal, and reading one takes modules that a cached check does not need.
-    if not disk.listing(os.path.join(user.state_folder, EDITS_FOLDER)):
-        return False
-    from cskill.operations.fix import was_interrupted
+def _notes_on_unfinished(request: CheckRequest, user: UserSettings) -> list[str]:
+    from cskill.changes.history import History
+    from cskill.changes.transaction import unfinished_commands
+    from cskill.cli.selection import selector_here
+    from cskill.operations.undo import places_of
 
-    return was_interrupted(request, user)
+    places = places_of(selector_here(), request.arguments, History(user.state_folder))
+    return [
+        f"`cskill {command}` was interrupted here, and its write is unfinished. `cskill undo` rolls it back."
+        for command in unfinished_commands(user.state_folder, places)
+    ]

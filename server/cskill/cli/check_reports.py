@@ -1,6 +1,5 @@
 """A check's report, in each format."""
 
-import json
 import os
 import sys
 
@@ -8,7 +7,7 @@ from cskill.base import paths
 from cskill.base.diagnostics import Diagnostic
 from cskill.base.text import count
 from cskill.check.report import Fixed, Report
-from cskill.cli.terminal import escaped, print_patch
+from cskill.cli.terminal import escaped, print_json, print_notes, print_patch
 from cskill.files.snapshot import Snapshot
 from cskill.operations.check_json import check_json
 
@@ -18,10 +17,9 @@ _GITHUB_LEVELS = {"error": "error", "warning": "warning", "info": "notice", "hin
 
 def print_report(form: str, report: Report, snapshot: Snapshot, fixed: Fixed) -> None:
     cwd = os.getcwd()
-    for note in report.notes:
-        print(f"note: {escaped(note)}", file=sys.stderr)
+    print_notes(report.notes)
     if form == "json":
-        print(json.dumps(check_json(report, fixed, cwd)))
+        print_json(check_json(report, fixed, cwd))
         return
     # A fault in a shared helper is one diagnostic for each skill that loads it.
     distinct = list(
@@ -34,7 +32,7 @@ def print_report(form: str, report: Report, snapshot: Snapshot, fixed: Fixed) ->
     if form == "sarif":
         from cskill.cli.sarif import sarif_log
 
-        print(json.dumps(sarif_log(distinct, report.notes, _repository(snapshot, cwd)), indent=2))
+        print_json(sarif_log(distinct, report.notes, _repository(snapshot, cwd)), indent=2)
     elif form == "github":
         for found in distinct:
             print(

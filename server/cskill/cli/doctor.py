@@ -1,12 +1,11 @@
 """`cskill doctor`: what a run would use, and why. It runs no skill and contacts no model."""
 
 import argparse
-import json
 import sys
 
 from cskill.cli.run_options import add_engine_options
 from cskill.cli.selection import selector_here
-from cskill.cli.terminal import Paint, escaped
+from cskill.cli.terminal import Paint, escaped, print_json
 from cskill.cli.wording import user_settings
 from cskill.operations.doctor import Fact, doctor_json, examine
 
@@ -26,7 +25,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def execute(arguments: argparse.Namespace) -> int:
     facts = examine(selector_here(), arguments.skill, user_settings(), arguments.runtime, arguments.engine)
     if arguments.format == "json":
-        print(json.dumps(doctor_json(facts)))
+        print_json(doctor_json(facts))
     else:
         _print(facts)
     return 0 if all(fact.ok for fact in facts) else 1

@@ -2,7 +2,6 @@
 
 import argparse
 import asyncio
-import json
 import math
 import os
 import sys
@@ -10,10 +9,11 @@ import time
 from collections.abc import Callable
 
 from cskill.base.errors import UsageError
+from cskill.changes.consent import Consent
 from cskill.cli.generate_report import print_outcome, print_prompts
 from cskill.cli.run_options import on_interrupt
 from cskill.cli.selection import selector_here
-from cskill.cli.terminal import Paint, escaped
+from cskill.cli.terminal import Paint, escaped, print_json
 from cskill.cli.wording import user_settings
 from cskill.codegen.outcome import GenerationOutcome, Progress, outcomes_to_json
 from cskill.codegen.request import DEFAULT_ATTEMPTS, GenerateRequest
@@ -88,7 +88,7 @@ def generate_and_report(arguments: argparse.Namespace, mode: Mode, user: UserSet
         return 130
     is_ok = all(outcome.ok for outcome in outcomes)
     if arguments.format == "json":
-        print(json.dumps(outcomes_to_json(outcomes, os.getcwd()), indent=2))
+        print_json(outcomes_to_json(outcomes, os.getcwd()), indent=2)
     elif not outcomes:
         print("No Code Skills found.")
     elif mode != "spec" and not (arguments.skills or any(map(_is_worth_a_line, outcomes))):
@@ -97,7 +97,7 @@ def generate_and_report(arguments: argparse.Namespace, mode: Mode, user: UserSet
 
 
 def _show_prompts(arguments: argparse.Namespace) -> int:
-    from cskill.codegen.showing import show_prompts
+    from cskill.codegen.code.show_prompt import show_prompts
 
     user = user_settings()
     choice = choose_skills(selector_here(), arguments.skills, "generate", user)
@@ -105,7 +105,7 @@ def _show_prompts(arguments: argparse.Namespace) -> int:
     shown = [show_prompts(GenerateRequest(skill, runtime=arguments.runtime), user) for skill in skills]
     is_ok = all(one.outcome.ok for one in shown)
     if arguments.format == "json":
-        print(json.dumps({"ok": is_ok, "skills": [one.to_json(os.getcwd()) for one in shown]}, indent=2))
+        print_json({"ok": is_ok, "skills": [one.to_json(os.getcwd()) for one in shown]}, indent=2)
     else:
         print_prompts(shown)
     return 0 if is_ok else 1
@@ -140,7 +140,7 @@ async def _generate(
     def request_for(skill: Skill) -> GenerateRequest:
         return GenerateRequest(
             skill,
-            force=arguments.force,
+            Consent(arguments.force),
             dry_run=arguments.diff,
             run_examples=not arguments.no_examples,
             attempts=arguments.attempts,

@@ -11,13 +11,13 @@ from cskill.cli.terminal import Paint, escaped, print_patch
 from cskill.codegen.outcome import GenerationOutcome
 
 if TYPE_CHECKING:
-    from cskill.codegen.showing import ShownPrompts
+    from cskill.codegen.code.show_prompt import ShownPrompts
 
 
 def print_outcome(outcome: GenerationOutcome, *, has_specs: bool, undo: bool, diff: bool) -> None:
     """With `diff`, standard output holds only the patch."""
     if outcome.preview:
-        _print_patch(outcome)
+        print_patch(outcome.changes.diff(os.getcwd()))
     stream = sys.stderr if diff or not outcome.ok else sys.stdout
     paint = Paint(stream)
     name = paths.relative(outcome.skill.folder, os.getcwd())
@@ -41,14 +41,9 @@ def print_prompts(shown: "Sequence[ShownPrompts]") -> None:
         print("No prompt: there is no spec for code, such as specs/index.mjs.md.", file=sys.stderr)
 
 
-def _print_patch(outcome: GenerationOutcome) -> None:
-    changes = filter(None, (*outcome.changes, outcome.record_change))
-    print_patch("".join(change.diff(paths.relative(change.path, os.getcwd())) for change in changes))
-
-
 def _achievement(outcome: GenerationOutcome, has_specs: bool, undo: bool) -> str:
     if outcome.preview:
-        targets = sorted(change.target for change in outcome.changes)
+        targets = sorted(outcome.name_of(file.path) for file in outcome.previewed)
         return f"Would write {', '.join(targets) or 'only the record'}."
     if outcome.written:
         return f"Wrote {', '.join(outcome.written)}."

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from cskill.base.errors import UsageError
 from cskill.cli.selection import selector_here
-from cskill.cli.terminal import escaped_json, escaped_line
+from cskill.cli.terminal import escaped_line, print_json
 from cskill.cli.wording import user_settings
 from cskill.contract.profiles import RUNTIMES
 from cskill.operations.graph import Graph, graph_of
@@ -40,7 +40,7 @@ def execute(arguments: argparse.Namespace) -> int:
     agent, cwd = agent_for(selector.snapshot, selector.path_of(arguments.path)), selector.cwd
     graph = graph_of(agent, user_settings(), arguments.runtime, cwd)
     if arguments.format == "json":
-        print(escaped_json(graph.to_json(cwd)))
+        print_json(graph.to_json(cwd))
         return 0
     for line in _mermaid(graph) if arguments.format == "mermaid" else _text(graph):
         print(line)

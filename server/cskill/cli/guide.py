@@ -1,11 +1,10 @@
 """`cskill guide`."""
 
 import argparse
-import json
 import os
 
 from cskill.base import paths
-from cskill.cli.terminal import escaped_line
+from cskill.cli.terminal import escaped_line, print_json
 from cskill.cli.wording import user_settings
 from cskill.contract.runtime import BY_NAME
 from cskill.operations.guide import Outcome, guide, install_guide
@@ -31,14 +30,17 @@ def execute(arguments: argparse.Namespace) -> int:
     cwd, as_json = os.getcwd(), arguments.format == "json"
     if not arguments.install:
         text = guide(cwd, arguments.runtime)
-        print(json.dumps({"ok": True, "text": text}) if as_json else text.rstrip())
+        if as_json:
+            print_json({"ok": True, "text": text})
+        else:
+            print(text.rstrip())
         return 0
     installed = install_guide(cwd, user_settings(), arguments.runtime)
     outcomes = {paths.relative(path, cwd): outcome for path, outcome in installed.items()}
     is_whole = "kept" not in outcomes.values()
     if as_json:
         files = [{"path": path, "status": outcome} for path, outcome in outcomes.items()]
-        print(json.dumps({"ok": is_whole, "files": files}))
+        print_json({"ok": is_whole, "files": files})
     else:
         print(*(_SAID[outcome].format(escaped_line(path)) for path, outcome in outcomes.items()), sep="\n")
     return 0 if is_whole else 1

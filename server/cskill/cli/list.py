@@ -1,13 +1,12 @@
 """`cskill list`."""
 
 import argparse
-import json
 import os
 import sys
 
 from cskill.base import paths
 from cskill.cli.check_options import add_check_options, check_request
-from cskill.cli.terminal import Paint, escaped, escaped_line
+from cskill.cli.terminal import Paint, escaped_line, print_json, print_notes
 from cskill.cli.wording import user_settings
 from cskill.operations.list import list_skills
 
@@ -31,10 +30,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def execute(arguments: argparse.Namespace) -> int:
     listing, cwd = list_skills(check_request(arguments), user_settings()), os.getcwd()
-    for note in listing.notes:
-        print(f"note: {escaped(note)}", file=sys.stderr)
+    print_notes(listing.notes)
     if arguments.format == "json":
-        print(json.dumps(listing.to_json(cwd)))
+        print_json(listing.to_json(cwd))
     elif not listing.states:
         print("No skills found. `cskill new NAME` makes one.")
     else:

@@ -12,7 +12,7 @@ from typing import NoReturn
 
 from cskill import __version__
 from cskill.base.errors import UsageError
-from cskill.cli.terminal import escaped
+from cskill.cli.terminal import escaped, print_json
 
 COMMANDS = {
     "check": "Report what the runtime will refuse, without running anything",
@@ -23,6 +23,7 @@ COMMANDS = {
     "generate": "Bring src/ up to date with specs/",
     "spec": "Write or update specs/ from the code in src/",
     "migrate": "Bring skills up to a newer version of the library",
+    "undo": "Take back the latest change that cskill made to files",
     "new": "Create a skill",
     "list": "List the skills and their state",
     "explain": "Describe a rule",
@@ -121,10 +122,8 @@ def _refuse(error: UsageError | OSError, *, as_json: bool) -> int:
         message = (f"{error.filename}: " if error.filename else "") + (error.strerror or message)
     print(f"cskill: {escaped(message)}", file=sys.stderr)
     if as_json:
-        import json
-
         with suppress(OSError):  # Standard output may be the very thing that failed.
-            print(json.dumps({"ok": False, "error": {"message": message}}), flush=True)
+            print_json({"ok": False, "error": {"message": message}})
     return 2
 
 

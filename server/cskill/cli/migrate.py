@@ -9,7 +9,7 @@ from cskill.base.errors import UsageError
 from cskill.base.text import count
 from cskill.check.report import Fixed
 from cskill.cli.check_text import print_fixed
-from cskill.cli.terminal import Paint, escaped, escaped_json, escaped_line, print_patch
+from cskill.cli.terminal import Paint, escaped_line, print_json, print_notes, print_patch
 from cskill.cli.wording import user_settings
 from cskill.operations.check import CheckRequest
 from cskill.operations.migrate import MIGRATION_TARGETS, Migration, migrate, undo_migration
@@ -38,10 +38,9 @@ def execute(arguments: argparse.Namespace) -> int:
     done = (
         undo_migration(request, user) if arguments.undo else migrate(request, user, write=not arguments.diff)
     )
-    for note in done.notes:
-        print(f"note: {escaped(note)}", file=sys.stderr)
+    print_notes(done.notes)
     if arguments.format == "json":
-        print(escaped_json(done.to_json(cwd)))
+        print_json(done.to_json(cwd))
     elif arguments.undo:
         print(f"Restored {count(len(done.changed), 'file')}.")
     else:

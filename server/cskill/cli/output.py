@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import redirect_stdout
 
 from cskill.base.errors import UsageError
-from cskill.files.writing.atomic_file import write_atomically
+from cskill.files.atomic_file import write_atomically
 
 
 def printed_into(path: str, command: Callable[[], int]) -> int:

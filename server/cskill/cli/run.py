@@ -2,7 +2,6 @@
 
 import argparse
 import asyncio
-import json
 import os
 import sys
 from dataclasses import replace
@@ -15,7 +14,7 @@ from cskill.base.text import decode_as_saved
 from cskill.cli.run_options import add_engine_options, add_timeout_option, on_interrupt
 from cskill.cli.run_report import RunReport
 from cskill.cli.selection import selector_here
-from cskill.cli.terminal import escaped
+from cskill.cli.terminal import escaped, print_json
 from cskill.cli.wording import user_settings
 from cskill.execution.outcome import Event, InspectorReady
 from cskill.execution.request import RunRequest
@@ -107,7 +106,7 @@ def run_and_report(skill: Skill, arguments: argparse.Namespace) -> int:
             print(f"cskill: {escaped(str(error))}", file=sys.stderr)
             code = code or 2
     if arguments.format == "json":
-        print(json.dumps(outcome.to_json(cwd) | document))
+        print_json(outcome.to_json(cwd) | document)
     return code
 
 

@@ -3,6 +3,7 @@
 import os
 import re
 import sys
+from collections.abc import Iterable
 from typing import TextIO
 
 from cskill.base.text import one_line, printable
@@ -36,11 +37,16 @@ def escaped_line(text: str) -> str:
     return escaped(one_line(text))
 
 
-def escaped_json(document: object) -> str:
-    """It reads back as the same document."""
+def print_json(document: object, indent: int | None = None) -> None:
+    """It cannot steer a CI runner either, and reads back as the same document."""
     import json
 
-    return re.sub(COMMAND_ANYWHERE, r"#\\u0023", json.dumps(document))
+    print(re.sub(COMMAND_ANYWHERE, r"#\\u0023", json.dumps(document, indent=indent)), flush=True)
+
+
+def print_notes(notes: Iterable[str]) -> None:
+    for note in notes:
+        print(f"note: {escaped(note)}", file=sys.stderr)
 
 
 def print_patch(patch: str) -> None:

@@ -14,7 +14,7 @@ from cskill.base.text import first_of
 from cskill.cli.output import require_report_file, write_report
 from cskill.cli.run_options import add_engine_options, add_timeout_option
 from cskill.cli.selection import selector_here
-from cskill.cli.terminal import escaped, escaped_json, escaped_line
+from cskill.cli.terminal import escaped, escaped_line, print_json
 from cskill.cli.test_report import TestPrinter
 from cskill.cli.wording import user_settings
 from cskill.operations.test import Selection, TestReport, choose_examples, concluded, require_live_model
@@ -116,7 +116,7 @@ def _round(
         requires_examples=arguments.require_examples,
     )
     if arguments.format == "json":
-        print(escaped_json(report.to_json(cwd)))
+        print_json(report.to_json(cwd))
     elif arguments.format == "junit":
         from cskill.cli.junit import junit_report
 

@@ -14,7 +14,7 @@ WORDING = Wording(
         "update specs": "run `cskill spec {subject}`",
         "replace specs": "run `cskill spec --force {subject}`",
         "replace protected": "use --force to replace {subject}",
-        "roll back": "`cskill generate --undo` rolls it back",
+        "roll back": "`cskill undo` rolls it back",
         "skip examples": "use --no-examples",
         "replace example": "use `--force`",
         "use built-in engine": "use `--engine builtin`",

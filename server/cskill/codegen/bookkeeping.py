@@ -3,65 +3,63 @@
 import os
 import time
 from collections.abc import Iterator, Mapping
+from hashlib import sha256
 
 from cskill import contract
 from cskill.base import paths
 from cskill.base.text import fingerprint
-from cskill.codegen.outcome import Change
+from cskill.changes.model import FileChange
+from cskill.codegen.outcome import GenerationError
 from cskill.files import disk
+from cskill.files.atomic_file import read_data
 from cskill.files.snapshot import Snapshot
-from cskill.files.writing.atomic_file import Content
 from cskill.skills import record
-from cskill.skills.freshness import SpecModule, backup_path, find_modules, looks_older_than_spec
+from cskill.skills.freshness import (
+    SpecModule,
+    backup_path,
+    find_modules,
+    fingerprint_of,
+    looks_older_than_spec,
+)
+from cskill.skills.ignores import NEVER_SEARCHED
 from cskill.skills.model import Skill
 
 
 def bookkeeping_files(
     skill: Skill, made: Mapping[SpecModule, tuple[bytes, bytes]], *, accepted: bool = False
-) -> dict[str, Content]:
-    """The files to write, by real path, once each module has the given spec and code."""
+) -> list[FileChange]:
+    """The record and the backup, once each module has the given spec and code."""
     snapshot = Snapshot()
-    modules = find_modules(snapshot, skill)
-    wanted = {
-        snapshot.real(skill.path(record.FILE_NAME)): record_after(snapshot, skill, made, accepted=accepted)
-    }
+    modules, known = find_modules(snapshot, skill), record.read_record(snapshot, skill).modules
+    origins = {it.spec.target: known[it.spec.target] for it in modules if it.spec.target in known}
+    for module, (spec, code) in made.items():
+        is_somebodys = accepted and module.is_protected
+        origins[module.spec.target] = record.Origin(fingerprint(spec), fingerprint(code), is_somebodys)
+    wanted = {(path := snapshot.real(skill.path(contract.RECORD))): record.format_record(origins)}
+    if not paths.is_within(path, snapshot.real(skill.folder)):
+        raise GenerationError(f"{contract.RECORD} leads out of the skill's folder, so it is not written.")
     if can_keep_backup(snapshot, skill):
         copies = _backup_copies(snapshot, skill, modules)
         copies.update({module.spec.name: spec for module, (spec, _) in made.items()})
         real_skill = Skill(snapshot.real(skill.folder))
         wanted.update({backup_path(real_skill, name): data for name, data in copies.items()})
-    return {path: Content(data) for path, data in wanted.items() if snapshot.read(path) != data}
+    return [FileChange(path, read_data(path), data, is_bookkeeping=True) for path, data in wanted.items()]
 
 
-def record_after(
-    snapshot: Snapshot,
-    skill: Skill,
-    made: Mapping[SpecModule, tuple[bytes, bytes]],
-    *,
-    accepted: bool = False,
-) -> bytes:
-    modules = find_modules(snapshot, skill)
-    known = record.read_record(snapshot, skill).modules
-    origins = {
-        module.spec.target: known[module.spec.target] for module in modules if module.spec.target in known
-    }
-    for module, (spec, code) in made.items():
-        origins[module.spec.target] = record.Origin(
-            fingerprint(spec), fingerprint(code), accepted and module.is_protected
-        )
-    return record.format_record(origins)
-
-
-def record_change(
-    snapshot: Snapshot,
-    skill: Skill,
-    made: Mapping[SpecModule, tuple[bytes, bytes]],
-    *,
-    accepted: bool = False,
-) -> Change:
-    old = snapshot.read(path := skill.path(record.FILE_NAME))
-    new = record_after(snapshot, skill, made, accepted=accepted).decode()
-    return Change(path, record.FILE_NAME, old if isinstance(old, bytes) else None, new)
+def fingerprint_inputs(snapshot: Snapshot, skill: Skill) -> str:
+    """Covers all in the skill that the prompt or the verification could have depended on."""
+    files = [skill.descriptor_path, skill.path(contract.EXAMPLES)]
+    files += [module.spec.path for module in find_modules(snapshot, skill)]
+    folders = [skill.path("src")]
+    while folders:
+        folder = folders.pop()
+        for name, file_type in snapshot.names(folder).items():
+            if not name.startswith((".", "__pycache__")) and name not in NEVER_SEARCHED:
+                (folders if file_type == disk.DIRECTORY else files).append(os.path.join(folder, name))
+    prints = sorted(
+        (paths.relative(path, skill.folder), fingerprint_of(snapshot, path) or "") for path in files
+    )
+    return sha256(ascii(prints).encode()).hexdigest()
 
 
 def can_keep_backup(snapshot: Snapshot, skill: Skill) -> bool:

@@ -1,21 +1,19 @@
 """What a front asks of a generation."""
 
-import time
-from collections.abc import Awaitable, Callable, Collection
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection
+from typing import NamedTuple
 
-from cskill.codegen.outcome import Progress, Protected
+from cskill.changes.consent import Consent
+from cskill.codegen.outcome import Progress
 from cskill.skills.model import Skill
 
 DEFAULT_ATTEMPTS = 3
 
-Confirm = Callable[[list[Protected]], Awaitable[bool]]
 
-
-@dataclass(frozen=True)
-class GenerateRequest:
+class GenerateRequest(NamedTuple):
     skill: Skill
-    force: bool = False
+    consent: Consent = Consent()
+    """Its force also widens the choice of modules."""
     dry_run: bool = False
     """Write nothing, and keep the verified code as a preview that the next generation applies."""
     preview: str | None = None
@@ -26,12 +24,10 @@ class GenerateRequest:
     attempts: int = DEFAULT_ATTEMPTS
     """Model calls for each module: the first, and the repairs."""
     runtime: str | None = None
-    began: int = field(default_factory=time.time_ns)
-    """Requests that share it are one generation to `last_generated`."""
+    began: int | None = None
+    """Requests that share it are one generation to an undo."""
     wait: bool = False
     """If the skill is being generated already, wait for that to end rather than fail."""
     unsaved: Callable[[], Collection[str]] = tuple
     """The paths that have unsaved changes. Asked at the start, and again just before writing."""
-    confirm: Confirm | None = None
-    """Asks the user whether protected files may be replaced, before the model is called."""
     on_progress: Callable[[Progress], None] = lambda progress: None

@@ -12,9 +12,9 @@ from cskill.base import paths
 from cskill.base.diagnostics import Diagnostic
 from cskill.base.strict_json import parse_json
 from cskill.check.checker import Checker
+from cskill.codegen.code.plan import Step
 from cskill.codegen.languages import is_data
 from cskill.codegen.outcome import GenerationError, Progress, Verified
-from cskill.codegen.plan import Step
 from cskill.codegen.request import GenerateRequest
 from cskill.files.snapshot import Snapshot
 from cskill.llm.model import Model

@@ -7,7 +7,7 @@ import os
 from collections.abc import Iterable, Iterator
 
 from cskill.base.errors import UsageError
-from cskill.files.writing.atomic_file import write_atomically
+from cskill.files.stored import load_stored, store
 from cskill.settings.user import UserSettings
 
 _VERSION = 1
@@ -52,8 +52,7 @@ def stored_session(user: UserSettings, start_dir: str, name: str) -> Iterator[Me
                 with FileLock(path + ".lock"):
                     latest = _read(path, name)
                     latest.apply(changes)
-                    stored = {"version": _VERSION, "name": name, "entries": latest.entries}
-                    write_atomically(path, json.dumps(stored).encode())
+                    store(path, _VERSION, {"name": name, "entries": latest.entries})
             except OSError as error:
                 raise UsageError(f"Cannot store the session `{name}` in {path}: {error.strerror}.") from None
 
@@ -61,15 +60,7 @@ def stored_session(user: UserSettings, start_dir: str, name: str) -> Iterator[Me
 def _read(path: str, name: str) -> Memory:
     memory = Memory()
     try:
-        with open(path, "rb") as file:
-            stored = json.load(file)
-        if stored["version"] != _VERSION:
-            raise UsageError(f"The session `{name}` was stored by a newer cskill, in {path}. Upgrade cskill.")
-        memory.apply(stored["entries"].items())
-    except FileNotFoundError:
-        pass
+        load_stored(path, _VERSION, lambda stored: memory.apply(stored["entries"].items()))
     except OSError as error:
         raise UsageError(f"Cannot read the session `{name}` from {path}: {error.strerror}.") from None
-    except (ValueError, LookupError, TypeError, AttributeError):
-        raise UsageError(f"The session `{name}` is damaged. Delete {path} to start it afresh.") from None
     return memory

@@ -19,11 +19,11 @@ class Patterns:
         """Whether the path, or a folder above it, is matched. A folder's path ends in `/`."""
         return bool(self._lines and self._spec.match_file(relative))
 
-    def folder_verdict(self, relative: str) -> bool | None:
+    def verdict(self, relative: str, *, is_folder: bool = True) -> bool | None:
         """For a walk that has accepted the folders above: ignored, brought back by `!`, or not named."""
         if not self._lines or not self._possible_names.fullmatch(relative.rpartition("/")[2]):
             return None
-        return self._spec.check_file(relative + "/").include
+        return self._spec.check_file(relative + "/" * is_folder).include
 
     @cached_property
     def _possible_names(self) -> re.Pattern[str]:

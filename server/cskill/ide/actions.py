@@ -1,11 +1,13 @@
 """Code actions: the fixes of diagnostics, and the commands that suit a file."""
 
+import os
 from collections.abc import Iterator
 
 from cskill.base.diagnostics import Diagnostic, Fix
 from cskill.base.text import Span, one_line
+from cskill.changes.model import ChangeSet
 from cskill.check.fix_guard import FixGuard
-from cskill.check.fixes import Changes
+from cskill.check.fixes import Fixes
 from cskill.check.live import LiveCheck
 from cskill.contract.runtime import ANY
 from cskill.files.snapshot import Snapshot
@@ -29,7 +31,16 @@ _AS_A_DIFF = {"dryRun": True}
 
 def find_fixes(live: LiveCheck, path: str, span: Span) -> list[Action]:
     fixes = {fix: found for found in _on_lines(live, path, span) for fix in found.fixes}
-    return [Action(fix, (found,)) for fix, found in fixes.items() if _breaks_nothing(live, fix)]
+    return [
+        Action(
+            fix,
+            (found,),
+            bool(fix.unmarks)
+            or not _files_of(live.snapshot, fix).issuperset(it.source for it in changes.files),
+        )
+        for fix, found in fixes.items()
+        if (changes := _tried(live, fix))
+    ]
 
 
 def find_commands(
@@ -75,19 +86,26 @@ def _migrations(live: LiveCheck, skill: Skill) -> Iterator[Invocation]:
             yield Invocation(f"Migrate to {profile.name}", commands.MIGRATE, skill, arguments)
 
 
-def _breaks_nothing(live: LiveCheck, fix: Fix) -> bool:
-    """Tried as `check --fix` tries it, in a snapshot of its own."""
+def _tried(live: LiveCheck, fix: Fix) -> ChangeSet | None:
+    """As `check --fix` tries it, in a snapshot of its own. None if it would break something."""
     trial = live.checker.over(Snapshot())
-    for path in {*(edit.path for edit in fix.edits), *fix.unmarks, *(move.source for move in fix.moves)}:
+    for path in _files_of(live.snapshot, fix):
         if isinstance(data := live.snapshot.read(path), bytes):
             trial.snapshot.set_buffer(path, data)
-    return Changes(trial.snapshot).apply(fix, FixGuard(trial, live.loaded))
+    fixes = Fixes(trial.snapshot)
+    return fixes.as_change("check --fix") if fixes.apply(fix, FixGuard(trial, live.loaded)) else None
+
+
+def _files_of(snapshot: Snapshot, fix: Fix) -> set[str]:
+    return set(
+        map(snapshot.real, (*(it.path for it in fix.edits), *fix.unmarks, *(it.source for it in fix.moves)))
+    )
 
 
 def _can_undo(skill: Skill, user: UserSettings) -> bool:
-    from cskill.codegen.service import can_undo
+    from cskill.changes.undo import has_generation
 
-    return can_undo(skill, user=user)
+    return has_generation(user.state_folder, os.path.realpath(skill.folder))
 
 
 def _on_lines(live: LiveCheck, path: str, span: Span) -> list[Diagnostic]:

@@ -87,3 +87,5 @@ class Lens(NamedTuple):
 class Action(NamedTuple):
     effect: Fix | Invocation
     fixes: tuple[Diagnostic, ...] = ()
+    needs_server: bool = False
+    """The fix is more than its edits and moves: it drops a byte order mark, or adds an ignore pattern."""

@@ -28,9 +28,9 @@ _RELATIVE_PATH = re.compile(r"""(['"`])(\.\.?/[^'"`\r\n]*)\1""")
 def prepare(live: LiveCheck, cursor: Cursor) -> tuple[Span, str] | None:
     """What is renamed at the cursor, and its present name."""
     if shared := agent_skill(live, cursor.path):
-        from cskill.ide.agent_skills import rename
+        from cskill.ide.agent_skills import rename as bundled_files
 
-        if bundled := rename.prepare(shared, cursor):
+        if bundled := bundled_files.prepare(shared, cursor):
             return bundled
     found = _target(live, cursor)
     return found and (found[1], found[0].name)
@@ -39,9 +39,9 @@ def prepare(live: LiveCheck, cursor: Cursor) -> tuple[Span, str] | None:
 def rename(live: LiveCheck, cursor: Cursor, name: str) -> tuple[Fix, str | None] | None:
     """The change, and a warning if the old name is left anywhere."""
     if shared := agent_skill(live, cursor.path):
-        from cskill.ide.agent_skills import rename
+        from cskill.ide.agent_skills import rename as bundled_files
 
-        if bundled := rename.rename(shared, cursor, name):
+        if bundled := bundled_files.rename(shared, cursor, name):
             return bundled
     found = _target(live, cursor)
     if found is None:
@@ -71,9 +71,9 @@ def edits_before_move(live: LiveCheck, move: Move) -> list[Edit]:
     """What keeps the text of a `SKILL.md` skill true when the editor moves one of its files."""
     if (shared := agent_skill(live, move.source)) is None:
         return []
-    from cskill.ide.agent_skills import rename
+    from cskill.ide.agent_skills import rename as bundled_files
 
-    return rename.edits_before_move(shared, move)
+    return bundled_files.edits_before_move(shared, move)
 
 
 def _target(live: LiveCheck, cursor: Cursor) -> tuple[Skill, Span] | None:

@@ -8,6 +8,7 @@ from lsprotocol import types
 
 from cskill.base.diagnostics import SEVERITIES, Diagnostic, Edit, Fix
 from cskill.base.text import LineIndex, Span, decode_as_saved
+from cskill.changes.model import renames
 from cskill.files.snapshot import Snapshot
 from cskill.ide import commands
 from cskill.ide.model import Action, Completion, Cursor, Hover, Invocation, ItemKind, Lens, Place, Symbol
@@ -123,7 +124,7 @@ class Converter:
             converted.command = self._command(effect)
             return converted
         converted.is_preferred = effect.safe or None
-        if (self._abilities.moves_files or not effect.moves) and not effect.unmarks:
+        if (self._abilities.moves_files or not effect.moves) and not action.needs_server:
             converted.edit = self.workspace_edit(effect)
         else:
             found = action.fixes[0]
@@ -146,7 +147,7 @@ class Converter:
             version = next((document.version for document in reversed(self.open_as(path))), None)
             document = types.OptionalVersionedTextDocumentIdentifier(self.uri(path), version)
             changes.append(types.TextDocumentEdit(document, made))
-        for source, target in fix.moves:
+        for source, target in renames(fix.folder_moves, fix.moves):
             changes.append(types.RenameFile(self.uri(source), self.spellings.uri(target)))
         return types.WorkspaceEdit(document_changes=changes)
 

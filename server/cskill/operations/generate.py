@@ -3,13 +3,16 @@
 import os
 import time
 from collections.abc import AsyncIterator, Callable
-from dataclasses import replace
 from typing import Literal, NamedTuple
 
 from cskill.base.errors import UsageError
-from cskill.codegen import service
-from cskill.codegen.outcome import GenerationError, GenerationOutcome
-from cskill.codegen.plan import skills_to_force
+from cskill.changes.consent import Consent
+from cskill.changes.model import GENERATIONS
+from cskill.changes.transaction import open_history
+from cskill.changes.undo import View, listed_changes
+from cskill.codegen import generation
+from cskill.codegen.code.plan import skills_to_force
+from cskill.codegen.outcome import GenerationOutcome
 from cskill.codegen.request import GenerateRequest
 from cskill.llm.configuration import configured_model
 from cskill.llm.model import Model
@@ -33,10 +36,7 @@ def choose_skills(selector: Selector, arguments: list[str], mode: Mode, user: Us
         skills = [skill for skill in selector.all([os.curdir]) if skill.traits.has_code]
         if mode == "accept" and len(skills) > 1:
             raise UsageError("Name the skills whose code you accept.")
-        try:
-            groups = [(mode == "undo" and service.last_generated(skills, user=user)) or skills]
-        except GenerationError as error:
-            raise UsageError(str(error)) from None
+        groups = [(mode == "undo" and _last_generated(skills, user)) or skills]
     return Choice(
         list(dict.fromkeys(skill for group in groups for skill in group)),
         {skill for group in groups for skill in skills_to_force(selector.snapshot, group)},
@@ -46,24 +46,22 @@ def choose_skills(selector: Selector, arguments: list[str], mode: Mode, user: Us
 async def generate_each(
     choice: Choice, mode: Mode, request_for: Callable[[Skill], GenerateRequest], user: UserSettings
 ) -> AsyncIterator[GenerationOutcome]:
-    from cskill.codegen.spec_service import write_specs
-
     began = time.time_ns()
     for skill in choice.skills:
-        request = request_for(skill)
+        request = request_for(skill)._replace(began=began)
         if mode == "check":
-            yield service.report_stale(skill, user=user)
+            yield generation.report_stale(skill, user=user)
         elif mode == "undo":
-            yield await service.undo_generation(skill, user=user, force=request.force)
+            yield await generation.undo_generation(skill, user=user, consent=request.consent)
         elif mode == "accept":
-            yield await service.accept_code(skill, user=user)
+            yield await generation.accept_code(skill, user=user, began=began)
         elif mode == "spec":
-            yield await write_specs(
-                replace(request, began=began), user=user, model=configured_model(user, skill.folder)
-            )
+            yield await generation.write_specs(request, user=user, model=configured_model(user, skill.folder))
         else:
-            request = replace(request, force=request.force and skill in choice.forced, began=began)
-            yield await service.generate_skill(request, user=user, model=configured_model(user, skill.folder))
+            request = request if skill in choice.forced else request._replace(consent=Consent())
+            yield await generation.generate_skill(
+                request, user=user, model=configured_model(user, skill.folder)
+            )
 
 
 async def generate_before_running(
@@ -75,10 +73,18 @@ async def generate_before_running(
     """
     try:
         model = model or configured_model(user, request.skill.folder)
-        outcome = await service.generate_skill(replace(request, wait=True), user=user, model=model)
+        outcome = await generation.generate_skill(request._replace(wait=True), user=user, model=model)
     except UsageError as refusal:
         return [], refusal
     return outcome.written, outcome.error
+
+
+def _last_generated(skills: list[Skill], user: UserSettings) -> list[Skill]:
+    """Those that the most recent generation wrote, or was writing when it was killed."""
+    folders = {os.path.realpath(skill.folder): skill for skill in skills}
+    latest = next(listed_changes(open_history(user.state_folder), View(folders, GENERATIONS)), [])
+    written = {folder for entry in latest for folder in entry.journal.skills}
+    return [skill for folder, skill in folders.items() if folder in written]
 
 
 def _code_skills(selector: Selector, argument: str) -> list[Skill]:

@@ -10,15 +10,13 @@ from typing import Literal
 
 from cskill import contract
 from cskill.base import paths
-from cskill.base.errors import UsageError
-from cskill.base.text import decode
+from cskill.changes.model import ChangeSet, FileChange
+from cskill.changes.transaction import Transaction
 from cskill.contract.coding_agents import AGENT_DESCRIPTOR, CODING_AGENTS
 from cskill.contract.members import Table
 from cskill.contract.runtime import Runtime
+from cskill.files.atomic_file import read_data
 from cskill.files.snapshot import Snapshot
-from cskill.files.writing.atomic_file import Content
-from cskill.files.writing.edit_log import EditLog
-from cskill.files.writing.journal import ChangedMeanwhile
 from cskill.settings.project import project_settings
 from cskill.settings.user import UserSettings
 from cskill.skills.example_keys import DEFAULT_KEYS, EXAMPLE_KEYS, TURN_KEYS
@@ -70,30 +68,24 @@ def install_guide(start: str, user: UserSettings, runtime: str | None = None) ->
     folders = sorted({CODING_AGENTS[host].folders[0] for host in settings.skill_hosts or CODING_AGENTS})
     text = _FRONT_MATTER + guide(start, runtime)
     sealed = f"{text}\n<!-- Written by `cskill guide --install`, format 1: {_digest(text)} -->\n"
-    log = EditLog(user.state_folder)
-    targets = (paths.join(root, f"{folder}/{_NAME}/{AGENT_DESCRIPTOR}") for folder in folders)
-    return {path: _install(path, sealed, log) for path in targets}
+    targets = [paths.join(root, f"{folder}/{_NAME}/{AGENT_DESCRIPTOR}") for folder in folders]
+    with Transaction(user.state_folder, targets, start) as transaction:
+        outcomes = {path: _outcome(path, sealed) for path in targets}
+        # One agent's folder is often a link to another's.
+        written = sorted({os.path.realpath(path) for path in targets if outcomes[path] == "written"})
+        transaction.write(
+            ChangeSet("guide", [FileChange(it, read_data(it), sealed.encode()) for it in written])
+        )
+    return outcomes
 
 
-def _install(path: str, text: str, log: EditLog) -> Outcome:
-    real = os.path.realpath(path)
-    log.recover([os.path.dirname(real)])
-    present = Snapshot().read(path) if os.path.lexists(path) else None
-    if present is not None and not isinstance(present, bytes):
-        return "kept"
-    if present is not None:
-        earlier = decode(present).replace("\r\n", "\n")
-        if earlier == text:
-            return "current"
-        if not (seal := _SEAL.fullmatch(earlier)) or _digest(seal[1]) != seal[2]:
-            return "kept"
-    try:
-        log.write({real: Content(text.encode())}, expected={real: present})
-    except ChangedMeanwhile:
-        return "kept"
-    except OSError as error:
-        raise UsageError(f"Cannot write {path}: {error.strerror}.") from None
-    return "written"
+def _outcome(path: str, text: str) -> Outcome:
+    if not os.path.lexists(path):
+        return "written"
+    earlier = (Snapshot().text(path) or "").replace("\r\n", "\n")
+    if earlier == text:
+        return "current"
+    return "written" if (seal := _SEAL.fullmatch(earlier)) and _digest(seal[1]) == seal[2] else "kept"
 
 
 def _digest(text: str) -> str:

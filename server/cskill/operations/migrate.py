@@ -10,17 +10,21 @@ from cskill import contract
 from cskill.base import paths
 from cskill.base.diagnostics import Diagnostic
 from cskill.base.errors import UsageError
-from cskill.base.text import fingerprint
+from cskill.changes.consent import Consent
+from cskill.changes.model import ChangeSet
+from cskill.changes.previews import preview_of, require_shown
+from cskill.changes.transaction import open_history
+from cskill.changes.undo import View
 from cskill.check.checker import Checker
-from cskill.check.fixes import Changes, FileChange, settle
+from cskill.check.fixes import settle
 from cskill.contract.members import MODEL_TIERS
 from cskill.contract.runtime import AGENT_FIELDS, ANY, BY_NAME, Runtime
 from cskill.files import disk
 from cskill.files.snapshot import Snapshot
-from cskill.files.writing.edit_log import EditLog
 from cskill.operations.check import CheckRequest, skills_to_check
-from cskill.operations.fix import patch_of, with_stable_arguments
-from cskill.operations.migration_undo import UndoRecord
+from cskill.operations.fix import changing
+from cskill.operations.select import Selector
+from cskill.operations.undo import places_of, undo_latest
 from cskill.settings.node import find_node
 from cskill.settings.project import line_of_key, project_settings
 from cskill.settings.user import UserSettings
@@ -55,12 +59,13 @@ class ManualStep(NamedTuple):
 
 
 class Migration(NamedTuple):
-    changed: list[str]
+    changed: Sequence[str]
     manual: list[ManualStep]
     applied: Sequence[Diagnostic] = ()
     patch: str | None = None
     notes: Sequence[str] = ()
-    files: Sequence[FileChange] = ()
+    changes: ChangeSet | None = None
+    """After a preview."""
 
     def to_json(self, cwd: str) -> dict[str, Any]:
         return {
@@ -87,9 +92,30 @@ def migrate(
 
     Nothing is written if a file to change is `unsaved`, or if the changes are not those of the `preview`.
     """
-    log, request = EditLog(user.state_folder), with_stable_arguments(request, user)
-    notes = log.recover(_places(request)) if write else []
     find_node(user)
+    with changing(request, user, write=write) as (request, transaction):
+        changes, applied, manual = _work_out(request, user)
+        require_shown(preview_of(changes), preview)
+        if transaction is None:
+            return Migration(changes.changed, manual, applied, changes.diff(request.cwd), changes=changes)
+        transaction.require_writable(changes.files, unsaved)
+        transaction.write(changes)
+    return Migration(changes.changed, manual, applied, None, transaction.notes)
+
+
+def undo_migration(request: CheckRequest, user: UserSettings, unsaved: Collection[str] = ()) -> Migration:
+    selector = Selector(Snapshot(), request.cwd, user.wording)
+    view = View(places_of(selector, request.arguments, open_history(user.state_folder)), ["migrate"])
+    # It has no force, so it gives no advice on that.
+    undone = undo_latest(view, request.cwd, user, Consent(agreed=()), unsaved)
+    if undone.error:
+        raise UsageError(undone.error if undone.command else "There is no migration to undo here.")
+    return Migration(undone.restored, [], notes=undone.notes)
+
+
+def _work_out(
+    request: CheckRequest, user: UserSettings
+) -> tuple[ChangeSet, list[Diagnostic], list[ManualStep]]:
     with Checker(Snapshot(), user, request.runtime) as checker:
         snapshot = checker.snapshot
         first = skills_to_check(snapshot, request, user)[0]
@@ -99,34 +125,10 @@ def migrate(
         def find_skills() -> list[Skill]:
             return [skill for folder in sorted(folders) for skill in skills_in(snapshot, folder)]
 
-        changes = settle(checker, find_skills, unsafe=True, is_wanted=_is_of_a_migration)
-        skills = find_skills()
-        manual = [*_in_skills(checker, skills), *_in_other_files(checker, skills, changes)]
-    changed = sorted(changes.files)
-    files = [changes.files[path] for path in changed]
-    if preview not in (None, preview_id(files)):
-        raise UsageError("The files have changed since this preview was made. Migrate again.")
-    if clash := [it.source for it in changes.files.values() if write and it.source in unsaved]:
-        raise UsageError(f"Save {paths.relative(clash[0], request.cwd)} first: it has unsaved changes.")
-    if write and changed:
-        with UndoRecord(user.state_folder).kept(files):
-            changes.write(log)
-    patch = None if write else patch_of(changes, snapshot, request.cwd)
-    return Migration(changed, sorted(set(manual)), changes.applied, patch, notes, files)
-
-
-def preview_id(files: Sequence[FileChange]) -> str:
-    return fingerprint(ascii(list(files)).encode())
-
-
-def undo_migration(request: CheckRequest, user: UserSettings) -> Migration:
-    log = EditLog(user.state_folder)
-    notes = log.recover(_places(request))
-    return Migration(UndoRecord(user.state_folder).undo(_places(request), log), [], notes=notes)
-
-
-def _places(request: CheckRequest) -> list[str]:
-    return [os.path.realpath(os.path.join(request.cwd, it)) for it in request.arguments]
+        fixes = settle(checker, find_skills, unsafe=True, is_wanted=_is_of_a_migration)
+        changes, skills = fixes.as_change("migrate"), find_skills()
+        manual = {*_in_skills(checker, skills), *_in_other_files(checker, skills, fixes.applied)}
+    return changes, fixes.applied, sorted(manual)
 
 
 def _after_renaming(folder: str) -> str:
@@ -161,13 +163,13 @@ def _in_skills(checker: Checker, skills: list[Skill]) -> Iterator[ManualStep]:
                 yield ManualStep(use.path, use.span.line, f"{message}{_advice(context.runtime, use.name)}")
 
 
-def _in_other_files(checker: Checker, skills: list[Skill], changes: Changes) -> Iterator[ManualStep]:
+def _in_other_files(checker: Checker, skills: list[Skill], applied: list[Diagnostic]) -> Iterator[ManualStep]:
     """The host's code, tests, specs, and code that no flow reaches. This only advises, so words will do."""
     snapshot, runtime = checker.snapshot, BY_NAME[checker.runtime or ANY.name]
     profile, words = runtime.profiles[0], _former_words(runtime)
     loaded = {path for skill in skills for path in checker.context(skill).loaded_files}
     judged = {(use.path, use.span.line) for skill in skills for use in checker.context(skill).uses}
-    joined = {snapshot.real(it.path) for it in changes.applied if it.rule == "second-parameter"}
+    joined = {snapshot.real(it.path) for it in applied if it.rule == "second-parameter"}
     everywhere = re.compile(rf"(?<![\w-])({'|'.join(map(re.escape, words))})(?![\w-])")
     tops = {outermost_root(snapshot, skill) for skill in skills}
     for path in sorted({path for top in tops for path in _text_files(snapshot, top)}):

@@ -7,11 +7,10 @@ from typing import NamedTuple
 from cskill import contract
 from cskill.base import paths
 from cskill.base.errors import UsageError
+from cskill.changes.model import ChangeSet, FileChange
+from cskill.changes.transaction import Transaction
 from cskill.contract.runtime import ANY
 from cskill.files.snapshot import Snapshot
-from cskill.files.writing.atomic_file import Content
-from cskill.files.writing.edit_log import EditLog
-from cskill.files.writing.journal import ChangedMeanwhile
 from cskill.languages.interface import Language
 from cskill.languages.known import DEFAULT_LANGUAGE
 from cskill.settings.user import UserSettings
@@ -69,7 +68,7 @@ def create_skill(
 ) -> NewSkill:
     """In the `skills` folder that `start` has or lies in. A name with a `/` is a path from `start`."""
     folder = _folder_for(start, name)
-    entry, log, title = language.entry, EditLog(user.state_folder), os.path.basename(folder)
+    entry, title = language.entry, os.path.basename(folder)
     main = f"{contract.SPECS_FOLDER}/{entry.removeprefix('src/')}.md" if spec else entry
     contents = {
         main: _SPEC.format(name=title) if spec else language.sample_entry,
@@ -77,16 +76,11 @@ def create_skill(
         # Last, so that a watcher never sees half a skill.
         contract.DESCRIPTOR: _DESCRIPTOR.format(name=title),
     }
-    try:
-        log.recover([folder])
+    with Transaction(user.state_folder, [folder], start) as transaction:
         require_free_name(start, name, workspace)
         real = os.path.realpath(folder)
-        files = {paths.join(real, file): Content(text.encode()) for file, text in contents.items()}
-        log.write(files, expected=dict.fromkeys(files))
-    except ChangedMeanwhile:
-        raise _taken(folder, start) from None
-    except OSError as error:
-        raise UsageError(f"Cannot create {paths.relative(folder, start)}: {error.strerror}.") from None
+        files = [FileChange(paths.join(real, file), None, text.encode()) for file, text in contents.items()]
+        transaction.write(ChangeSet("new", files))
     return NewSkill(
         Skill(folder), sorted(paths.join(folder, file) for file in contents), paths.join(folder, main)
     )
@@ -99,7 +93,7 @@ def require_free_name(start: str, name: str, workspace: Collection[str] = ()) ->
     require_usable_name(wanted)
     snapshot = Snapshot()
     if os.path.lexists(folder) and (not snapshot.is_dir(folder) or snapshot.names(folder)):
-        raise _taken(folder, start)
+        raise UsageError(f"{paths.relative(folder, start)} already exists. Choose another name.")
     for other in snapshot.names(parent):
         if other != wanted and other.lower() == wanted.lower():
             raise UsageError(f"`{other}` already exists, and names ignore letter case. Choose another.")
@@ -108,10 +102,6 @@ def require_free_name(start: str, name: str, workspace: Collection[str] = ()) ->
             if contract.normalise_name(name) in names_of(snapshot, skill, ANY):
                 shown = paths.relative(skill.folder, root)
                 raise UsageError(f"The skill in {shown} already answers to `{name}`. Choose another name.")
-
-
-def _taken(folder: str, start: str) -> UsageError:
-    return UsageError(f"{paths.relative(folder, start)} already exists. Choose another name.")
 
 
 def _folder_for(start: str, name: str) -> str:

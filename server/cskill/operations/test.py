@@ -121,7 +121,7 @@ def concluded(
         return TestReport(skills, without_examples, requires_examples, coverage)
     from cskill.testing.updating import update_examples
 
-    done = [update_examples(results, user, cwd) for results in skills]
+    done = update_examples(skills, user, cwd)
     return TestReport(
         [update.results for update in done], without_examples, requires_examples, coverage, done
     )

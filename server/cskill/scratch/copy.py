@@ -10,10 +10,10 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from cskill.base import paths
 from cskill.files import disk
+from cskill.files.atomic_file import refuse_device
 from cskill.files.busy import when_free
 from cskill.files.snapshot import Snapshot
 from cskill.files.watching.inotify import Inotify
-from cskill.files.writing.atomic_file import refuse_device
 from cskill.scratch.blueprint import Blueprint, Item
 from cskill.scratch.filling import NEVER_READ, copy_file, copy_unlinkable, link
 from cskill.scratch.janitor import remove

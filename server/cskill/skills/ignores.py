@@ -26,10 +26,10 @@ class Ignores(NamedTuple):
     git: tuple[_Layer, ...] = ()
     settings: tuple[_Layer, ...] = ()
 
-    def skips(self, folder: str, *, by_git: bool = True) -> bool:
+    def skips(self, path: str, *, by_git: bool = True, is_folder: bool = True) -> bool:
         for layers in self if by_git else (self.settings,):
             for base, patterns in reversed(layers):
-                verdict = patterns.folder_verdict(paths.relative(folder, base))
+                verdict = patterns.verdict(paths.relative(path, base), is_folder=is_folder)
                 if verdict:
                     return True
                 if verdict is not None:
@@ -63,14 +63,18 @@ def ignores_above(snapshot: Snapshot, root: str) -> Ignores:
     return ignores
 
 
-def git_ignores(snapshot: Snapshot, path: str, project: str | None = None) -> bool:
-    """Whether git would pass over a file, which need not exist. A `project` counts as a repository."""
+def git_ignores(
+    snapshot: Snapshot, path: str, project: str | None = None, *, is_folder: bool = False
+) -> bool:
+    """Whether git would pass over a path, which need not exist. A `project` counts as a repository."""
     top = repository_root(snapshot, project or os.path.dirname(path)) or project
     ignores = Ignores()
-    for folder in reversed(list(paths.ancestors(os.path.dirname(path)))):
+    for folder, child in itertools.pairwise(reversed(list(paths.ancestors(path)))):
         if top and paths.is_within(folder, top):
-            ignores = ignores.entering(snapshot, folder, snapshot.names(folder))
-    return any(patterns.matches(paths.relative(path, base)) for base, patterns in ignores.git)
+            ignores = Ignores(ignores.entering(snapshot, folder, snapshot.names(folder)).git)
+            if ignores.skips(child, is_folder=is_folder or child != path):
+                return True
+    return False
 
 
 def repository_root(snapshot: Snapshot, folder: str) -> str | None:
@@ -78,8 +82,11 @@ def repository_root(snapshot: Snapshot, folder: str) -> str | None:
 
 
 def _read_patterns(snapshot: Snapshot, path: str) -> Patterns:
-    data = snapshot.read(path)
-    return Patterns(re.split(r"\r?\n", decode_as_saved(data)) if isinstance(data, bytes) else ())
+    def read() -> Patterns:
+        data = snapshot.read(path)
+        return Patterns(re.split(r"\r?\n", decode_as_saved(data)) if isinstance(data, bytes) else ())
+
+    return snapshot.memo(("ignore patterns", path), read)
 
 
 def _global_ignore_file(snapshot: Snapshot) -> str:

@@ -2,14 +2,15 @@
 
 import json
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from cskill.base.text import plain_text
+from cskill.contract import RECORD
 from cskill.files.disk import Unreadable
 from cskill.files.snapshot import Snapshot
+from cskill.files.stored import UnusableDocument, parse_stored
 from cskill.skills.model import Skill
 
-FILE_NAME = "cskill.generated.json"
 VERSION = 1
 
 
@@ -30,7 +31,7 @@ class Record(NamedTuple):
 
 
 def read_record(snapshot: Snapshot, skill: Skill) -> Record:
-    path = skill.path(FILE_NAME)
+    path = skill.path(RECORD)
     if snapshot.kind(path) is None:
         return Record()
     return snapshot.memo(("record", path), lambda: _parse(snapshot.read(path)))
@@ -38,21 +39,22 @@ def read_record(snapshot: Snapshot, skill: Skill) -> Record:
 
 def _parse(data: bytes | Unreadable) -> Record:
     if isinstance(data, Unreadable):
-        return Record(problem=f"Cannot read {FILE_NAME}: {data.reason}.")
+        return Record(problem=f"Cannot read {RECORD}: {data.reason}.")
     text = plain_text(data)
     try:
-        document = json.loads(text)
-        if document["version"] > VERSION:
-            return Record(problem=f"{FILE_NAME} is in a newer format than this cskill reads. Upgrade cskill.")
-        return Record(
-            {
-                target: Origin(entry["spec"], entry["code"], bool(entry.get("accepted")))
-                for target, entry in document["modules"].items()
-            }
-        )
-    except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
+        return parse_stored(text, RECORD, VERSION, _record_from)
+    except UnusableDocument as unusable:
+        if unusable.is_newer:
+            return Record(problem=f"{RECORD} is in a newer format than this cskill reads. Upgrade cskill.")
         fault = "has a merge conflict" if "\n=======" in text else "is damaged"
-        return Record(problem=f"{FILE_NAME} {fault}. Restore it or delete it; the code is kept either way.")
+        return Record(problem=f"{RECORD} {fault}. Restore it or delete it; the code is kept either way.")
+
+
+def _record_from(document: Any) -> Record:
+    entries = document["modules"].items()
+    return Record(
+        {target: Origin(it["spec"], it["code"], bool(it.get("accepted"))) for target, it in entries}
+    )
 
 
 def format_record(modules: Mapping[str, Origin]) -> bytes:

@@ -10,10 +10,9 @@ from typing import Any
 
 import tomlkit
 
-from cskill.base.errors import UsageError
 from cskill.base.text import LineIndex, decode_as_saved, line_ending, utf16_codec
+from cskill.changes.model import FileChange
 from cskill.files.snapshot import Snapshot
-from cskill.files.writing.atomic_file import write_atomically
 from cskill.settings.toml import toml_text
 from cskill.settings.toml_layout import Layout, toml_comments
 from cskill.skills.examples import Examples, parse_examples
@@ -27,8 +26,9 @@ class ExamplesEditor:
 
     def __init__(self, path: str) -> None:
         self.path = path
-        self._original = self._on_disk()
-        self.original_text = self.text = toml_text(self._original).replace("\r\n", "\n")
+        data = Snapshot().read(path)
+        self._original = data if isinstance(data, bytes) else None
+        self.original_text = self.text = toml_text(self._original or b"").replace("\r\n", "\n")
 
     @property
     def examples(self) -> Examples:
@@ -59,23 +59,13 @@ class ExamplesEditor:
         orphans = before - Counter(_comments(edited).values())
         self.text = "\n".join([edited, *orphans.elements(), *added, *(lines[end:] or [""])])
 
-    def write(self) -> None:
-        if self._on_disk() != self._original:
-            raise UsageError(f"{self.path} was edited meanwhile, so it was left as it is.")
-        if os.path.exists(self.path) and not os.access(self.path, os.W_OK):
-            raise UsageError(f"Cannot write {self.path}: it is read-only.")
-        try:
-            write_atomically(self.path, self._data())
-        except OSError as error:
-            raise UsageError(f"Cannot write {self.path}: {error.strerror}.") from None
-
-    def _on_disk(self) -> bytes:
-        data = Snapshot().read(self.path)
-        return data if isinstance(data, bytes) else b""
+    @property
+    def file_change(self) -> FileChange:
+        return FileChange(os.path.realpath(self.path), self._original, self._data())
 
     def _data(self) -> bytes:
         """UTF-16 and a BOM are kept. Windows-1252 becomes UTF-8, as it cannot hold every result."""
-        original = self._original
+        original = self._original or b""
         codec = utf16_codec(original) or ("utf-8-sig" if original.startswith(codecs.BOM_UTF8) else "utf-8")
         try:
             return self.text.replace("\n", line_ending(decode_as_saved(original))).encode(codec)

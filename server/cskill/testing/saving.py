@@ -10,10 +10,11 @@ from typing import Any, NamedTuple
 
 from cskill.base import paths
 from cskill.base.errors import UsageError
+from cskill.changes.model import ChangeSet
+from cskill.changes.transaction import Transaction
 from cskill.execution.outcome import RunOutcome
 from cskill.execution.request import NextTurn, RunRequest
 from cskill.files.snapshot import Snapshot
-from cskill.files.writing.locks import locked
 from cskill.scratch.own_folders import HOME, path_shown
 from cskill.secrets.finder import HIDDEN, Secrets
 from cskill.secrets.known import known_secrets
@@ -80,7 +81,8 @@ def save_example(
     dry_run: bool = False,
 ) -> Saved:
     """`files` are those that a run in a scratch copy changed. Several turns need the outcome of each."""
-    with locked(user.state_folder, os.path.realpath(read_examples(Snapshot(), request.skill).path)):
+    folder = os.path.realpath(request.skill.folder)
+    with Transaction(user.state_folder, () if dry_run else [folder], request.cwd or folder) as transaction:
         has_each_turn = len(earlier_turns) == len(request.then) and not replace
         judged = dataclasses.replace(request, then=()) if has_each_turn else request
         found = require_savable(judged, name, user=user, replace=replace)
@@ -105,8 +107,8 @@ def save_example(
             reason = reread.problems[0].message if reread.problems else "It would not read back the same."
             raise UsageError(f"The run cannot be saved as an example. {reason}")
         if not dry_run:
-            editor.write()
-    warnings = [*recording.warnings(saved)]
+            transaction.write(ChangeSet("run --save", [editor.file_change], [folder]))
+    warnings = [*transaction.notes, *recording.warnings(saved)]
     for later, turn in zip(further, saved.then, strict=False):
         warnings += later.warnings(saved._replace(expected=turn.expected))
     return Saved(found.path, saved, tuple(dict.fromkeys(warnings)))

@@ -2,14 +2,14 @@
 
 import difflib
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from cskill.base import paths
-from cskill.base.errors import UsageError
 from cskill.base.strict_json import parse_json
+from cskill.changes.model import ChangeRefused, ChangeSet, FileChange
+from cskill.changes.transaction import Transaction
 from cskill.files.snapshot import Snapshot
-from cskill.files.writing.locks import locked
 from cskill.secrets.finder import Secrets
 from cskill.secrets.known import known_secrets
 from cskill.settings.user import UserSettings
@@ -37,40 +37,50 @@ class Update(NamedTuple):
     names: tuple[str, ...] = ()
     diff: str = ""
     remarks: tuple[str, ...] = ()
+    change: FileChange | None = None
 
 
 class _Refused(Exception):
     """Completes "It was not updated: …"."""
 
 
-def update_examples(results: SkillResults, user: UserSettings, cwd: str) -> Update:
+def update_examples(skills: Sequence[SkillResults], user: UserSettings, cwd: str) -> list[Update]:
+    """The files of all the skills are written together."""
+    failed = [results for results in skills if results.failures]
+    folders = [os.path.realpath(results.skill.folder) for results in failed]
+    with Transaction(user.state_folder, folders, cwd) as transaction:
+        updates = [_update_file(results, user, cwd) for results in skills]
+        try:
+            transaction.write(ChangeSet("test --update", [it.change for it in updates if it.change], folders))
+        except ChangeRefused as refusal:
+            return [Update(it, remarks=(str(refusal),) * bool(it.failures)) for it in skills]
+    return [it._replace(remarks=(*transaction.notes, *it.remarks)) if it.change else it for it in updates]
+
+
+def _update_file(results: SkillResults, user: UserSettings, cwd: str) -> Update:
     if not results.failures:
         return Update(results)
-    snapshot = Snapshot()
+    if os.path.exists(results.path) and not os.access(results.path, os.W_OK):
+        return Update(results, remarks=(f"Cannot write {results.path}: it is read-only.",))
+    snapshot, editor = Snapshot(), ExamplesEditor(results.path)
     portable, known = Portable(snapshot, results.skill), known_secrets(snapshot, results.skill, user, cwd)
     names, remarks = [], []
-    with locked(user.state_folder, os.path.realpath(results.path)):
-        editor = ExamplesEditor(results.path)
-        for result in results.failures:
-            name, before = result.example.name, editor.text
-            try:
-                remarks += _update(editor, result, portable, Secrets(known))
-                names.append(name)
-            except (_Refused, ValueError) as reason:
-                editor.text = before
-                remarks.append(f"`{name}` was not updated: {reason}.")
+    for result in results.failures:
+        name, before = result.example.name, editor.text
         try:
-            if names:
-                editor.write()
-        except UsageError as error:
-            return Update(results, remarks=(str(error),))
+            remarks += _update(editor, result, portable, Secrets(known))
+            names.append(name)
+        except (_Refused, ValueError) as reason:
+            editor.text = before
+            remarks.append(f"`{name}` was not updated: {reason}.")
     shown = paths.relative(results.path, cwd)
     texts = (editor.original_text.split("\n"), editor.text.split("\n"))
     diff = "\n".join(difflib.unified_diff(*texts, f"a/{shown}", f"b/{shown}", lineterm=""))
     passed = [
         it._replace(mismatch=None, passes=1) if it.example.name in names else it for it in results.results
     ]
-    return Update(results._replace(results=tuple(passed)), tuple(names), diff, tuple(remarks))
+    change = editor.file_change if names else None
+    return Update(results._replace(results=tuple(passed)), tuple(names), diff, tuple(remarks), change)
 
 
 def _update(editor: ExamplesEditor, result: ExampleResult, portable: Portable, secrets: Secrets) -> list[str]:

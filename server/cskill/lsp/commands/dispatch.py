@@ -2,6 +2,8 @@
 
 import asyncio
 import logging
+from collections.abc import Awaitable, Callable
+from functools import partial
 from importlib import import_module
 from typing import NamedTuple
 
@@ -9,12 +11,17 @@ from lsprotocol import types
 
 from cskill.base.errors import UsageError
 from cskill.ide import commands
+from cskill.lsp.commands.arguments import read_arguments
 from cskill.lsp.commands.call import CommandCall
 from cskill.lsp.commands.memory import CommandMemory
 from cskill.lsp.session import Session
 
+_Work = Callable[[], Awaitable[object]]
+
 
 class _Command(NamedTuple):
+    """The function takes the call and its `arguments`, whose annotation says what the client may send."""
+
     module: str
     function: str
     doing: str = ""
@@ -24,7 +31,7 @@ class _Command(NamedTuple):
 
 COMMANDS = {
     commands.RUN: _Command("running", "run", "Running"),
-    commands.ASK: _Command("running", "run", "Asking"),
+    commands.ASK: _Command("running", "ask", "Asking"),
     commands.NEXT_TURN: _Command("running", "next_turn"),
     commands.END_RUN: _Command("running", "end_run"),
     commands.GRAPH: _Command("running", "graph", needs_trust=False),
@@ -38,6 +45,7 @@ COMMANDS = {
     commands.ACCEPT_CODE: _Command("generating", "accept"),
     commands.MEND_TIMES: _Command("generating", "correct_times"),
     commands.MIGRATE: _Command("migrating", "migrate_skills"),
+    commands.UNDO: _Command("undoing", "undo", needs_trust=False),
     commands.NEW: _Command("editing", "new_skill", needs_trust=False),
     commands.GUIDE: _Command("editing", "show_guide", needs_trust=False),
     commands.APPLY_FIX: _Command("editing", "apply_fix", needs_trust=False),
@@ -59,34 +67,38 @@ class Dispatcher:
             raise UsageError("This workspace is not trusted, so cskill does not run, test or generate in it.")
         if len(params.arguments or ()) != 1 or not isinstance(argument := (params.arguments or [])[0], dict):
             raise UsageError(f"{params.command} takes one argument, an object.")
-        call = CommandCall(self._session, self._memory, params.command, argument)
+        handler = getattr(import_module(f"{__package__}.{command.module}"), command.function)
+        arguments = read_arguments(handler.__annotations__["arguments"], argument, params.command)
+        call = CommandCall(self._session, self._memory, arguments)
+        work = partial(handler, call, arguments)
         title = f"{command.doing} {call.skill.name}" if command.doing else ""
         if call.is_background:
             # The request's own token ends with the reply.
-            self._session.client.spawn(self._perform_in_background(command, call, title))
+            self._session.client.spawn(self._perform_in_background(command, call, work, title))
             return {"ok": True, "background": True}
-        return await self._perform(command, call, title, params.work_done_token)
+        return await self._perform(command, call, work, title, params.work_done_token)
 
     async def _perform(
-        self, command: _Command, call: CommandCall, title: str, token: int | str | None
+        self, command: _Command, call: CommandCall, work: _Work, title: str, token: int | str | None
     ) -> object:
         if task := asyncio.current_task():
             self._memory.track(task)
         await self._session.wait_for_settings()
-        handler = getattr(import_module(f"{__package__}.{command.module}"), command.function)
         if title:
             await call.begin_progress(
                 title, token, create=call.is_background or command.module == "generating"
             )
         try:
-            return await handler(call)
+            return await work()
         finally:
             await call.end_progress()
 
-    async def _perform_in_background(self, command: _Command, call: CommandCall, title: str) -> None:
+    async def _perform_in_background(
+        self, command: _Command, call: CommandCall, work: _Work, title: str
+    ) -> None:
         client = self._session.client
         try:
-            await self._perform(command, call, title, None)
+            await self._perform(command, call, work, title, None)
         except UsageError as error:
             client.tell(str(error), types.MessageType.Error)
         except asyncio.CancelledError:

@@ -2,35 +2,46 @@
 
 import asyncio
 import os
+from dataclasses import dataclass
+from typing import Annotated
 
 from cskill.base.diagnostics import Fix
 from cskill.base.errors import UsageError
 from cskill.base.text import Span
-from cskill.check.fixes import write_fix
-from cskill.files.writing.edit_log import EditLog
 from cskill.ide.actions import find_fixes
 from cskill.languages.known import DEFAULT_LANGUAGE, LANGUAGES
-from cskill.lsp.commands.call import CommandCall, Json
+from cskill.lsp.commands.arguments import (
+    Arguments,
+    Check,
+    Json,
+    OfFolder,
+    Path,
+    one_of,
+)
+from cskill.lsp.commands.call import CommandCall
 from cskill.lsp.workspace import Workspace
+from cskill.operations.fix import write_fix
 from cskill.operations.guide import guide, install_guide
 from cskill.operations.new import create_skill, require_free_name
 
 
-async def new_skill(call: CommandCall) -> Json:
-    roots, form = call.session.roots, call.choice("form", (*LANGUAGES, "spec"))
-    is_default = call.optional("folder", str) is None
-    if is_default and not roots:
-        raise UsageError("Open a folder first, or give `folder`: a new skill needs a place.")
-    folder = roots[0] if is_default else call.path("folder")
-    name, language = call.required("name", str), LANGUAGES.get(form or "", DEFAULT_LANGUAGE)
-    if "\0" in name:
-        raise call.refusal("name", "a name or a path")
-    if call.flag("dryRun"):
+@dataclass(frozen=True, kw_only=True)
+class NewArguments(OfFolder):
+    name: Annotated[
+        str, Check("a name or a path", lambda it: it if type(it) is str and "\0" not in it else None)
+    ]
+    form: Annotated[str, one_of(*LANGUAGES, "spec")] = ""
+    dry_run: bool = False
+
+
+async def new_skill(call: CommandCall, arguments: NewArguments) -> Json:
+    roots, name, form = call.session.roots, arguments.name, arguments.form
+    folder, language = arguments.place(roots), LANGUAGES.get(form, DEFAULT_LANGUAGE)
+    if arguments.dry_run:
         await asyncio.to_thread(require_free_name, folder, name, roots)
         return {"ok": True}
-    user = call.session.settings.user
     created = await asyncio.to_thread(
-        create_skill, folder, name, user, language=language, spec=form == "spec", workspace=roots
+        create_skill, folder, name, call.user, language=language, spec=form == "spec", workspace=roots
     )
     call.session.report_changes([created.skill.folder])
     await call.tell(f"Created {created.skill.folder}.")
@@ -38,23 +49,32 @@ async def new_skill(call: CommandCall) -> Json:
     return {"ok": True, "skill": skill, "open": main_file}
 
 
-async def show_guide(call: CommandCall) -> Json:
-    roots, is_default = call.session.roots, call.optional("folder", str) is None
-    if is_default and not roots:
-        raise UsageError("Open a folder first, or give `folder`.")
-    folder = roots[0] if is_default else call.path("folder")
-    if not call.flag("install"):
+@dataclass(frozen=True, kw_only=True)
+class GuideArguments(OfFolder):
+    install: bool = False
+
+
+async def show_guide(call: CommandCall, arguments: GuideArguments) -> Json:
+    folder = arguments.place(call.session.roots)
+    if not arguments.install:
         return {"ok": True, "text": await asyncio.to_thread(guide, folder)}
-    outcomes = await asyncio.to_thread(install_guide, folder, call.session.settings.user)
+    outcomes = await asyncio.to_thread(install_guide, folder, call.user)
     call.session.report_changes(list(outcomes))
     uris = await call.uris(list(outcomes))
     files = [{"uri": uri, "status": outcome} for uri, outcome in zip(uris, outcomes.values(), strict=True)]
     return {"ok": "kept" not in outcomes.values(), "files": files}
 
 
-async def apply_fix(call: CommandCall) -> Json:
+@dataclass(frozen=True, kw_only=True)
+class FixArguments(Arguments):
+    uri: Path
+    line: int
+    title: str
+
+
+async def apply_fix(call: CommandCall, arguments: FixArguments) -> Json:
     """For a fix that the client's own edits cannot make. The fix is worked out again, never trusted."""
-    path, line, title = call.path("uri"), call.required("line", int), call.required("title", str)
+    path, line, title = arguments.uri, arguments.line, arguments.title
 
     def find(workspace: Workspace) -> Fix | None:
         workspace.live.check_file(path)
@@ -66,6 +86,6 @@ async def apply_fix(call: CommandCall) -> Json:
         raise UsageError("This fix no longer applies.")
     if behind := call.session.differing_from_disk(fix.files):
         raise UsageError(f"Save {os.path.basename(behind[0])} first: this fix changes it on disk.")
-    write_fix(fix, EditLog(call.session.settings.user.state_folder))
-    call.session.report_changes(fix.files)
+    changed = await asyncio.to_thread(write_fix, fix, call.user, call.root_of(path), call.session.unsaved())
+    call.session.report_changes([*fix.files, *changed])
     return {"ok": True}

@@ -1,63 +1,83 @@
 """Replacing somebody's work: the question before, and the editor's buffers after."""
 
 import os
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Collection, Sequence
+from dataclasses import dataclass
+from typing import Protocol, TypeVar
 
 from lsprotocol import types
 
+from cskill.base import paths
 from cskill.base.text import decode_as_saved
-from cskill.codegen.outcome import GenerationOutcome, Protected
-from cskill.codegen.request import Confirm
-from cskill.codegen.store import Store
-from cskill.files.writing.journal import read_data
-from cskill.lsp.commands.call import CommandCall, Json
+from cskill.changes.consent import Consent, Protected, keep_copy
+from cskill.files.atomic_file import read_data
+from cskill.lsp.commands.arguments import (
+    Arguments,
+    Json,
+)
+from cskill.lsp.commands.call import CommandCall
 from cskill.lsp.documents import Document
 from cskill.lsp.positions import to_units
 from cskill.lsp.uris import uri_of
 
 
+@dataclass(frozen=True, kw_only=True)
+class Replacing(Arguments):
+    force: bool = False
+    ask: bool = True
+    """False for a client that asks the question itself, and reloads its buffers."""
+
+
+class _Outcome(Protocol):
+    @property
+    def error(self) -> str | None: ...
+
+    @property
+    def protected(self) -> Sequence[Protected]: ...
+
+
+T = TypeVar("T", bound=_Outcome)
+
+
 async def with_consent(
-    call: CommandCall, attempt: Callable[[Confirm], Awaitable[GenerationOutcome]]
-) -> GenerationOutcome:
-    """Asks between two attempts, so that a question that nobody answers does not keep the skill locked."""
-    agreed: set[Protected] = set()
-
-    async def is_agreed(files: list[Protected]) -> bool:
-        return agreed.issuperset(files)
-
-    outcome = await attempt(is_agreed)
-    question = None if call.is_off("ask") else question_after(outcome)
-    if question and await call.confirm(outcome.skill.folder, question, "Replace"):
-        agreed.update(outcome.protected)
-        return await attempt(is_agreed)
+    call: CommandCall, arguments: Replacing, folder: str, attempt: Callable[[Consent], Awaitable[T]]
+) -> T:
+    """Asks between two attempts, so that a question that nobody answers keeps nothing locked."""
+    outcome = await attempt(Consent(arguments.force, agreed=()))
+    question = question_after(outcome, folder) if arguments.ask else None
+    if question and await call.confirm(folder, question, "Replace"):
+        return await attempt(Consent(arguments.force, outcome.protected))
     return outcome
 
 
-def question_after(outcome: GenerationOutcome) -> str | None:
+def question_after(outcome: _Outcome, folder: str) -> str | None:
     """None unless it stopped at protected files."""
-    if outcome.ok or not outcome.protected:
+    if not (outcome.error and outcome.protected):
         return None
     reasons = "; ".join(file.message for file in outcome.protected)
-    return f"In {outcome.skill.name}, {reasons}. Replace {'it' if len(outcome.protected) == 1 else 'them'}?"
+    pronoun = "it" if len(outcome.protected) == 1 else "them"
+    return f"In {os.path.basename(folder)}, {reasons}. Replace {pronoun}?"
 
 
-async def give_up_unsaved(call: CommandCall, outcome: GenerationOutcome) -> list[Json]:
+async def give_up_unsaved(
+    call: CommandCall, arguments: Arguments, replaced: Collection[str], base: str
+) -> tuple[list[Json], list[str]]:
     """Keeps a copy of each unsaved text whose file was replaced. Saving it would undo what the user chose."""
-    targets = {os.path.realpath(outcome.skill.path(it)): it for it in (*outcome.written, *outcome.restored)}
-    store, given_up = Store(call.session.settings.user, outcome.skill), []
+    given_up, notes = [], []
     for document in call.session.unsaved_documents():
-        if (target := targets.get(document.real)) is None:
+        if document.real not in map(os.path.realpath, replaced):
             continue
+        name = paths.relative(document.real, os.path.realpath(base))
         try:
-            copy = store.keep_copy(target, document.lines.text.encode("utf-8", "replace"))
+            copy = keep_copy(call.user.state_folder, name, document.lines.text.encode("utf-8", "replace"))
         except OSError as error:
-            outcome.notes.append(f"Your unsaved text of {target} is still in the editor: {error.strerror}.")
+            notes.append(f"Your unsaved text of {name} is still in the editor: {error.strerror}.")
             continue
-        outcome.notes.append(f"Your unsaved text of {target} is kept in {copy}.")
+        notes.append(f"Your unsaved text of {name} is kept in {copy}.")
         given_up.append({"uri": document.uri, "copy": uri_of(copy)})
-        if call.session.abilities.applies_edits and not call.is_off("ask"):
+        if call.session.abilities.applies_edits and isinstance(arguments, Replacing) and arguments.ask:
             await _show_disk(call, document)
-    return given_up
+    return given_up, notes
 
 
 async def _show_disk(call: CommandCall, document: Document) -> None:

@@ -2,13 +2,20 @@
 
 import os
 from collections.abc import Callable
+from dataclasses import dataclass
 
 from cskill.base.errors import UsageError
-from cskill.contract import ENGINES, EXAMPLES, Engine
+from cskill.contract import EXAMPLES, Engine
 from cskill.execution import outcome as events
 from cskill.execution.outcome import Failure
 from cskill.files.snapshot import Snapshot
-from cskill.lsp.commands.call import CommandCall, Json
+from cskill.lsp.commands.arguments import (
+    Arguments,
+    Json,
+    RuntimeName,
+    Seconds,
+)
+from cskill.lsp.commands.call import CommandCall
 from cskill.lsp.workspace import Workspace
 from cskill.skills.examples import read_examples
 from cskill.skills.model import Skill
@@ -17,29 +24,40 @@ RUN_EVENT = "cskill/runEvent"
 _A_WEEK = 7 * 24 * 3600
 
 
+@dataclass(frozen=True, kw_only=True)
+class RunOptions(Arguments):
+    id: str | None = None
+    runtime: RuntimeName | None = None
+    engine: Engine | None = None
+    timeout: Seconds | None = None
+    inspect: bool = False
+    in_place: bool = False
+
+    def for_runs(self, call: CommandCall) -> Json:
+        """With the editor's settings where the client said nothing."""
+        return {
+            "runtime": call.runtime(self.runtime),
+            "engine": self.engine or call.session.settings.engine,
+            # An example's own time-out would end a run that stands at a breakpoint.
+            "timeout": self.timeout or (_A_WEEK if self.inspect else None),
+            "inspect": 0 if self.inspect else None,
+        }
+
+
 def require_saved_examples(call: CommandCall, skill: Skill) -> None:
     if os.path.realpath(read_examples(Snapshot(), skill).path) in call.session.unsaved():
         raise UsageError(f"Save {EXAMPLES} first: it has unsaved changes.")
 
 
-def chosen_engine(call: CommandCall) -> Engine | None:
-    return call.choice("engine", ENGINES) or call.session.settings.engine
-
-
-def chosen_timeout(call: CommandCall) -> float | None:
-    """An example's own time-out would end a run that stands at a breakpoint."""
-    return call.seconds("timeout") or (_A_WEEK if call.flag("inspect") else None)
-
-
-def event_sender(call: CommandCall) -> Callable[[Json], None]:
-    identifier, connection = call.optional("id", str), call.session.client.connection
+def event_sender(call: CommandCall, identifier: str | None) -> Callable[[Json], None]:
+    connection = call.session.client.connection
     if identifier is None:
         return lambda _: None
     return lambda event: connection.notify(RUN_EVENT, {**event, "id": identifier})
 
 
-def event_forwarder(call: CommandCall) -> events.OnEvent:
-    send = event_sender(call)
+def event_forwarder(call: CommandCall, identifier: str | None) -> events.OnEvent:
+    send = event_sender(call, identifier)
 
     def forward(event: events.Event) -> None:
         if isinstance(event, events.Output):
@@ -51,7 +69,7 @@ def event_forwarder(call: CommandCall) -> events.OnEvent:
             send({**event.to_json(), "call": event.id})
         elif isinstance(event, events.InspectorReady):
             send({"kind": "inspector", **event._asdict()})
-            if call.optional("id", str) is None:
+            if identifier is None:
                 call.session.client.tell(f"{call.skill.name} waits for a debugger at {event.url}")
 
     return forward

@@ -4,6 +4,7 @@ import asyncio
 import json
 import pickle
 import uuid
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from lsprotocol import types
@@ -16,11 +17,18 @@ from cskill.execution.request import NextTurn
 from cskill.execution.trace import trace_text
 from cskill.files.snapshot import Snapshot
 from cskill.ide.model import Place
-from cskill.lsp.commands.call import CommandCall, Json
+from cskill.lsp.commands.arguments import (
+    Arguments,
+    Json,
+    OfFolder,
+    OfSkillOrAgent,
+    Path,
+    RuntimeName,
+)
+from cskill.lsp.commands.call import CommandCall
 from cskill.lsp.commands.lent_model import lent_model
 from cskill.lsp.commands.run_support import (
-    chosen_engine,
-    chosen_timeout,
+    RunOptions,
     event_forwarder,
     mark_failure,
     require_saved_examples,
@@ -39,20 +47,73 @@ class _FinishedRun(NamedTuple):
     pickled: bytes
 
 
-async def run(call: CommandCall) -> Json:
-    identifier, stays_open = call.optional("id", str) or uuid.uuid4().hex, call.flag("open")
-    if stays_open and call.optional("example", str) is not None:
+@dataclass(frozen=True, kw_only=True)
+class _RunFields(RunOptions):
+    prompt: str | None = None
+    context: Json | None = None
+    attachments: tuple[Path, ...] = ()
+    session: str | None = None
+    example: str | None = None
+    scratch: bool = False
+    open: bool = False
+    dry_run: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunArguments(OfSkillOrAgent, _RunFields):
+    pass
+
+
+@dataclass(frozen=True, kw_only=True)
+class AskArguments(OfFolder, _RunFields):
+    pass
+
+
+@dataclass(frozen=True, kw_only=True)
+class OfRun(Arguments):
+    id: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class TurnArguments(OfRun):
+    prompt: str = ""
+    context: Json | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class SaveArguments(OfRun):
+    name: str = ""
+    force: bool = False
+    dry_run: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class GraphArguments(OfFolder):
+    runtime: RuntimeName | None = None
+
+
+async def run(call: CommandCall, arguments: RunArguments) -> Json:
+    return await _run(call, arguments)
+
+
+async def ask(call: CommandCall, arguments: AskArguments) -> Json:
+    return await _run(call, arguments)
+
+
+async def _run(call: CommandCall, arguments: _RunFields) -> Json:
+    identifier, stays_open = arguments.id or uuid.uuid4().hex, arguments.open
+    if stays_open and arguments.example is not None:
         raise UsageError("An example has its own turns, so its run cannot stay open.")
-    requested, held = _requested(call), call.memory.conversations
-    if call.flag("dryRun"):
-        await asyncio.to_thread(plan_for, requested.request, Snapshot(), call.session.settings.user)
+    requested, held = _requested(call, arguments), call.memory.conversations
+    if arguments.dry_run:
+        await asyncio.to_thread(plan_for, requested.request, Snapshot(), call.user)
         return {"ok": True}
     await _end(call, identifier)
     if stays_open and len(held) >= _MOST_CONVERSATIONS:
         await _end(call, next(iter(held)))
-    user, model = call.session.settings.user, lent_model(call.session, call.skill)
+    user, model = call.user, lent_model(call.session, call.skill)
     conversation = Conversation(
-        requested, stays_open=stays_open, user=user, model=model, on_event=event_forwarder(call)
+        requested, stays_open=stays_open, user=user, model=model, on_event=event_forwarder(call, arguments.id)
     )
     if stays_open:
         held[identifier] = conversation
@@ -60,19 +121,18 @@ async def run(call: CommandCall) -> Json:
     return await _reply(call, identifier, conversation)
 
 
-async def next_turn(call: CommandCall) -> Json:
-    identifier = call.required("id", str)
-    conversation = call.memory.conversations.get(identifier)
+async def next_turn(call: CommandCall, arguments: TurnArguments) -> Json:
+    conversation = call.memory.conversations.get(arguments.id)
     if conversation is None or not conversation.is_open:
         raise UsageError("This run does not wait for a turn. Run the skill again.")
     call.skill = conversation.request.skill
-    context = {**conversation.request.context, **(call.optional("context", dict) or {})}
-    conversation.say(NextTurn(call.optional("prompt", str) or "", context))
-    return await _reply(call, identifier, conversation)
+    context = {**conversation.request.context, **(arguments.context or {})}
+    conversation.say(NextTurn(arguments.prompt, context))
+    return await _reply(call, arguments.id, conversation)
 
 
-async def end_run(call: CommandCall) -> Json:
-    await _end(call, call.required("id", str))
+async def end_run(call: CommandCall, arguments: OfRun) -> Json:
+    await _end(call, arguments.id)
     return {"ok": True}
 
 
@@ -120,13 +180,15 @@ async def _reply(call: CommandCall, identifier: str, conversation: Conversation)
     return reply
 
 
-async def graph(call: CommandCall) -> Json:
-    found = await asyncio.to_thread(graph_of, call.skill, call.session.settings.user, call.runtime, call.base)
+async def graph(call: CommandCall, arguments: GraphArguments) -> Json:
+    found = await asyncio.to_thread(
+        graph_of, call.skill, call.user, call.runtime(arguments.runtime), call.base
+    )
     return found.to_json(call.base)
 
 
-async def save_run(call: CommandCall) -> Json:
-    identifier, is_trial = call.required("id", str), call.flag("dryRun")
+async def save_run(call: CommandCall, arguments: SaveArguments) -> Json:
+    identifier, is_trial = arguments.id, arguments.dry_run
     held = call.memory.conversations.get(identifier)
     if held and held.in_scratch and not is_trial:
         await _end(call, identifier)  # Only then is it known which files it changed.
@@ -139,9 +201,9 @@ async def save_run(call: CommandCall) -> Json:
         save_example,
         request,
         outcome,
-        (call.optional("name", str) or uuid.uuid4().hex) if is_trial else call.required("name", str),
-        user=call.session.settings.user,
-        replace=call.flag("force"),
+        arguments.name or (uuid.uuid4().hex if is_trial else ""),
+        user=call.user,
+        replace=arguments.force,
         files=files,
         earlier_turns=earlier,
         dry_run=is_trial,
@@ -157,18 +219,15 @@ async def save_run(call: CommandCall) -> Json:
     return {"ok": True, "location": {"uri": uri, "range": {"start": start, "end": start}}}
 
 
-def _requested(call: CommandCall) -> RequestedRun:
+def _requested(call: CommandCall, arguments: _RunFields) -> RequestedRun:
     given = {
-        "prompt": call.optional("prompt", str),
-        "context": call.optional("context", dict),
-        "attachments": [call.path("attachments", uri) for uri in call.strings("attachments")] or None,
-        "session": call.optional("session", str),
-        "timeout": chosen_timeout(call),
-        "runtime": call.runtime,
-        "engine": chosen_engine(call),
-        "inspect": 0 if call.flag("inspect") else None,
+        "prompt": arguments.prompt,
+        "context": arguments.context,
+        "attachments": list(arguments.attachments) or None,
+        "session": arguments.session,
+        **arguments.for_runs(call),
     }
-    example, scratch, in_place = call.optional("example", str), call.flag("scratch"), call.flag("inPlace")
+    example, scratch, in_place = arguments.example, arguments.scratch, arguments.in_place
     return requested_run(call.skill, given, example=example, scratch=scratch, in_place=in_place)
 
 

@@ -3,20 +3,25 @@
 import asyncio
 import os
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 from cskill.base import paths
 from cskill.contract import EXAMPLES
-from cskill.lsp.commands.call import CommandCall, Json
+from cskill.lsp.commands.arguments import (
+    Count,
+    Json,
+    OfSkillOrAgent,
+    Path,
+)
+from cskill.lsp.commands.call import CommandCall
 from cskill.lsp.commands.lent_model import lent_model
 from cskill.lsp.commands.run_support import (
-    chosen_engine,
-    chosen_timeout,
+    RunOptions,
     event_forwarder,
     event_sender,
     mark_failure,
     require_saved_examples,
 )
-from cskill.lsp.options import dig
 from cskill.operations.test import TestReport, affected_examples, concluded
 from cskill.skills.model import Skill
 from cskill.testing.affected import ChangedPath
@@ -27,9 +32,28 @@ _CHANGED = 2
 """Of LSP's file events, the one for a file that was there before and is there still."""
 
 
-async def test(call: CommandCall) -> Json:
-    send, skill, user = event_sender(call), call.skill, call.session.settings.user
-    options, updates = _options(call), call.flag("update")
+@dataclass(frozen=True)
+class FileEvent:
+    uri: Path
+    type: int = 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class TestArguments(OfSkillOrAgent, RunOptions):
+    examples: tuple[str, ...] = ()
+    jobs: Count | None = None
+    repeat: Count = 1
+    update: bool = False
+    coverage: bool = False
+    live: bool = False
+    keep: bool = False
+    watch: bool = False
+    changes: tuple[FileEvent, ...] | None = None
+
+
+async def test(call: CommandCall, arguments: TestArguments) -> Json:
+    send, skill, user = event_sender(call, arguments.id), call.skill, call.user
+    options, updates = _options(call, arguments), arguments.update
     if updates:
         require_saved_examples(call, skill)
 
@@ -39,8 +63,8 @@ async def test(call: CommandCall) -> Json:
         if options.tracks_reads:
             call.memory.watched.setdefault(skill, {})[result.example.name] = result
 
-    suite = Suite({skill: await _names(call)}, options, user, lent_model(call.session, skill))
-    ran = await suite.run(Listeners(on_result, event_forwarder(call)))
+    suite = Suite({skill: await _names(call, arguments)}, options, user, lent_model(call.session, skill))
+    ran = await suite.run(Listeners(on_result, event_forwarder(call, arguments.id)))
     report = await asyncio.to_thread(
         concluded, ran, [], user, call.base, updates=updates, measures_coverage=options.measures_coverage
     )
@@ -60,34 +84,25 @@ async def test(call: CommandCall) -> Json:
     return reply
 
 
-def _options(call: CommandCall) -> SuiteOptions:
-    inspects = call.flag("inspect")
+def _options(call: CommandCall, arguments: TestArguments) -> SuiteOptions:
     return SuiteOptions(
-        runtime=call.runtime,
-        engine=chosen_engine(call),
-        timeout=chosen_timeout(call),
-        jobs=1 if inspects else call.count("jobs"),
-        in_place=call.flag("inPlace"),
-        keeps_failed=call.flag("keep"),
-        is_live=call.flag("live"),
-        repeat=call.count("repeat") or 1,
-        measures_coverage=call.flag("coverage"),
-        tracks_reads=call.flag("watch"),
-        inspect=0 if inspects else None,
+        **arguments.for_runs(call),
+        jobs=1 if arguments.inspect else arguments.jobs,
+        in_place=arguments.in_place,
+        keeps_failed=arguments.keep,
+        is_live=arguments.live,
+        repeat=arguments.repeat,
+        measures_coverage=arguments.coverage,
+        tracks_reads=arguments.watch,
     )
 
 
-async def _names(call: CommandCall) -> list[str] | None:
+async def _names(call: CommandCall, arguments: TestArguments) -> list[str] | None:
     """None for all."""
-    names, changes = call.strings("examples"), call.optional("changes", list)
-    if changes is None:
+    names = list(arguments.examples)
+    if arguments.changes is None:
         return names or None
-    if not all(isinstance(dig(change, "uri"), str) for change in changes):
-        raise call.refusal("changes", "a list of file events")
-    edits = [
-        ChangedPath(os.path.realpath(call.path("changes", change["uri"])), change.get("type") != _CHANGED)
-        for change in changes
-    ]
+    edits = [ChangedPath(os.path.realpath(it.uri), it.type != _CHANGED) for it in arguments.changes]
     latest = call.memory.watched.setdefault(call.skill, {})
     due = await asyncio.to_thread(affected_examples, call.skill, names, dict(latest), edits)
     for name in due:

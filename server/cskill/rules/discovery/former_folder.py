@@ -3,8 +3,8 @@
 Current versions look only in folders called `skills`, and ignore the former name without a word. With a
 library from before that change it is the other way round, and a skill in `skills/` is reported.
 
-Rename the folder to `skills`. An unsafe fix moves its files there, and adjusts the imports that pass
-through it.
+Rename the folder to `skills`. An unsafe fix does that, and adjusts the imports and the ignore patterns
+that pass through it.
 """
 
 import os
@@ -37,7 +37,7 @@ def check(context: Context) -> Iterator[Finding]:
 
 
 def _renaming(context: Context, former: str) -> tuple[Fix, ...]:
-    """Only plain files can be moved one by one."""
+    """The fix is tried in the snapshot, which can move only plain files."""
     snapshot, target = context.snapshot, paths.join(os.path.dirname(former), contract.SKILLS_FOLDER)
     folders, moves = [former], list[Move]()
     for folder in folders:
@@ -54,4 +54,19 @@ def _renaming(context: Context, former: str) -> tuple[Fix, ...]:
     if snapshot.is_link(former) or any(snapshot.kind(move.target) for move in moves):
         return ()
     edits = DEFAULT_LANGUAGE.edits_for_folder(context.code, former, contract.SKILLS_FOLDER)
-    return (Fix(f"Rename the folder to `{contract.SKILLS_FOLDER}`", False, edits, tuple(moves)),)
+    folders_moved = tuple(_folder_moves(context, Move(former, target)))
+    return (
+        Fix(
+            f"Rename the folder to `{contract.SKILLS_FOLDER}`", False, edits, tuple(moves), (), folders_moved
+        ),
+    )
+
+
+def _folder_moves(context: Context, move: Move) -> Iterator[Move]:
+    """Into a folder that is there already, its parts move one by one."""
+    if context.snapshot.kind(move.target) is None:
+        yield move
+        return
+    for name, file_type in sorted(context.snapshot.names(move.source).items()):
+        if file_type == disk.DIRECTORY:
+            yield from _folder_moves(context, Move(*(paths.join(end, name) for end in move)))

@@ -100,7 +100,7 @@ def _spec_follows(context: Context, misplaced: str, entry: str) -> Fix | None:
         moves.append(Move(backup_path(skill, spec.name), backup_path(skill, name)))
     edits = []
     if old_target in record.read_record(snapshot, skill).modules:
-        lines = snapshot.lines(path := skill.path(record.FILE_NAME))
+        lines = snapshot.lines(path := skill.path(contract.RECORD))
         if (start := lines.text.find(f'"{old_target}"') + 1) > 0:
             edits.append(Edit(path, lines.span(start, start + len(old_target)), entry))
     return Fix(", with its spec", False, tuple(edits), tuple(moves))

@@ -11,9 +11,10 @@ from collections.abc import Iterator
 
 from cskill import contract
 from cskill.analysis.context import Context
+from cskill.contract import RECORD
 from cskill.rules.rule import Finding, rule
 from cskill.skills.freshness import find_modules
-from cskill.skills.record import FILE_NAME, read_record
+from cskill.skills.record import read_record
 
 
 @rule("stale-code", "warning", __doc__)
@@ -24,7 +25,7 @@ def check(context: Context) -> Iterator[Finding]:
         return
     record = read_record(snapshot, skill)
     if record.problem:
-        yield Finding(f"Cannot tell which code is stale. {record.problem}", skill.path(FILE_NAME))
+        yield Finding(f"Cannot tell which code is stale. {record.problem}", skill.path(RECORD))
         return
     backup = skill.path(f"{contract.SPECS_FOLDER}/{contract.BACKUP_FOLDER}")
     # With no entry, `entry-not-generated` speaks. With nothing ever generated, the specs are notes.

@@ -5,11 +5,11 @@ from functools import partial
 
 from cskill.base.text import line_ending
 from cskill.codegen.asking import Asker
-from cskill.codegen.briefing import make_brief
-from cskill.codegen.drafts import KeptDrafts
+from cskill.codegen.code.brief import make_brief
+from cskill.codegen.code.drafts import KeptDrafts
+from cskill.codegen.code.plan import Step
+from cskill.codegen.code.prompt import Brief, Rejection, build_prompt
 from cskill.codegen.outcome import GenerationError, GenerationOutcome, Progress, Stage
-from cskill.codegen.plan import Step
-from cskill.codegen.prompt import Brief, Rejection, build_prompt
 from cskill.codegen.reply import Unusable, extract_code
 from cskill.codegen.request import GenerateRequest
 from cskill.codegen.verification import CandidateFault, Verifier
@@ -26,7 +26,7 @@ class GaveUp(GenerationError):
         self.failures = failures
 
 
-class Drafter:
+class CodeWriter:
     def __init__(
         self,
         request: GenerateRequest,
@@ -51,7 +51,7 @@ class Drafter:
         """By target, the latest text that passed its own check."""
         self._shown: set[tuple[str, str]] = set()
 
-    async def draft(self) -> dict[str, str]:
+    async def write(self) -> dict[str, str]:
         """Verified code for every step, by target."""
         await self._first_drafts()
         while faults := await self._verifier.verify_skill(self._code):

@@ -10,8 +10,8 @@ from typing import NamedTuple
 from cskill.base import paths
 from cskill.base.text import first_of, has_word
 from cskill.check.checker import Checker
+from cskill.codegen.code.plan import Step
 from cskill.codegen.languages import style_of_file
-from cskill.codegen.plan import Step
 from cskill.codegen.privacy import Disclosure
 from cskill.contract import CODE_SUFFIXES
 from cskill.languages.interface import Style

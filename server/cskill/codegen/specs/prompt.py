@@ -6,8 +6,8 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from cskill import contract
+from cskill.codegen.code.prompt import in_fence
 from cskill.codegen.languages import syntax_of
-from cskill.codegen.prompt import in_fence
 from cskill.codegen.reply import CUT_OFF, MARKDOWN_TAGS, NOT_TEXT, Unusable, without_reasoning
 from cskill.llm.model import Message
 

@@ -8,8 +8,9 @@ from typing import NamedTuple
 from cskill import contract
 from cskill.base import paths
 from cskill.base.text import plain_text
-from cskill.codegen.outcome import GenerationError, Protected
-from cskill.codegen.plan import spec_label, usable_modules
+from cskill.changes.consent import Protected
+from cskill.codegen.code.plan import spec_label, usable_modules
+from cskill.codegen.outcome import GenerationError
 from cskill.codegen.privacy import Disclosure
 from cskill.files import disk
 from cskill.files.disk import Unreadable
@@ -28,6 +29,10 @@ class SpecStep(NamedTuple):
     code: bytes
     existing: bytes | None
     """The spec as it is, if there is one."""
+
+    @property
+    def target(self) -> str:
+        return self.module.spec.target
 
     @property
     def label(self) -> str:
@@ -64,8 +69,8 @@ def protected_specs(snapshot: Snapshot, plan: list[SpecStep], unsaved: Collectio
     unsaved = {os.path.realpath(path) for path in unsaved}
     found = []
     for step in plan:
-        path = step.module.spec.path
-        if snapshot.real(path) in unsaved:
+        path = snapshot.real(step.module.spec.path)
+        if path in unsaved:
             found.append(Protected(path, step.label, "unsaved"))
         elif step.module.spec_changed:
             found.append(Protected(path, step.label, "spec-edited"))

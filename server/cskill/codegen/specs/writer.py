@@ -1,16 +1,15 @@
 """Asks for each spec, and for repairs, until code that is generated from the specs passes the examples."""
 
 import asyncio
-from dataclasses import replace
 
 from cskill.codegen.asking import Asker
-from cskill.codegen.drafting import Drafter, GaveUp, in_attempts
+from cskill.codegen.code.plan import Step, make_plan
+from cskill.codegen.code.writer import CodeWriter, GaveUp, in_attempts
 from cskill.codegen.outcome import GenerationError, GenerationOutcome, Progress, Stage, Verified
-from cskill.codegen.plan import Step, make_plan
 from cskill.codegen.reply import Unusable
 from cskill.codegen.request import GenerateRequest
-from cskill.codegen.spec_plan import SpecStep
-from cskill.codegen.spec_prompt import SpecBrief, SpecRejection, build_spec_prompt, extract_spec, share_kept
+from cskill.codegen.specs.plan import SpecStep
+from cskill.codegen.specs.prompt import SpecBrief, SpecRejection, build_spec_prompt, extract_spec, share_kept
 from cskill.codegen.verification import Verifier
 from cskill.files.snapshot import Snapshot
 from cskill.llm.model import Model
@@ -43,7 +42,7 @@ class SpecWriter:
         self.rejected: dict[str, str] = {}
         """The last specs that failed, and the code that was generated from them."""
 
-    async def specify(self, known: dict[SpecStep, str]) -> tuple[dict[SpecStep, str], Verified]:
+    async def write(self, known: dict[SpecStep, str]) -> tuple[dict[SpecStep, str], Verified]:
         """The model is not asked for the `known` specs, unless they fail."""
         self._specs = dict(known)
         verified = await self._test_present_code()
@@ -51,11 +50,11 @@ class SpecWriter:
             async with asyncio.TaskGroup() as group:
                 for step in self._briefs:
                     if step not in known:
-                        group.create_task(self._write(step, None))
+                        group.create_task(self._ask(step, None))
         except ExceptionGroup as failures:
             raise failures.exceptions[0] from None
         while verified.examples and (failed := await self._prove()):
-            await self._write(*failed)
+            await self._ask(*failed)
         return self._specs, verified
 
     async def _test_present_code(self) -> Verified:
@@ -71,7 +70,7 @@ class SpecWriter:
                 raise GenerationError("\n".join([lead, *(fault.message for fault in faults)]))
         return verifier.verified
 
-    async def _write(self, step: SpecStep, rejection: SpecRejection | None) -> None:
+    async def _ask(self, step: SpecStep, rejection: SpecRejection | None) -> None:
         brief, limit = self._briefs[step], self._request.attempts
         while self._attempts[step.label] < limit:
             self._attempts[step.label] += 1
@@ -92,24 +91,24 @@ class SpecWriter:
 
     async def _prove(self) -> tuple[SpecStep, SpecRejection] | None:
         """Gives the spec to repair. The code gets one attempt, as a repair would tell more than the spec."""
-        request, skill = replace(self._request, attempts=1), self._request.skill
+        request, skill = self._request._replace(attempts=1), self._request.skill
         texts = {step.module.spec.path: spec for step, spec in self._specs.items()}
         snapshot = Snapshot(texts)
         modules = [module for module in find_modules(snapshot, skill) if module.spec.path in texts]
         plan = [step._replace(existing=None) for step in make_plan(snapshot, skill, modules)]
         with Verifier(request, plan, self._user, self._model, texts) as verifier:
-            drafter = Drafter(request, plan, self._asker, verifier, self._outcome)
+            writer = CodeWriter(request, plan, self._asker, verifier, self._outcome)
             try:
-                await drafter.draft()
+                await writer.write()
             except GaveUp as failure:
-                self.rejected = {step.label: spec for step, spec in self._specs.items()} | drafter.rejected
-                by_target = {step.module.spec.target: step for step in self._briefs}
-                suspects = [by_target[target] for target in drafter.suspects]
+                self.rejected = {step.label: spec for step, spec in self._specs.items()} | writer.rejected
+                by_target = {step.target: step for step in self._briefs}
+                suspects = [by_target[target] for target in writer.suspects]
                 if not suspects:
                     raise
                 step = min(suspects, key=lambda suspect: self._attempts[suspect.label])
                 self._request.on_progress(self._progress("rejected", step, failure.failures[0]))
-                code = drafter.rejected.get(step.module.spec.target)
+                code = writer.rejected.get(step.target)
                 return step, SpecRejection(self._specs[step], failure.failures, code)
         return None
 

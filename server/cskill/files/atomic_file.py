@@ -21,6 +21,19 @@ class Content(NamedTuple):
     modified: int | None = None
 
 
+def read_content(path: str) -> Content | None:
+    if not os.path.isfile(path):
+        return None
+    with open(path, "rb") as file:
+        status = os.fstat(file.fileno())
+        return Content(file.read(), stat.S_IMODE(status.st_mode), status.st_mtime_ns)
+
+
+def read_data(path: str) -> bytes | None:
+    content = read_content(path)
+    return content.data if content else None
+
+
 def write_atomically(path: str, data: bytes) -> None:
     """An interruption leaves either the old content or the new. A symlink is written through."""
     refuse_device(path)

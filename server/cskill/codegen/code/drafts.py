@@ -1,24 +1,29 @@
 """Modules that were finished before a generation failed, so that the next need not pay for them again."""
 
+import os
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from hashlib import sha256
+from typing import Any
 
-from cskill.codegen.outcome import GenerationError
-from cskill.codegen.store import Store
+from cskill.files.atomic_file import remove_if_present
+from cskill.files.stored import UnusableDocument, load_stored, store
 from cskill.llm.model import Message
+
+_VERSION = 1
 
 
 class KeptDrafts:
     """A draft answers one prompt, which holds all that the module depends on."""
 
-    def __init__(self, store: Store) -> None:
-        self._store = store
+    def __init__(self, skill_state: str) -> None:
+        self._path = os.path.join(skill_state, "drafts.json")
         self._drafts: dict[str, tuple[str, str]] = {}
-        # Damaged drafts cost only a model call.
-        with suppress(GenerationError, KeyError, TypeError, ValueError, AttributeError):
-            stored = (store.load("drafts") or {})["drafts"]
-            self._drafts = {target: (str(key), str(code)) for target, (key, code) in stored.items()}
+        with suppress(UnusableDocument):  # Damaged drafts cost only a model call.
+            load_stored(self._path, _VERSION, self._take)
+
+    def _take(self, stored: Any) -> None:
+        self._drafts = {target: (str(key), str(code)) for target, (key, code) in stored["drafts"].items()}
 
     def find(self, target: str, prompt: Sequence[Message]) -> str | None:
         key, code = self._drafts.get(target, ("", ""))
@@ -33,9 +38,9 @@ class KeptDrafts:
     def save(self) -> None:
         with suppress(OSError):
             if self._drafts:
-                self._store.save("drafts", {"drafts": self._drafts})
+                store(self._path, _VERSION, {"drafts": self._drafts})
             else:
-                self._store.discard("drafts")
+                remove_if_present(self._path)
 
 
 def _key(prompt: Sequence[Message]) -> str:

@@ -4,12 +4,11 @@ from typing import Any, NamedTuple
 
 from cskill.check.checker import Checker
 from cskill.codegen.asking import without_secrets
-from cskill.codegen.briefing import make_brief
+from cskill.codegen.code.brief import make_brief
+from cskill.codegen.code.plan import choose, make_plan, usable_modules
+from cskill.codegen.code.prompt import build_prompt
 from cskill.codegen.outcome import GenerationOutcome
-from cskill.codegen.plan import choose, make_plan, usable_modules
-from cskill.codegen.prompt import build_prompt
 from cskill.codegen.request import GenerateRequest
-from cskill.codegen.service import reporting
 from cskill.files.snapshot import Snapshot
 from cskill.llm.model import Message
 from cskill.secrets.masks import Masks
@@ -36,7 +35,7 @@ def show_prompts(request: GenerateRequest, user: UserSettings) -> ShownPrompts:
     snapshot, skill = Snapshot(), request.skill
     masks = Masks(skill, user)
     shown = ShownPrompts(GenerationOutcome(skill), {})
-    with reporting(shown.outcome), Checker(snapshot, user, request.runtime) as checker:
+    with shown.outcome, Checker(snapshot, user, request.runtime) as checker:
         project_settings(snapshot, skill.folder).valid(start_folder(skill.folder))
         chosen = choose(usable_modules(snapshot, skill), force=True, targets=request.targets)
         shown.outcome.stale = [module.spec.target for module in chosen if module.is_stale]

@@ -2,13 +2,13 @@
 
 from cskill.base.text import fingerprint, plain_text
 from cskill.check.checker import Checker
+from cskill.codegen.code.plan import Step, spec_label
+from cskill.codegen.code.prompt import Brief
+from cskill.codegen.code.surroundings import BUDGET, Surveyor
 from cskill.codegen.languages import style_of_file
 from cskill.codegen.outcome import GenerationError
-from cskill.codegen.plan import Step, spec_label
 from cskill.codegen.privacy import Disclosure
-from cskill.codegen.prompt import Brief
 from cskill.codegen.request import GenerateRequest
-from cskill.codegen.surroundings import BUDGET, Surveyor
 from cskill.files.snapshot import Snapshot
 from cskill.languages.known import arguments_runtime, language_of
 from cskill.skills.examples import read_examples

@@ -8,7 +8,8 @@ from typing import NamedTuple, cast
 from cskill import contract
 from cskill.base import paths
 from cskill.base.text import has_word
-from cskill.codegen.outcome import GenerationError, Protected, Reason
+from cskill.changes.consent import Protected, Reason
+from cskill.codegen.outcome import GenerationError
 from cskill.files.disk import Unreadable
 from cskill.files.snapshot import Snapshot
 from cskill.skills.freshness import SpecModule, find_modules
@@ -87,10 +88,10 @@ def protected_files(
     unsaved = {os.path.realpath(path) for path in unsaved}
     found = []
     for module in modules:
-        if snapshot.real(module.path) in unsaved:
-            found.append(Protected(module.path, module.spec.target, "unsaved"))
+        if (path := snapshot.real(module.path)) in unsaved:
+            found.append(Protected(path, module.spec.target, "unsaved"))
         elif module.is_protected:
-            found.append(Protected(module.path, module.spec.target, cast(Reason, module.code)))
+            found.append(Protected(path, module.spec.target, cast(Reason, module.code)))
     return found
 
 

@@ -7,10 +7,10 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from cskill import contract
-from cskill.base.patches import text_diff
+from cskill.base.patches import file_diff
 from cskill.base.text import has_word
+from cskill.codegen.code.surroundings import Helper, Survey
 from cskill.codegen.languages import syntax_of
-from cskill.codegen.surroundings import Helper, Survey
 from cskill.contract.members import Member
 from cskill.contract.runtime import Runtime
 from cskill.languages.interface import Style
@@ -121,7 +121,7 @@ def _sections(brief: Brief) -> Iterator[str]:
         code = in_fence(brief.existing_code, syntax_of(brief.target).tags[0])
         yield f"The file as it is now. Keep what still fits the specification:\n{code}"
     if brief.earlier_spec is not None and brief.earlier_spec != brief.spec:
-        diff = text_diff(brief.earlier_spec, brief.spec, "spec").split("\n", 2)[2]
+        diff = file_diff(brief.earlier_spec.encode(), brief.spec.encode(), "spec").split("\n", 2)[2]
         yield f"What has changed in the specification since then:\n{in_fence(diff, 'diff')}"
 
 

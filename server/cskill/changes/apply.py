@@ -1,0 +1,189 @@
+"""Puts a change on the disk under its journal, or takes a part of one off again.
+
+The order is always the same: folders move, files move, new contents are staged, and then put in place.
+"""
+
+import os
+import stat
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import NamedTuple
+
+from cskill.base import paths
+from cskill.base.diagnostics import Move
+from cskill.changes.journal import Journal, JournalledFile, digest, is_listed
+from cskill.changes.model import ChangeSet, after_moves, reversed_moves
+from cskill.files.atomic_file import (
+    Content,
+    is_torn,
+    put_in_place,
+    read_content,
+    read_data,
+    refuse_device,
+    remove_if_present,
+    stage,
+    sync_folder,
+)
+from cskill.files.busy import when_free
+
+
+class ChangedMeanwhile(Exception):
+    """Somebody changed this path after the change was worked out."""
+
+    def __init__(self, path: str) -> None:
+        self.path = path
+
+
+class Steps(NamedTuple):
+    moves: list[Move]
+    files: set[str]
+
+
+class RolledBack(NamedTuple):
+    restored: list[str]
+    kept: list[str]
+    """Left alone, because somebody has changed them since."""
+
+
+def journal_for(changes: ChangeSet) -> Journal:
+    """Raises `ChangedMeanwhile` unless the files are as the change expects them."""
+    moves, back = changes.folder_moves, reversed_moves(changes.folder_moves)
+    files = []
+    for file in changes.files:
+        refuse_device(file.path)
+        before = read_content(file.source)
+        if (before and before.data) != file.before or _is_behind_link(file.path):
+            raise ChangedMeanwhile(file.source)
+        if file.has_effect:
+            is_carried = file.before == file.after and after_moves(file.source, moves) == file.path
+            after = None if file.after is None else digest(file.after)
+            kept = None if is_carried else before
+            files.append(JournalledFile(file.path, file.source, kept, after, file.is_bookkeeping, is_carried))
+    needed = {*changes.new_folders, *(os.path.dirname(file.path) for file in files if file.after)}
+    above = {it for folder in needed for it in paths.ancestors(folder)}
+    ends = [end for file in changes.files for end in (file.path, file.source)]
+    common = os.path.commonpath([*changes.skills, *map(os.path.dirname, ends)])
+    root = next(filter(os.path.isdir, paths.ancestors(common)))
+    return Journal(
+        changes.command,
+        changes.began or time.time_ns(),
+        root,
+        os.stat(root).st_ino,
+        files,
+        changes.skills,
+        moves,
+        sorted(it for it in above if not os.path.isdir(after_moves(it, back))),
+        {it: mode_of(now) for it in changes.emptied if os.path.isdir(now := after_moves(it, back))},
+        os.urandom(4).hex() + ".",
+    )
+
+
+def apply(changes: ChangeSet, journal: Journal, begun: Steps) -> None:
+    """Adds each step to `begun`, so that a roll-back cannot take another program's work for its own."""
+    for folder in journal.new_folders:
+        if not any(paths.is_within(folder, target) for _, target in journal.folder_moves):
+            _make_folder(folder, changes)
+    _move_all(journal.folder_moves, begun)
+    for folder in journal.new_folders:
+        _make_folder(folder, changes)
+    _move_all(journal.moves[len(journal.folder_moves) :], begun)
+    written = {file.path for file in journal.files if not file.is_carried}
+    files = [file for file in changes.files if file.path in written]
+    for file in files:
+        if file.after is not None:
+            stage(journal.staged(file.path), Content(file.after, file.mode, file.modified), like=file.path)
+    # Staging is slow and renaming is quick, so compare again just before the files are replaced.
+    for file in files:
+        if read_data(file.path) != file.before:
+            raise ChangedMeanwhile(file.source)
+    for file in files:
+        begun.files.add(file.path)
+        _put(journal, file.path, exists=file.after is not None)
+    for folder in {os.path.dirname(it) for it in (*written, *(end for move in begun.moves for end in move))}:
+        sync_folder(folder)
+
+
+def roll_back(journal: Journal, begun: Steps | None = None) -> RolledBack:
+    """After a kill nothing tells what was begun, so it goes by how the files look."""
+    moves = begun.moves if begun else journal.moves
+    restored, kept = [], []
+    for file in journal.files:
+        if file.is_carried or _is_behind_link(file.path) or (begun and file.path not in begun.files):
+            continue
+        now = read_data(file.path)
+        if file.is_written(now) or _is_half_written(journal, file, now):
+            restored += [file] if now != (file.before and file.before.data) else []
+        elif now != (file.before and file.before.data) and (now is not None or file.source == file.path):
+            kept.append(file.path)
+    for file in journal.files:
+        remove_if_present(journal.staged(file.path))  # Before restoring, as the disk may be full.
+    for file in restored:
+        if file.before:
+            stage(journal.staged(file.path), file.before, like=file.path)
+        _put(journal, file.path, exists=file.before is not None)
+    moved_back = []
+    for source, target in reversed(moves):
+        if Move(source, target) in journal.folder_moves:
+            remove_empty_folders(it for it in journal.new_folders if paths.is_within(it, target))
+        if is_listed(target) and is_listed(source):
+            kept.append(target)
+        elif is_listed(target):
+            os.makedirs(os.path.dirname(source), exist_ok=True)
+            when_free(os.rename, target, source)
+            moved_back.append(target)
+    remove_empty_folders(journal.new_folders)
+    back = [
+        file
+        for file in journal.files
+        if file in restored or any(paths.is_within(file.path, target) for target in moved_back)
+    ]
+    return RolledBack(sorted(file.source for file in back if not file.is_bookkeeping), kept)
+
+
+def remove_empty_folders(folders: Iterable[str]) -> None:
+    for folder in sorted(folders, reverse=True):
+        with suppress(OSError):
+            os.rmdir(folder)
+
+
+def mode_of(path: str) -> int:
+    return stat.S_IMODE(os.stat(path).st_mode)
+
+
+def _make_folder(folder: str, changes: ChangeSet) -> None:
+    os.makedirs(folder, exist_ok=True)
+    if folder in changes.new_folders:
+        os.chmod(folder, changes.new_folders[folder])
+
+
+def _move_all(moves: Iterable[Move], begun: Steps) -> None:
+    for move in moves:
+        # A disk that ignores letter case finds the source under the target's name.
+        if is_listed(move.target) or (os.path.lexists(move.target) and not os.path.samefile(*move)):
+            raise ChangedMeanwhile(move.target)
+        begun.moves.append(move)
+        try:
+            when_free(os.rename, *move)
+        except OSError:
+            begun.moves.pop()
+            raise
+
+
+def _put(journal: Journal, path: str, *, exists: bool) -> None:
+    if exists:
+        put_in_place(journal.staged(path), path)
+    else:
+        remove_if_present(path)
+
+
+def _is_half_written(journal: Journal, file: JournalledFile, now: bytes | None) -> bool:
+    staged = read_data(journal.staged(file.path))
+    if file.before is None or now is None or staged is None or not file.is_written(staged):
+        return False
+    return is_torn(now, file.before.data, staged)
+
+
+def _is_behind_link(path: str) -> bool:
+    """The path was real, so a link on it is new, and may lead anywhere."""
+    return os.path.realpath(path).lower() != path.lower()

@@ -1,0 +1,1 @@
+"""From code to specs. The code itself is never written."""

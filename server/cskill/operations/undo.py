@@ -1,0 +1,100 @@
+"""Takes back the latest change to files, whichever command made it."""
+
+import os
+from collections.abc import Collection, Sequence
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from cskill.base import paths
+from cskill.base.errors import UsageError
+from cskill.changes.consent import Consent, ConsentNeeded, Protected
+from cskill.changes.history import History
+from cskill.changes.model import Command
+from cskill.changes.transaction import Transaction
+from cskill.changes.undo import View, listed_changes, plan_undo, undo
+from cskill.operations.select import Selector
+from cskill.settings.user import UserSettings
+
+NOTHING_TO_UNDO = "There is nothing to undo here."
+
+
+class UndoOutcome(NamedTuple):
+    command: Command | None = None
+    """None if there was nothing to undo."""
+    restored: Sequence[str] = ()
+    notes: Sequence[str] = ()
+    error: str | None = None
+    protected: Sequence[Protected] = ()
+    patch: str | None = None
+
+    def to_json(self, cwd: str) -> dict[str, Any]:
+        return {
+            "ok": self.error is None,
+            "command": self.command,
+            "restored": [paths.relative(path, os.path.realpath(cwd)) for path in self.restored],
+            "notes": self.notes,
+            "error": self.error,
+            **({} if self.patch is None else {"diff": self.patch}),
+        }
+
+
+class PastChange(NamedTuple):
+    command: Command
+    time: datetime
+    files: list[str]
+
+    def to_json(self, cwd: str) -> dict[str, Any]:
+        files = [paths.relative(path, os.path.realpath(cwd)) for path in self.files]
+        return {"command": self.command, "time": self.time.isoformat(timespec="seconds"), "files": files}
+
+
+def places_of(selector: Selector, arguments: Sequence[str], history: History) -> list[str]:
+    """Each path, and the skills that it means. It may be a path that a change has done away with."""
+    places = []
+    for argument in arguments or [os.curdir]:
+        path = os.path.realpath(selector.path_of(argument))
+        try:
+            places += [path, *(os.path.realpath(skill.folder) for skill in selector.all([argument]))]
+        except UsageError:
+            if not any(listed_changes(history, View([path]))):
+                raise
+            places.append(path)
+    return places
+
+
+def undo_latest(
+    view: View, cwd: str, user: UserSettings, consent: Consent, unsaved: Collection[str] = ()
+) -> UndoOutcome:
+    with Transaction(user.state_folder, view.places, cwd) as transaction:
+        try:
+            undone = undo(transaction, view, consent, user.wording, unsaved)
+        except ConsentNeeded as refusal:
+            command = next(listed_changes(transaction.history, view))[0].journal.command
+            error = f"Undoing `{command}` would lose later work. {refusal}"
+            return UndoOutcome(command, (), transaction.notes, error, refusal.protected)
+    return UndoOutcome(*undone, transaction.notes) if undone else UndoOutcome(error=NOTHING_TO_UNDO)
+
+
+def preview_undo(view: View, cwd: str, user: UserSettings) -> UndoOutcome:
+    with Transaction(user.state_folder, (), cwd) as transaction:
+        if transaction.history.unfinished(view.places):
+            raise UsageError(
+                f"A write is unfinished, and has no patch. {user.wording.sentence('roll back')}."
+            )
+        undoing = plan_undo(transaction, view)
+    if undoing is None:
+        return UndoOutcome(error=NOTHING_TO_UNDO)
+    notes = [f"{it.message}; {user.wording.clause('replace protected', 'it')}." for it in undoing.protected]
+    return UndoOutcome(undoing.command, undoing.changes.changed, notes, patch=undoing.changes.diff(cwd))
+
+
+def past_changes(view: View, history: History) -> list[PastChange]:
+    """In the order in which they would be undone."""
+    return [
+        PastChange(
+            entries[0].journal.command,
+            datetime.fromtimestamp(entries[0].moment / 1e9).astimezone(),
+            sorted(path for entry in entries for path in entry.journal.changed),
+        )
+        for entries in listed_changes(history, view)
+    ]
