@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.lsp_client import FULL_CAPABILITIES, ResponseError, path_of
-from tests.support.workspaces import DESCRIPTOR, ENTRY, skill_files
+from tests.support.workspaces import DESCRIPTOR, ENTRY, read_tree, skill_files
 
 INDEX = "skills/demo/src/index.mjs"
 MISPLACED = skill_files("demo", None, {"index.mjs": "import '../../lib.mjs';\r\n" + ENTRY}) | {"lib.mjs": ""}
@@ -98,6 +98,53 @@ def test_a_migration_is_previewed_spares_unsaved_text_and_is_undone(serve):
     assert client.execute("cskill.migrate")["changed"] == [index]
     client.execute("cskill.migrate", undo=True)
     assert (client.root / index).read_text() == old
+
+
+def test_any_change_is_undone_and_unsaved_text_is_asked_about(serve):
+    client, index = serve(skill_files("old")), "skills/fresh/src/index.mjs"
+    client.execute("cskill.new", name="fresh")
+    client.open(index, "unsaved")
+    refused = client.execute("cskill.undo", ask=False)
+    assert (refused["ok"], refused["command"]) == (False, "new")
+    assert f"{index} has unsaved changes. Replace it?" in refused["question"]
+    done = client.execute("cskill.undo", skill=index, force=True)
+    assert (done["ok"], index in done["restored"]) == (True, True)
+    assert path_of(done["givenUp"][0]["copy"]).read_text() == "unsaved"
+    assert set(read_tree(client.root)) == set(skill_files("old"))
+    with pytest.raises(ResponseError, match="nothing to undo"):
+        client.execute("cskill.undo")
+
+
+@pytest.mark.parametrize("is_ignored", [False, True])
+def test_a_quick_fix_moves_a_folder_whole_and_keeps_its_secrets_ignored(serve, is_ignored):
+    files = skill_files(files={"key": "1"}, folder=".AchillesSkills/demo")
+    client = serve({**files, ".gitignore": ".AchillesSkills/*/key\n" * is_ignored}, FULL_CAPABILITIES)
+    action = client.actions(".AchillesSkills/demo/cskill.md")["Rename the folder to `skills`"]
+    if is_ignored:
+        client.invoke(action)
+        assert (client.root / ".gitignore").read_text().endswith("\n/skills/*/key\n")
+        assert (client.root / "skills/demo/key").exists()
+    else:
+        [move] = action["edit"]["documentChanges"]
+        assert (move["oldUri"], move["newUri"]) == (client.uri(".AchillesSkills"), client.uri("skills"))
+
+
+@pytest.mark.parametrize(
+    ("command", "argument", "says"),
+    [
+        ("run", {}, "`skill` .* must be a file URI"),
+        ("run", {"skill": "skills/demo", "timeout": True}, "`timeout` .* must be a positive number"),
+        ("run", {"skill": "skills/demo", "engine": "fast"}, "`engine` .* must be one of library, builtin"),
+        ("run", {"skill": "skills/demo", "attachments": ["http://a/b"]}, "each item a file URI"),
+        ("test", {"skill": "skills/demo", "jobs": 0}, "`jobs` .* must be a whole number"),
+        ("test", {"skill": "skills/demo", "changes": [{"type": 2}]}, "`uri` .* must be a file URI"),
+        ("generate", {"skill": "skills/demo", "dryRun": "yes"}, "`dryRun` .* must be true or false"),
+        ("new", {"name": "a\0"}, "`name` .* must be a name or a path"),
+    ],
+)
+def test_a_wrong_argument_is_named(serve, command, argument, says):
+    with pytest.raises(ResponseError, match=says):
+        serve(skill_files()).execute(f"cskill.{command}", **argument)
 
 
 def test_a_migration_is_a_code_action_and_applies_only_what_was_shown(serve):

@@ -14,7 +14,6 @@ from cskill.changes.model import (
     ChangeSet,
     FileChange,
     after_moves,
-    folders_left,
     reversed_moves,
 )
 from cskill.files.atomic_file import Content, read_data
@@ -42,7 +41,7 @@ def reverse(journal: Journal) -> Reversal:
         after_moves(it, reversed_moves(journal.folder_moves)): mode for it, mode in journal.emptied.items()
     }
     made |= {source: mode_of(target) for source, target in split if os.path.isdir(target)}
-    left = folders_left(Move(it.source, it.path) for it in files if split)
+    left = {it for file in journal.files for it in paths.ancestors(os.path.dirname(file.path))}
     emptied = {
         *(after_moves(it, back) for it in journal.new_folders),
         *(it for it in left if any(paths.is_within(it, target) for _, target in split)),

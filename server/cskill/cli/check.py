@@ -61,8 +61,12 @@ def _notes_on_unfinished(request: CheckRequest, user: UserSettings) -> list[str]
     from cskill.cli.selection import selector_here
     from cskill.operations.undo import places_of
 
-    places = places_of(selector_here(), request.arguments, History(user.state_folder))
+    try:
+        places = places_of(selector_here(), request.arguments, History(user.state_folder))
+        commands = unfinished_commands(user.state_folder, places)
+    except UsageError as error:
+        return [str(error)]  # A damaged journal says nothing about the skills.
     return [
         f"`cskill {command}` was interrupted here, and its write is unfinished. `cskill undo` rolls it back."
-        for command in unfinished_commands(user.state_folder, places)
+        for command in commands
     ]

@@ -1,0 +1,110 @@
+"""A folder that moves is the same folder afterwards. Real git says what is ignored."""
+
+import os
+import random
+import subprocess
+
+import pytest
+
+from tests.changes.commands import OLD_ENTRY, whole_state
+from tests.support.command import cskill
+from tests.support.systems import needs_git, posix_only
+from tests.support.workspaces import ENTRY, read_tree, skill_files, write_files
+
+OLD = ".AchillesSkills/mail"
+DATA = ("secrets.json", "keys/id", "keys/public", "logs/a [1].log", "notes.txt")
+PATTERNS = (
+    *(".AchillesSkills/**/secrets.json", "/.AchillesSkills/mail/keys/", "**/.AchillesSkills/*/keys/*"),
+    *("!.AchillesSkills/mail/keys/public", ".Achilles*/mail/logs", ".*/**/*.log", "*.txt", "!.*/mail/*.txt"),
+    *("/skills/mail/notes.txt", "skills/*/keys", ".[A]chillesSkills/*/*.json"),
+)
+MERGED = skill_files("other", files={"notes.txt": "", "keys/id": ""})
+
+
+def project(root, files=(), folder=OLD):
+    write_files(root, {**skill_files("mail", ENTRY, dict.fromkeys(DATA, "x"), folder), **dict(files)})
+    return root
+
+
+def git(root, *arguments):
+    return subprocess.run(["git", *arguments], cwd=root, capture_output=True, check=True).stdout.decode()
+
+
+def ignored(root):
+    found = git(root, "ls-files", "-z", "--others", "--ignored", "--exclude-standard").split("\0")
+    return {path.replace(".AchillesSkills", "skills") for path in found if "mail" in path}
+
+
+def migrate(root):
+    assert cskill("migrate", "--to", "main", cwd=root).code == 0
+    assert not list(root.rglob(".AchillesSkills"))
+
+
+@posix_only
+@pytest.mark.parametrize("others", [{}, MERGED], ids=["renamed", "merged"])
+@pytest.mark.parametrize("command", ["migrate --to main", "check --fix --unsafe-fixes"])
+def test_it_keeps_its_modes_and_empty_folders_there_and_back(tmp_path, others, command):
+    project(
+        tmp_path, {f"{OLD}/empty/inside": {"dir": True}, ".AchillesSkills/spare": {"dir": True}, **others}
+    )
+    for path, mode in {
+        ".AchillesSkills": 0o751,
+        OLD: 0o750,
+        f"{OLD}/keys": 0o700,
+        f"{OLD}/keys/id": 0o400,
+    }.items():
+        (tmp_path / path).chmod(mode)
+    before, status = whole_state(tmp_path), (tmp_path / OLD / "keys/id").stat()
+    assert cskill(*command.split(), cwd=tmp_path).code == 0
+    expected = {path.replace(".AchillesSkills", "skills"): mode for path, mode in before[1].items()}
+    assert whole_state(tmp_path)[1] == expected | {
+        path: before[1][path] for path in before[1] if path == "skills"
+    }
+    assert (tmp_path / "skills/mail/keys/id").stat().st_mtime_ns == status.st_mtime_ns
+    assert (cskill("undo", cwd=tmp_path).code, whole_state(tmp_path)) == (0, before)
+
+
+@needs_git
+@pytest.mark.parametrize("seed", range(int(os.environ.get("CSKILL_TEST_SEEDS", 12))))
+def test_git_ignores_the_same_files(tmp_path, seed):
+    chance = random.Random(seed)
+    git(project(tmp_path, MERGED if seed % 3 == 0 else {}), "init", "-q")
+    for name in (".gitignore", ".git/info/exclude"):
+        lines = chance.sample(PATTERNS, chance.randrange(5))
+        write_files(tmp_path, {name: chance.choice(["\n", "\r\n"]).join(lines)} if lines else {})
+    before, tree = ignored(tmp_path), read_tree(tmp_path)
+    migrate(tmp_path)
+    assert ignored(tmp_path) == before
+    assert (cskill("undo", cwd=tmp_path).code, read_tree(tmp_path)) == (0, tree)
+
+
+@pytest.mark.parametrize("name", [".gitignore", ".dockerignore"])
+def test_a_pattern_gets_a_twin_for_the_files_to_come(tmp_path, name):
+    patterns = b"\xef\xbb\xbf# caf\xe9\r\n**/.AchillesSkills/*/token\r\nother/.AchillesSkills/\r\n"
+    migrate(project(tmp_path, {name: patterns}, f"app/{OLD}"))
+    twin = patterns.replace(b"token\r\n", b"token\r\n/app/skills/*/token\r\n")
+    assert (tmp_path / name).read_bytes() == twin
+
+
+@needs_git
+def test_an_ignored_module_that_moves_by_itself_stays_ignored(tmp_path):
+    files = {"index.mjs": OLD_ENTRY}
+    git(write_files(tmp_path, skill_files("mail", None, {**files, ".gitignore": "/index.mjs"})), "init", "-q")
+    migrate(tmp_path)
+    assert ignored(tmp_path) == {"skills/mail/src/index.mjs"}
+
+
+def test_an_undo_takes_along_what_a_skill_has_gained(tmp_path):
+    migrate(project(tmp_path))
+    write_files(tmp_path, {"skills/mail/later.txt": "mine"})
+    assert cskill("undo", cwd=tmp_path).code == 0
+    assert (os.listdir(tmp_path), (tmp_path / OLD / "later.txt").read_text()) == ([".AchillesSkills"], "mine")
+
+
+def test_an_undo_merges_with_a_folder_that_git_has_brought_back(tmp_path):
+    before = whole_state(project(tmp_path))
+    migrate(tmp_path)
+    write_files(tmp_path, skill_files("mail", ENTRY, {"notes.txt": "later"}, OLD))
+    assert f"{OLD}/notes.txt has changed since" in cskill("undo", cwd=tmp_path).stderr
+    write_files(tmp_path, {f"{OLD}/notes.txt": "x"})
+    assert (cskill("undo", cwd=tmp_path).code, whole_state(tmp_path)) == (0, before)
