@@ -69,7 +69,7 @@ class Commands:
             # With no runner, the text may only be naming a script that it runs properly elsewhere.
             for fault in self._script_faults(reference) if runner or path not in started else ():
                 is_hint = fault.rule == "undeclared-dependency"
-                if (key := fault.message if is_hint else (fault.path, fault.span, fault.rule)) not in seen:
+                if (key := fault.subject if is_hint else (fault.path, fault.span, fault.rule)) not in seen:
                     seen.add(key)
                     where = Related(reference.page, reference.span, "the script is run here")
                     # The skill loads all the same, so none of this is an error.

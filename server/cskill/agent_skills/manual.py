@@ -59,10 +59,8 @@ class Manual:
             self._read(page)
 
     def _read(self, page: str) -> None:
-        if fault := unreadable_fault(page, self._snapshot.read(page), self._size_limit):
-            self.faults.append(
-                fault._replace(message=fault.message.replace("the limit `file-size`", "the limit"))
-            )
+        if fault := unreadable_fault(page, self._snapshot.read(page), self._size_limit, "the limit"):
+            self.faults.append(fault)
             return
         for passage in passages_of(self._snapshot, page):
             text = passage.text

@@ -80,7 +80,7 @@ class PythonScript:
         if fault and fault.rule == "syntax-error" and newest > ours:
             # An f-string can span lines, so its start may lie above the line that is blamed.
             lines = self._snapshot.lines(module.path)
-            is_newer = "f-string" in fault.message or _NEWER_SYNTAX.search(lines.line(fault.span.line))
+            is_newer = "f-string" in module.complaint or _NEWER_SYNTAX.search(lines.line(fault.span.line))
             yield from (
                 [] if (is_newer and ours < _NEWEST_KNOWN) or min(self._minors) > _NEWEST_KNOWN else [fault]
             )

@@ -81,7 +81,7 @@ def javascript_faults(code: SkillCode, path: str, is_mentioned: Callable[[str], 
 
 def undeclared(name: str, path: str, span: Span) -> Fault:
     message = f"Nothing declares or mentions `{name}`, so an agent learns of it only when the script fails."
-    return Fault("undeclared-dependency", message, path, span)
+    return Fault("undeclared-dependency", message, path, span, subject=name)
 
 
 def shell_faults(code: SkillCode, path: str) -> Iterator[Fault]:

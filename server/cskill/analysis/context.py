@@ -200,6 +200,6 @@ class Context:
         if self.runtime.certainly(meets_it) and (self.entry or self.skill.is_recognised):
             return fault
         profile = self.runtime.first_with(meets_it)
-        return profile and fault._replace(
-            message=f"On the {profile.name} runtime: {fault.message}", severity="warning"
+        return profile and fault.reworded(f"On the {profile.name} runtime: {fault.message}")._replace(
+            severity="warning"
         )

@@ -56,3 +56,9 @@ class Diagnostic(NamedTuple):
     fixes: tuple[Fix, ...] = ()
     involves: tuple[str, ...] = ()
     """Other files, present or not, in which the fault may be fixed."""
+    subject: str = ""
+    """The name or the specifier at fault, where that is known."""
+    cause: str = ""
+    """What is wrong, without advice or the way there. Those that tell of one fault have the same."""
+    is_echo: bool = False
+    """It only repeats the last of `related`, on an import that leads there."""

@@ -219,10 +219,8 @@ class Checker:
         level = context.settings.level(rule.name, path) or severity
         span = finding.span if finding.span and finding.span != (0, 0, 0, 0) else self._first_line(path)
         places = [(path, span.line)]
-        if finding.related and finding.related[-1].message in finding.message:
-            places.append(
-                (finding.related[-1].path, finding.related[-1].span.line)
-            )  # This diagnostic only repeats the last related one, so silencing that one silences both.
+        if finding.is_echo:  # Silencing the fault silences its echoes.
+            places.append((finding.related[-1].path, finding.related[-1].span.line))
         if level == "off" or any(is_suppressed(self.snapshot, rule.name, *place) for place in places):
             return None
         message = finding.message.encode("utf-8", "replace").decode()
@@ -236,6 +234,9 @@ class Checker:
             finding.related,
             finding.fixes,
             finding.involves,
+            finding.subject,
+            finding.cause,
+            finding.is_echo,
         )
 
     def _as_authors_see(self, skill: Skill, path: str) -> str:

@@ -51,16 +51,10 @@ def _by_cause(diagnostics: list[Diagnostic]) -> list[list[Diagnostic]]:
     """A fault comes first, before the imports that lead to it. A missing package is one cause everywhere."""
     groups: dict[object, list[Diagnostic]] = {}
     for found in diagnostics:
-        is_echo = bool(found.related) and found.related[-1].message in found.message
-        path, span, message = found.related[-1] if is_echo else (found.path, found.span, found.message)
-        # A fault's own message may go on with advice.
-        cause = (
-            message
-            if found.rule == "uninstalled-dependency"
-            else (os.path.realpath(path), span, message.partition(". ")[0].rstrip("."))
-        )
-        group = groups.setdefault((found.rule, found.severity, cause), [])
-        is_first_origin = not is_echo and all(other.related for other in group)
+        path, span, _ = found.related[-1] if found.is_echo else (found.path, found.span, "")
+        place = None if found.rule == "uninstalled-dependency" else (os.path.realpath(path), span)
+        group = groups.setdefault((found.rule, found.severity, place, found.cause or found.message), [])
+        is_first_origin = not found.is_echo and all(other.related for other in group)
         group.insert(0 if is_first_origin else len(group), found)
     return list(groups.values())
 
@@ -83,8 +77,8 @@ def _describe(found: Diagnostic, snapshot: Snapshot, paint: Paint) -> Iterator[s
         text, start, width = excerpt
         yield f"{paint(f' {number} |', 'blue')} {text}"
         yield f"{paint(f'{margin}|', 'blue')} {' ' * start}{paint('^' * width, colour)}"
-    for path, span, message in found.related:
-        is_quoted_above = message in found.message
+    for step, (path, span, message) in enumerate(found.related, 1):
+        is_quoted_above = found.is_echo and step == len(found.related)
         yield f"{margin}= {_place(path, span)}: {'the fault' if is_quoted_above else escaped_line(message)}"
     for fix in found.fixes:
         yield f"{margin}= {'fix' if fix.safe else 'unsafe fix'}: {escaped_line(fix.title)}"

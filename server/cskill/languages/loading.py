@@ -60,9 +60,19 @@ class Fault(NamedTuple):
     """For a name that an import did not find: the file that lacks it."""
     fixes: tuple[Fix, ...] = ()
     subject: str = ""
-    """The name or the specifier at fault, where a fix needs it."""
+    """The name or the specifier at fault, where that is known."""
     needs_entry_copy: bool | None = None
     """Set if it happens only where a module that imports the entry gets a second copy, or only where not."""
+    cause: str = ""
+    """The first message, if more has been said since."""
+    is_echo: bool = False
+    """It only repeats the last of `chain`."""
+
+    def reworded(self, message: str) -> "Fault":
+        return self._replace(message=message, cause=self.cause or self.message)
+
+    def with_advice(self, advice: str) -> "Fault":
+        return self.reworded(f"{self.message} {advice}")
 
 
 class Value(NamedTuple):
@@ -178,13 +188,13 @@ def unawaited(use: Use) -> Fault:
     return Fault("unawaited-call", message, use.path, use.span)
 
 
-def unreadable_fault(path: str, data: bytes | Unreadable, size_limit: int) -> Fault | None:
+def unreadable_fault(
+    path: str, data: bytes | Unreadable, size_limit: int, limit_name: str = "the limit `file-size`"
+) -> Fault | None:
     """Why a file that the runtime reads cannot be checked, if it cannot."""
     size = len(data) if isinstance(data, bytes) else data.size
     if size is not None and (size > size_limit or isinstance(data, Unreadable)):
-        message = (
-            f"This file was not checked: it has {size:,} bytes (the limit `file-size` is {size_limit:,})."
-        )
+        message = f"This file was not checked: it has {size:,} bytes ({limit_name} is {size_limit:,})."
         return Fault("limit-exceeded", message, path, FILE_START)
     if isinstance(data, bytes):
         return None

@@ -3,13 +3,12 @@
 import os
 from collections.abc import Iterable
 
-from cskill.base.errors import UsageError
 from cskill.files import disk
 from cskill.files.snapshot import Snapshot
 from cskill.languages.node_helper import NodeHelper
-from cskill.settings.node import find_node, node_advice
+from cskill.settings.node import node_advice, require_node
 from cskill.settings.programs import is_shim
-from cskill.settings.user import UserSettings
+from cskill.settings.user import SettingError, UserSettings
 
 _VERSION_FILES = (".node-version", ".nvmrc", ".tool-versions", "mise.toml", ".mise.toml", ".prototools")
 
@@ -17,15 +16,15 @@ _VERSION_FILES = (".node-version", ".nvmrc", ".tool-versions", "mise.toml", ".mi
 class NodeByFolder:
     def __init__(self, user: UserSettings, *, by_folder: bool = True) -> None:
         """Without `by_folder`, no version manager is started inside the workspace, where files steer it."""
+        self._node = problem = None
         try:
-            node, problem = find_node(user), "Node was not found on PATH"
-        except UsageError as error:
-            node, problem = None, str(error).partition(". ")[0]
+            self._node = require_node(user).path
+        except SettingError as error:
+            problem = error.problem
         self._advice = node_advice(user)
-        self._node = node.path if node else None
         self._is_shim = self._node is not None and is_shim(self._node, "node")
         self.differ_by_folder = by_folder and self._is_shim
-        self._only = NodeHelper(self._node, None if node else problem)
+        self._only = NodeHelper(self._node, problem)
         self._by_place: dict[object, NodeHelper] = {}
         self._by_version: dict[str, NodeHelper] = {}
 

@@ -139,7 +139,7 @@ def _after_renaming(folder: str) -> str:
 
 def _is_of_a_migration(found: Diagnostic) -> bool:
     is_library_path = found.rule == "unresolved-import" and any(
-        f"`{it}/" in found.message for it in contract.LIBRARY_NAMES
+        found.subject.startswith(f"{it}/") for it in contract.LIBRARY_NAMES
     )
     return found.rule in _RULES_THAT_REWRITE or is_library_path
 
@@ -150,7 +150,7 @@ def _in_skills(checker: Checker, skills: list[Skill]) -> Iterator[ManualStep]:
         is_left = (
             _is_of_a_migration(found)
             or found.rule in _RULES_LEFT_TO_AUTHORS
-            or "disableInternalSkills" in found.message
+            or (found.rule == "unknown-skill" and found.subject in contract.BUILT_IN_SKILLS)
         )
         if found.severity == "error" or (is_left and found.severity == "warning"):
             yield ManualStep(found.path, found.span.line, found.message)

@@ -21,12 +21,25 @@ class Finding(NamedTuple):
     severity: Severity | None = None
     """Where it differs from the rule's."""
     involves: tuple[str, ...] = ()
+    subject: str = ""
+    cause: str = ""
+    """Empty if that is the whole message."""
+    is_echo: bool = False
 
     @staticmethod
     def of(fault: Fault) -> "Finding":
         involves = (*fault.sought, *([fault.imported] if fault.imported else ()))
         return Finding(
-            fault.message, fault.path, fault.span, fault.chain, fault.fixes, fault.severity, involves
+            fault.message,
+            fault.path,
+            fault.span,
+            fault.chain,
+            fault.fixes,
+            fault.severity,
+            involves,
+            fault.subject,
+            fault.cause,
+            fault.is_echo,
         )
 
 

@@ -3,10 +3,9 @@
 import os
 from typing import NamedTuple
 
-from cskill.base.errors import UsageError
 from cskill.contract import MINIMUM_NODE
 from cskill.settings.programs import find_program
-from cskill.settings.user import UserSettings
+from cskill.settings.user import SettingError, UserSettings
 
 
 class Node(NamedTuple):
@@ -22,9 +21,9 @@ def find_node(user: UserSettings) -> Node | None:
         return Node(path, "PATH") if path else None
     path = find_program(os.path.expanduser(setting.value), user)
     if path is None:
-        raise UsageError(
-            f"Node was not found: {setting.origin} names {setting.value}, which is not a program. "
-            "Correct that setting, or remove it."
+        raise SettingError(
+            f"Node was not found: {setting.origin} names {setting.value}, which is not a program",
+            "Correct that setting, or remove it.",
         )
     return Node(path, setting.origin)
 
@@ -32,7 +31,7 @@ def find_node(user: UserSettings) -> Node | None:
 def require_node(user: UserSettings) -> Node:
     node = find_node(user)
     if node is None:
-        raise UsageError(f"Node was not found on PATH. {node_advice(user)}")
+        raise SettingError("Node was not found on PATH", node_advice(user))
     return node
 
 

@@ -34,6 +34,13 @@ class Setting(NamedTuple):
         return f"Setting(from {self.origin})"  # The value may be a key.
 
 
+class SettingError(UsageError):
+    def __init__(self, problem: str, advice: str = "") -> None:
+        super().__init__(f"{problem}. {advice.strip()}".rstrip())
+        self.problem = problem
+        """A clause that other sentences can build on."""
+
+
 class UserSettings:
     """Editor settings win over the environment, and the environment over the user's file."""
 
@@ -103,18 +110,18 @@ def _read_file(path: str) -> dict[str, str]:
     except (FileNotFoundError, NotADirectoryError):
         return {}
     except OSError as error:
-        raise UsageError(f"Cannot read {path}: {error.strerror}.") from None
+        raise SettingError(f"Cannot read {path}: {error.strerror}") from None
     if isinstance(table, TomlProblem):
-        raise UsageError(f"{path}:{table.line + 1}: {table.message}.")
+        raise SettingError(f"{path}:{table.line + 1}: {table.message}")
     if table.pop("version", 1) != 1:
-        raise UsageError(f"{path} is in a newer format than this cskill reads. Upgrade cskill.")
+        raise SettingError(f"{path} is in a newer format than this cskill reads", "Upgrade cskill.")
     if isinstance(table.get("model"), dict):
         table.update({f"model.{key}": value for key, value in table.pop("model").items()})
     for key, value in table.items():
         if key not in VARIABLES:
-            raise UsageError(f"{path}: there is no setting `{key}`.{did_you_mean(key, list(VARIABLES))}")
+            raise SettingError(f"{path}: there is no setting `{key}`", did_you_mean(key, list(VARIABLES)))
         if key in NUMERIC_SETTINGS:
             table[key] = str(value)
         elif not isinstance(value, str):
-            raise UsageError(f"{path}: `{key}` must be a string.")
+            raise SettingError(f"{path}: `{key}` must be a string")
     return table

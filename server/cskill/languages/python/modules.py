@@ -29,6 +29,8 @@ class PythonModule:
     lines: LineIndex
     tree: ast.Module | None
     fault: Fault | None = None
+    complaint: str = ""
+    """Python's own words for a syntax error."""
 
     @cached_property
     def bindings(self) -> dict[str, list[ast.AST]]:
@@ -97,16 +99,16 @@ def parse(path: str, data: bytes) -> PythonModule:
     except (SyntaxError, ValueError) as error:
         line = max((getattr(error, "lineno", None) or 1) - 1, 0)
         column = max((getattr(error, "offset", None) or 1) - 1, 0)
-        reason = (
-            "it is saved as UTF-16; save it as UTF-8" if utf16_codec(data) else getattr(error, "msg", error)
-        )
+        complaint = str(getattr(error, "msg", error))
+        reason = "it is saved as UTF-16; save it as UTF-8" if utf16_codec(data) else complaint
         message = f"Python cannot compile this file: {reason}."
         fault = Fault("syntax-error", message, path, Span(line, column, line, column + 1))
+        return PythonModule(path, LineIndex(""), None, fault, complaint)
     except (RecursionError, MemoryError):
         fault = Fault(
             "limit-exceeded", "This file was not checked: it is nested too deeply.", path, FILE_START
         )
-    return PythonModule(path, LineIndex(""), None, fault)
+        return PythonModule(path, LineIndex(""), None, fault)
 
 
 def find_module(snapshot: Snapshot, folder: str, dotted: str) -> str | None:

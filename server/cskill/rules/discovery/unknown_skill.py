@@ -83,6 +83,7 @@ def _built_ins_left_off(context: Context) -> Iterator[Finding]:
                 "`disableInternalSkills: false`, list the skill under `host-skills`.",
                 mention.path,
                 mention.span,
+                subject=name,
             )
 
 

@@ -15,5 +15,5 @@ def awaiting_generation(context: Context, fault: Fault) -> Finding | None:
             advice = f"`{spec.target}` has not been generated from `specs/{spec.name}`. {generate}."
             may_generate = context.runtime.first_with(lambda profile: profile.generates_at_start)
             severity = "warning" if may_generate else fault.severity
-            return Finding.of(fault._replace(message=f"{fault.message} {advice}", severity=severity))
+            return Finding.of(fault.with_advice(advice)._replace(severity=severity))
     return None

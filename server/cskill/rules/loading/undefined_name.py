@@ -21,8 +21,4 @@ def check(context: Context) -> Iterator[Finding]:
     for number, fault in enumerate(context.faults("undefined-name")):
         is_fixable = not fault.chain and number < _MOST_FIXED
         remedy = context.language.fix_name(context.code, fault, context.loaded_files) if is_fixable else None
-        yield Finding.of(
-            fault._replace(message=f"{fault.message} {remedy.advice}", fixes=remedy.fixes)
-            if remedy
-            else fault
-        )
+        yield Finding.of(fault.with_advice(remedy.advice)._replace(fixes=remedy.fixes) if remedy else fault)

@@ -32,7 +32,7 @@ def check(context: Context) -> Iterator[Finding]:
         elif not fault.chain and (moved := _moved(context, fault)):
             yield moved
         elif not fault.chain and (remedy := context.language.fix_import(context.code, fault)):
-            yield Finding.of(fault._replace(message=f"{fault.message} {remedy.advice}", fixes=remedy.fixes))
+            yield Finding.of(fault.with_advice(remedy.advice)._replace(fixes=remedy.fixes))
         else:
             yield Finding.of(fault)
     for fault in context.faults("uninstalled-dependency"):
@@ -51,6 +51,4 @@ def _moved(context: Context, fault: Fault) -> Finding | None:
     specifier = f"{package}/{moved[path]}".rstrip("/")
     inside = fault.span._replace(column=fault.span.column + 1, end_column=fault.span.end_column - 1)
     fixes = fixed_by(f"Import `{specifier}`", (Edit(fault.path, inside, specifier),))
-    return Finding.of(
-        fault._replace(message=f"{fault.message} `{specifier}` has the same names.", fixes=fixes)
-    )
+    return Finding.of(fault.with_advice(f"`{specifier}` has the same names.")._replace(fixes=fixes))

@@ -182,7 +182,9 @@ def _echoes(step: ImportStep, reach: Reach, faults: list[Fault], folder: str) ->
         lead = _ECHO_LEADS.get(fault.rule, "fails to load")
         message = f"`{step.request.specifier}` {lead}. In {place}: {fault.message}"
         span = step.importer.locator.span(step.request.place)
-        yield fault._replace(message=message, path=step.importer.path, span=span, chain=tuple(chain))
+        yield fault.reworded(message)._replace(
+            path=step.importer.path, span=span, chain=tuple(chain), is_echo=True
+        )
 
 
 def _short(path: str, folder: str) -> str:

@@ -91,8 +91,8 @@ def _ask(modules: Modules, path: str, topic: Hashable, question: Callable[[Sourc
 
 
 def in_doubt(fault: Fault) -> Fault:
-    message = f"{fault.message} It may still load, as code that can run before it may change that."
-    return fault._replace(message=message, severity="warning")
+    advice = "It may still load, as code that can run before it may change that."
+    return fault.with_advice(advice)._replace(severity="warning")
 
 
 def softened(modules: Modules, loaded: dict[str, Module], entry: str, faults: list[Fault]) -> list[Fault]:
