@@ -69,7 +69,7 @@ def _python_signature(code: SkillCode, path: str, data: bytes) -> Signature | No
 
 def javascript_faults(code: SkillCode, path: str, is_mentioned: Callable[[str], bool]) -> Iterator[Fault]:
     """A package is installed where the skill is used, so its absence here says nothing."""
-    for fault in LANGUAGES["javascript"].module_faults(code, path):
+    for fault in LANGUAGES["javascript"].loader.module_faults(code, path):
         is_package = fault.rule == "unresolved-import" and re.match(r"[@\w][^:]*$", fault.subject)
         if not is_package and fault.rule != "uninstalled-dependency" and not fault.chain:
             yield fault

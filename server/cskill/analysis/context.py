@@ -111,9 +111,9 @@ class Context:
             # A memo records only what is looked up inside it, so it cannot use this context's answers.
             fresh = Context(self.snapshot, self.skill, self._user, self._node_by_folder, self._requested)
             if fresh.entry:
-                return fresh.language.load(fresh.code, fresh.entry)
+                return fresh.language.loader.load(fresh.code, fresh.entry)
             if fresh.side_module and fresh.runtime.first_with(lambda profile: profile.loads_side_modules):
-                return fresh.language.load(fresh.code, fresh.side_module)
+                return fresh.language.loader.load(fresh.code, fresh.side_module)
             return Loading()
 
         return self.snapshot.memo(("loading", self.skill, self._requested), load)

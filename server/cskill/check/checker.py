@@ -118,13 +118,13 @@ class Checker:
     def check_module(self, skill: Skill, path: str) -> list[Diagnostic]:
         """What would stop one module of a skill from loading, whether or not the entry imports it."""
         context = self.context(skill)
-        faults = language_of(path).module_faults(context.code, path)
+        faults = language_of(path).loader.module_faults(context.code, path)
         found = (self._diagnostic(context, RULES[fault.rule], Finding.of(fault)) for fault in faults)
         return [diagnostic for diagnostic in found if diagnostic]
 
     def exported_names(self, path: str) -> list[str] | None:
         """What a JavaScript or Python module offers to importers; None if that cannot be told."""
-        return language_of(path).exported_names(self.context(Skill(os.path.dirname(path))).code, path)
+        return language_of(path).loader.exported_names(self.context(Skill(os.path.dirname(path))).code, path)
 
     def compiles(self, path: str) -> bool:
         """Whether a file is free of syntax errors; true of any that is not code."""
@@ -153,7 +153,7 @@ class Checker:
         context = self.context(skill)
         if context.entry:
             with suppress(Exception):  # The rules will meet the same failure, and report it.
-                context.language.prepare(context.code, context.entry)
+                context.language.loader.prepare(context.code, context.entry)
 
     def _result(self, skill: Skill) -> SkillResult:
         def compute() -> SkillResult:

@@ -70,7 +70,7 @@ class FixGuard:
         for path, (skill, *_) in self._loaders.items():
             data = self._snapshot.read(path) if path not in adjusted else None
             is_candidate = isinstance(data, bytes) and any(word in data for word in words)
-            if is_candidate and source in language_of(path).imports_of(
+            if is_candidate and source in language_of(path).loader.imports_of(
                 self._checker.context(skill).code, path
             ):
                 return True

@@ -57,4 +57,4 @@ def _commentary(path: str, lines: LineIndex) -> Commentary:
         from cskill.settings.toml_layout import toml_comments
 
         return Commentary(toml_comments(lines.text))
-    return language_of(path).commentary(lines.text)
+    return language_of(path).loader.commentary(lines.text)

@@ -27,9 +27,9 @@ def is_data(target: str) -> bool:
 
 
 def syntax_of(target: str) -> ReplySyntax:
-    return JSON if is_data(target) else language_of(target).reply_syntax
+    return JSON if is_data(target) else language_of(target).prompts.REPLY_SYNTAX
 
 
 def style_of_file(snapshot: Snapshot, path: str) -> Style | None:
     """None for data."""
-    return None if is_data(path) else language_of(path).style_of(snapshot, path)
+    return None if is_data(path) else language_of(path).prompts.style_of(snapshot, path)

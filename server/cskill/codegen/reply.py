@@ -21,7 +21,7 @@ _FILE_NAME = re.compile(r"\w\.(?:[cm]?js|py|json)\b")
 NOT_TEXT = re.compile(r"[\x00\ud800-\udfff]")
 MARKDOWN_TAGS = ("markdown", "md")
 _KNOWN_TAGS = {
-    *(tag for language in LANGUAGES.values() for tag in language.reply_syntax.tags),
+    *(tag for language in LANGUAGES.values() for tag in language.prompts.REPLY_SYNTAX.tags),
     *JSON.tags,
     *("bash", "sh", "shell", "console", "diff", "toml", "yaml", "html", "output"),
 }

@@ -37,7 +37,7 @@ class Typing(NamedTuple):
 
 
 def _tokens(language: Language) -> re.Pattern[str]:
-    return re.compile(language.draft_tokens, re.DOTALL | re.VERBOSE)
+    return re.compile(language.completion.DRAFT_TOKENS, re.DOTALL | re.VERBOSE)
 
 
 def read_typing(text: str, offset: int, language: Language) -> Typing:
@@ -103,5 +103,5 @@ def continuations(typing: Typing, word: str) -> Iterator[str]:
     on_line = [closer for closer, at in typing.unclosed if at > line_start]
     everything = [closer for closer, _ in typing.unclosed]
     for closers, rest in ((on_line, later), (everything, later), (everything, "")):
-        for ending in typing.language.draft_endings:
+        for ending in typing.language.completion.DRAFT_ENDINGS:
             yield head + typing.quote + "".join(reversed(closers)) + ending + rest

@@ -49,14 +49,18 @@ def complete_in_code(live: LiveCheck, context: Context, cursor: Cursor, typing: 
     offset = lines.offset(cursor.line, cursor.column)
     if typing.quote:
         span = cursor.span_around(min(cursor.column, offset - typing.string_start), lines, SKILL_NAME)
-        before = typing.language.as_library_spells(typing.before)
+        before = typing.language.completion.as_library_spells(typing.before)
         option = _OPTION_VALUE.search(before)
         if _SKILL_ARGUMENT.search(before) or (option and option[1] == "skillName"):
             return complete_names(live, context.skill, span)
         if option and (values := _option_values(option[1], context.arguments_runtime)):
             return [Completion(value, "value", span) for value in values]
     use, shape = use_at(context, cursor.path, typing), "{}"
-    if use is None and not typing.quote and (other := typing.language.other_member_shape(typing.before)):
+    if (
+        use is None
+        and not typing.quote
+        and (other := typing.language.completion.other_member_shape(typing.before))
+    ):
         use, shape = use_at(context, cursor.path, typing, other), other
     if use is None:
         return []
@@ -89,7 +93,7 @@ def hover_in_code(context: Context, cursor: Cursor, typing: Typing) -> Hover | N
     if use is None:
         return None
     runtime = context.runtime_behind(use) or context.runtime
-    name = name if use.owner == "args" else typing.language.as_library_spells(name)
+    name = name if use.owner == "args" else typing.language.completion.as_library_spells(name)
     here, anywhere = ([it for it in _members(context, use, of) if it.name == name] for of in (runtime, ANY))
     owner = _OWNER_NAMES.get(use.owner, "options")
     parts = []

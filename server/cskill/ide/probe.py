@@ -23,7 +23,7 @@ def use_at(context: Context, path: str, typing: Typing, shape: str = "{}") -> Us
     entered = [it for it in facts.entered if real(it.path) == real(path)] if facts else []
     for fixes, text in enumerate(dict.fromkeys(continuations(typing, shape.format(PLACEHOLDER)))):
         try:
-            uses, is_sound = typing.language.uses_in_draft(
+            uses, is_sound = typing.language.completion.uses_in_draft(
                 text, path, names, entered, context.settings.limits
             )
         except RecursionError:

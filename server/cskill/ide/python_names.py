@@ -8,6 +8,8 @@ from cskill.base.text import LineIndex, Span
 from cskill.ide import markdown
 from cskill.ide.half_typed import Typing
 from cskill.ide.model import Completion, Cursor, Hover, ItemKind, Place
+from cskill.languages.python import inference
+from cskill.languages.python.language import Python
 
 T = TypeVar("T")
 
@@ -62,9 +64,11 @@ def definitions_in_python(cursor: Cursor, typing: Typing) -> list[Place]:
 def _ask(
     question: str, cursor: Cursor, typing: Typing, convert: Callable[[Any], T], **options: object
 ) -> list[T]:
+    if not isinstance(typing.language, Python):
+        return []  # Editors know the names of JavaScript themselves.
     try:
-        script = typing.language.script(typing.text, cursor.path)
-        answers = getattr(script, question)(cursor.line + 1, cursor.column, **options) if script else ()
+        script = inference.script(typing.text, cursor.path)
+        answers = getattr(script, question)(cursor.line + 1, cursor.column, **options)
         return list(map(convert, answers))
     except Exception as error:  # jedi raises all sorts on odd code, and then nothing is known.
         logging.getLogger(__name__).warning("jedi could not answer in %s: %r", cursor.path, error)

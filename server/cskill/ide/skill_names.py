@@ -84,7 +84,7 @@ def authors_files(context: Context) -> list[str]:
     found = (
         path
         for language, files in by_language.items()
-        for path in language.possibly_loaded(context.code, files)
+        for path in language.loader.possibly_loaded(context.code, files)
     )
     return list(dict.fromkeys(found))
 
@@ -96,7 +96,7 @@ def _mentions(context: Context) -> Iterator[Mention]:
     for path in authors_files(context):
         if not isinstance(data := snapshot.read(path), bytes) or b"kill" not in data:
             continue
-        yield from language_of(path).mentions(context.code, path)
+        yield from language_of(path).loader.mentions(context.code, path)
         lines = snapshot.lines(path)
         for naming in _NAMING.finditer(lines.text):
             for match in _QUOTED_NAME.finditer(lines.text, *naming.span(naming.lastindex or 0)):

@@ -3,7 +3,7 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple, Protocol
 
 from cskill.base.diagnostics import Edit, Fix
 from cskill.base.text import Span
@@ -16,8 +16,11 @@ from cskill.settings.user import UserSettings
 from cskill.skills.model import Skill
 
 DRAFT_STRING = r"""(?P<quote>['"])(?:\\.|(?!(?P=quote))[^\\\r\n])*+(?P<closed>(?P=quote))?"""
-"""The part of `draft_tokens` that matches a string on one line, closed or not."""
+"""The part of `DRAFT_TOKENS` that matches a string on one line, closed or not."""
 CALL_OR_ASSIGNMENT = r"[\w$.]+(?:\(|\[|\s*=)"
+
+Edits = tuple[Edit, ...] | None
+"""None where the rewrite would not be safe."""
 
 
 class SkillCode(NamedTuple):
@@ -88,8 +91,97 @@ class Style(ABC):
         return names
 
 
+class Loader(Protocol):
+    """What loading a module would do."""
+
+    def prepare(self, code: SkillCode, entry: str) -> None:
+        """Starts whatever can go on in the background before `load` is asked."""
+
+    def load(self, code: SkillCode, entry: str) -> Loading:
+        """`entry` is the path from the skill's folder."""
+
+    def module_faults(self, code: SkillCode, path: str) -> Iterable[Fault]:
+        """What would stop one module from loading, whether or not the entry imports it."""
+
+    def exported_names(self, code: SkillCode, path: str) -> list[str] | None:
+        """What a module offers to importers; None if that cannot be told."""
+
+    def mentions(self, code: SkillCode, path: str) -> Iterable[Mention]:
+        """The names of skills that one module calls."""
+
+    def imports_of(self, code: SkillCode, path: str) -> Sequence[str]:
+        """The files outside its own package that one module may import."""
+
+    def possibly_loaded(self, code: SkillCode, files: Sequence[str]) -> Sequence[str]:
+        """These files, and the authors' files outside the skill that they may load at any time."""
+
+    def has_in_a_string(self, code: SkillCode, path: str, text: str) -> bool: ...
+
+    def defines_action(self, data: bytes) -> bool: ...
+
+    def commentary(self, text: str) -> Commentary: ...
+
+
+class Fixes(Protocol):
+    def fix_missing_action(self, code: SkillCode, loading: Loading) -> Remedy: ...
+
+    def fix_import(self, code: SkillCode, fault: Fault) -> Remedy | None: ...
+
+    def fix_name(self, code: SkillCode, fault: Fault, loaded: Sequence[str]) -> Remedy | None:
+        """For a name that is not defined. `loaded` are the files that might offer it."""
+
+    def fix_export(self, code: SkillCode, fault: Fault) -> tuple[Fix, ...]: ...
+
+    def add_await(self, code: SkillCode, fault: Fault) -> tuple[Fix, ...]: ...
+
+    def rename_member(self, code: SkillCode, use: Use, name: str) -> Edits: ...
+
+    def upgrade_call(self, code: SkillCode, use: Use, profile: Profile) -> Edits:
+        """Rewrites a call that only another version of the library understands."""
+
+    def join_parameters(self, code: SkillCode, path: str, second: Span, agent_field: str) -> Edits: ...
+
+    def edits_for_folder(self, code: SkillCode, folder: str, name: str) -> Iterable[Edit]:
+        """What keeps the project's imports true when a folder is renamed."""
+
+    def edits_for_move(self, code: SkillCode, source: str, target: str) -> Edits:
+        """What keeps the skill's imports true when a module moves."""
+
+
+class Completion(Protocol):
+    """Reading half-typed code."""
+
+    DRAFT_TOKENS: str
+    """A pattern for its comments, strings and brackets."""
+    DRAFT_ENDINGS: tuple[str, ...]
+    """What may have to follow it to make it parse."""
+
+    def uses_in_draft(
+        self, text: str, path: str, actions: list[str], entered: Iterable[Entered], limits: Limits
+    ) -> tuple[list[Use], bool]:
+        """The uses that these actions and what has `entered` lead to, and whether the text parsed."""
+
+    def as_library_spells(self, code: str) -> str: ...
+
+    def other_member_shape(self, before: str) -> str | None:
+        """How else a member may be written after this text, with `{}` for its name."""
+
+
+class Coverage(Protocol):
+    def runnable_lines(self, text: str) -> dict[int, int]:
+        """The lines on which a statement starts, from 0, each with that place as its profiler counts."""
+
+
+class Prompts(Protocol):
+    """Asking a model for code."""
+
+    REPLY_SYNTAX: ReplySyntax
+
+    def style_of(self, snapshot: Snapshot, path: str) -> Style: ...
+
+
 class Language(ABC):
-    """Its modules are imported only when a question needs them, which keeps every command quick to start."""
+    """Each part is a module of that name, imported on first use, which keeps every command quick to start."""
 
     name: str
     suffixes: tuple[str, ...]
@@ -105,122 +197,23 @@ class Language(ABC):
     """What can be read from a string without a mistake. None if reading any key is a mistake."""
     column_unit: tuple[str, int]
     """The codec and the bytes of the unit in which its stack traces count columns."""
-    draft_tokens: str
-    """A pattern for the comments, strings and brackets of half-typed code."""
-    draft_endings: tuple[str, ...]
-    """What may have to follow half-typed code to make it parse."""
-
-    # Loading
-
-    def prepare(self, code: SkillCode, entry: str) -> None:  # noqa: B027
-        """Starts whatever can go on in the background before `load` is asked."""
-
-    @abstractmethod
-    def load(self, code: SkillCode, entry: str) -> Loading:
-        """`entry` is the path from the skill's folder."""
-
-    @abstractmethod
-    def module_faults(self, code: SkillCode, path: str) -> Iterable[Fault]:
-        """What would stop one module from loading, whether or not the entry imports it."""
-
-    @abstractmethod
-    def exported_names(self, code: SkillCode, path: str) -> list[str] | None:
-        """What a module offers to importers; None if that cannot be told."""
-
-    @abstractmethod
-    def mentions(self, code: SkillCode, path: str) -> Iterable[Mention]:
-        """The names of skills that one module calls."""
-
-    def possibly_loaded(self, code: SkillCode, files: Sequence[str]) -> Sequence[str]:
-        """These files, and the authors' files outside the skill that they may load at any time."""
-        return files
-
-    def has_in_a_string(self, code: SkillCode, path: str, text: str) -> bool:
-        return False
-
-    @abstractmethod
-    def defines_action(self, path: str, data: bytes) -> bool: ...
-
-    @abstractmethod
-    def commentary(self, text: str) -> Commentary: ...
-
-    @abstractmethod
-    def runnable_lines(self, text: str) -> dict[int, int]:
-        """The lines on which a statement starts, each with that place as its profiler counts."""
-
-    def interpreter(
-        self, snapshot: Snapshot, skill: Skill, user: UserSettings
-    ) -> tuple[str, str, bool] | None:
-        """Where each skill can have its own: which it is, why, and whether it can be used."""
-        return None
-
-    # Fixing
-
-    @abstractmethod
-    def fix_missing_action(self, code: SkillCode, loading: Loading) -> Remedy: ...
-
-    def fix_import(self, code: SkillCode, fault: Fault) -> Remedy | None:
-        return None
-
-    @abstractmethod
-    def fix_name(self, code: SkillCode, fault: Fault, loaded: Sequence[str]) -> Remedy | None:
-        """For a name that is not defined. `loaded` are the files that might offer it."""
-
-    @abstractmethod
-    def fix_export(self, code: SkillCode, fault: Fault) -> tuple[Fix, ...]: ...
-
-    @abstractmethod
-    def add_await(self, code: SkillCode, path: str, span: Span) -> tuple[Fix, ...]: ...
-
-    def rename_member(self, code: SkillCode, use: Use, name: str) -> tuple[Edit, ...] | None:
-        """This and the next two give None where the rewrite would not be safe."""
-        return (Edit(use.path, use.span, name),)
-
-    def upgrade_call(self, code: SkillCode, use: Use, profile: Profile) -> tuple[Edit, ...] | None:
-        """Rewrites a call that only another version of the library understands."""
-        return None
-
-    def join_parameters(
-        self, code: SkillCode, path: str, second: Span, agent_field: str
-    ) -> tuple[Edit, ...] | None:
-        return None
-
-    def imports_of(self, code: SkillCode, path: str) -> Sequence[str]:
-        """The files outside its own package that one module may import."""
-        return ()
-
-    def edits_for_folder(self, code: SkillCode, folder: str, name: str) -> tuple[Edit, ...]:
-        """What keeps the project's imports true when a folder is renamed."""
-        return ()
-
-    @abstractmethod
-    def edits_for_move(self, code: SkillCode, source: str, target: str) -> tuple[Edit, ...] | None:
-        """What keeps the skill's imports true when a module moves. None if that cannot be done."""
-
-    # Half-typed code
-
-    @abstractmethod
-    def uses_in_draft(
-        self, text: str, path: str, actions: list[str], entered: Iterable[Entered], limits: Limits
-    ) -> tuple[list[Use], bool]:
-        """The uses that these actions and what has `entered` lead to, and whether the text parsed."""
-
-    def as_library_spells(self, code: str) -> str:
-        return code
-
-    def other_member_shape(self, before: str) -> str | None:
-        """How else a member may be written after this text, with `{}` for its name."""
-        return None
-
-    def script(self, text: str, path: str) -> Any:
-        """A `jedi.Script`, for a language whose own names editors cannot be trusted to know."""
-        return None
-
-    # Generating
 
     @property
     @abstractmethod
-    def reply_syntax(self) -> ReplySyntax: ...
+    def loader(self) -> Loader: ...
 
+    @property
     @abstractmethod
-    def style_of(self, snapshot: Snapshot, path: str) -> Style: ...
+    def fixes(self) -> Fixes: ...
+
+    @property
+    @abstractmethod
+    def completion(self) -> Completion: ...
+
+    @property
+    @abstractmethod
+    def coverage(self) -> Coverage: ...
+
+    @property
+    @abstractmethod
+    def prompts(self) -> Prompts: ...

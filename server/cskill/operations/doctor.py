@@ -15,8 +15,9 @@ from cskill.contract import Engine
 from cskill.execution.confinement import system_guard
 from cskill.execution.engines import choose_engine
 from cskill.files.snapshot import Snapshot
-from cskill.languages.known import language_of, runtime_for_running
+from cskill.languages.known import runtime_for_running
 from cskill.languages.node_by_folder import NodeByFolder
+from cskill.languages.python.environment import environment_for
 from cskill.llm.configuration import configured_model, has_own_model, no_model_advice
 from cskill.operations.select import Selector
 from cskill.settings.node import node_advice, require_node
@@ -133,9 +134,9 @@ def _facts_of(
         yield Fact("engine", f"{choice.engine}, as {choice.reason}")
     except UsageError as error:
         yield Fact("engine", str(error), ok=False)
-    language = language_of(find_entry(snapshot, skill) or "")
-    if interpreter := language.interpreter(snapshot, skill, user):
-        yield Fact(language.name, *interpreter)
+    if find_entry(snapshot, skill) == contract.PYTHON_ENTRY:
+        python = environment_for(snapshot, skill, user)
+        yield Fact("python", python.problem or python.interpreter, python.origin, not python.problem)
     if ploinky := host_of(snapshot, skill.folder).ploinky:
         yield Fact("host", "Ploinky", os.path.join(ploinky.agent, "manifest.json"))
     is_set = settings.limits.timeout != Limits().timeout

@@ -95,7 +95,7 @@ def code_of(snapshot: Snapshot, skill: Skill) -> Iterator[str]:
 
 def _file_coverage(snapshot: Snapshot, path: str, runs: list[Executed]) -> FileCoverage:
     text = (snapshot.text(path) or "").removeprefix("\ufeff")
-    starts = language_of(path).runnable_lines(text)
+    starts = language_of(path).coverage.runnable_lines(text)
     counts = Counter(dict.fromkeys(starts, 0))
     lines = sorted(starts)
     offsets = [starts[line] for line in lines]

@@ -131,7 +131,7 @@ class Surveyor:
     def _imports(self, path: str) -> list[str]:
         if not path.endswith(CODE_SUFFIXES) or self._disclosure.objection(path):
             return []
-        files = language_of(path).imports_of(self._context.code, self._snapshot.real(path))
+        files = language_of(path).loader.imports_of(self._context.code, self._snapshot.real(path))
         return [file for file in files if not paths.is_in_package(file)]
 
     def _helper(self, path: str, *, is_needed: bool) -> Helper | None:

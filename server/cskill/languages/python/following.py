@@ -1,14 +1,13 @@
 """Takes the flow of values from one Python module into the next."""
 
 import ast
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import partial
 
 from cskill.languages.flow import MAX_IMPORTS_FOLLOWED, Flow, solve
-from cskill.languages.loading import PLACEHOLDER, ActionFacts, Entered, Fault, Position, Use, Value, unawaited
+from cskill.languages.loading import ActionFacts, Entered, Fault, Position, Value, unawaited
 from cskill.languages.python.graph import PythonGraph
-from cskill.languages.python.modules import PythonModule, parse
+from cskill.languages.python.modules import PythonModule
 from cskill.languages.python.value_uses import PythonReader, RelativeName
 
 _ARGS = Value("args")
@@ -30,33 +29,6 @@ def action_facts(
         may_parse_prompt=flow.may_parse_prompt,
         entered=flow.entered,
     )
-
-
-def uses_in_draft(
-    text: str, path: str, actions: list[str], entered: Iterable[Entered]
-) -> tuple[list[Use], bool]:
-    """Tries the text, and then just the function being typed in: an error elsewhere would hide everything."""
-    at = text.find(PLACEHOLDER)
-    starts = [match.start() for match in re.finditer(r"(?m)^(?:async\s+)?def\s", text)]
-    start = max((start for start in starts if start < at), default=0)
-    named: list[tuple[str, Position, Value]] = [
-        *((name, 0, _ARGS) for name in actions),
-        *(it[1:] for it in entered),
-    ]
-    for part in (text, text[start : min((start for start in starts if start > at), default=len(text))]):
-        module = parse(path, part.encode("utf-8", "replace"))
-        if module.tree:
-            reader = PythonReader(module)
-            entries = [
-                (function, position, value)
-                for name, position, value in named
-                for function in [
-                    reader.function_called(name) or next(iter(module.bindings.get(name, ())), None)
-                ]
-                if isinstance(function, ast.FunctionDef | ast.AsyncFunctionDef)
-            ]
-            return list(solve(reader, entries).judged_uses), True
-    return [], False
 
 
 def unawaited_calls(graph: PythonGraph, module: PythonModule) -> Iterator[Fault]:

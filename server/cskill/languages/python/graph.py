@@ -7,9 +7,9 @@ from functools import cached_property
 
 from cskill.base import paths
 from cskill.base.text import FILE_START, did_you_mean, utf16_codec
-from cskill.files.snapshot import Snapshot
+from cskill.languages.interface import SkillCode
 from cskill.languages.loading import Fault
-from cskill.languages.python.environment import Environment
+from cskill.languages.python.environment import environment_for
 from cskill.languages.python.modules import (
     PythonModule,
     assigned_attributes,
@@ -20,21 +20,18 @@ from cskill.languages.python.modules import (
     read_module,
 )
 from cskill.languages.python.requirements import is_required
-from cskill.settings.project import Limits
 
 _MAX_SUGGESTIONS = 20
 """Each compares one name with all of a module's, which for many missing names would be quadratic."""
 
 
 class PythonGraph:
-    def __init__(
-        self, snapshot: Snapshot, package: str, start: str, limits: Limits, environment: Environment
-    ) -> None:
-        """`package` is the skill's `src` folder."""
+    def __init__(self, code: SkillCode, start: str) -> None:
+        snapshot, package, limits = code.snapshot, code.skill.path("src"), code.limits
         self._snapshot = snapshot
         self._package = package
         self._limits = limits
-        self._environment = environment
+        self._environment = environment_for(snapshot, code.skill, code.user)
         self._pending: list[PythonModule] = []
         self._missing_names: dict[Fault, str] = {}
         self.modules: dict[str, PythonModule] = {}

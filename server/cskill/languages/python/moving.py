@@ -5,10 +5,15 @@ import os
 
 from cskill.base import paths
 from cskill.files.snapshot import Snapshot
+from cskill.languages.interface import Edits, SkillCode
 from cskill.languages.python.modules import parse
 
 
-def can_move(snapshot: Snapshot, skill_folder: str, source: str, target: str) -> bool:
+def edits_for_move(code: SkillCode, source: str, target: str) -> Edits:
+    return () if _can_move(code.snapshot, code.skill.folder, source, target) else None
+
+
+def _can_move(snapshot: Snapshot, skill_folder: str, source: str, target: str) -> bool:
     """Not if it finds anything by its own place, or if a module beside it imports it."""
     folder, stem = os.path.dirname(source), os.path.basename(source).removesuffix(".py")
     neighbours = {name.removesuffix(".py") for name in snapshot.names(folder)} - {stem}

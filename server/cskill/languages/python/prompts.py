@@ -74,3 +74,7 @@ class PythonStyle(Style):
         """What a module takes from other packages is an attribute too, but not what it offers."""
         borrowed = " ".join(re.findall(r"(?m)^(?:import|from [^.\s]\S* import) (.*)", source))
         return [name for name in names if not has_word(borrowed, name)]
+
+
+def style_of(snapshot: Snapshot, path: str) -> Style:
+    return PythonStyle()

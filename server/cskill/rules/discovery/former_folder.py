@@ -53,7 +53,7 @@ def _renaming(context: Context, former: str) -> tuple[Fix, ...]:
             moves += [Move(path, target + path[len(former) :])] if file_type == disk.FILE else []
     if snapshot.is_link(former) or any(snapshot.kind(move.target) for move in moves):
         return ()
-    edits = DEFAULT_LANGUAGE.edits_for_folder(context.code, former, contract.SKILLS_FOLDER)
+    edits = tuple(DEFAULT_LANGUAGE.fixes.edits_for_folder(context.code, former, contract.SKILLS_FOLDER))
     folders_moved = tuple(_folder_moves(context, Move(former, target)))
     return (
         Fix(

@@ -16,12 +16,12 @@ def as_code_skill(context: Context) -> tuple[Fix, ...]:
     """For a skill with a module beside its descriptor, if that module would work as an entry."""
     skill, path = context.skill, context.skill.path(context.side_module or "")
     data = context.snapshot.read(path)
-    if not isinstance(data, bytes) or not language_of(path).defines_action(path, data):
+    if not isinstance(data, bytes) or not language_of(path).loader.defines_action(data):
         return ()
     # Such a module was also given the prompt as `input`, which a Code Skill is not.
-    facts = language_of(path).load(context.code, context.side_module or "").facts
+    facts = language_of(path).loader.load(context.code, context.side_module or "").facts
     reads_input = [use for use in (facts.uses if facts else ()) if (use.owner, use.name) == ("args", "input")]
-    edits = [context.language.rename_member(context.code, use, "promptText") for use in reads_input]
+    edits = [context.language.fixes.rename_member(context.code, use, "promptText") for use in reads_input]
     move = Move(skill.descriptor_path, skill.path(contract.DESCRIPTOR))
     return (
         ()

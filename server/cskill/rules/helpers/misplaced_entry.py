@@ -61,7 +61,7 @@ def _defines_action(context: Context, path: str) -> bool:
         return False
     if len(data) > context.settings.limits.file_size:
         return False
-    return language_of(path).defines_action(path, data)
+    return language_of(path).loader.defines_action(data)
 
 
 def _move(context: Context, misplaced: str) -> tuple[Fix, ...]:
@@ -70,7 +70,7 @@ def _move(context: Context, misplaced: str) -> tuple[Fix, ...]:
     source, target = skill.path(misplaced), skill.path(entry)
     if entry not in contract.ENTRIES or snapshot.kind(target) or snapshot.is_link(target):
         return ()
-    edits = language_of(entry).edits_for_move(context.code, source, target)
+    edits = language_of(entry).fixes.edits_for_move(context.code, source, target)
     with_spec = _spec_follows(context, misplaced, entry)
     if edits is None or with_spec is None or snapshot.kind(skill.path("src")) not in (None, "dir"):
         return ()

@@ -24,6 +24,6 @@ def check(context: Context) -> Iterator[Finding]:
             path,
         )
     elif loading.action == "missing":
-        advice, span, fixes = context.language.fix_missing_action(context.code, loading)
+        advice, span, fixes = context.language.fixes.fix_missing_action(context.code, loading)
         lead = f"The entry {context.language.action_verb} no `action`, so the runtime refuses it."
         yield Finding(f"{lead} {advice}", path, span, fixes=fixes)

@@ -22,5 +22,5 @@ _MOST_FIXED = 20
 def check(context: Context) -> Iterator[Finding]:
     for number, fault in enumerate(context.faults("missing-export")):
         is_fixable = fault.subject and not fault.chain and number < _MOST_FIXED
-        fixes = context.language.fix_export(context.code, fault) if is_fixable else ()
+        fixes = context.language.fixes.fix_export(context.code, fault) if is_fixable else ()
         yield awaiting_generation(context, fault) or Finding.of(fault._replace(fixes=fixes))

@@ -15,7 +15,7 @@ from cskill import contract
 from cskill.analysis.context import Context
 from cskill.base.diagnostics import Edit, Fix
 from cskill.base.text import did_you_mean, line_ending, utf16_codec
-from cskill.languages.action_fixes import append_line
+from cskill.languages.shared_fixes import append_line
 from cskill.rules.rule import Finding, rule
 from cskill.skills.descriptor import Heading, Line, parse_descriptor, section_key, split_lines
 

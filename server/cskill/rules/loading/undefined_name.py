@@ -20,5 +20,7 @@ _MOST_FIXED = 20
 def check(context: Context) -> Iterator[Finding]:
     for number, fault in enumerate(context.faults("undefined-name")):
         is_fixable = not fault.chain and number < _MOST_FIXED
-        remedy = context.language.fix_name(context.code, fault, context.loaded_files) if is_fixable else None
+        remedy = (
+            context.language.fixes.fix_name(context.code, fault, context.loaded_files) if is_fixable else None
+        )
         yield Finding.of(fault.with_advice(remedy.advice)._replace(fixes=remedy.fixes) if remedy else fault)

@@ -31,7 +31,7 @@ def check(context: Context) -> Iterator[Finding]:
             yield finding
         elif not fault.chain and (moved := _moved(context, fault)):
             yield moved
-        elif not fault.chain and (remedy := context.language.fix_import(context.code, fault)):
+        elif not fault.chain and (remedy := context.language.fixes.fix_import(context.code, fault)):
             yield Finding.of(fault.with_advice(remedy.advice)._replace(fixes=remedy.fixes))
         else:
             yield Finding.of(fault)

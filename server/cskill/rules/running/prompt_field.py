@@ -22,7 +22,7 @@ def check(context: Context) -> Iterator[Finding]:
     if all(use.name != "promptText" for use in fields):
         for use in fields:
             if use.name == "prompt":
-                edits = context.language.rename_member(context.code, use, "promptText")
+                edits = context.language.fixes.rename_member(context.code, use, "promptText")
                 yield Finding(
                     "The runtime passes no `prompt`. The prompt is in `promptText`.",
                     use.path,

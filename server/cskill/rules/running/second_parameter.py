@@ -18,7 +18,9 @@ def check(context: Context) -> Iterator[Finding]:
     facts = context.loading.facts
     if facts and facts.second_parameter and context.loading.action != "not-function":
         agent = context.arguments_runtime.profiles[-1].agent_field or "llmAgent"
-        edits = context.language.join_parameters(context.code, facts.path, facts.second_parameter, agent)
+        edits = context.language.fixes.join_parameters(
+            context.code, facts.path, facts.second_parameter, agent
+        )
         yield Finding(
             "The runtime calls `action` with one argument, so this parameter gets nothing. "
             "The prompt is the first argument's `promptText`.",

@@ -24,5 +24,7 @@ def check(context: Context) -> Iterator[Finding]:
         # A JavaScript entry that starts the Python one is a way to run it in the library.
         is_foreign = language_of(entry) is not context.language
         name = posixpath.basename(entry)
-        if not (is_foreign and context.language.has_in_a_string(context.code, context.entry_path, name)):
+        if not (
+            is_foreign and context.language.loader.has_in_a_string(context.code, context.entry_path, name)
+        ):
             yield Finding(f"The runtime never loads this file, because `{context.entry}` comes first.", path)

@@ -46,7 +46,7 @@ def check(context: Context) -> Iterator[Finding]:
         fixes: tuple[Fix, ...] = ()
         if use.name in AGENT_FIELDS and profile.agent_field:
             advice = f" Use `{profile.agent_field}`."
-            edits = context.language.rename_member(context.code, use, profile.agent_field)
+            edits = context.language.fixes.rename_member(context.code, use, profile.agent_field)
             fixes = fixed_by(f"Change to `{profile.agent_field}`", edits)
         yield Finding(
             f"The {runtime.name} runtime passes no `{use.name}`.{advice}", use.path, use.span, fixes=fixes

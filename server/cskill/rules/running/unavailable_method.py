@@ -41,13 +41,13 @@ def check(context: Context) -> Iterator[Finding]:
         replacement = runtime.profiles[0].replacements.get(use.name)
         advice, edits = "", None
         if use.owner == "agent" and not runtime.is_any:
-            edits = context.language.upgrade_call(context.code, use, runtime.profiles[0])
+            edits = context.language.fixes.upgrade_call(context.code, use, runtime.profiles[0])
         if use.owner == "agent" and replacement and replacement.partition("(")[0] in usable:
             advice = f" Use `{replacement}`."
         elif not is_of_some_version and (meant := _misspelt(use.name, usable)):
             advice, edits = (
                 f" Did you mean `{meant}`?",
-                context.language.rename_member(context.code, use, meant),
+                context.language.fixes.rename_member(context.code, use, meant),
             )
         fixes = fixed_by(f"Replace `{use.name}`", edits)
         yield Finding(f"{owner} has no `{use.name}` in {where}.{advice}", use.path, use.span, fixes=fixes)

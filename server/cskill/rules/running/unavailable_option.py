@@ -32,13 +32,13 @@ def _fixes(context: Context, use: Use, runtime: Runtime) -> tuple[Fix, ...]:
         return ()
     if use.owner == "agent-option":
         return fixed_by(
-            f"Call `{profile.skill_call}`", context.language.upgrade_call(context.code, use, profile)
+            f"Call `{profile.skill_call}`", context.language.fixes.upgrade_call(context.code, use, profile)
         )
     # Any other word would be taken for the name of a model, and fail.
     if use.value not in MODEL_TIERS and (use.value is not None or use.name == "mode"):
         return ()
     option = profile.tier_option
-    return fixed_by(f"Change to `{option}`", context.language.rename_member(context.code, use, option))
+    return fixed_by(f"Change to `{option}`", context.language.fixes.rename_member(context.code, use, option))
 
 
 def _problem(use: Use, runtime: Runtime) -> str | None:

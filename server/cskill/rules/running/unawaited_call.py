@@ -16,6 +16,4 @@ from cskill.rules.rule import Finding, loading_code, rule
 @rule("unawaited-call", "warning", __doc__, applies_to=loading_code)
 def check(context: Context) -> Iterator[Finding]:
     for fault in context.faults("unawaited-call"):
-        yield Finding.of(
-            fault._replace(fixes=context.language.add_await(context.code, fault.path, fault.span))
-        )
+        yield Finding.of(fault._replace(fixes=context.language.fixes.add_await(context.code, fault)))

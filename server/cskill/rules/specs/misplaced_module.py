@@ -23,7 +23,7 @@ def check(context: Context) -> Iterator[Finding]:
             snapshot.kind(target) is None
             and snapshot.real(source := skill.path(name)) in context.loaded_files
         ):
-            edits = language_of(name).edits_for_move(context.code, source, target)
+            edits = language_of(name).fixes.edits_for_move(context.code, source, target)
             move = Fix(f"Move `{name}` to `{spec.target}`", False, edits or (), (Move(source, target),))
             message = f"`specs/{spec.name}` generates `{spec.target}`, but the skill loads `{name}`."
             yield Finding(message, source, fixes=() if edits is None else (move,))

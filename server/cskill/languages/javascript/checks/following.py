@@ -1,24 +1,22 @@
 """Takes the flow of values from one JavaScript module into the next."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import partial
 
 from tree_sitter import Node
 
-from cskill.base.text import Locator
 from cskill.contract import ACTION
 from cskill.languages.flow import MAX_IMPORTS_FOLLOWED, Flow, solve
 from cskill.languages.javascript.facts.callees import Callees, ImportedName
 from cskill.languages.javascript.facts.commonjs import commonjs_action
 from cskill.languages.javascript.facts.definitions import COMMONJS_ACTION, starting_point
 from cskill.languages.javascript.facts.promises import misused_promises
-from cskill.languages.javascript.facts.summarise import ModuleSyntax
 from cskill.languages.javascript.facts.value_uses import JavaScriptReader
 from cskill.languages.javascript.imports.linking import Linker
 from cskill.languages.javascript.imports.modules import Module, Modules
 from cskill.languages.javascript.syntax.scopes import Scopes
-from cskill.languages.javascript.syntax.source import Source, parameters
-from cskill.languages.loading import ActionFacts, Entered, Fault, Position, Use, Value, unawaited
+from cskill.languages.javascript.syntax.source import parameters
+from cskill.languages.loading import ActionFacts, Entered, Fault, Position, Value, unawaited
 
 _ARGS = Value("args")
 
@@ -47,21 +45,6 @@ def _called_from_outside(module: Module, scopes: Scopes) -> Iterator[tuple[Node,
         for position, parameter in enumerate(parameters(function) if function is not None else ()):
             if function is not None and scopes.source.text(parameter) == "llmAgent":
                 yield function, position, Value("llm")
-
-
-def uses_in_draft(
-    text: str, path: str, actions: list[str], entered: Iterable[Entered], max_depth: int
-) -> tuple[list[Use], bool]:
-    data = text.encode("utf-8", "replace")
-    scopes = Scopes(Source(data))
-    if scopes.source.is_deeper_than(max_depth):
-        return [], True
-    reader, exports = JavaScriptReader(scopes, path, Locator(data)), ModuleSyntax(scopes.source).exports
-    named: list[tuple[str, Position, Value]] = [(name, 0, _ARGS) for name in (*actions, COMMONJS_ACTION)]
-    named += [(exports[it.export].name if it.export in exports else it.export, *it[2:]) for it in entered]
-    entries = [(function_called(scopes, name), position, value) for name, position, value in named]
-    flow = solve(reader, [entry for entry in entries if entry[0] is not None])
-    return list(flow.judged_uses), not scopes.source.root.has_error
 
 
 def function_called(scopes: Scopes, name: str) -> Node | None:

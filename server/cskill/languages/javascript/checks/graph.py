@@ -63,7 +63,7 @@ class JavaScriptGraph(NamedTuple):
     """The modules that the workspace's authors wrote: all but those of packages."""
 
 
-def prepare(modules: Modules, entry: str, folder: str) -> None:
+def parse_ahead(modules: Modules, entry: str, folder: str) -> None:
     """Parse a skill's own modules and send them to Node, without waiting for its answers."""
     pending, visited = [entry], {entry}
     while pending and len(visited) < modules.limits.modules:

@@ -81,8 +81,6 @@ def _missing_files(modules: Modules, module: Module, skill: Skill) -> Iterator[F
 
 
 def _miscased_imports(modules: Modules, module: Module) -> Iterator[Fault]:
-    from cskill.languages.javascript.fixes.corrections import replace_specifier
-
     for request, target in live_requests(modules, module):
         if target.kind != "file":
             continue
@@ -91,7 +89,7 @@ def _miscased_imports(modules: Modules, module: Module) -> Iterator[Fault]:
             start = target.spelled.rpartition("node_modules")[0] + "node_modules"
         actual = spelling_on_disk(modules.snapshot, start, written)
         if actual != written:
-            edit = replace_specifier(module, request, actual)
+            edit = module.replace_specifier(request.place, actual)
             yield Fault(
                 "import-case",
                 f"On disk this is `{actual}`. The import works here, but fails on Linux.",

@@ -77,7 +77,7 @@ def _shape_of(scopes: Scopes, function: Node, path: str, locator: Locator) -> Ac
     )
 
 
-def exports_action(data: bytes) -> bool:
+def defines_action(data: bytes) -> bool:
     """Of a file that may have any extension, such as a TypeScript one that parses only in part."""
     source = Source(as_node_reads(data))
     for token in source.tokens(ACTION):

@@ -3,18 +3,23 @@
 import os
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from cskill.base import paths
-from cskill.base.diagnostics import Edit
-from cskill.base.text import Span
+from cskill.base.diagnostics import Fix
 from cskill.files import disk
 from cskill.files.letter_case import spelling_on_disk
 from cskill.files.snapshot import Snapshot
-from cskill.languages.javascript.facts.summary import Request
+from cskill.languages.interface import (
+    Remedy,
+    SkillCode,
+)
 from cskill.languages.javascript.imports.linking import Linker
-from cskill.languages.javascript.imports.modules import Module, Modules
+from cskill.languages.javascript.imports.modules import modules_of
 from cskill.languages.javascript.imports.resolution import Resolution, is_relative
+from cskill.languages.loading import (
+    Fault,
+)
+from cskill.skills.discovery import outermost_root
 from cskill.skills.ignores import NEVER_SEARCHED, git_ignores
 
 _SUFFIXES = (".mjs", ".js", ".cjs")
@@ -24,15 +29,11 @@ _PATH_INTO_A_FOLDER_ABOVE = re.compile(r"(\.\./)+[^./][^/]*/")
 _MAX_FOLDERS = 50
 
 
-class Correction(NamedTuple):
-    specifier: str
-    is_safe: bool
-    edit: Edit
-
-
-def correct_import(modules: Modules, module: Module, span: Span, project: str) -> Correction | None:
-    """For the import whose specifier is at `span`, if exactly one file fits. `project` is a real folder."""
-    request = module.requests_by_span.get(span)
+def fix_import(code: SkillCode, fault: Fault) -> Remedy | None:
+    """If exactly one file fits."""
+    modules, project = modules_of(code), code.snapshot.real(outermost_root(code.snapshot, code.skill))
+    module = modules.get(fault.path)
+    request = module.requests_by_span.get(fault.span)
     if request is None or not re.fullmatch(r"[^:#?%\\\0]+", request.specifier):
         return None
     snapshot, folder, written = modules.snapshot, os.path.dirname(module.path), request.specifier
@@ -65,21 +66,15 @@ def correct_import(modules: Modules, module: Module, span: Span, project: str) -
     has_its_names = links(fitting[0]) == {"found"} and any(name != "default" for name, _ in request.names)
     is_safe = (is_misspelt and is_relative(written)) or ((is_misspelt or is_miscounted) and has_its_names)
     specifier = specifier_for(fitting[0], folder)
-    edit = replace_specifier(module, request, specifier)
-    return Correction(specifier, is_safe, edit) if edit and specifier != written else None
+    edit = module.replace_specifier(request.place, specifier)
+    if edit is None or specifier == written:
+        return None
+    return Remedy(f"Did you mean `{specifier}`?", fixes=(Fix(f"Import `{specifier}`", is_safe, (edit,)),))
 
 
 def specifier_for(path: str, folder: str) -> str:
     relative = paths.relative(path, folder)
     return relative if relative.startswith("../") else f"./{relative}"
-
-
-def replace_specifier(module: Module, request: Request, specifier: str) -> Edit | None:
-    """None where the name would need escapes, in a string or in a URL."""
-    start, end = request.place
-    if re.search(r"""['"`\\#?%$\x00-\x1f]""", specifier):
-        return None
-    return Edit(module.path, module.locator.span((start + 1, end - 1)), specifier)
 
 
 def _is_yet_to_be_made(snapshot: Snapshot, path: str) -> bool:

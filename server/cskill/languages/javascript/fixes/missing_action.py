@@ -2,18 +2,24 @@
 
 from cskill.base.diagnostics import Edit, Fix
 from cskill.contract import ACTION
-from cskill.languages.action_fixes import append_line, exporting, likeliest_action
-from cskill.languages.interface import Remedy
+from cskill.languages.interface import (
+    Remedy,
+    SkillCode,
+)
 from cskill.languages.javascript.checks.module_faults import bom_advice
 from cskill.languages.javascript.facts.definitions import COMMONJS_ACTION
 from cskill.languages.javascript.facts.summary import DEFAULT_BINDING, FUNCTION
 from cskill.languages.javascript.imports.linking import Linker
-from cskill.languages.javascript.imports.modules import Module, Modules
+from cskill.languages.javascript.imports.modules import Module, Modules, modules_of
 from cskill.languages.javascript.imports.resolution import Resolution
-from cskill.languages.loading import Loading
+from cskill.languages.loading import (
+    Loading,
+)
+from cskill.languages.shared_fixes import append_line, exporting, likeliest_action
 
 
-def fix_missing_action(modules: Modules, loading: Loading) -> Remedy:
+def fix_missing_action(code: SkillCode, loading: Loading) -> Remedy:
+    modules = modules_of(code)
     entry = modules.get(loading.files[0])
     return (_commonjs if entry.verdict.format == "commonjs" else _es_module)(modules, entry, loading)
 

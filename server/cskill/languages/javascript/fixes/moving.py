@@ -8,12 +8,16 @@ from tree_sitter import Node
 
 from cskill.base import paths
 from cskill.base.diagnostics import Edit
+from cskill.languages.interface import (
+    Edits,
+    SkillCode,
+)
 from cskill.languages.javascript.facts.effects import specifiers
-from cskill.languages.javascript.facts.summary import Request
-from cskill.languages.javascript.fixes.corrections import files_below, replace_specifier, specifier_for
-from cskill.languages.javascript.imports.modules import Module, Modules
+from cskill.languages.javascript.fixes.corrections import files_below, specifier_for
+from cskill.languages.javascript.imports.modules import Module, Modules, modules_of
 from cskill.languages.javascript.syntax.scopes import Scopes
 from cskill.languages.javascript.syntax.source import Source, arguments, operator, parts
+from cskill.skills.discovery import outermost_root
 
 _OWN_URL = "import.meta.url"
 _SUFFIXES = (".mjs", ".js", ".cjs")
@@ -42,27 +46,25 @@ class _Path(NamedTuple):
         return not self.is_whole and not self.start.strip(".")
 
 
-def edits_for_move(
-    modules: Modules, skill_folder: str, project: str, source: str, target: str
-) -> tuple[Edit, ...] | None:
-    """In the module itself, and in the project's modules that import it. None if that cannot be done."""
-    snapshot = modules.snapshot
+def edits_for_move(code: SkillCode, source: str, target: str) -> Edits:
+    """In the module itself, and in the project's modules that import it."""
+    modules, snapshot, skill_folder = modules_of(code), code.snapshot, code.skill.folder
     moved = modules.get(snapshot.real(source))
     if not moved.summary.is_exact:
         return None
     edits = list(_edits_in_moved(moved, source, target))
     # From outside the skill, a path has to name the skill's folder.
-    outside = _modules_that_spell(modules, project, os.path.basename(skill_folder))
+    outside = _modules_that_spell(code, os.path.basename(skill_folder))
     for path in dict.fromkeys((*files_below(snapshot, skill_folder), *outside)):
         if path != source and path.endswith(_SUFFIXES):
             edits += _edits_in_importer(modules, modules.get(snapshot.real(path)), path, source, target)
     return None if None in edits else tuple(filter(None, edits))
 
 
-def edits_for_folder(modules: Modules, project: str, folder: str, name: str) -> Iterator[Edit]:
+def edits_for_folder(code: SkillCode, folder: str, name: str) -> Iterator[Edit]:
     """Where a path passes through a folder that gets a new name."""
-    old = os.path.basename(folder)
-    for path in _modules_that_spell(modules, project, old):
+    modules, old = modules_of(code), os.path.basename(folder)
+    for path in _modules_that_spell(code, old):
         module = modules.get(modules.snapshot.real(path))
         for found in _paths(module.scopes().source) if module.summary.is_exact else ():
             steps = found.start.split("/")
@@ -72,7 +74,8 @@ def edits_for_folder(modules: Modules, project: str, folder: str, name: str) -> 
                     yield Edit(path, module.locator.span((start, start + len(old))), name)
 
 
-def _modules_that_spell(modules: Modules, project: str, word: str) -> Iterator[str]:
+def _modules_that_spell(code: SkillCode, word: str) -> Iterator[str]:
+    modules, project = modules_of(code), outermost_root(code.snapshot, code.skill)
     for path in files_below(modules.snapshot, project, _MOST_FOLDERS_SEARCHED):
         data = (
             modules.snapshot.read(path) if path.endswith(_SUFFIXES) and not modules.is_foreign(path) else None
@@ -95,7 +98,7 @@ def _edits_in_moved(module: Module, source: str, target: str) -> Iterator[Edit |
             specifier = specifier_for(target if path == source else path, new_folder)
             if path in (new_folder, os.path.dirname(new_folder)):
                 specifier = "." if path == new_folder else ".."
-            yield _replaced(module, found, specifier + "/" * found.start.endswith("/"))
+            yield module.replace_specifier(found.node.byte_range, specifier + "/" * found.start.endswith("/"))
         elif found.is_relative:
             begin = found.node.start_byte + 1
             span = module.locator.span((begin, begin + 2 * found.start.startswith("./")))
@@ -113,11 +116,7 @@ def _edits_in_importer(
             if source.startswith(os.path.normpath(os.path.join(folder, f"{found.start}_"))[:-1]):
                 yield None  # The computed rest may name the file that moves.
         elif modules.resolve(module.path, f"./{found.start}", require=True).target == real:
-            yield _replaced(module, found, specifier_for(target, folder))
-
-
-def _replaced(module: Module, found: _Path, specifier: str) -> Edit | None:
-    return replace_specifier(module, Request(found.start, found.node.byte_range), specifier)
+            yield module.replace_specifier(found.node.byte_range, specifier_for(target, folder))
 
 
 def _paths(code: Source) -> Iterator[_Path]:

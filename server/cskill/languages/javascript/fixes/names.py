@@ -10,15 +10,21 @@ from tree_sitter import Node
 from cskill.base import paths
 from cskill.base.diagnostics import Edit, Fix
 from cskill.base.text import LineIndex, Span, closest, line_ending
-from cskill.languages.interface import Remedy
+from cskill.languages.interface import (
+    Remedy,
+    SkillCode,
+)
 from cskill.languages.javascript.checks.module_faults import live_requests
 from cskill.languages.javascript.fixes.corrections import specifier_for
 from cskill.languages.javascript.imports.linking import Linker
-from cskill.languages.javascript.imports.modules import Module, Modules
+from cskill.languages.javascript.imports.modules import Module, Modules, modules_of
 from cskill.languages.javascript.imports.resolution import Resolution
 from cskill.languages.javascript.syntax.scopes import import_bindings
 from cskill.languages.javascript.syntax.source import has_token, is_field, operator, parts
-from cskill.languages.loading import Fault
+from cskill.languages.loading import (
+    Fault,
+)
+from cskill.languages.shared_fixes import awaiting
 
 _BUILT_IN_MODULES = (
     "assert",
@@ -50,7 +56,8 @@ _TOO_COMMON = (
 """Exports of those whose names are more likely a variable that was meant."""
 
 
-def fix_name(modules: Modules, fault: Fault, loaded: Sequence[str]) -> Remedy | None:
+def fix_name(code: SkillCode, fault: Fault, loaded: Sequence[str]) -> Remedy | None:
+    modules = modules_of(code)
     module, name = modules.get(fault.path), fault.subject
     node = node_at(module, fault.span)
     if node is None:
@@ -69,8 +76,9 @@ def fix_name(modules: Modules, fault: Fault, loaded: Sequence[str]) -> Remedy | 
     )
 
 
-def fix_export(modules: Modules, fault: Fault) -> tuple[Fix, ...]:
+def fix_export(code: SkillCode, fault: Fault) -> tuple[Fix, ...]:
     """A misspelt import is corrected together with its uses."""
+    modules = modules_of(code)
     module, name = modules.get(fault.path), fault.subject
     source = fault.imported or ""
     offered = (
@@ -104,7 +112,8 @@ def renamed_uses(module: Module, declaration: Node, new: str) -> Iterator[Edit]:
         yield Edit(module.path, module.locator.span(use.byte_range), text)
 
 
-def add_await(module: Module, span: Span) -> tuple[Fix, ...]:
+def add_await(code: SkillCode, fault: Fault) -> tuple[Fix, ...]:
+    module, span = modules_of(code).get(fault.path), fault.span
     call = node_at(module, span)
     if call is None or call.parent is None:
         return ()
@@ -113,12 +122,9 @@ def add_await(module: Module, span: Span) -> tuple[Fix, ...]:
         has_token(function, "async") or (function.type == "program" and module.verdict.format == "module")
     ):
         return ()
-    start, end = Span(*span[:2], *span[:2]), Span(*span[2:], *span[2:])
-    if is_field(call.parent, "object", call) or operator(call.parent) == "**":
-        return (
-            Fix("Add `await`", False, (Edit(module.path, start, "(await "), Edit(module.path, end, ")"))),
-        )
-    return (Fix("Add `await`", False, (Edit(module.path, start, "await "),)),)
+    return awaiting(
+        fault, is_in_brackets=is_field(call.parent, "object", call) or operator(call.parent) == "**"
+    )
 
 
 def node_at(module: Module, span: Span) -> Node | None:

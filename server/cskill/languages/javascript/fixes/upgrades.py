@@ -7,20 +7,26 @@ from tree_sitter import Node
 from cskill.base.diagnostics import Edit
 from cskill.base.text import Span
 from cskill.contract.members import Rewrite
+from cskill.contract.profile import Profile
+from cskill.languages.interface import (
+    Edits,
+    SkillCode,
+)
 from cskill.languages.javascript.facts.value_uses import is_callee, is_tested
 from cskill.languages.javascript.fixes.names import node_at, renamed_uses
-from cskill.languages.javascript.imports.modules import Module
+from cskill.languages.javascript.imports.modules import Module, modules_of
 from cskill.languages.javascript.syntax.scopes import Scopes
 from cskill.languages.javascript.syntax.source import Source, arguments, has_token, is_field, parts
-
-Edits = tuple[Edit, ...] | None
-"""None where the rewrite would not be safe."""
+from cskill.languages.loading import (
+    Use,
+)
 
 _PLAIN_RECEIVER = re.compile(r"[\w$]+(\??\.[\w$]+)*")
 
 
-def rename_member(module: Module, span: Span, new: str) -> Edits:
+def rename_member(code: SkillCode, use: Use, new: str) -> Edits:
     """A member that is read, a key of a pattern, or a key of an object."""
+    module, span = modules_of(code).get(use.path), use.span
     node, scopes = node_at(module, span), module.scopes()
     if node is None:
         return None
@@ -35,8 +41,9 @@ def rename_member(module: Module, span: Span, new: str) -> Edits:
     return (Edit(module.path, span, f"{new}: {old}" if node.type.startswith("shorthand") else new),)
 
 
-def one_parameter(module: Module, second: Span, agent_field: str) -> Edits:
+def join_parameters(code: SkillCode, path: str, second: Span, agent_field: str) -> Edits:
     """`action(agent, prompt)`. The names tell what each parameter was meant to get."""
+    module = modules_of(code).get(path)
     node, scopes = node_at(module, second), module.scopes()
     declared = parts(node.parent) if node is not None else []
     function = node.parent.parent if node is not None and node.parent is not None else None
@@ -64,7 +71,15 @@ def one_parameter(module: Module, second: Span, agent_field: str) -> Edits:
     return tuple(edits)
 
 
-def call_by_name(module: Module, span: Span, method: str) -> Edits:
+def upgrade_call(code: SkillCode, use: Use, profile: Profile) -> Edits:
+    module = modules_of(code).get(use.path)
+    if use.name in profile.rewrites:
+        return _rewrite_call(module, use.span, profile.rewrites[use.name])
+    is_by_name = use.name in ("skillName", "executeWithReviewMode") and profile.skill_call != "executePrompt"
+    return _call_by_name(module, use.span, profile.skill_call) if is_by_name else None
+
+
+def _call_by_name(module: Module, span: Span, method: str) -> Edits:
     """From `agent.any(text, { skillName })` to `agent.method(name, text)`. The span is in that call."""
     node, source = node_at(module, span), module.scopes().source
     call = next((it for it in source.ancestors(node) if it.type == "call_expression"), None) if node else None
@@ -89,7 +104,7 @@ def call_by_name(module: Module, span: Span, method: str) -> Edits:
     return tuple(Edit(module.path, module.locator.span(place), text) for place, text in changes)
 
 
-def rewrite_call(module: Module, span: Span, rewrite: Rewrite) -> Edits:
+def _rewrite_call(module: Module, span: Span, rewrite: Rewrite) -> Edits:
     """The span is that of the method's name."""
     node, scopes = node_at(module, span), module.scopes()
     access, source = node.parent if node is not None else None, scopes.source

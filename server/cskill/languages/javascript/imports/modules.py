@@ -3,22 +3,33 @@
 import codecs
 import json
 import os
+import re
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from cskill.base import paths
+from cskill.base.diagnostics import Edit
 from cskill.base.paths import is_in_package
 from cskill.base.text import FILE_START, Locator, Span, utf16_codec
 from cskill.files.snapshot import Snapshot
+from cskill.languages.interface import (
+    SkillCode,
+)
 from cskill.languages.javascript.facts.summary import Definition, Request, Summary
 from cskill.languages.javascript.imports.hosted import resolve_in_host
 from cskill.languages.javascript.imports.packages import package_scope, parse_json
 from cskill.languages.javascript.imports.resolution import Resolution
 from cskill.languages.javascript.syntax.places import as_node_reads
-from cskill.languages.loading import Fault, Mention, unreadable_fault
+from cskill.languages.loading import (
+    Fault,
+    Mention,
+    unreadable_fault,
+)
 from cskill.languages.node_helper import NodeHelper, Question, QuestionKind
 from cskill.settings.project import Limits
-from cskill.skills.host import Host
+from cskill.skills.host import Host, host_of
+from cskill.skills.library import find_library
+from cskill.skills.model import start_folder
 
 if TYPE_CHECKING:
     from cskill.languages.javascript.syntax.scopes import Scopes
@@ -97,6 +108,12 @@ class Module:
         return [
             Mention(name, self.path, self.locator.span(at), "call") for name, at in self.summary.skill_names
         ]
+
+    def replace_specifier(self, place: tuple[int, int], specifier: str) -> Edit | None:
+        """`place` includes the quotes. None where the name would need escapes, in a string or in a URL."""
+        if re.search(r"""['"`\\#?%$\x00-\x1f]""", specifier):
+            return None
+        return Edit(self.path, self.locator.span((place[0] + 1, place[1] - 1)), specifier)
 
     def scopes(self) -> "Scopes":
         """For a question that the summary does not answer. It may have to parse the file again."""
@@ -289,3 +306,14 @@ def _syntax_hint(data: bytes) -> str:
     if data.lstrip().startswith(b"```"):
         return " It starts with a Markdown fence: remove the ``` lines."
     return ""
+
+
+def modules_of(code: SkillCode) -> Modules:
+    snapshot, folder = code.snapshot, code.skill.folder
+    node_helper = code.node_by_folder.for_agent_in(snapshot, start_folder(folder))
+    library = find_library(snapshot, code.skill)
+    # A skill in the library's own checkout is written by the library's authors.
+    foreign = (
+        library.folder if library and not paths.is_within(snapshot.real(folder), library.folder) else None
+    )
+    return Modules(snapshot, node_helper, code.limits, host_of(snapshot, folder), foreign)

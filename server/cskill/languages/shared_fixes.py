@@ -1,10 +1,10 @@
-"""What the languages share in fixing an entry that has no `action`."""
+"""The fixes that are alike in every language."""
 
 from cskill import contract
 from cskill.base.diagnostics import Edit, Fix
-from cskill.base.text import line_ending
+from cskill.base.text import Span, line_ending
 from cskill.files.snapshot import Snapshot
-from cskill.languages.loading import Declaration, Loading
+from cskill.languages.loading import Declaration, Fault, Loading
 
 
 def likeliest_action(loading: Loading, *, exported: bool) -> tuple[str, Declaration] | None:
@@ -31,3 +31,11 @@ def append_line(snapshot: Snapshot, path: str, text: str) -> Edit:
     gap = "" if not lines.text else "\n" if lines.text.endswith(("\n", "\r")) else "\n\n"
     end = len(lines.text)
     return Edit(path, lines.span(end, end), f"{gap}{text}\n".replace("\n", line_ending(lines.text)))
+
+
+def awaiting(fault: Fault, *, is_in_brackets: bool) -> tuple[Fix, ...]:
+    """The fix that awaits the call at fault."""
+    path, span = fault.path, fault.span
+    start, end = Span(*span[:2], *span[:2]), Span(*span[2:], *span[2:])
+    in_brackets = Edit(path, start, "(await "), Edit(path, end, ")")
+    return (Fix("Add `await`", False, in_brackets if is_in_brackets else (Edit(path, start, "await "),)),)

@@ -8,7 +8,7 @@ from cskill.languages.javascript.syntax.grammar import LANGUAGE
 _NOT_RUN = ("statement_block", "empty_statement", "import_statement")
 
 
-def statement_starts(text: str) -> dict[int, int]:
+def runnable_lines(text: str) -> dict[int, int]:
     """For each line that has one, the offset of the first, in UTF-16 units as V8 counts."""
     data = text.encode(errors="replace")
     nodes, starts = [Parser(LANGUAGE).parse(data).root_node], []

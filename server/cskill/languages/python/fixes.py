@@ -1,18 +1,29 @@
-"""Fixes for names: the import that is missing, the name that was meant, the `await` that is lacking."""
+"""The edits that fix faults in Python."""
 
 import ast
 import builtins
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from cskill.base.diagnostics import Edit, Fix
 from cskill.base.text import Span, closest, line_ending
-from cskill.languages.interface import Remedy
-from cskill.languages.loading import Fault
+from cskill.contract.profile import Profile
+from cskill.languages.interface import (
+    Edits,
+    Remedy,
+    SkillCode,
+)
+from cskill.languages.loading import (
+    Fault,
+    Loading,
+    Use,
+)
 from cskill.languages.python.graph import PythonGraph
-from cskill.languages.python.modules import PythonModule
+from cskill.languages.python.modules import PythonModule, read_module
+from cskill.languages.python.moving import edits_for_move as edits_for_move
 from cskill.languages.python.value_uses import PythonReader
+from cskill.languages.shared_fixes import awaiting, exporting, likeliest_action
 
 _COMMON = {
     "pathlib": "Path",
@@ -25,7 +36,21 @@ _COMMON = {
 }
 
 
-def fix_name(graph: PythonGraph, fault: Fault) -> Remedy | None:
+def fix_missing_action(code: SkillCode, loading: Loading) -> Remedy:
+    found = likeliest_action(loading, exported=True)
+    if found is None:
+        return Remedy("Add `def action(args):`.")
+    name, declaration = found
+    fixes = exporting(code.snapshot, loading.files[0], name, f"action = {name}")
+    return Remedy(f"Rename `{name}`, or add `action = {name}`.", declaration.span, fixes)
+
+
+def fix_import(code: SkillCode, fault: Fault) -> None:
+    """The fault's own message says what to write."""
+
+
+def fix_name(code: SkillCode, fault: Fault, loaded: Sequence[str]) -> Remedy | None:
+    graph = PythonGraph(code, loaded[0])
     module, name = graph.module(fault.path), fault.subject
     fixes = [
         Fix(f"Add `{line}`", False, (_first_line(module, line),)) for line in _imports(graph, module, name)
@@ -38,8 +63,9 @@ def fix_name(graph: PythonGraph, fault: Fault) -> Remedy | None:
     return Remedy(advice, fixes=tuple(fixes)) if fixes else None
 
 
-def fix_export(graph: PythonGraph, fault: Fault) -> tuple[Fix, ...]:
+def fix_export(code: SkillCode, fault: Fault) -> tuple[Fix, ...]:
     """A misspelt import is corrected together with its uses."""
+    graph = PythonGraph(code, fault.path)
     module, name, (line, column, *_) = graph.module(fault.path), fault.subject, fault.span
     offered = (
         graph.module(fault.imported).bindings if fault.imported and fault.imported.endswith(".py") else {}
@@ -65,16 +91,28 @@ def fix_export(graph: PythonGraph, fault: Fault) -> tuple[Fix, ...]:
     return (Fix(f"Change to `{meant}`", False, tuple(edits)),)
 
 
-def add_await(module: PythonModule, span: Span) -> tuple[Fix, ...]:
+def add_await(code: SkillCode, fault: Fault) -> tuple[Fix, ...]:
+    module, span = read_module(code.snapshot, fault.path, code.limits.file_size), fault.span
     call = next((it for it in module.parents if isinstance(it, ast.Call) and module.span(it) == span), None)
     if call is None or not isinstance(PythonReader(module).scope_of(call), ast.AsyncFunctionDef):
         return ()
-    start, end = Span(*span[:2], *span[:2]), Span(*span[2:], *span[2:])
-    if isinstance(module.parents[call], ast.Attribute | ast.Subscript):
-        return (
-            Fix("Add `await`", False, (Edit(module.path, start, "(await "), Edit(module.path, end, ")"))),
-        )
-    return (Fix("Add `await`", False, (Edit(module.path, start, "await "),)),)
+    return awaiting(fault, is_in_brackets=isinstance(module.parents[call], ast.Attribute | ast.Subscript))
+
+
+def rename_member(code: SkillCode, use: Use, name: str) -> Edits:
+    return (Edit(use.path, use.span, name),)
+
+
+def upgrade_call(code: SkillCode, use: Use, profile: Profile) -> None:
+    """A Python skill gets the agents of every version, so no call is out of date."""
+
+
+def join_parameters(code: SkillCode, path: str, second: Span, agent_field: str) -> None:
+    """Python cannot take a dictionary apart in a parameter."""
+
+
+def edits_for_folder(code: SkillCode, folder: str, name: str) -> Iterable[Edit]:
+    return ()  # No import leaves `src/`.
 
 
 def _imports(graph: PythonGraph, module: PythonModule, name: str) -> Iterator[str]:
