@@ -34,7 +34,7 @@ export function action({ promptText }) {
 }
 """
 UNGUARDED = """import runpy
-from cskill.execution import launching
+from cskill.execution.processes import launching
 
 def unguarded(*arguments, guarded=launching.process_start):
     start = guarded(*arguments)

@@ -19,7 +19,7 @@ from cskill.contract.profiles import RUNTIMES
 from cskill.contract.runtime import ANY
 from cskill.execution.outcome import Failure, RunOutcome
 from cskill.execution.request import RunRequest
-from cskill.execution.runner import run_skill
+from cskill.execution.run import run_skill
 from cskill.execution.sessions import Memory
 from cskill.files.snapshot import Snapshot
 from cskill.llm.model import Message, Model, ModelError, Reply

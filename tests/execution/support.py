@@ -14,7 +14,7 @@ import pytest
 from cskill.base import paths
 from cskill.cli.wording import user_settings
 from cskill.execution.request import RunRequest
-from cskill.execution.runner import run_skill
+from cskill.execution.run import run_skill
 from cskill.skills.model import Skill
 from cskill.testing.scratch_runs import run_in_scratch
 from tests.support.workspaces import REPOSITORY, skill_files, write_files

@@ -9,7 +9,7 @@ from contextlib import suppress
 import psutil
 import pytest
 
-from cskill.execution import process
+from cskill.execution.processes import connection, process
 from tests.execution.support import is_running, wait_until
 from tests.support.command import CSKILL
 from tests.support.systems import posix_only
@@ -35,7 +35,7 @@ def platform(request, monkeypatch):
     """`portable` is what macOS uses: a marked environment, and a channel over loopback."""
     if request.param == "portable":
         monkeypatch.setattr(process, "CAN_ADOPT", False)
-        monkeypatch.setattr(process, "CAN_PASS_SOCKETS", False)
+        monkeypatch.setattr(connection, "CAN_PASS_SOCKETS", False)
 
 
 @pytest.mark.parametrize(
@@ -91,9 +91,11 @@ def action(args):
 
 async def test_every_guard_reports_a_program_that_cannot_start(tmp_path, platform):
     printed, missing = [], str(tmp_path / "missing")
-    child = process.ChildProcess(lambda stream, text: printed.append(text))
+    child = process.ChildProcess(
+        process.Start([missing], str(tmp_path), os.environ), lambda stream, text: printed.append(text)
+    )
     with suppress(ConnectionError):
-        reader, writer = await child.start(process.Start([missing], str(tmp_path), os.environ))
+        reader, writer = await connection.start_connected(child)
         await reader.read()
         writer.close()
     await child.close()
@@ -212,7 +214,7 @@ async def test_large_prompts_and_results_pass_whole_up_to_a_limit(workspace, mon
     workspace.skill("demo", "export const action = ({ promptText }) => promptText + '\\ud800';")
     prompt = "😀\u2028\n" * 300_000
     assert await workspace.result(prompt=prompt) == prompt + "\ud800"
-    monkeypatch.setattr(process, "MAX_MESSAGE", 100_000)
+    monkeypatch.setattr(connection, "MAX_MESSAGE", 100_000)
     assert (await workspace.run(prompt=prompt)).error.phase == "result"
 
 

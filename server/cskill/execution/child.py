@@ -5,16 +5,18 @@ import signal
 from collections.abc import Awaitable, Callable
 from typing import Any
 
-from cskill.execution.channel import Channel, MessageTooLarge, Params
 from cskill.execution.outcome import Failure
-from cskill.execution.process import MAX_MESSAGE, ChildProcess, Start
+from cskill.execution.processes.channel import Channel, MessageTooLarge, Params
+from cskill.execution.processes.connection import MAX_MESSAGE, start_connected
+from cskill.execution.processes.exit_status import never_started
+from cskill.execution.processes.process import ChildProcess
 from cskill.execution.recorder import Recorder
 from cskill.execution.sessions import Change, Memory
 
 
 class Child:
-    def __init__(self, recorder: Recorder, memory: Memory) -> None:
-        self._process = ChildProcess(recorder.output)
+    def __init__(self, process: ChildProcess, recorder: Recorder, memory: Memory) -> None:
+        self._process = process
         self._recorder = recorder
         self._memory = memory
         self._known = Memory()
@@ -23,14 +25,13 @@ class Child:
 
     async def serve(
         self,
-        start: Start,
         settings: Params,
         answer: Callable[[str, Params], Awaitable[Any]],
         notice: Callable[[str, Params], None],
     ) -> Failure:
         """Starts the child and serves it. A child never ends by choice, so to return is to fail."""
         try:
-            self._channel = Channel(await self._process.start(start), answer, notice)
+            self._channel = Channel(await start_connected(self._process), answer, notice)
             self._channel.tell("start", settings)
             self._connected.set()
             await self._channel.serve()
@@ -41,7 +42,7 @@ class Child:
         except ConnectionError:
             pass
         except OSError as error:
-            return Failure("crash", f"Cannot start a process in {start.cwd}: {error.strerror}.")
+            return Failure("crash", f"Cannot start a process in {self._process.cwd}: {error.strerror}.")
         await self._process.close()
         return Failure("crash", self._exit_message())
 
@@ -51,7 +52,7 @@ class Child:
         how = f"exit code {status}" + (f" ({names[status]})" if status in names else "")
         stderr = self._recorder.text("stderr")
         cause = " It ran out of memory." if "heap out of memory" in stderr else ""
-        if status == 126 and stderr.startswith("Cannot start"):
+        if never_started(status, stderr):
             return stderr.strip()
         return f"The skill's process ended with {how} before it gave a result.{cause}"
 
@@ -76,10 +77,6 @@ class Child:
         self._known.apply(changes)
         self._memory.apply(changes)
 
-    def stop(self) -> None:
-        self._process.stop()
-
-    async def close(self) -> None:
+    async def hang_up(self) -> None:
         if self._channel:
             await self._channel.close()
-        await self._process.close()

@@ -7,11 +7,11 @@ from cskill.contract.offers import offered
 from cskill.contract.profile import Profile
 from cskill.contract.runtime import ANY, Runtime, runtime_of
 from cskill.execution.catalogue import host_skills, record_of
-from cskill.execution.channel import Params
 from cskill.execution.engines import library_only
-from cskill.execution.launching import python_command
 from cskill.execution.loader import Target
 from cskill.execution.plan import Plan
+from cskill.execution.processes.channel import Params
+from cskill.execution.processes.launching import python_command
 from cskill.languages.interface import Language
 from cskill.languages.known import LANGUAGES, arguments_runtime
 from cskill.settings.user import UserSettings

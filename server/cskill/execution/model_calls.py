@@ -7,9 +7,9 @@ from typing import Any
 
 from cskill.base.errors import UsageError
 from cskill.contract.members import MODEL_TIERS
-from cskill.execution.channel import Params, Refusal
 from cskill.execution.outcome import Call
 from cskill.execution.plan import Plan
+from cskill.execution.processes.channel import Params, Refusal
 from cskill.execution.recorder import Recorder
 from cskill.execution.response_shapes import shaped
 from cskill.llm.configuration import configured_model, has_own_model, no_model_advice

@@ -58,6 +58,13 @@ class Failure(NamedTuple):
         }
 
 
+class Result(NamedTuple):
+    value: Any
+
+
+Ending = Result | Failure
+
+
 class Call(NamedTuple):
     """Something that a skill set going. The calls of a run form a tree."""
 
@@ -181,3 +188,7 @@ class RunOutcome(NamedTuple):
             "calls": [call.to_json() for call in self.calls],
             "notes": list(self.notes),
         }
+
+
+OnTurn = Callable[[RunOutcome], bool]
+"""Is given the outcome of a turn that another follows, and says whether to go on."""

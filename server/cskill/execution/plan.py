@@ -1,4 +1,4 @@
-"""All that is decided before a process starts."""
+"""All that is decided about the agent before a process starts."""
 
 import json
 import os
@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 from cskill import contract
 from cskill.base.errors import UsageError
 from cskill.execution.catalogue import AgentScope
-from cskill.execution.channel import Params
 from cskill.execution.engines import EngineChoice, choose_engine
+from cskill.execution.harness import Harness
+from cskill.execution.processes.channel import Params
 from cskill.execution.request import RunRequest
 from cskill.files.snapshot import Snapshot
-from cskill.settings.project import Limits, project_settings
-from cskill.settings.user import UserSettings
+from cskill.settings.project import Limits
 from cskill.skills.discovery import usual_start
 from cskill.skills.library import find_entry
 from cskill.skills.model import skills_root
@@ -27,25 +27,19 @@ class Plan(NamedTuple):
     context: Params
     setup: Sequence[str]
     limits: Limits
-    timeout: float | None
 
 
-def plan_for(request: RunRequest, snapshot: Snapshot, user: UserSettings) -> Plan:
+def plan_for(harness: Harness) -> Plan:
     """Raises `UsageError` if the run cannot start."""
-    skill = request.skill
-    start_dir = request.start_dir or usual_start(snapshot, skill)
-    settings = project_settings(snapshot, skill.folder).valid(request.cwd or start_dir)
+    request, snapshot, settings = harness.request, harness.snapshot, harness.settings
+    skill, start_dir = request.skill, harness.start_dir
     if not skill.traits.can_run:
         raise UsageError(f"`{skill.name}` has {skill.descriptor_name}, which cskill cannot run.")
     if not skill.is_agent and not snapshot.is_file(skill.descriptor_path):
         raise UsageError(f"{skill.folder} is not a skill: it has no {contract.DESCRIPTOR}.")
-    if request.timeout is not None and not 0 < request.timeout < 1e9:
-        raise UsageError(f"The time-out must be a positive number of seconds, not {request.timeout}.")
-    choice = choose_engine(snapshot, skill, user, request.runtime, request.engine)
+    choice = choose_engine(snapshot, skill, harness.user, request.runtime, request.engine)
     if request.inspect is not None and find_entry(snapshot, skill) == contract.PYTHON_ENTRY:
         raise UsageError(f"The Node inspector cannot debug `{skill.name}`, which is a Python skill.")
-    if not os.path.isdir(request.cwd or start_dir):
-        raise UsageError(f"There is no folder {request.cwd or start_dir} to run in.")
     roots = settings.skill_roots
     if skill.traits.plans and start_dir != usual_start(snapshot, skill):
         # A host that starts elsewhere must register this root, or there would be nothing to plan with.
@@ -57,11 +51,10 @@ def plan_for(request: RunRequest, snapshot: Snapshot, user: UserSettings) -> Pla
         request=request,
         snapshot=snapshot,
         choice=choice,
-        scope=AgentScope(skill, start_dir, request.cwd or start_dir, choice.runtime.name, roots),
+        scope=AgentScope(skill, start_dir, harness.cwd, choice.runtime.name, roots),
         context=portable_context(request.context, request.attachments),
         setup=settings.host_setup if request.setup is None else request.setup,
         limits=settings.limits,
-        timeout=request.timeout or (settings.limits.timeout if request.inspect is None else None),
     )
 
 

@@ -2,11 +2,14 @@
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from cskill.contract import Engine
 from cskill.execution.sessions import Memory
 from cskill.skills.model import Skill
+
+if TYPE_CHECKING:
+    from cskill.execution.runnable import Runnable
 
 
 class NextTurn(NamedTuple):
@@ -75,3 +78,5 @@ class RunRequest:
     network: bool | None = None
     """Whether connections are allowed. None also allows them, and leaves child processes unwatched."""
     measures_coverage: bool = False
+    runnable: "type[Runnable] | None" = None
+    """What is done with the prompt. By default the skill is called through an agent."""

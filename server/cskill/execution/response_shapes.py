@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from cskill.base.strict_json import parse_json
-from cskill.execution.channel import Refusal
+from cskill.execution.processes.channel import Refusal
 from cskill.skills.descriptor import JS_SPACE
 
 

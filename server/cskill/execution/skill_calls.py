@@ -5,11 +5,11 @@ import asyncio
 from cskill import contract
 from cskill.base.text import did_you_mean
 from cskill.execution.catalogue import Catalogue
-from cskill.execution.channel import Params, Refusal
 from cskill.execution.engines import library_only
 from cskill.execution.loader import Target, target_of
 from cskill.execution.outcome import Call, Failure
 from cskill.execution.plan import Plan
+from cskill.execution.processes.channel import Params, Refusal
 from cskill.execution.recorder import Recorder
 from cskill.files.snapshot import Snapshot
 from cskill.settings.user import UserSettings

@@ -6,9 +6,9 @@ import sysconfig
 
 from cskill import contract
 from cskill.base import paths
-from cskill.execution.channel import Params
 from cskill.execution.loader import Target
 from cskill.execution.outcome import Failure, Frame
+from cskill.execution.processes.channel import Params
 from cskill.files.snapshot import Snapshot
 from cskill.languages.known import language_of
 

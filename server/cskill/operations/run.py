@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from cskill.base.errors import UsageError
 from cskill.execution.outcome import OnEvent, RunOutcome
 from cskill.execution.request import RunRequest
-from cskill.execution.runner import run_skill
+from cskill.execution.run import run_skill
 from cskill.files.snapshot import Snapshot
 from cskill.llm.model import Model
 from cskill.settings.user import UserSettings

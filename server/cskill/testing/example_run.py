@@ -6,7 +6,7 @@ from typing import NamedTuple
 from cskill.execution.engines import NeedsLibrary
 from cskill.execution.outcome import OnEvent, RunOutcome
 from cskill.execution.request import RunRequest
-from cskill.execution.runner import run_skill
+from cskill.execution.run import run_skill
 from cskill.llm.model import Model
 from cskill.scratch.copy import ScratchCopy
 from cskill.scratch.own_folders import HOME, path_meant

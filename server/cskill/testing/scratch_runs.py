@@ -9,9 +9,9 @@ from typing import NamedTuple
 from cskill.base.errors import UsageError
 from cskill.base.nested import with_each_text
 from cskill.base.text import first_of
-from cskill.execution.outcome import Event, InspectorReady, OnEvent, Output, RunOutcome, Stream
+from cskill.execution.outcome import Event, InspectorReady, OnEvent, OnTurn, Output, RunOutcome, Stream
 from cskill.execution.request import NextTurn, RunRequest, ScratchBounds
-from cskill.execution.runner import OnTurn, run_skill
+from cskill.execution.run import run_skill
 from cskill.execution.sessions import stored_session
 from cskill.files.snapshot import Snapshot
 from cskill.llm.model import Model

@@ -9,8 +9,8 @@ import threading
 
 import pytest
 
-from cskill.execution import process
 from cskill.execution.confinement import system_guard
+from cskill.execution.processes import connection
 from tests.execution.confinement.support import needs_reports, run
 from tests.execution.support import needs_checkout
 from tests.support.model_server import ModelServer
@@ -127,7 +127,7 @@ def test_saving_records_the_key_where_it_was_needed(project, language, arguments
 
 def test_a_channel_over_loopback_admits_no_other_connection(app, monkeypatch):
     """As on Windows."""
-    monkeypatch.setattr(process, "CAN_PASS_SOCKETS", False)
+    monkeypatch.setattr(connection, "CAN_PASS_SOCKETS", False)
     monkeypatch.setattr(system_guard, "has_system_guard", lambda: False)
     with Listener() as listener:
         connecting_skill(app, "javascript", "socket", listener.port)

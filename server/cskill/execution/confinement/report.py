@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 from cskill import contract
 from cskill.base import paths
 from cskill.base.text import first_of
-from cskill.execution.channel import Params
 from cskill.execution.confinement import system_guard
 from cskill.execution.confinement.rules import DEVICES
+from cskill.execution.processes.channel import Params
 from cskill.execution.request import RunRequest
 
 if TYPE_CHECKING:
@@ -27,8 +27,7 @@ class _Attempt(NamedTuple):
 
 
 class Confinement:
-    def __init__(self, request: RunRequest, model_library: str | None) -> None:
-        """`model_library` is the library's folder, if it calls models by itself."""
+    def __init__(self, request: RunRequest) -> None:
         scratch = request.scratch
         folder = os.path.dirname(scratch.base) if scratch else os.path.realpath(tempfile.gettempdir())
         report = os.path.join(folder, f"cskill-report-{os.urandom(16).hex()}")
@@ -37,7 +36,7 @@ class Confinement:
             "readOnly": list(scratch.read_only) if scratch else [],
             "devices": DEVICES,
             "network": request.network is not False,
-            "modelClient": model_library and paths.join(model_library, contract.MODEL_CLIENT),
+            "modelClient": None,
             "copies": list(scratch.copies) if scratch else [],
             "report": report,
         }
@@ -53,6 +52,10 @@ class Confinement:
         self._read()
         with contextlib.suppress(OSError):
             os.remove(self.rules["report"])
+
+    def let_call_models(self, library: str) -> None:
+        """For a library that calls models by itself. Before any process starts."""
+        self.rules["modelClient"] = paths.join(library, contract.MODEL_CLIENT)
 
     @property
     def system_rules(self) -> "Rules | None":

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from cskill.execution.confinement import seatbelt
 from cskill.execution.confinement.rules import DEVICES
-from cskill.execution.process import CAN_ADOPT, guarded
+from cskill.execution.processes.process import CAN_ADOPT, guarded
 
 if TYPE_CHECKING:
     from cskill.execution.confinement.rules import Rules

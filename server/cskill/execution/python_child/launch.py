@@ -10,12 +10,11 @@ import sys
 
 _SETTINGS = json.loads(os.environ["CSKILL_PYTHON_SKILL"])
 
-# The project's environment lacks cskill, and the packages beside cskill may not fit this Python.
+# The skill's environment may lack cskill, and must not get the packages that lie beside it.
 sys.path.insert(0, _SETTINGS["cskill"])
 import cskill  # noqa: E402, F401
 
 del sys.path[0]
-sys.path += [folder for folder in _SETTINGS["fallback"] if folder not in sys.path]
 
 from cskill.execution.python_child.confinement import confine  # noqa: E402
 from cskill.execution.python_child.importer import Importer  # noqa: E402

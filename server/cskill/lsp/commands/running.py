@@ -12,10 +12,9 @@ from lsprotocol import types
 from cskill.base.errors import UsageError
 from cskill.base.text import Span
 from cskill.execution.outcome import RunOutcome
-from cskill.execution.plan import plan_for
 from cskill.execution.request import NextTurn
+from cskill.execution.run import require_runnable
 from cskill.execution.trace import trace_text
-from cskill.files.snapshot import Snapshot
 from cskill.ide.model import Place
 from cskill.lsp.commands.arguments import (
     Arguments,
@@ -106,7 +105,7 @@ async def _run(call: CommandCall, arguments: _RunFields) -> Json:
         raise UsageError("An example has its own turns, so its run cannot stay open.")
     requested, held = _requested(call, arguments), call.memory.conversations
     if arguments.dry_run:
-        await asyncio.to_thread(plan_for, requested.request, Snapshot(), call.user)
+        await asyncio.to_thread(require_runnable, requested.request, call.user)
         return {"ok": True}
     await _end(call, identifier)
     if stays_open and len(held) >= _MOST_CONVERSATIONS:

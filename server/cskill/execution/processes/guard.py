@@ -1,9 +1,9 @@
-"""Starts a child, and sees to it that no process outlives it: `python guard.py MARK PROGRAM ARGUMENT…`.
+"""Starts a child, and sees to it that no process outlives it. Its arguments are `MARK PROGRAM ARGUMENT…`.
 
 This is a process of its own so that it still acts when cskill has been killed. Its standard input is a
 lifeline: a byte, or the end of input, ends everything. It exits with the child's status.
 
-It starts before every run, so it imports as little as it can, and nothing of cskill. Linux has a
+It starts before every run, so it imports as little as it can. Linux has a
 quicker and surer way, in `linux_guard.py`.
 """
 
@@ -15,6 +15,8 @@ import subprocess
 import sys
 import threading
 from collections.abc import Callable
+
+from cskill.execution.processes.exit_status import exit_like_child, exit_unstarted
 
 MARK_VARIABLE = "CSKILL_RUN"
 
@@ -91,12 +93,6 @@ def _guard_by_mark(command: list[str], mark: str) -> int:
 def main() -> None:
     mark, *command = sys.argv[1:]
     try:
-        status = _guard_by_job(command) if _join_job() else _guard_by_mark(command, mark)
+        exit_like_child(_guard_by_job(command) if _join_job() else _guard_by_mark(command, mark))
     except OSError as error:
-        os.write(2, f"Cannot start {command[0]}: {error.strerror}.\n".encode(errors="replace"))
-        status = 126
-    os._exit(status if status >= 0 else 128 - status)
-
-
-if __name__ == "__main__":
-    main()
+        exit_unstarted(command[0], error)

@@ -10,7 +10,7 @@ import json
 from collections.abc import Awaitable, Callable
 from typing import Any
 
-from cskill.execution.process import Connection
+from cskill.execution.processes.connection import Connection
 
 Params = dict[str, Any]
 

@@ -1,4 +1,4 @@
-"""A child process under its guard, with its output and a private channel to it."""
+"""A child process under its guard, with its output."""
 
 import asyncio
 import codecs
@@ -6,29 +6,22 @@ import contextlib
 import marshal
 import os
 import secrets
-import socket
 import subprocess
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
+import cskill
 from cskill.execution.confinement import seatbelt
 from cskill.execution.outcome import Stream
 
 if TYPE_CHECKING:
     from cskill.execution.confinement.rules import Rules
 
-HOLDS_CSKILL = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
-CHANNEL_VARIABLE = "CSKILL_CHANNEL"
-"""For the child: a file descriptor, or `port:secret` on loopback."""
-MAX_MESSAGE = 64 * 1024 * 1024
+HOLDS_CSKILL = os.path.dirname(os.path.dirname(os.path.abspath(cskill.__file__)))
 CAN_ADOPT = sys.platform == "linux" and os.path.isdir("/proc/self")
-CAN_PASS_SOCKETS = os.name == "posix"
-_GUARD = os.path.join(os.path.dirname(__file__), "guard.py")
 _PATIENCE = 5.0
 _STREAMS: dict[int, Stream] = {1: "stdout", 2: "stderr"}
-
-Connection = tuple[asyncio.StreamReader, asyncio.StreamWriter]
 
 
 class Start(NamedTuple):
@@ -56,71 +49,44 @@ def guarded(command: list[str], rules: "Rules | None") -> list[str]:
             "-S",
             "-B",
             "-c",
-            program_for("cskill.execution.linux_guard"),
+            program_for("cskill.execution.processes.linux_guard"),
             packed,
             *command,
         ]
     confined = seatbelt.confined(command, rules) if rules else command
-    return [sys.executable, "-P", "-E", _GUARD, secrets.token_hex(8), *confined]
+    return [
+        sys.executable,
+        "-P",
+        "-E",
+        "-B",
+        "-c",
+        program_for("cskill.execution.processes.guard"),
+        secrets.token_hex(8),
+        *confined,
+    ]
 
 
 class ChildProcess(asyncio.SubprocessProtocol):
-    def __init__(self, on_output: Callable[[Stream, str], None]) -> None:
+    def __init__(self, start: Start, on_output: Callable[[Stream, str], None]) -> None:
+        self._command, self.cwd, self._environment, self._rules = start
         self._on_output = on_output
         self._decoders = {fd: codecs.getincrementaldecoder("utf-8")("replace") for fd in _STREAMS}
         self._transport: asyncio.SubprocessTransport | None = None
         self._drained = asyncio.Event()
-        self._exited = asyncio.Event()
+        self.exited = asyncio.Event()
         self.status: int | None = None
 
-    async def start(self, start: Start) -> Connection:
-        """Raises `ConnectionError` if the child ends before it connects."""
-        if CAN_PASS_SOCKETS:
-            ours, theirs = socket.socketpair()
-            try:
-                with theirs:
-                    await self._spawn(start, str(theirs.fileno()), [theirs.fileno()])
-                return await asyncio.open_connection(sock=ours, limit=MAX_MESSAGE)
-            except BaseException:
-                ours.close()
-                raise
-        return await self._start_over_loopback(start)
-
-    async def _start_over_loopback(self, start: Start) -> Connection:
-        secret = secrets.token_hex(16)
-        connected: asyncio.Future[Connection] = asyncio.get_running_loop().create_future()
-
-        async def admit(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-            with contextlib.suppress(OSError, asyncio.IncompleteReadError):
-                greeting = await reader.readexactly(len(secret))
-                if secrets.compare_digest(greeting, secret.encode()) and not connected.done():
-                    connected.set_result((reader, writer))
-                    return
-            writer.close()
-
-        listener = await asyncio.start_server(admit, "127.0.0.1", limit=MAX_MESSAGE)
-        exited = asyncio.ensure_future(self._exited.wait())
-        try:
-            await self._spawn(start, f"{listener.sockets[0].getsockname()[1]}:{secret}", [])
-            awaited: list[asyncio.Future[Any]] = [connected, exited]
-            await asyncio.wait(awaited, return_when=asyncio.FIRST_COMPLETED)
-        finally:
-            exited.cancel()
-            listener.close()
-        if not connected.done():
-            raise ConnectionError
-        return connected.result()
-
-    async def _spawn(self, start: Start, channel: str, fds: list[int]) -> None:
+    async def start(self, variables: Mapping[str, str] = {}, fds: Sequence[int] = ()) -> None:
+        """With these further variables and open descriptors. Raises `OSError`."""
         # A group of its own keeps the terminal's Ctrl+C from the guard and the skill.
         detached = getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0) | getattr(
             subprocess, "CREATE_NO_WINDOW", 0
         )
         starting = asyncio.get_running_loop().subprocess_exec(
             lambda: self,
-            *guarded(start.command, start.rules),
-            cwd=start.cwd,
-            env={**start.environment, CHANNEL_VARIABLE: channel},
+            *guarded(self._command, self._rules),
+            cwd=self.cwd,
+            env={**self._environment, **variables},
             pass_fds=fds,
             start_new_session=True,
             creationflags=detached,
@@ -163,7 +129,7 @@ class ChildProcess(asyncio.SubprocessProtocol):
 
     def process_exited(self) -> None:
         self.status = self._transport.get_returncode() if self._transport else None
-        self._exited.set()
+        self.exited.set()
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._drained.set()

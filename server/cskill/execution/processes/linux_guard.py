@@ -13,6 +13,8 @@ import os
 import select
 import sys
 
+from cskill.execution.processes.exit_status import exit_like_child, exit_unstarted
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from cskill.execution.confinement.linux import LinuxConfinement
@@ -108,8 +110,6 @@ def _children() -> list[int]:
 def main() -> None:
     rules, *command = sys.argv[1:]
     try:
-        status = _guard(command, marshal.loads(bytes.fromhex(rules)))
+        exit_like_child(_guard(command, marshal.loads(bytes.fromhex(rules))))
     except OSError as error:
-        os.write(2, f"Cannot start {command[0]}: {error.strerror}.\n".encode(errors="replace"))
-        status = 126
-    os._exit(status if status >= 0 else 128 - status)
+        exit_unstarted(command[0], error)
