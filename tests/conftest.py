@@ -1,5 +1,6 @@
 import contextlib
 import os
+import sys
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -23,6 +24,8 @@ def no_user_settings(monkeypatch, tmp_path_factory):
         if name.startswith(_USER_VARIABLES) and not name.startswith(_KEPT):
             monkeypatch.delenv(name)
     monkeypatch.delenv("FORCE_COLOR", raising=False)
+    # Python skills with no environment of their own get the Python that runs the tests.
+    monkeypatch.setenv("PATH", os.path.dirname(sys.executable), prepend=os.pathsep)
     home = tmp_path_factory.mktemp("user")
     for name in ("XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_STATE_HOME"):
         monkeypatch.setenv(name, str(home / name.lower()))

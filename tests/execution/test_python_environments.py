@@ -1,6 +1,7 @@
 """Python skills use the project's own environment, in check and in a run alike."""
 
 import os
+import shutil
 import sys
 import venv
 
@@ -64,19 +65,99 @@ def test_the_setting_wins_over_the_nearest_and_that_over_the_active_one(tmp_path
         assert used(**active, CSKILL_PYTHON=str(tmp_path / setting)) == (0, "named")
 
 
-def test_a_skill_that_uses_a_package_of_cskills_still_runs(tmp_path):
-    real_environment(tmp_path / ".venv")
-    python_skill(tmp_path, "import tomlkit\n" + USES_IT)
-    assert errors(diagnose(tmp_path)) == set()
-    assert cskill("run", "demo", cwd=tmp_path).stdout == ".venv\n"
+def on_path(*folders):
+    """Only these, and Node."""
+    return {"PATH": os.pathsep.join(map(str, folders)), "CSKILL_NODE": shutil.which("node")}
 
 
-@pytest.mark.parametrize("version", ["3.8", "3.99"])
-def test_it_also_runs_beside_another_version_of_python(tmp_path, version):
-    fake_environment(tmp_path, version)
+def test_with_no_environment_the_python_on_path_is_used(tmp_path):
+    root = python_skill(tmp_path / "app", USES_IT)
+    real_environment(tmp_path / "found")
+    venv.create(tmp_path / "bare", symlinks=True)
+    for name, code, printed in (("found", 0, "found\n"), ("bare", 1, ""), ("found", 0, "found\n")):
+        env = on_path(tmp_path / "empty", tmp_path / name / "bin")
+        assert cskill("check", cwd=root, env=env).code == code
+        done = cskill("run", "demo", cwd=root, env=env)
+        assert (done.code, done.stdout) == (code, printed)
+
+
+@pytest.mark.parametrize("folder", ["app/.venv", "on-path"])
+def test_a_package_that_only_cskill_has_fails_in_check_and_in_a_run(tmp_path, folder):
+    real_environment(tmp_path / folder)
+    root, env = (
+        python_skill(tmp_path / "app", "import tomlkit\n" + USES_IT),
+        on_path(tmp_path / "on-path/bin"),
+    )
+    assert (
+        "error[unresolved-import]: Python cannot import `tomlkit`"
+        in cskill("check", cwd=root, env=env).stdout
+    )
+    done = cskill("run", "demo", cwd=root, env=env)
+    assert done.code == 1 and "No module named 'tomlkit'" in done.stderr
+
+
+@pytest.mark.parametrize("env", [{"VIRTUAL_ENV": sys.prefix}, on_path(os.path.dirname(sys.executable))])
+def test_the_environment_that_cskill_is_installed_in_can_be_the_skills(tmp_path, env):
     python_skill(tmp_path, "import tomlkit\ndef action(args):\n    return 'ran'\n")
-    assert errors(diagnose(tmp_path)) == set()
-    assert cskill("run", "demo", cwd=tmp_path).stdout == "ran\n"
+    assert cskill("check", cwd=tmp_path, env=env).code == 0
+    assert cskill("run", "demo", cwd=tmp_path, env=env).stdout == "ran\n"
+
+
+def test_the_environment_that_uvx_made_for_cskill_is_passed_over(tmp_path, monkeypatch):
+    tool = write_files(tmp_path / "cache", {"CACHEDIR.TAG": ""}) / "archive/tool"
+    real_environment(tool)
+    venv.create(tmp_path / "bare", symlinks=True)
+    monkeypatch.setenv("PATH", on_path(tool / "bin", tmp_path / "bare/bin")["PATH"])
+    root = python_skill(tmp_path / "app", USES_IT)
+    assert errors(diagnose(root)) == set()
+    monkeypatch.setattr(sys, "prefix", str(tool))
+    assert errors(diagnose(root)) == {"unresolved-import"}
+
+
+@pytest.mark.parametrize(
+    ("flaw", "reason"),
+    [
+        ("none", "there is no `python3` or `python` on PATH"),
+        ("old", "is Python 3.8"),
+        ("broken", "no interpreter"),
+    ],
+)
+def test_without_a_usable_python_check_warns_and_a_run_stops(tmp_path, flaw, reason):
+    if flaw != "none":
+        fake_environment(tmp_path, "3.8" if flaw == "old" else VERSION)
+    if flaw == "broken":
+        (tmp_path / ".venv/bin/python").unlink()
+    root, env = python_skill(tmp_path, "def action(args):\n    return 1\n"), on_path(tmp_path / "bin")
+    checked, ran = cskill("check", cwd=root, env=env), cskill("run", "demo", cwd=root, env=env)
+    assert (
+        checked.code == 0 and "warning[uninstalled-dependency]" in checked.stdout and reason in checked.stdout
+    )
+    assert ran.code == 2 and reason in ran.stderr and "CSKILL_PYTHON" in ran.stderr
+    assert reason in cskill("doctor", cwd=root, env=env).stdout
+
+
+def test_the_cache_notices_a_python_that_is_installed_later(tmp_path):
+    root, env = python_skill(tmp_path / "app", USES_IT), on_path(tmp_path / "later/bin")
+    assert "Python cannot be used" in cskill("check", cwd=root, env=env).stdout
+    real_environment(tmp_path / "later")
+    assert "Python cannot be used" not in cskill("check", cwd=root, env=env).stdout
+
+
+def test_check_neither_starts_a_version_manager_nor_guesses_its_packages(tmp_path):
+    real_environment(tmp_path / "chosen")
+    shim = f'#!/bin/sh\n: > {tmp_path}/started\nexec {tmp_path}/chosen/bin/python "$@"\n'
+    (write_files(tmp_path / "manager", {"bin/python3": shim}) / "bin/python3").chmod(0o755)
+    (tmp_path / "manager/lib/python3/dist-packages").mkdir(parents=True)
+    root, env = python_skill(tmp_path / "app", USES_IT), on_path(tmp_path / "manager/bin")
+    assert cskill("check", cwd=root, env=env).code == 0
+    assert not (tmp_path / "started").exists()
+    assert cskill("run", "demo", cwd=root, env=env).stdout == "chosen\n"
+
+
+@pytest.mark.parametrize(("version", "expected"), [("3.12", set()), ("3.13", {"unresolved-import"})])
+def test_the_standard_library_is_that_of_the_skills_python(tmp_path, version, expected):
+    fake_environment(tmp_path, version)
+    assert errors(diagnose(python_skill(tmp_path, "import cgi\ndef action(args): return 1"))) == expected
 
 
 def test_a_setting_that_names_nothing_stops_a_run_and_gives_no_false_error(tmp_path):

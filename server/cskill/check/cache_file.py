@@ -16,7 +16,7 @@ _PREFIX = "check-"
 _UNUSED_SECONDS = 30 * 24 * 3600
 _VARIABLES = (
     *("HOME", "XDG_CONFIG_HOME", "NODE_PATH", "PLOINKY_AGENTLIB_DIR"),
-    *("VIRTUAL_ENV", "CONDA_PREFIX", "PYTHONPATH"),
+    *("VIRTUAL_ENV", "CONDA_PREFIX", "PATH", "PYTHONPATH", "PYTHONUSERBASE", "APPDATA"),
 )
 """All that a check reads of the environment."""
 

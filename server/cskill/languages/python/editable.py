@@ -3,7 +3,6 @@
 import contextlib
 import json
 import os
-import site
 from collections.abc import Iterator
 from functools import partial
 from urllib.parse import urlsplit
@@ -15,10 +14,9 @@ from cskill.languages.python.environment import Environment
 
 def editable_installs(snapshot: Snapshot, environment: Environment) -> tuple[str, ...]:
     """cskill itself is left out."""
-    folders = site.getsitepackages() if environment.prefix is None else environment.import_path or ()
     found = (
         it
-        for folder in folders
+        for folder in environment.import_path or ()
         for it in snapshot.memo(("editable", folder), partial(_listed, snapshot, folder))
     )
     return tuple(it for it in dict.fromkeys(found) if os.path.isdir(it) and not paths.is_within(__file__, it))

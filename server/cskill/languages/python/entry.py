@@ -2,8 +2,9 @@
 
 import ast
 
+from cskill.base.text import FILE_START
 from cskill.contract import ACTION
-from cskill.languages.loading import Declaration, Loading
+from cskill.languages.loading import Declaration, Fault, Loading
 from cskill.languages.python import inference
 from cskill.languages.python.following import action_facts, unawaited_calls
 from cskill.languages.python.graph import PythonGraph
@@ -20,11 +21,13 @@ def load_entry(graph: PythonGraph, path: str) -> Loading:
     mentions = tuple(mention for module in graph.modules.values() for mention in skill_mentions(module))
     of_names = list(name_faults(graph))
     promises = (fault for module in graph.modules.values() for fault in unawaited_calls(graph, module))
+    problem = graph.environment.problem
+    unusable = [Fault("uninstalled-dependency", problem, path, FILE_START)] if problem else []
     loading = Loading(
         (*graph.faults, *(fault for fault in of_names if not fault.severity)),
         tuple(graph.modules),
         mentions=mentions,
-        risks=(*(fault for fault in of_names if fault.severity), *promises),
+        risks=(*(fault for fault in of_names if fault.severity), *promises, *unusable),
     )
     provided = graph.provides(path, ACTION)
     if provided is None or entry.tree is None or (not provided and graph.may_be_supplied(ACTION)):

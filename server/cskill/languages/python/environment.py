@@ -1,31 +1,33 @@
 """The Python environment that a skill runs in, told from its files. Its interpreter is never started."""
 
-import ast
 import os
 import re
 import sys
 from collections.abc import Iterator
-from importlib.util import find_spec
 from typing import NamedTuple
 
 from cskill.base import paths
-from cskill.files import disk
 from cskill.files.snapshot import Snapshot
-from cskill.languages.python.modules import read_module
-from cskill.settings.programs import find_program
+from cskill.settings.programs import find_program, is_shim, places_of
 from cskill.settings.user import UserSettings
 from cskill.skills.model import Skill
 
 OLDEST = (3, 11)
 """cskill's own part of a run needs this version."""
 
-_OWN_VERSION = sys.version_info[:2]
-_NEW_STANDARD_MODULES = {"annotationlib": (3, 14), "compression": (3, 14), "profiling": (3, 15)}
-_DROPPED_STANDARD_MODULES = """aifc asynchat asyncore audioop cgi cgitb chunk crypt distutils imghdr imp
-    lib2to3 mailcap nis nntplib pipes smtpd sndhdr sunau telnetlib uu xdrlib""".split()  # noqa: SIM905
-"""Python 3.12 and 3.13 removed these."""
+_DROPPED = """aifc audioop cgi cgitb chunk crypt imghdr lib2to3 mailcap nis nntplib pipes sndhdr sunau
+    telnetlib uu xdrlib"""
+_STANDARD_IN: dict[str, tuple[tuple[int, ...], tuple[int, ...]]] = {
+    **dict.fromkeys(("asynchat", "asyncore", "distutils", "imp", "smtpd"), ((3,), (3, 12))),
+    **dict.fromkeys(_DROPPED.split(), ((3,), (3, 13))),
+    **dict.fromkeys(("annotationlib", "compression"), ((3, 14), (4,))),
+    "profiling": ((3, 15), (4,)),
+}
+"""The standard modules that only some versions have: the first with each, and the first without."""
 _MODULE_SUFFIXES = (".py", ".pyc", ".so", ".pyd")
 _INTERPRETERS = ("bin/python", "bin/python3", "Scripts/python.exe", "python.exe")
+_NAMES = ("python", "python3") if os.name == "nt" else ("python3", "python")
+"""On Windows, `python3` mostly opens the Store."""
 _BUILT_IN_HOOKS = ("_virtualenv.pth", "distutils-precedence.pth", "a1_coverage.pth")
 """These run code as Python starts, and are known to add no package."""
 
@@ -34,34 +36,25 @@ class Environment(NamedTuple):
     interpreter: str
     origin: str
     """Why this one, in words for the user."""
-    prefix: str | None = None
-    """None for the environment that cskill itself runs in."""
-    version: tuple[int, ...] | None = _OWN_VERSION
-    import_path: tuple[str, ...] | None = ()
+    prefix: str = ""
+    version: tuple[int, ...] | None = None
+    import_path: tuple[str, ...] | None = None
     """None where the files do not tell."""
     problem: str | None = None
-    """Why skills run on cskill's own interpreter all the same."""
-
-    @property
-    def description(self) -> str:
-        return f"the Python environment {self.prefix or 'that cskill runs in'}"
+    """Why no skill can run in it, and what to do."""
 
     @property
     def may_be_newer(self) -> bool:
-        return self.version is None or self.version > _OWN_VERSION
-
-    @property
-    def has_cskills_packages(self) -> bool:
-        """They come last on the import path, where compiled ones can load: on the same version of Python."""
-        return self.version == _OWN_VERSION or self.problem is not None
+        """Than the Python that runs cskill, and parses the code."""
+        return self.version > sys.version_info[:2] if self.version else not self.problem
 
     def provides(self, snapshot: Snapshot, name: str) -> bool | None:
         """Whether a top-level name can be imported; None if that cannot be told."""
-        if name in sys.stdlib_module_names or (self.version or ()) >= _NEW_STANDARD_MODULES.get(name, (99,)):
+        since, until = _STANDARD_IN.get(name, ((), ()))
+        if (self.version and since <= self.version < until) if since else name in sys.stdlib_module_names:
             return True
-        if self.has_cskills_packages and _cskill_has(snapshot, name):
-            return True
-        if self.import_path is None:
+        # The process of a run has loaded a part of cskill, and setuptools brings `distutils` back by a hook.
+        if self.import_path is None or (since and not self.version) or name in ("cskill", "distutils"):
             return None
         extra = [os.path.abspath(at) for at in os.environ.get("PYTHONPATH", "").split(os.pathsep) if at]
         answers = [_folder_provides(snapshot, folder, name) for folder in (*self.import_path, *extra)]
@@ -70,43 +63,60 @@ class Environment(NamedTuple):
 
 def is_standard_module(name: str) -> bool:
     """In any version of Python that is in use."""
-    return name in sys.stdlib_module_names or name in (*_NEW_STANDARD_MODULES, *_DROPPED_STANDARD_MODULES)
+    return name in sys.stdlib_module_names or name in _STANDARD_IN
 
 
 def environment_for(snapshot: Snapshot, skill: Skill, user: UserSettings) -> Environment:
-    """The `python` setting, else the nearest `.venv`, else the active environment, else cskill's own."""
-    if setting := user.get("python"):
-        return _named(snapshot, os.path.expanduser(setting.value), setting.origin, user)
-    own = Environment(sys.executable, "the one that cskill runs in")
-    nearby = (paths.join(folder, ".venv") for folder in paths.ancestors(skill.folder))
-    candidates = [
-        *(
-            (prefix, "the nearest .venv")
-            for prefix in nearby
-            if snapshot.is_file(paths.join(prefix, "pyvenv.cfg"))
-        ),
-        *((user.environment.get(name, ""), name) for name in ("VIRTUAL_ENV", "CONDA_PREFIX")),
-    ]
-    prefix, origin = next(((at, why) for at, why in candidates if os.path.isabs(at)), (sys.prefix, ""))
-    if snapshot.real(os.path.normpath(prefix)) == snapshot.real(sys.prefix):
-        return own
-    found = _read(snapshot, os.path.normpath(prefix), origin)
-    if not found.has_cskills_packages and (needed := _only_cskill_has(snapshot, skill, found)):
-        return own._replace(origin=f"only the one that cskill runs in has `{needed}`")
-    return found
-
-
-def _named(snapshot: Snapshot, value: str, origin: str, user: UserSettings) -> Environment:
-    """The setting names an interpreter or an environment's folder."""
-    if os.path.dirname(value) and snapshot.is_dir(os.path.abspath(value)):
-        return _read(snapshot, os.path.abspath(value), origin)
-    interpreter = find_program(value, user)
-    if interpreter is None:
-        return Environment(
-            value, origin, value, None, None, f"{origin} names {value}, which is not a program"
+    """Its `problem` is a whole message."""
+    found = _chosen(snapshot, skill, user)
+    if found.problem is None:
+        return found
+    advice = (
+        "Correct that setting, or remove it."
+        if user.get("python")
+        else "Give the project a `.venv` with Python {}.{} or later, or set {} to one.".format(
+            *OLDEST, user.name_of("python")
         )
+    )
+    return found._replace(problem=f"Python cannot be used: {found.problem}. {advice}")
+
+
+def _chosen(snapshot: Snapshot, skill: Skill, user: UserSettings) -> Environment:
+    """The `python` setting, else the nearest `.venv`, else the active environment, else the one on `PATH`."""
+    if setting := user.get("python"):
+        value, origin = os.path.expanduser(setting.value), setting.origin
+        if os.path.dirname(value) and snapshot.is_dir(os.path.abspath(value)):
+            return _read(snapshot, os.path.abspath(value), origin)
+        if interpreter := find_program(value, user):
+            return _of_program(snapshot, interpreter, origin)
+        return Environment(value, origin, problem=f"{origin} names {value}, which is not a program")
+    if config := snapshot.find_upward(skill.folder, ".venv/pyvenv.cfg"):
+        return _read(snapshot, os.path.dirname(config), "the nearest .venv")
+    for name in ("VIRTUAL_ENV", "CONDA_PREFIX"):
+        if os.path.isabs(prefix := user.environment.get(name, "")):
+            return _read(snapshot, os.path.normpath(prefix), name)
+    for path in (path for name in _NAMES for path in places_of(name, user)):
+        # Asked through the snapshot, so that installing a Python makes this answer stale.
+        if snapshot.is_file(path) and os.access(path, os.X_OK) and not _is_only_for_a_tool(snapshot, path):
+            return _of_program(snapshot, path, "PATH")
+    return Environment("", "PATH", problem="there is no `python3` or `python` on PATH")
+
+
+def _is_only_for_a_tool(snapshot: Snapshot, interpreter: str) -> bool:
+    """`uvx` puts the environment in which it installed cskill first on `PATH`. It is kept in uv's cache."""
+    prefix = _prefix_of(interpreter)
+    marks = (
+        paths.join(prefix, "uv-receipt.toml"),
+        os.path.normpath(paths.join(prefix, "../../CACHEDIR.TAG")),
+    )
+    return snapshot.real(prefix) == snapshot.real(sys.prefix) and any(map(snapshot.is_file, marks))
+
+
+def _of_program(snapshot: Snapshot, interpreter: str, origin: str) -> Environment:
     # The interpreter of a virtual environment is a link, and its target belongs to another environment.
     is_virtual = snapshot.is_file(paths.join(_prefix_of(interpreter), "pyvenv.cfg"))
+    if not is_virtual and is_shim(interpreter, "python"):
+        return Environment(interpreter, origin)  # Only starting it would show which Python it stands for.
     program = interpreter if is_virtual else snapshot.real(interpreter)
     return _read(snapshot, _prefix_of(program), origin, program)._replace(interpreter=interpreter)
 
@@ -129,6 +139,9 @@ def _read(snapshot: Snapshot, prefix: str, origin: str, interpreter: str | None 
         if (match := re.fullmatch(r"python(3\.\d+)t?", name))
         and not snapshot.is_link(paths.join(prefix, f"lib/{name}"))
     ]
+    # On Windows, the name of its library does.
+    libraries = (re.fullmatch(r"python3(\d+)\.dll", name) for name in snapshot.names(prefix))
+    installed += [f"3.{match[1]}" for match in libraries if match]
     stated = config.get("version") or config.get("version_info") or (named[1] if named else "")
     number = re.match(r"(\d+)\.(\d+)", stated or (installed[0] if len(installed) == 1 else ""))
     version = (int(number[1]), int(number[2])) if number else None
@@ -144,7 +157,7 @@ def _read(snapshot: Snapshot, prefix: str, origin: str, interpreter: str | None 
         )
         folders, is_known = folders + base, bool(base)
     if not config or config.get("include-system-site-packages", "").lower() == "true":
-        folders += _package_folders(snapshot, os.path.expanduser("~/.local"), version)
+        folders += _user_folders(snapshot, version)
     problem = None
     if interpreter is None:
         problem = f"{prefix} has no interpreter that works on this machine"
@@ -169,6 +182,18 @@ def _package_folders(snapshot: Snapshot, prefix: str, version: tuple[int, ...] |
     return filter(snapshot.is_dir, (paths.join(os.path.abspath(prefix), name) for name in names))
 
 
+def _user_folders(snapshot: Snapshot, version: tuple[int, ...] | None) -> Iterator[str]:
+    """Where `pip install --user` puts packages: on Linux, on Windows, and in a framework on macOS."""
+    base, (major, minor) = os.environ.get("PYTHONUSERBASE"), version or (3, "")
+    yield from _package_folders(snapshot, base or os.path.expanduser("~/.local"), version)
+    if sys.platform == "win32":
+        base = base or os.path.expandvars(r"%APPDATA%\Python")
+        yield paths.join(base, f"Python{major}{minor}/site-packages")
+    elif sys.platform == "darwin":
+        base = base or os.path.expanduser(f"~/Library/Python/{major}.{minor}")
+        yield paths.join(base, "lib/python/site-packages")
+
+
 def _folder_provides(snapshot: Snapshot, folder: str, name: str) -> bool | None:
     if _holds(snapshot, folder, name):
         return True
@@ -191,47 +216,3 @@ def _holds(snapshot: Snapshot, folder: str, name: str) -> bool:
     return name in names or any(
         file.startswith(f"{name}.") and file.endswith(_MODULE_SUFFIXES) for file in names
     )
-
-
-def _cskill_has(snapshot: Snapshot, name: str) -> bool:
-    for folder in filter(os.path.isabs, sys.path):
-        snapshot.names(folder)  # Observed, so that installing the package makes this answer stale.
-    try:
-        return find_spec(name) is not None  # Finding a top-level name imports nothing.
-    except (ImportError, ValueError):
-        return True
-
-
-def _only_cskill_has(snapshot: Snapshot, skill: Skill, environment: Environment) -> str | None:
-    """A module that keeps the skill on cskill's Python, unless it also needs one that only the other has."""
-    wanted = sorted(_imported_names(snapshot, skill.path("src")))
-    ours = [name for name in wanted if _cskill_has(snapshot, name)]
-    if any(environment.provides(snapshot, name) for name in wanted if name not in (*ours, "src")):
-        return None
-    has_dropped = (environment.version or ()) >= (3, 12)
-    for name in ours:
-        theirs = environment.import_path or ()
-        if (
-            has_dropped
-            and name in _DROPPED_STANDARD_MODULES
-            and not any(_holds(snapshot, at, name) for at in theirs)
-        ):
-            return name
-        if environment.provides(snapshot, name) is False:
-            return name
-    return None
-
-
-def _imported_names(snapshot: Snapshot, folder: str) -> set[str]:
-    names: set[str] = set()
-    for name, kind in snapshot.names(folder).items():
-        path = paths.join(folder, name)
-        if kind == disk.DIRECTORY and name.isidentifier():
-            names |= _imported_names(snapshot, path)
-        tree = read_module(snapshot, path, disk.MAX_READ).tree if name.endswith(".py") else None
-        for node in ast.walk(tree) if tree else ():
-            if isinstance(node, ast.Import):
-                names.update(alias.name.partition(".")[0] for alias in node.names)
-            elif isinstance(node, ast.ImportFrom) and not node.level:
-                names.add((node.module or "").partition(".")[0])
-    return names

@@ -31,7 +31,7 @@ class PythonGraph:
         self._snapshot = snapshot
         self._package = package
         self._limits = limits
-        self._environment = environment_for(snapshot, code.skill, code.user)
+        self.environment = environment_for(snapshot, code.skill, code.user)
         self._pending: list[PythonModule] = []
         self._missing_names: dict[Fault, str] = {}
         self.modules: dict[str, PythonModule] = {}
@@ -145,7 +145,7 @@ class PythonGraph:
 
     def _is_too_new(self, module: PythonModule) -> bool:
         """Whether a syntax error may only be syntax that the Python which runs cskill does not know yet."""
-        if module.fault is None or module.fault.rule != "syntax-error" or not self._environment.may_be_newer:
+        if module.fault is None or module.fault.rule != "syntax-error" or not self.environment.may_be_newer:
             return False
         data = self._snapshot.read(module.path)
         return isinstance(data, bytes) and not utf16_codec(data)
@@ -153,8 +153,7 @@ class PythonGraph:
     def _is_own_package(self, dotted: str) -> bool:
         """A skill can import itself as `src`, unless the environment has a package of that name."""
         return (
-            dotted.partition(".")[0] == "src"
-            and self._environment.provides(self._snapshot, "src") is not True
+            dotted.partition(".")[0] == "src" and self.environment.provides(self._snapshot, "src") is not True
         )
 
     def _base(self, module: PythonModule, statement: ast.ImportFrom) -> str | None:
@@ -225,9 +224,9 @@ class PythonGraph:
             for path in files_on_the_way(self._snapshot, self._package, dotted.partition(".")[2]):
                 self._add(path)
             return
-        if self._environment.provides(self._snapshot, name) is not False:
+        if self.environment.provides(self._snapshot, name) is not False:
             return
-        rule, where = "unresolved-import", self._environment.description
+        rule, where = "unresolved-import", f"the Python environment {self.environment.prefix}"
         if is_required(self._snapshot, self._package, name):
             rule, message = "uninstalled-dependency", f"`{name}` is required, but not installed in {where}."
         elif find_module(self._snapshot, os.path.dirname(module.path), name):

@@ -2,7 +2,8 @@
 
 The skill cannot load on this machine. It is only a warning because the package is AchillesAgentLib, which
 hosts often link in, or because a `package.json` (for Python, `requirements.txt` or `pyproject.toml`) asks
-for it, so it will probably be there in production. What is imported from it is not checked.
+for it, so it will probably be there in production. What is imported from it is not checked. This rule also
+reports that a Python skill has no Python of 3.11 or later to run on.
 
 Install the dependencies.
 """
