@@ -4,6 +4,7 @@ import ast
 import re
 import subprocess
 import sys
+from functools import cache
 
 import pytest
 
@@ -38,7 +39,11 @@ def test_rules_reach_the_disk_only_through_the_snapshot():
 
 
 def test_each_rule_is_one_registered_file():
-    files = {path.stem for path in (SOURCE / "rules").rglob("*.py") if "\n@rule(" in path.read_text("utf-8")}
+    files = {
+        path.stem
+        for path in (SOURCE / "rules").rglob("*.py")
+        if re.search(r"\n(@rule|check = )", path.read_text("utf-8"))
+    }
     assert files == {name.replace("-", "_") for name in RULES}
 
 
@@ -53,11 +58,31 @@ def test_the_entry_order_is_written_once():
     assert not [path for path in SOURCE.rglob("*.mjs") if contract.ENTRIES[1] in path.read_text("utf-8")]
 
 
+@cache
 def trees():
     return {
         path.relative_to(SOURCE).as_posix(): ast.parse(path.read_text("utf-8"))
         for path in SOURCE.rglob("*.py")
     }
+
+
+def test_a_rule_names_each_function_that_finds_its_faults():
+    def is_only_tested(node, function):
+        tests = (it for it in ast.walk(function) if isinstance(it, ast.Compare))
+        return any(node in ast.walk(test) for test in tests)
+
+    finders = {name: set() for name, rule in RULES.items() if rule.found_by}
+    for path, tree in trees().items():
+        functions = (it for it in ast.walk(tree) if isinstance(it, ast.FunctionDef))
+        for function in functions if path.startswith(("languages/", "agent_skills/")) else ():
+            for node in ast.walk(function):
+                if (
+                    isinstance(node, ast.Constant)
+                    and node.value in finders
+                    and not is_only_tested(node, function)
+                ):
+                    finders[node.value].add(f"{path}:{function.name}")
+    assert finders and finders == {name: set(RULES[name].found_by) for name in finders}
 
 
 def test_few_files_name_a_version_of_the_library_or_a_kind():

@@ -4,17 +4,16 @@ from codecs import BOM_UTF8
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 from itertools import islice
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from cskill import contract
 from cskill.agent_skills.bounded_yaml import TooLarge
 from cskill.agent_skills.front_matter import Entry, amendments, find_front_matter
 from cskill.agent_skills.placement import place
 from cskill.agent_skills.readings import Dropped, Reading, read_as
-from cskill.base.diagnostics import Edit, Fix, Move
+from cskill.base.diagnostics import Edit, Fix
 from cskill.base.text import FILE_START, LineIndex, Span, decode
 from cskill.contract.coding_agents import CODING_AGENTS
-from cskill.files.letter_case import ignores_case
 from cskill.files.snapshot import Snapshot
 from cskill.languages.loading import Fault
 from cskill.skills.model import Skill
@@ -57,6 +56,10 @@ class Header:
         return found
 
     @property
+    def is_lost(self) -> bool:
+        return not any(isinstance(reading, Reading) for reading in self.readings.values())
+
+    @property
     def trouble(self) -> tuple[int, int]:
         return sum(map(len, self.refusals.values())), sum(map(len, self.misreadings.values()))
 
@@ -87,31 +90,22 @@ class Header:
         return "YAML does not give it one as text"
 
 
-def load_faults(snapshot: Snapshot, skill: Skill, data: bytes, *, is_for_library: bool) -> Iterator[Fault]:
-    path, (hosts, overlooked) = skill.descriptor_path, place(snapshot, skill)
+class Readings(NamedTuple):
+    header: Header
+    overlooked: dict[str, list[str]]
+    """Each reason for never opening the file, with the hosts that have it."""
+    fixes: list[tuple[Fix, Header]]
+    """Each with what it leaves."""
+
+
+def read_header(snapshot: Snapshot, skill: Skill, data: bytes, *, is_for_library: bool) -> Readings | Fault:
+    hosts, overlooked = place(snapshot, skill)
     try:
         header = Header(skill, data, [host for host in hosts if host not in overlooked], is_for_library)
-        fixes = list(_fixes(header)) if any(header.trouble) else []
+        return Readings(header, _grouped(overlooked), list(_fixes(header)) if any(header.trouble) else [])
     except TooLarge as error:
-        yield Fault("limit-exceeded", f"The front matter was not checked: it {error}.", path, FILE_START)
-        return
-    is_lost = not any(isinstance(reading, Reading) for reading in header.readings.values())
-    is_doubtful = not skill.is_recognised and ignores_case(snapshot, skill.folder)
-    refusal = Fault(
-        "host-refuses", "", path, FILE_START, severity=None if is_lost and not is_doubtful else "warning"
-    )
-    for reason, titles in _grouped(overlooked).items():
-        name = skill.traits.descriptor
-        rename = Fix(f"Rename to `{name}`", False, moves=(Move(path, skill.path(name)),))
-        message = f"{_doing(titles, 'never find')} this skill, because {reason}."
-        yield refusal._replace(message=message, fixes=() if skill.is_recognised else (rename,))
-    for dropped, titles in header.refusals.items():
-        message = f"{_doing(titles, 'drop')} this skill, because {dropped.reason}."
-        helpful = tuple(fix for fix, after in fixes if dropped not in after.refusals)
-        yield refusal._replace(message=message, span=header.lines.line_span(dropped.line), fixes=helpful)
-    for (what, span), titles in header.misreadings.items():
-        helpful = tuple(fix for fix, after in fixes if all(what != left for left, _ in after.misreadings))
-        yield Fault("host-misreads", f"{_doing(titles, 'read')} {what}", path, span, fixes=helpful)
+        message = f"The front matter was not checked: it {error}."
+        return Fault("limit-exceeded", message, skill.descriptor_path, FILE_START)
 
 
 def _fixes(header: Header) -> Iterator[tuple[Fix, Header]]:
@@ -152,11 +146,6 @@ def _grouped(by_host: Mapping[str, Cause]) -> dict[Cause, list[str]]:
     for host, reason in by_host.items():
         found.setdefault(reason, []).append(CODING_AGENTS[host].title)
     return found
-
-
-def _doing(titles: list[str], verb: str) -> str:
-    *others, last = titles
-    return f"{', '.join(others)} and {last} {verb}" if others else f"{last} {verb}s"
 
 
 def _quote(text: str) -> str:

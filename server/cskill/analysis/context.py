@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from cskill.analysis.other_skills import OtherSkills
 from cskill.base.advice import Wording
@@ -22,6 +23,9 @@ from cskill.skills.descriptor import Descriptor, read_descriptor
 from cskill.skills.library import choose_runtime, find_entry
 from cskill.skills.model import Skill, agent_folder
 from cskill.skills.specs import Spec, find_specs
+
+if TYPE_CHECKING:
+    from cskill.agent_skills.loading import Readings
 
 
 class Context:
@@ -102,6 +106,16 @@ class Context:
         return read_descriptor(self.snapshot, self.skill)
 
     @cached_property
+    def readings(self) -> "Readings | Fault | None":
+        """What the coding agents make of a `SKILL.md`. A fault if its front matter is too large."""
+        from cskill.agent_skills.loading import read_header
+
+        data, is_read = self.descriptor_bytes, self.runtime.reads(self.skill.descriptor_name)
+        if data is None:
+            return None
+        return read_header(self.snapshot, self.skill, data, is_for_library=self.is_for_library and is_read)
+
+    @cached_property
     def specs(self) -> list[Spec]:
         return find_specs(self.snapshot, self.skill)
 
@@ -179,12 +193,11 @@ class Context:
 
     def _agent_skill_faults(self) -> Iterator[Fault]:
         from cskill.agent_skills.commands import command_faults
-        from cskill.agent_skills.loading import load_faults
 
-        if (data := self.descriptor_bytes) is None:
+        if self.descriptor_bytes is None:
             return
-        is_read = self.is_for_library and self.runtime.reads(self.skill.descriptor_name)
-        yield from load_faults(self.snapshot, self.skill, data, is_for_library=is_read)
+        if isinstance(self.readings, Fault):
+            yield self.readings
         # A linked text is checked where its scripts are.
         if self.skill.is_recognised and not self.snapshot.is_link(self.skill.descriptor_path):
             yield from command_faults(self.code)

@@ -43,11 +43,6 @@ class Finding(NamedTuple):
         )
 
 
-def findings_of(context: Context, rule: str) -> list[Finding]:
-    """For a rule whose faults the language finds while it follows the imports."""
-    return [Finding.of(fault) for fault in context.faults(rule)]
-
-
 def every_kind(kind: Kind) -> bool:
     return True
 
@@ -87,6 +82,8 @@ class Rule(NamedTuple):
 
     is_about_library: bool
     """Whether it is silent on a `SKILL.md` that only coding agents load."""
+    found_by: tuple[str, ...] = ()
+    """Where its logic lies, if not in its own file. Each is `path:function`, and a test keeps them true."""
 
     @property
     def summary(self) -> str:
@@ -114,3 +111,16 @@ def rule(
         rests_on_contract,
         is_about_library,
     )
+
+
+def rule_of_faults(
+    name: str,
+    severity: Severity,
+    documentation: str | None,
+    applies_to: Callable[[Kind], object],
+    *,
+    found_by: tuple[str, ...],
+) -> Rule:
+    """For faults that are met in the one walk over a skill's modules or commands, which all rules share."""
+    declared = rule(name, severity, documentation, applies_to=applies_to)
+    return declared(lambda context: map(Finding.of, context.faults(name)))._replace(found_by=found_by)

@@ -7,10 +7,12 @@ block, and only if the command has no `...` or `[options]`.
 Correct the command, or the script.
 """
 
-from cskill.analysis.context import Context
-from cskill.rules.rule import Finding, findings_of, for_coding_agents, rule
+from cskill.rules.rule import for_coding_agents, rule_of_faults
 
-
-@rule("invalid-command", "warning", __doc__, applies_to=for_coding_agents)
-def check(context: Context) -> list[Finding]:
-    return findings_of(context, "invalid-command")
+check = rule_of_faults(
+    "invalid-command",
+    "warning",
+    __doc__,
+    for_coding_agents,
+    found_by=("agent_skills/commands.py:_objections",),
+)

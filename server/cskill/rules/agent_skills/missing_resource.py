@@ -7,10 +7,8 @@ the user's own is left alone.
 Correct the path, or add the file.
 """
 
-from cskill.analysis.context import Context
-from cskill.rules.rule import Finding, findings_of, for_coding_agents, rule
+from cskill.rules.rule import for_coding_agents, rule_of_faults
 
-
-@rule("missing-resource", "warning", __doc__, applies_to=for_coding_agents)
-def check(context: Context) -> list[Finding]:
-    return findings_of(context, "missing-resource")
+check = rule_of_faults(
+    "missing-resource", "warning", __doc__, for_coding_agents, found_by=("agent_skills/resources.py:fault",)
+)

@@ -6,10 +6,12 @@ The agent learns of the package only when the script fails. Inline metadata (PEP
 Declare the package, or say in `SKILL.md` how to install it.
 """
 
-from cskill.analysis.context import Context
-from cskill.rules.rule import Finding, findings_of, for_coding_agents, rule
+from cskill.rules.rule import for_coding_agents, rule_of_faults
 
-
-@rule("undeclared-dependency", "hint", __doc__, applies_to=for_coding_agents)
-def check(context: Context) -> list[Finding]:
-    return findings_of(context, "undeclared-dependency")
+check = rule_of_faults(
+    "undeclared-dependency",
+    "hint",
+    __doc__,
+    for_coding_agents,
+    found_by=("agent_skills/scripts.py:undeclared",),
+)

@@ -8,10 +8,18 @@ and without a `type` there, the syntax. Loading fails on `import` or `export` in
 Rename the file, change the package's `type`, or use the other module system's form.
 """
 
-from cskill.analysis.context import Context
-from cskill.rules.rule import Finding, findings_of, rule, running_code
+from cskill.rules.rule import rule_of_faults, running_code
 
-
-@rule("module-format", "error", __doc__, applies_to=running_code)
-def check(context: Context) -> list[Finding]:
-    return findings_of(context, "module-format")
+check = rule_of_faults(
+    "module-format",
+    "error",
+    __doc__,
+    running_code,
+    found_by=(
+        "languages/javascript/checks/module_faults.py:_format_problem",
+        "languages/javascript/checks/module_faults.py:global_faults",
+        "languages/javascript/checks/entry.py:load_entry",
+        "languages/javascript/imports/modules.py:_wrong_format",
+        "languages/javascript/imports/modules.py:_goal",
+    ),
+)

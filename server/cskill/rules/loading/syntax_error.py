@@ -6,10 +6,19 @@ duplicate declarations, a misplaced `await` and bad regular expressions. Files t
 checked.
 """
 
-from cskill.analysis.context import Context
-from cskill.rules.rule import Finding, findings_of, rule, running_code
+from cskill.rules.rule import rule_of_faults, running_code
 
-
-@rule("syntax-error", "error", __doc__, applies_to=running_code)
-def check(context: Context) -> list[Finding]:
-    return findings_of(context, "syntax-error")
+check = rule_of_faults(
+    "syntax-error",
+    "error",
+    __doc__,
+    running_code,
+    found_by=(
+        "languages/javascript/imports/modules.py:verdict",
+        "languages/javascript/imports/modules.py:_load",
+        "languages/javascript/imports/modules.py:_json_fault",
+        "languages/python/modules.py:parse",
+        "agent_skills/python_scripts.py:_compile_faults",
+        "agent_skills/scripts.py:shell_faults",
+    ),
+)

@@ -8,10 +8,18 @@ is only a warning, because another skill may enter it from the other side first.
 Move the declaration up, or the use into a function.
 """
 
-from cskill.analysis.context import Context
-from cskill.rules.rule import Finding, findings_of, rule, running_code
+from cskill.rules.rule import rule_of_faults, running_code
 
-
-@rule("throws-on-load", "error", __doc__, applies_to=running_code)
-def check(context: Context) -> list[Finding]:
-    return findings_of(context, "throws-on-load")
+check = rule_of_faults(
+    "throws-on-load",
+    "error",
+    __doc__,
+    running_code,
+    found_by=(
+        "languages/javascript/checks/name_faults.py:misuses",
+        "languages/javascript/checks/name_faults.py:_too_early",
+        "languages/python/names.py:name_faults",
+        "languages/python/names.py:_undefined",
+        "languages/python/names.py:_cycles",
+    ),
+)

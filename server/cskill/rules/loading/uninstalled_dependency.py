@@ -8,10 +8,16 @@ reports that a Python skill has no Python of 3.11 or later to run on.
 Install the dependencies.
 """
 
-from cskill.analysis.context import Context
-from cskill.rules.rule import Finding, findings_of, loading_code, rule
+from cskill.rules.rule import loading_code, rule_of_faults
 
-
-@rule("uninstalled-dependency", "warning", __doc__, applies_to=loading_code)
-def check(context: Context) -> list[Finding]:
-    return findings_of(context, "uninstalled-dependency")
+check = rule_of_faults(
+    "uninstalled-dependency",
+    "warning",
+    __doc__,
+    loading_code,
+    found_by=(
+        "languages/javascript/checks/module_faults.py:_resolution_problem",
+        "languages/python/graph.py:_absolute",
+        "languages/python/entry.py:load_entry",
+    ),
+)

@@ -6,10 +6,8 @@ pipe or a device in place of a module is a warning: cskill does not open it, and
 Fix the file's permissions.
 """
 
-from cskill.analysis.context import Context
-from cskill.rules.rule import Finding, every_kind, findings_of, rule
+from cskill.rules.rule import every_kind, rule_of_faults
 
-
-@rule("unreadable-file", "error", __doc__, applies_to=every_kind)
-def check(context: Context) -> list[Finding]:
-    return findings_of(context, "unreadable-file")
+check = rule_of_faults(
+    "unreadable-file", "error", __doc__, every_kind, found_by=("languages/loading.py:unreadable_fault",)
+)

@@ -6,10 +6,19 @@ Everything else is still checked.
 Raise the limit under `[limits]` in `cskill.toml`, or make the file smaller.
 """
 
-from cskill.analysis.context import Context
-from cskill.rules.rule import Finding, every_kind, findings_of, rule
+from cskill.rules.rule import every_kind, rule_of_faults
 
-
-@rule("limit-exceeded", "warning", __doc__, applies_to=every_kind)
-def check(context: Context) -> list[Finding]:
-    return findings_of(context, "limit-exceeded")
+check = rule_of_faults(
+    "limit-exceeded",
+    "warning",
+    __doc__,
+    every_kind,
+    found_by=(
+        "languages/loading.py:unreadable_fault",
+        "languages/javascript/checks/graph.py:_walk",
+        "languages/javascript/imports/modules.py:_too_deep",
+        "languages/python/graph.py:__init__",
+        "languages/python/modules.py:parse",
+        "agent_skills/loading.py:read_header",
+    ),
+)

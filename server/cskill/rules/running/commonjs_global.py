@@ -6,10 +6,12 @@ reached. Files that test for them with `typeof` are not reported.
 Use `import`, `createRequire(import.meta.url)` or `import.meta.dirname`.
 """
 
-from cskill.analysis.context import Context
-from cskill.rules.rule import Finding, findings_of, loading_code, rule
+from cskill.rules.rule import loading_code, rule_of_faults
 
-
-@rule("commonjs-global", "warning", __doc__, applies_to=loading_code)
-def check(context: Context) -> list[Finding]:
-    return findings_of(context, "commonjs-global")
+check = rule_of_faults(
+    "commonjs-global",
+    "warning",
+    __doc__,
+    loading_code,
+    found_by=("languages/javascript/checks/risks.py:_commonjs_globals",),
+)

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 
 from cskill.analysis.context import Context
 from cskill.files.letter_case import ignores_case, spelling_on_disk
-from cskill.rules.rule import Finding, findings_of, rule
+from cskill.rules.rule import Finding, rule
 
 
 @rule("import-case", "warning", __doc__)
@@ -21,4 +21,4 @@ def check(context: Context) -> Iterator[Finding]:
     entry = spelling_on_disk(snapshot, skill.folder, context.entry)
     if entry != context.entry:
         yield Finding(f"The entry is spelled `{entry}`. On Linux the runtime finds only `{context.entry}`.")
-    yield from findings_of(context, "import-case")
+    yield from map(Finding.of, context.faults("import-case"))  # From `javascript/checks/risks.py`.

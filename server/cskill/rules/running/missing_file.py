@@ -7,10 +7,12 @@ or one above it. It is a warning because a build step may create the file.
 Correct the path. `new URL('./file', import.meta.url)` finds a file beside the module.
 """
 
-from cskill.analysis.context import Context
-from cskill.rules.rule import Finding, findings_of, loading_code, rule
+from cskill.rules.rule import loading_code, rule_of_faults
 
-
-@rule("missing-file", "warning", __doc__, applies_to=loading_code)
-def check(context: Context) -> list[Finding]:
-    return findings_of(context, "missing-file")
+check = rule_of_faults(
+    "missing-file",
+    "warning",
+    __doc__,
+    loading_code,
+    found_by=("languages/javascript/checks/risks.py:_missing_files",),
+)

@@ -5,10 +5,12 @@ The skill loads, and throws when that line is reached.
 Move the declaration up, or declare the variable with `let`.
 """
 
-from cskill.analysis.context import Context
-from cskill.rules.rule import Finding, findings_of, loading_code, rule
+from cskill.rules.rule import loading_code, rule_of_faults
 
-
-@rule("misused-name", "warning", __doc__, applies_to=loading_code)
-def check(context: Context) -> list[Finding]:
-    return findings_of(context, "misused-name")
+check = rule_of_faults(
+    "misused-name",
+    "warning",
+    __doc__,
+    loading_code,
+    found_by=("languages/javascript/checks/name_faults.py:misuses", "languages/python/names.py:_undefined"),
+)
