@@ -14,11 +14,11 @@ from cskill.contract import CODE_SUFFIXES
 from cskill.files.snapshot import Snapshot
 from cskill.ide import markdown
 from cskill.ide.model import Completion, Cursor, Hover, Place
-from cskill.languages.javascript.fixes.corrections import files_below
 from cskill.languages.known import LANGUAGES, language_of
 from cskill.languages.loading import Mention
 from cskill.skills.descriptor import read_descriptor
 from cskill.skills.model import Skill, start_folder
+from cskill.skills.trees import files_below
 
 SKILL_NAME = r"[\w-]*"
 _NAMING = re.compile(

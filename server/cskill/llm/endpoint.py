@@ -71,12 +71,17 @@ class Endpoint(NamedTuple):
 
     def redact(self, text: str) -> str:
         """Servers echo a key that they refuse."""
+        from cskill.secrets.finder import (
+            Secrets,  # Its patterns are slow to compile, and only errors need them.
+        )
+
         parts = urlsplit(self.url.value)
-        secrets = [self.key.value if self.key else "", unquote(parts.password or "")]
-        for secret in (*secrets, *(value for _, value in parse_qsl(parts.query))):
-            if len(secret) >= _SHORTEST_SECRET:
-                text = text.replace(secret, "[hidden]")
-        return text
+        known = (
+            self.key.value if self.key else "",
+            unquote(parts.password or ""),
+            *(value for _, value in parse_qsl(parts.query)),
+        )
+        return Secrets(it for it in known if len(it) >= _SHORTEST_SECRET).replaced(text, lambda _: "[hidden]")
 
 
 def vendor_endpoint(api: str, name: Setting | None, key: Setting | None) -> Endpoint:

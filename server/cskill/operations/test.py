@@ -1,7 +1,6 @@
 """Chooses the examples that a test runs, and puts together what it found."""
 
 import os
-from collections.abc import Collection, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from cskill.base import paths
@@ -15,9 +14,8 @@ from cskill.skills.discovery import agent_at
 from cskill.skills.examples import read_examples
 from cskill.skills.library import find_library
 from cskill.skills.model import Skill, skills_root
-from cskill.testing.affected import ChangedPath, can_affect
 from cskill.testing.coverage import FileCoverage, coverage_of
-from cskill.testing.results import ExampleResult, SkillResults, results_json
+from cskill.testing.results import SkillResults, results_json
 
 if TYPE_CHECKING:
     from cskill.testing.updating import Update
@@ -78,23 +76,6 @@ def choose_examples(selector: Selector, arguments: list[str], wanted: list[str] 
                 f"There is no example called `{name}`, or it is malformed.{did_you_mean(name, known)}"
             )
     return Selection(chosen, without)
-
-
-def affected_examples(
-    skill: Skill, names: list[str], latest: Mapping[str, ExampleResult], edits: Collection[ChangedPath]
-) -> list[str]:
-    """Of the examples with these names, or of all: those whose `latest` result may no longer hold."""
-    snapshot = Snapshot()
-    found = read_examples(snapshot, skill)
-    was_rewritten = any(edit.path == snapshot.real(found.path) for edit in edits)
-    return [
-        example.name
-        for example in found.examples
-        if example.name in names or not names
-        if was_rewritten
-        or example.name not in latest
-        or can_affect(snapshot, edits, skill, latest[example.name])
-    ]
 
 
 def require_live_model(selection: Selection, user: UserSettings) -> None:

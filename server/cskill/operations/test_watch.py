@@ -8,7 +8,6 @@ import time
 from typing import Self
 
 from cskill.base import paths
-from cskill.base.text import FILE_START
 from cskill.execution.request import RunRequest
 from cskill.files import disk
 from cskill.files.snapshot import Snapshot
@@ -17,9 +16,9 @@ from cskill.operations.test import Selection
 from cskill.scratch.survey import survey
 from cskill.settings.user import UserSettings
 from cskill.skills.discovery import agent_for, usual_start
-from cskill.skills.examples import Example, read_examples
+from cskill.skills.examples import read_examples
 from cskill.skills.model import Skill
-from cskill.testing.affected import ChangedPath, can_affect
+from cskill.testing.affected import ChangedPath, affected_examples
 from cskill.testing.needs import needs_of
 from cskill.testing.requests import request_for
 from cskill.testing.results import ExampleResult, SkillResults
@@ -58,20 +57,13 @@ class TestWatch:
         self._folders |= added
         self._watcher.cover(sorted(added, key=len))
         self._stamps |= self._look(added)
-        due = {}
+        due, earlier, self._latest = {}, self._latest, {}
         for skill, names in selection.chosen.items():
-            found = read_examples(snapshot, skill)
-            examples = [example for example in found.examples if example.name in names]
-            known = self._latest.get(skill, {})
+            latest = earlier.get(skill, {})
+            due[skill] = affected_examples(skill, names, latest, self._edits) if names else []
             self._latest[skill] = {
-                example.name: last
-                for example in examples
-                if (last := known.get(example.name))
-                and _without_places(last.example) == _without_places(example)
-                and not can_affect(snapshot, self._edits, skill, last)
+                name: latest[name] for name in names if name in latest and name not in due[skill]
             }
-            due[skill] = [example.name for example in examples if example.name not in self._latest[skill]]
-        self._latest = {skill: self._latest[skill] for skill in selection.chosen}
         self._edits = []
         return due
 
@@ -136,8 +128,3 @@ class TestWatch:
             folders |= blueprint.whole | {it for it in blueprint.folders if paths.is_within(it, project)}
             folders |= {os.path.dirname(snapshot.real(path)) for path in given if snapshot.is_file(path)}
         return folders
-
-
-def _without_places(example: Example) -> Example:
-    turns = tuple(turn._replace(span=FILE_START) for turn in example.then)
-    return example._replace(span=FILE_START, number=0, then=turns)

@@ -1,14 +1,12 @@
 """The secrets that a run could come by: in the environment, in `.env` files and in cskill's own settings."""
 
 import contextlib
-import itertools
 import os
 import re
 from collections.abc import Iterable, Iterator
 
 from cskill.base import paths
 from cskill.base.errors import UsageError
-from cskill.files import disk
 from cskill.files.snapshot import Snapshot
 from cskill.secrets.forms import SHORTEST, found_by_form, is_named_secret, random_parts
 from cskill.settings.dotenv import dotenv_entries, folders_searched, is_dotenv, read_dotenv
@@ -16,6 +14,7 @@ from cskill.settings.user import UserSettings
 from cskill.skills.discovery import outermost_root
 from cskill.skills.examples import read_examples
 from cskill.skills.model import Skill
+from cskill.skills.trees import files_below
 
 _SAMPLE = re.compile(r"example|sample|template|\.dist$", re.IGNORECASE)
 _NOT_THE_AUTHORS = ("node_modules", ".git", "site-packages", "__pycache__")
@@ -26,8 +25,8 @@ _RANDOM_IN_DOTENV, _RANDOM_ELSEWHERE = 8, 16
 
 def known_secrets(snapshot: Snapshot, skill: Skill, user: UserSettings, cwd: str | None = None) -> set[str]:
     folders = folders_searched(filter(None, (skill.folder, cwd)), user.environment)
-    files = [paths.join(folder, name) for folder in folders for name in _names(folder)]
-    files += files_below(outermost_root(snapshot, skill))
+    files = [paths.join(folder, name) for folder in folders for name in Snapshot().names(folder)]
+    files += authors_files(outermost_root(snapshot, skill))
     values = set(_secret_values(user.environment.items(), _RANDOM_ELSEWHERE))
     for path in set(files):
         if is_dotenv(name := os.path.basename(path)) and not _SAMPLE.search(name):
@@ -50,20 +49,9 @@ def secrets_of_examples(snapshot: Snapshot, skill: Skill) -> set[str]:
     return set(_secret_values(entries, _RANDOM_ELSEWHERE))
 
 
-def files_below(top: str) -> Iterator[str]:
-    """The nearest first. It follows no link to a folder."""
-    folders = [top]
-    for folder in itertools.islice(folders, _MOST_FOLDERS):
-        for name, file_type in _names(folder).items():
-            if file_type != disk.DIRECTORY:
-                yield paths.join(folder, name)
-            elif name not in _NOT_THE_AUTHORS:
-                folders.append(paths.join(folder, name))
-
-
-def _names(folder: str) -> dict[str, str]:
-    listing = disk.listing(folder)
-    return {} if isinstance(listing, disk.Unreadable) else listing
+def authors_files(top: str) -> Iterator[str]:
+    """With the links, as a `.env` is often one."""
+    return files_below(Snapshot(), top, _MOST_FOLDERS, _NOT_THE_AUTHORS, only_regular=False)
 
 
 def _secret_values(entries: Iterable[tuple[str, str]], random_length: int) -> Iterator[str]:

@@ -7,7 +7,7 @@ from cskill import contract
 from cskill.files.snapshot import Snapshot
 from cskill.secrets.finder import Secrets
 from cskill.secrets.forms import is_mixed
-from cskill.secrets.known import files_below, known_secrets, secrets_of_examples
+from cskill.secrets.known import authors_files, known_secrets, secrets_of_examples
 from cskill.settings.user import UserSettings
 from cskill.skills.model import Skill
 
@@ -23,7 +23,7 @@ class Masks:
         self._secrets = Secrets(known_secrets(snapshot, skill, user) | secrets_of_examples(snapshot, skill))
         self._placeholders: dict[str, str] = {}
         self._own_texts = [
-            snapshot.text(path) or "" for path in files_below(skill.folder) if path.endswith(_OWN_FILES)
+            snapshot.text(path) or "" for path in authors_files(skill.folder) if path.endswith(_OWN_FILES)
         ]
 
     def masked(self, texts: Sequence[str]) -> list[str]:

@@ -1,13 +1,15 @@
 """Which examples an edit can affect."""
 
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from cskill import contract
 from cskill.base import paths
+from cskill.base.text import FILE_START
 from cskill.files.snapshot import Snapshot
 from cskill.skills.discovery import owner_of
+from cskill.skills.examples import Example, read_examples
 from cskill.skills.model import Skill
 from cskill.testing.coverage import code_of
 from cskill.testing.results import ExampleResult
@@ -20,7 +22,39 @@ class ChangedPath(NamedTuple):
     came_or_went: bool
 
 
-def can_affect(snapshot: Snapshot, edits: Collection[ChangedPath], skill: Skill, last: ExampleResult) -> bool:
+def affected_examples(
+    skill: Skill,
+    names: Collection[str],
+    latest: Mapping[str, ExampleResult],
+    edits: Collection[ChangedPath],
+    *,
+    by_file: bool = False,
+) -> list[str]:
+    """Of the examples with these names, or of all: those whose `latest` result may no longer hold.
+
+    With `by_file`, saving the file of examples affects each of them, and not only those that changed.
+    """
+    snapshot = Snapshot()
+    found = read_examples(snapshot, skill)
+    are_all_due = by_file and any(edit.path == snapshot.real(found.path) for edit in edits)
+
+    def is_due(example: Example) -> bool:
+        last = latest.get(example.name)
+        if last is None or are_all_due or _without_places(last.example) != _without_places(example):
+            return True
+        return _can_affect(snapshot, edits, skill, last)
+
+    return [it.name for it in found.examples if (it.name in names or not names) and is_due(it)]
+
+
+def _without_places(example: Example) -> Example:
+    turns = tuple(turn._replace(span=FILE_START) for turn in example.then)
+    return example._replace(span=FILE_START, number=0, then=turns)
+
+
+def _can_affect(
+    snapshot: Snapshot, edits: Collection[ChangedPath], skill: Skill, last: ExampleResult
+) -> bool:
     """`last` is the example's latest result. In doubt, it can."""
     example = last.example
     given = [snapshot.real(path) for path in (*example.fixtures.values(), *example.attachments)]

@@ -3,8 +3,8 @@
 This is a process of its own so that it still acts when cskill has been killed. Its standard input is a
 lifeline: a byte, or the end of input, ends everything. It exits with the child's status.
 
-It starts before every run, so it imports as little as it can. Linux has a
-quicker and surer way, in `linux_guard.py`.
+It starts before every run, so it imports as little as it can. Linux has a quicker and surer way, in
+`linux_guard.py`.
 """
 
 import contextlib

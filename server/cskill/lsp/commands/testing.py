@@ -22,9 +22,9 @@ from cskill.lsp.commands.run_support import (
     mark_failure,
     require_saved_examples,
 )
-from cskill.operations.test import TestReport, affected_examples, concluded
+from cskill.operations.test import TestReport, concluded
 from cskill.skills.model import Skill
-from cskill.testing.affected import ChangedPath
+from cskill.testing.affected import ChangedPath, affected_examples
 from cskill.testing.results import ExampleResult
 from cskill.testing.suite import Listeners, Suite, SuiteOptions
 
@@ -104,7 +104,7 @@ async def _names(call: CommandCall, arguments: TestArguments) -> list[str] | Non
         return names or None
     edits = [ChangedPath(os.path.realpath(it.uri), it.type != _CHANGED) for it in arguments.changes]
     latest = call.memory.watched.setdefault(call.skill, {})
-    due = await asyncio.to_thread(affected_examples, call.skill, names, dict(latest), edits)
+    due = await asyncio.to_thread(affected_examples, call.skill, names, dict(latest), edits, by_file=True)
     for name in due:
         latest.pop(name, None)  # If this run is cancelled, they are still due.
     return due

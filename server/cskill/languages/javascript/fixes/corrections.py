@@ -2,11 +2,9 @@
 
 import os
 import re
-from collections.abc import Iterator
 
 from cskill.base import paths
 from cskill.base.diagnostics import Fix
-from cskill.files import disk
 from cskill.files.letter_case import spelling_on_disk
 from cskill.files.snapshot import Snapshot
 from cskill.languages.interface import (
@@ -20,13 +18,13 @@ from cskill.languages.loading import (
     Fault,
 )
 from cskill.skills.discovery import outermost_root
-from cskill.skills.ignores import NEVER_SEARCHED, git_ignores
+from cskill.skills.ignores import git_ignores
+from cskill.skills.trees import files_below
 
 _SUFFIXES = (".mjs", ".js", ".cjs")
 _SOURCE_SUFFIXES = (".ts", ".mts", ".cts", ".tsx", ".jsx")
 _TEMPLATE_WORDS = ("example", "sample", "template", "dist")
 _PATH_INTO_A_FOLDER_ABOVE = re.compile(r"(\.\./)+[^./][^/]*/")
-_MAX_FOLDERS = 50
 
 
 def fix_import(code: SkillCode, fault: Fault) -> Remedy | None:
@@ -110,14 +108,3 @@ def _namesakes(snapshot: Snapshot, folder: str, written: str) -> set[str]:
     return {
         path for path in files_below(snapshot, top) if os.path.basename(path) == os.path.basename(written)
     }
-
-
-def files_below(snapshot: Snapshot, top: str, most_folders: int = _MAX_FOLDERS) -> Iterator[str]:
-    """The regular files of a small tree, such as one skill's."""
-    folders = [top]
-    for folder in folders:
-        for name, entry in sorted(snapshot.names(folder).items()):
-            if entry == disk.FILE:
-                yield paths.join(folder, name)
-            elif entry == disk.DIRECTORY and name not in NEVER_SEARCHED and len(folders) < most_folders:
-                folders.append(paths.join(folder, name))

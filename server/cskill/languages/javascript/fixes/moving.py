@@ -13,11 +13,12 @@ from cskill.languages.interface import (
     SkillCode,
 )
 from cskill.languages.javascript.facts.effects import specifiers
-from cskill.languages.javascript.fixes.corrections import files_below, specifier_for
+from cskill.languages.javascript.fixes.corrections import specifier_for
 from cskill.languages.javascript.imports.modules import Module, Modules, modules_of
 from cskill.languages.javascript.syntax.scopes import Scopes
 from cskill.languages.javascript.syntax.source import Source, arguments, operator, parts
 from cskill.skills.discovery import outermost_root
+from cskill.skills.trees import files_below
 
 _OWN_URL = "import.meta.url"
 _SUFFIXES = (".mjs", ".js", ".cjs")
