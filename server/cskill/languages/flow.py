@@ -4,7 +4,8 @@ A language only says what one expression does with a value, as `Step`s. What the
 from that, is decided here.
 """
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from functools import cache
 from typing import Any, Literal, NamedTuple, Protocol
 
 from cskill.base.text import Span
@@ -224,7 +225,7 @@ class _Solver:
             if is_own_field or any(other[:2] <= span[:2] < other[2:] for span in self._read_at):
                 self._absent.add((owner, name))
         return Flow(
-            tuple(map(self._with_twin, self._uses.values())),
+            tuple(self._uses_with_twins()),
             frozenset(self._absent),
             frozenset(self._returned),
             self._loses_args,
@@ -232,11 +233,21 @@ class _Solver:
             frozenset(self._entered),
         )
 
-    def _with_twin(self, use: Use) -> Use:
-        if use.owner != "args" or use.name in _PASSED_FIELDS or use.path != self._reader.path:
-            return use
-        own = {other.span[:2] for other in self._uses.values() if other.name == use.name}
-        return use._replace(has_twin=any(span[:2] not in own for span in self._reader.spelled(use.name)))
+    def _uses_with_twins(self) -> Iterator[Use]:
+        uses = self._uses.values()
+
+        @cache  # One name may be read very many times.
+        def has_twin(name: str) -> bool:
+            own = {use.span[:2] for use in uses if use.name == name}
+            return any(span[:2] not in own for span in self._reader.spelled(name))
+
+        for use in uses:
+            is_own_field = use.owner == "args" and use.name not in _PASSED_FIELDS
+            yield (
+                use._replace(has_twin=has_twin(use.name))
+                if is_own_field and use.path == self._reader.path
+                else use
+            )
 
     def _add(self, handle: Handle, value: Value, within: _Call | None) -> None:
         if handle is not None and (handle, value, within) not in self._seen:
