@@ -10,6 +10,7 @@ import pytest
 from cskill.llm import http_model
 from cskill.llm.configuration import configured_model
 from cskill.llm.model import Message, ModelError, Reply
+from cskill.llm.traffic import Traffic
 from cskill.settings.user import UserSettings
 from tests.support.model_server import DROP, HANG, KEY, CutOff, Events, ModelServer, Status, Whole, events_for
 
@@ -33,6 +34,20 @@ def pauses(monkeypatch):
 
     monkeypatch.setattr(http_model.asyncio, "sleep", record)
     return asked
+
+
+@pytest.fixture
+async def slow_clock(monkeypatch):
+    """A minute goes by on the event loop's clock after each thing that a server sends."""
+    minutes, heard = [], Traffic.heard
+
+    def hear_and_wait(traffic):
+        heard(traffic)
+        minutes.append(60)
+
+    monkeypatch.setattr(Traffic, "heard", hear_and_wait)
+    monkeypatch.setattr(asyncio.get_running_loop(), "time", lambda: time.monotonic() + sum(minutes))
+    return minutes
 
 
 async def test_the_openai_request():
@@ -209,25 +224,27 @@ async def test_a_limit_that_the_model_refuses_is_lowered_to_its_own(complaint, l
 
 
 @both_apis
-async def test_the_time_out_counts_silence_only(api):
+async def test_the_time_out_counts_silence_only(api, slow_clock):
     *talk, end = events_for(api, ["a", "b"])
-    slow = Events([*talk, *[b": still here\n\n", 0.1] * 25, end])
+    slow = Events([*talk, *[b": still here\n\n", 0.01] * 5, end])
     with ModelServer(slow, Events([talk[0], HANG])) as server:
-        assert (await ask(server, api, {"CSKILL_MODEL_TIMEOUT": "2"})).text == "ab"
+        assert (await ask(server, api, {"CSKILL_MODEL_TIMEOUT": "100"})).text == "ab"
+        assert sum(slow_clock) > 100
         with pytest.raises(ModelError, match="timed out"):
             await ask(server, api, {"CSKILL_MODEL_TIMEOUT": "0.2"})
 
 
-async def test_waiting_in_a_servers_queue_is_not_silence():
-    turn = threading.Lock()
+async def test_waiting_in_a_servers_queue_is_not_silence(slow_clock):
+    turn, all_asked = threading.Lock(), threading.Barrier(7)
 
     def one_at_a_time(_):
+        all_asked.wait()
         with turn:
-            time.sleep(0.4)
+            time.sleep(0.01)
         return Whole("done")
 
     with ModelServer(one_at_a_time) as server:
-        model = configured_model(UserSettings(environment=server.env() | {"CSKILL_MODEL_TIMEOUT": "2"}))
+        model = configured_model(UserSettings(environment=server.env() | {"CSKILL_MODEL_TIMEOUT": "100"}))
         replies = await asyncio.gather(*(model.complete(MESSAGES) for _ in range(7)))
     assert {reply.text for reply in replies} == {"done"}
 
@@ -238,7 +255,7 @@ async def test_a_local_server_that_refuses_while_it_is_busy_is_waited_for():
     def one_or_none(_):
         if not turn.acquire(blocking=False):
             return Status(503, "busy")
-        time.sleep(0.2)
+        time.sleep(0.05)
         turn.release()
         return "done"
 

@@ -1,13 +1,14 @@
 """Runs that stay open for further turns."""
 
+import json
 import tomllib
 
 import psutil
 import pytest
 
-from tests.support.lsp_client import ResponseError
+from tests.support.lsp_client import ResponseError, server_after
 from tests.support.model_server import ModelServer
-from tests.support.workspaces import skill_files
+from tests.support.workspaces import skill_files, write_files
 
 SKILL = "skills/demo"
 CHAT = """\
@@ -69,10 +70,19 @@ def test_a_failed_or_cancelled_turn_ends_the_conversation(serve):
     assert not psutil.pid_exists(pid)
 
 
-def test_only_a_turn_can_time_out_and_not_the_pause_before_it(serve):
-    client = serve(skill_files("demo", CHAT))
-    begin(client, "hi", timeout=8)
-    assert client.execute("cskill.run", skill=SKILL, prompt="hang", timeout=9)["error"]["phase"] == "timeout"
+def test_only_a_turn_can_time_out_and_not_the_pause_before_it(serve, tmp_path):
+    # Each hang adds a byte to this file, which puts the server's clock past the time-out.
+    hangs = write_files(tmp_path, {"hangs": ""}) / "hangs"
+    command = server_after(
+        "import asyncio, os, time",
+        f"asyncio.BaseEventLoop.time = lambda _: time.monotonic() + 301 * os.path.getsize({str(hangs)!r})",
+    )
+    entry = CHAT.replace("console.log(", f"fs.appendFileSync({json.dumps(str(hangs))}, '.'); console.log(")
+    client = serve(skill_files("demo", entry), command=command)
+    begin(client, "hi", timeout=300)
+    assert (
+        client.execute("cskill.run", skill=SKILL, prompt="hang", timeout=300)["error"]["phase"] == "timeout"
+    )
     assert say(client, "still here")["result"] == "2 still here"
     assert say(client, "hang")["error"]["phase"] == "timeout"
 

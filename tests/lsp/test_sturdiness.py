@@ -12,7 +12,7 @@ import time
 import psutil
 import pytest
 
-from tests.support.lsp_client import PATIENCE, ResponseError
+from tests.support.lsp_client import PATIENCE, ResponseError, server_after
 from tests.support.workspaces import ENTRY, skill_files, write_files
 
 INDEX = "skills/demo/src/index.mjs"
@@ -20,17 +20,6 @@ NO_ACTION = "export const run = () => 1;\n"
 DUPLICATE = "const a = 1, a = 2;\n" + ENTRY
 """Only Node sees this fault."""
 SPINS = "export const action = () => { console.log(1); return new Promise(() => setInterval(Date, 9)); };"
-
-
-def server_after(*statements):
-    """The real server, in a process that first does something else."""
-    return [
-        sys.executable,
-        "-I",
-        "-c",
-        "\n".join([*statements, "from cskill.cli.main import main; main()"]),
-        "server",
-    ]
 
 
 def with_rule(body):

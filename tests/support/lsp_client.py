@@ -5,6 +5,7 @@ import json
 import os
 import re
 import subprocess
+import sys
 import tempfile
 import threading
 import time
@@ -269,3 +270,14 @@ def offsets(text, where):
         return len("".join(lines[: at["line"]]) + before)
 
     return offset(where["start"]), offset(where["end"])
+
+
+def server_after(*statements):
+    """The real server, in a process that first does something else."""
+    return [
+        sys.executable,
+        "-I",
+        "-c",
+        "\n".join([*statements, "from cskill.cli.main import main; main()"]),
+        "server",
+    ]
