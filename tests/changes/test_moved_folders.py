@@ -1,11 +1,15 @@
 """A folder that moves is the same folder afterwards. Real git says what is ignored."""
 
+import errno
 import os
 import random
 import subprocess
 
 import pytest
 
+from cskill.operations import migrate as operation
+from cskill.operations.check import CheckRequest
+from cskill.settings.user import UserSettings
 from tests.changes.commands import OLD_ENTRY, whole_state
 from tests.support.command import cskill
 from tests.support.systems import needs_git, posix_only
@@ -108,3 +112,46 @@ def test_an_undo_merges_with_a_folder_that_git_has_brought_back(tmp_path):
     assert f"{OLD}/notes.txt has changed since" in cskill("undo", cwd=tmp_path).stderr
     write_files(tmp_path, {f"{OLD}/notes.txt": "x"})
     assert (cskill("undo", cwd=tmp_path).code, whole_state(tmp_path)) == (0, before)
+
+
+def test_a_skill_that_stays_behind_keeps_its_secrets_ignored(tmp_path):
+    migrate(project(tmp_path, {".gitignore": PATTERNS[0]}))
+    write_files(tmp_path, skill_files("later", files={"secrets.json": "1"}))
+    assert cskill("undo", cwd=tmp_path).code == 0
+    assert os.listdir(tmp_path / "skills") == ["later"]
+    assert "/skills/**/secrets.json" in (tmp_path / ".gitignore").read_text()
+
+
+def test_no_ignore_file_of_the_home_folder_is_edited(tmp_path, monkeypatch):
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path))
+    write_files(tmp_path, {".gitignore": "**/.AchillesSkills/*/keys\n"})
+    migrate(project(tmp_path / "app"))
+    assert (tmp_path / ".gitignore").read_text() == "**/.AchillesSkills/*/keys\n"
+
+
+@posix_only
+def test_a_folder_that_cannot_be_renamed_moves_file_by_file(tmp_path, monkeypatch):
+    def rename(source, target, rename=os.rename):
+        if os.path.isdir(source):
+            raise OSError(errno.EXDEV, "Invalid cross-device link", source)
+        rename(source, target)
+
+    (project(tmp_path, {f"{OLD}/empty": {"dir": True}}) / OLD / "keys").chmod(0o700)
+    before, request = whole_state(tmp_path), CheckRequest([os.curdir], str(tmp_path.resolve()), "main")
+    monkeypatch.setattr(os, "rename", rename)
+    operation.migrate(request, UserSettings(), write=True)
+    assert whole_state(tmp_path)[1] == {
+        it.replace(".AchillesSkills", "skills"): before[1][it] for it in before[1]
+    }
+    operation.undo_migration(request, UserSettings())
+    assert whole_state(tmp_path) == before
+
+
+@pytest.mark.parametrize("command", ["migrate --to main", "check --fix --unsafe-fixes"])
+@pytest.mark.parametrize(("folder", "arguments"), [(OLD, []), (".", [OLD]), (".", ["mail"])])
+def test_it_moves_from_inside_and_by_name(tmp_path, command, folder, arguments):
+    before = read_tree(project(tmp_path))
+    assert cskill(*command.split(), *arguments, cwd=tmp_path / folder).code == 0
+    assert (tmp_path / "skills/mail/cskill.md").exists()
+    assert (cskill("undo", "mail", cwd=tmp_path).code, read_tree(tmp_path)) == (0, before)

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from cskill.base import paths
 from cskill.base.diagnostics import Move
 from cskill.changes.journal import Journal, JournalledFile, digest, is_listed
-from cskill.changes.model import ChangeSet, after_moves, reversed_moves
+from cskill.changes.model import ChangeSet, FileChange, after_moves, reversed_moves
 from cskill.files.atomic_file import (
     Content,
     is_torn,
@@ -33,6 +33,10 @@ class ChangedMeanwhile(Exception):
 
     def __init__(self, path: str) -> None:
         self.path = path
+
+
+class FolderStuck(Exception):
+    """Windows renames no folder that a program is in, and a container none that came with its image."""
 
 
 class Steps(NamedTuple):
@@ -62,9 +66,9 @@ def journal_for(changes: ChangeSet) -> Journal:
             files.append(JournalledFile(file.path, file.source, kept, after, file.is_bookkeeping, is_carried))
     needed = {*changes.new_folders, *(os.path.dirname(file.path) for file in files if file.after)}
     above = {it for folder in needed for it in paths.ancestors(folder)}
-    ends = [end for file in changes.files for end in (file.path, file.source)]
-    common = os.path.commonpath([*changes.skills, *map(os.path.dirname, ends)])
-    root = next(filter(os.path.isdir, paths.ancestors(common)))
+    ends = [*changes.skills, *(os.path.dirname(end) for it in changes.files for end in (it.path, it.source))]
+    candidates = list(filter(os.path.isdir, paths.ancestors(ends[0])))
+    root = next((it for it in candidates if all(paths.is_within(end, it) for end in ends)), candidates[-1])
     return Journal(
         changes.command,
         changes.began or time.time_ns(),
@@ -84,7 +88,10 @@ def apply(changes: ChangeSet, journal: Journal, begun: Steps) -> None:
     for folder in journal.new_folders:
         if not any(paths.is_within(folder, target) for _, target in journal.folder_moves):
             _make_folder(folder, changes)
-    _move_all(journal.folder_moves, begun)
+    try:
+        _move_all(journal.folder_moves, begun)
+    except OSError:
+        raise FolderStuck from None
     for folder in journal.new_folders:
         _make_folder(folder, changes)
     _move_all(journal.moves[len(journal.folder_moves) :], begun)
@@ -102,6 +109,19 @@ def apply(changes: ChangeSet, journal: Journal, begun: Steps) -> None:
         _put(journal, file.path, exists=file.after is not None)
     for folder in {os.path.dirname(it) for it in (*written, *(end for move in begun.moves for end in move))}:
         sync_folder(folder)
+
+
+def file_by_file(changes: ChangeSet) -> ChangeSet:
+    """The same change with no folder renamed: each is made anew with its mode, and its files move."""
+    moves, known = changes.folder_moves, {file.source for file in changes.files}
+    files, made, emptied = [*changes.files], {**changes.new_folders}, {*changes.emptied}
+    for folder, _, names in (found for source, _ in moves for found in os.walk(source)):
+        made[after_moves(folder, moves)] = mode_of(folder)
+        emptied.add(folder)
+        for path in {os.path.join(folder, name) for name in names} - known:
+            if not os.path.islink(path) and (data := read_data(path)) is not None:
+                files.append(FileChange(after_moves(path, moves), data, data, path))
+    return changes._replace(files=files, folder_moves=(), new_folders=made, emptied=emptied)
 
 
 def roll_back(journal: Journal, begun: Steps | None = None) -> RolledBack:

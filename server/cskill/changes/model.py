@@ -1,6 +1,7 @@
 """A change to files, as a plain value. All paths are real."""
 
 import os
+import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Literal, NamedTuple
 
@@ -22,6 +23,8 @@ Command = Literal[
     "undo",
 ]
 GENERATIONS: tuple[Command, ...] = ("generate", "spec")
+IGNORE_FILE = re.compile(r"\.\w+ignore")
+"""Those of git, and of npm, Docker and the others that follow its syntax."""
 
 
 class ChangeRefused(UsageError):

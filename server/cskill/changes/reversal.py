@@ -11,6 +11,7 @@ from cskill.changes.apply import mode_of
 from cskill.changes.journal import Journal, JournalledFile, is_listed
 from cskill.changes.model import (
     GENERATIONS,
+    IGNORE_FILE,
     ChangeSet,
     FileChange,
     after_moves,
@@ -27,16 +28,18 @@ class Reversal(NamedTuple):
 
 def reverse(journal: Journal) -> Reversal:
     back = [it for move in journal.folder_moves for it in _way_back(move, journal)]
+    # A folder that cannot go back whole is made anew, and what it held goes back piece by piece.
+    split = [move for move in journal.folder_moves if Move(move.target, move.source) not in back]
     files, changed_since = [], []
     for file in journal.files:
+        if split and file.source == file.path and IGNORE_FILE.fullmatch(os.path.basename(file.path)):
+            continue  # What stays behind may rely on the new patterns.
         for change, is_intact in _reverse_file(file, back):
             files.append(change)
             # Deleting generated code is how users ask for it again, so it is no work to protect.
             is_free = change.before is None and journal.command in GENERATIONS
             if not (is_intact or is_free):
                 changed_since.append(change)
-    # A folder that cannot go back whole is made anew, and what it held goes back piece by piece.
-    split = [move for move in journal.folder_moves if Move(move.target, move.source) not in back]
     made = {
         after_moves(it, reversed_moves(journal.folder_moves)): mode for it, mode in journal.emptied.items()
     }

@@ -6,7 +6,16 @@ from contextlib import suppress
 from typing import Self
 
 from cskill.base import paths
-from cskill.changes.apply import ChangedMeanwhile, Steps, apply, journal_for, remove_empty_folders, roll_back
+from cskill.changes.apply import (
+    ChangedMeanwhile,
+    FolderStuck,
+    Steps,
+    apply,
+    file_by_file,
+    journal_for,
+    remove_empty_folders,
+    roll_back,
+)
 from cskill.changes.former_formats import convert_former_formats
 from cskill.changes.history import Entry, History
 from cskill.changes.journal import Journal
@@ -59,7 +68,10 @@ class Transaction:
             self.recover([end for file in changes.files for end in (file.path, file.source)])
             if not all(map(os.path.isdir, changes.skills)):
                 raise ChangeRefused("The skill was moved or removed meanwhile, so nothing was written.")
-            self._write(changes, journal_for(changes))
+            try:
+                self._write(changes)
+            except FolderStuck:
+                self._write(file_by_file(changes))
         except ChangedMeanwhile as changed:
             name = self.name_of(changed.path)
             raise ChangeRefused(f"{name} changed while cskill was working. Nothing was written.") from None
@@ -95,7 +107,8 @@ class Transaction:
             raise
         return self
 
-    def _write(self, changes: ChangeSet, journal: Journal) -> None:
+    def _write(self, changes: ChangeSet) -> None:
+        journal = journal_for(changes)
         entry, begun = self._keep(journal), Steps([], set())
         try:
             apply(changes, journal, begun)

@@ -2,14 +2,14 @@
 
 import os
 from collections.abc import Collection, Iterator, Sequence
-from itertools import chain, takewhile
+from itertools import takewhile
 from typing import NamedTuple
 
 from cskill.base.advice import Wording
 from cskill.changes import FORMER_SKILLS
 from cskill.changes.consent import Consent, Protected, Reason, keep_copies, keep_copy
 from cskill.changes.history import Entry, History
-from cskill.changes.model import GENERATIONS, ChangeSet, Command
+from cskill.changes.model import GENERATIONS, ChangeSet, Command, FileChange
 from cskill.changes.previews import skill_state_folder
 from cskill.changes.reversal import reverse
 from cskill.changes.transaction import Transaction
@@ -32,8 +32,8 @@ class Undoing(NamedTuple):
     entries: Sequence[Entry]
     changes: ChangeSet
     protected: Sequence[Protected]
-    outdated_records: Sequence[str]
-    """Bookkeeping files that have changed since. One may hold the only copy of a spec's text."""
+    changed_bookkeeping: Sequence[FileChange]
+    """It is replaced unasked, but may hold the only copy of a spec's text."""
 
     @property
     def command(self) -> Command:
@@ -92,20 +92,10 @@ def plan_undo(transaction: Transaction, view: View, unsaved: Collection[str] = (
         emptied={folder for part in parts for folder in part.emptied},
     )
     changed_since = [file for reversal in reversals for file in reversal.changed_since]
-    protected = {
-        file.source: Protected(
-            file.source,
-            transaction.name_of(file.source),
-            "unsaved" if file.source in unsaved else reason,
-        )
-        for file in chain(
-            changed_since, (it for it in changes.files if it.has_effect and it.source in unsaved)
-        )
-        if not file.is_bookkeeping
-    }
-    return Undoing(
-        entries, changes, [*protected.values()], [it.source for it in changed_since if it.is_bookkeeping]
-    )
+    reasons: dict[str, Reason] = {it.source: reason for it in changed_since if not it.is_bookkeeping}
+    reasons |= {it.source: "unsaved" for it in changes.files if it.has_effect and it.source in unsaved}
+    protected = [Protected(path, transaction.name_of(path), why) for path, why in reasons.items()]
+    return Undoing(entries, changes, protected, [it for it in changed_since if it.is_bookkeeping])
 
 
 def undo(
@@ -121,8 +111,8 @@ def undo(
     changes, state_folder = undoing.changes, transaction.state_folder
     consent.require(undoing.protected, wording)
     copies = keep_copies(state_folder, undoing.protected, changes.files)
-    for file in changes.files:
-        if file.source in undoing.outdated_records and file.before is not None:
+    for file in undoing.changed_bookkeeping:
+        if file.before is not None:
             keep_copy(state_folder, file.source, file.before)
     later = list(takewhile(lambda it: it != undoing.entries[0], transaction.history.finished(view.places)))
     replaced = {file.source for file in changes.files}

@@ -23,7 +23,7 @@ from cskill.check.fix_guard import FixGuard
 from cskill.check.still_ignored import ignore_file_changes
 from cskill.contract import CODE_SUFFIXES
 from cskill.files.snapshot import Snapshot
-from cskill.skills.discovery import discover, outermost_root
+from cskill.skills.discovery import discover, outermost_root, skills_in
 from cskill.skills.model import Skill
 
 _MAX_ROUNDS = 200
@@ -35,7 +35,7 @@ class Fixes:
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot = snapshot
         self._files: dict[str, FileChange] = {}
-        self._folder_moves: list[Move] = []
+        self.folder_moves: list[Move] = []
         self.applied: list[Diagnostic] = []
         """Each diagnostic whose first fix was applied."""
 
@@ -60,14 +60,22 @@ class Fixes:
         if not (is_applied and keep):
             self._replace(later.values(), earlier.values())
         else:
-            self._folder_moves += (Move(*map(self._placed, move)) for move in fix.folder_moves)
+            self.folder_moves += (Move(*map(self._placed, move)) for move in fix.folder_moves)
         return is_applied
+
+    def skills_now(self, skills: Iterable[Skill]) -> list[Skill]:
+        """A fix can rename a descriptor, or a folder above it."""
+        folders: dict[str, None] = {}
+        for skill in skills:
+            moved = after_moves(real := self._snapshot.real(skill.folder), self.folder_moves)
+            folders[skill.folder if moved == real else moved] = None
+        return [skill for folder in folders for skill in skills_in(self._snapshot, folder)]
 
     def as_change(self, command: Command) -> ChangeSet:
         """Call it once, after the last fix."""
         moves = [Move(file.source, file.path) for file in self._files.values() if file.is_move]
         # An earlier fix may have made up a folder, which then moves only as the files in it.
-        folders = [move for move in self._folder_moves if os.path.isdir(move.source)]
+        folders = [move for move in self.folder_moves if os.path.isdir(move.source)]
         for path, data in ignore_file_changes(self._snapshot, moves, folders):
             earlier = self._change(path)
             self._replace([earlier], [earlier._replace(after=data)])
@@ -103,17 +111,17 @@ class Fixes:
 
 def settle(
     checker: Checker,
-    find_skills: Callable[[], list[Skill]],
+    skills: list[Skill],
     *,
     unsafe: bool,
     is_wanted: Callable[[Diagnostic], bool] = lambda found: True,
 ) -> Fixes:
-    """Fix until nothing is left to fix. A fix can rename a descriptor, so the skills are found anew."""
+    """Fix until nothing is left to fix."""
     snapshot = checker.snapshot
-    fixed = Fixes(snapshot)
+    fixed, first = Fixes(snapshot), skills
     tried: set[Fix] = set()
     for _ in range(_MAX_ROUNDS):
-        skills = find_skills()
+        skills = fixed.skills_now(first)
         # The rules that compare skills offer only unsafe fixes.
         offers = {
             it.fixes[0]: it for it in checker.check(skills, compare=unsafe) if it.fixes and is_wanted(it)

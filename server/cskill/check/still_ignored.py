@@ -3,17 +3,15 @@
 import os
 import re
 from collections.abc import Collection, Iterator
+from itertools import takewhile
 
 from cskill.base import paths
 from cskill.base.diagnostics import Move
 from cskill.base.text import line_ending
-from cskill.changes.model import after_moves
+from cskill.changes.model import IGNORE_FILE, after_moves
 from cskill.files.patterns import Patterns
 from cskill.files.snapshot import Snapshot
 from cskill.skills.ignores import git_ignores, repository_root
-
-_IGNORE_FILE = re.compile(r"\.\w+ignore")
-"""Those of git, and of npm, Docker and the others that follow its syntax."""
 
 
 def ignore_file_changes(
@@ -26,10 +24,9 @@ def ignore_file_changes(
     for renamed in sorted(set(map(_renamed_part, folder_moves))):
         yield from _twin_patterns(now, renamed)
     before = Snapshot()
-    for source, target, is_folder in sorted(
-        {step for move in file_moves for step in _steps(move, folder_moves)}
-    ):
-        if top := repository_root(before, source) or _outermost_gitignore(before, source):
+    steps = {step for move in file_moves for step in _steps(move, folder_moves)}
+    for source, target, is_folder in sorted(steps):
+        if top := _top(before, source):
             was_ignored = git_ignores(before, source, top, is_folder=is_folder)
             # A file that moves by itself may go where all is ignored on purpose, as generated code is.
             matters = was_ignored or target == after_moves(source, folder_moves)
@@ -48,10 +45,10 @@ def _renamed_part(move: Move) -> Move:
 def _twin_patterns(now: Snapshot, move: Move) -> Iterator[tuple[str, bytes]]:
     """Each pattern that names the folder gets a twin, which also covers files that do not exist yet."""
     naming = re.compile(rf"(!?)((?:.*/)?{re.escape(os.path.basename(move.source))})((?:/.*)?)")
-    top, natives = repository_root(now, move.source), Snapshot().names(move.target)
-    for folder in paths.ancestors(os.path.dirname(move.source)):
+    top, natives = _top(now, move.source), Snapshot().names(move.target)
+    for folder in paths.ancestors(os.path.dirname(move.source)) if top else ():
         old, new = (paths.relative(end, folder) for end in move)
-        for name in filter(_IGNORE_FILE.fullmatch, list(now.names(folder))):
+        for name in filter(IGNORE_FILE.fullmatch, list(now.names(folder))):
             text, lines = _text(now, path := paths.join(folder, name)) or "", []
             for line in re.findall(r"[^\n]*\n|[^\n]+", text.removeprefix("\ufeff")):
                 lines.append(line)
@@ -84,10 +81,12 @@ def _with_line(now: Snapshot, top: str, target: str, sign: str, end: str) -> Ite
         yield path, _joined(text, line, line_ending(text)).encode("utf-8", "surrogateescape")
 
 
-def _outermost_gitignore(snapshot: Snapshot, path: str) -> str | None:
-    """For a project that is no repository yet."""
-    holders = [it for it in paths.ancestors(path) if snapshot.is_file(paths.join(it, ".gitignore"))]
-    return holders[-1] if holders else None
+def _top(snapshot: Snapshot, path: str) -> str | None:
+    """The repository. Without one, the outermost folder below the user's home that has an ignore file."""
+    home = os.path.realpath(os.path.expanduser("~"))
+    above = takewhile(lambda it: not paths.is_within(home, it), paths.ancestors(os.path.dirname(path)))
+    holders = [it for it in above if any(map(IGNORE_FILE.fullmatch, snapshot.names(it)))]
+    return repository_root(snapshot, os.path.dirname(path)) or next(reversed(holders), None)
 
 
 def _text(snapshot: Snapshot, path: str) -> str | None:

@@ -5,7 +5,7 @@ import os
 import shlex
 
 from cskill.base import paths
-from cskill.cli.terminal import escaped
+from cskill.cli.terminal import escaped, print_notes
 from cskill.cli.wording import user_settings
 from cskill.languages.known import DEFAULT_LANGUAGE, LANGUAGES
 from cskill.operations.new import create_skill
@@ -27,6 +27,7 @@ def execute(arguments: argparse.Namespace) -> int:
     cwd = os.getcwd()
     language = LANGUAGES["python"] if arguments.python else DEFAULT_LANGUAGE
     created = create_skill(cwd, arguments.name, user_settings(), language=language, spec=arguments.spec)
+    print_notes(created.notes)
     for path in created.files:
         print(f"Created {escaped(paths.relative(path, cwd))}")
     folder = escaped(shlex.quote(paths.relative(created.skill.folder, cwd)))

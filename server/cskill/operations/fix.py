@@ -25,14 +25,15 @@ def fix(
     find_node(user)  # A setting that names no program stops a command.
     with changing(request, user, write=write) as (request, transaction):
         with Checker(Snapshot(), user, request.runtime) as checker:
-            fixes = settle(
-                checker, lambda: skills_to_check(checker.snapshot, request, user)[0], unsafe=unsafe
-            )
+            skills = skills_to_check(checker.snapshot, request, user)[0]
+            fixes = settle(checker, skills, unsafe=unsafe)
         changes = fixes.as_change("check --fix")
         if transaction is None:
             return request, Fixed(fixes.applied, changes.diff(request.cwd))
         transaction.require_writable(changes.files)
         transaction.write(changes)
+    if changes.folder_moves:
+        request = request._replace(arguments=[skill.folder for skill in fixes.skills_now(skills)])
     return request, Fixed(fixes.applied, None, transaction.notes)
 
 

@@ -28,9 +28,9 @@ from cskill.operations.undo import places_of, undo_latest
 from cskill.settings.node import find_node
 from cskill.settings.project import line_of_key, project_settings
 from cskill.settings.user import UserSettings
-from cskill.skills.discovery import outermost_root, owner_of, skills_in
+from cskill.skills.discovery import outermost_root, owner_of
 from cskill.skills.ignores import git_ignores
-from cskill.skills.model import Skill, folder_above
+from cskill.skills.model import Skill
 from cskill.skills.registry import subfolders
 
 MIGRATION_TARGETS = tuple(profile.name for profile in ANY.profiles if profile.rewrites)
@@ -117,24 +117,11 @@ def _work_out(
     request: CheckRequest, user: UserSettings
 ) -> tuple[ChangeSet, list[Diagnostic], list[ManualStep]]:
     with Checker(Snapshot(), user, request.runtime) as checker:
-        snapshot = checker.snapshot
-        first = skills_to_check(snapshot, request, user)[0]
-        # The folder of a skill may be renamed, so each is known by its place below that folder.
-        folders = {it for skill in first for it in (skill.folder, _after_renaming(skill.folder))}
-
-        def find_skills() -> list[Skill]:
-            return [skill for folder in sorted(folders) for skill in skills_in(snapshot, folder)]
-
-        fixes = settle(checker, find_skills, unsafe=True, is_wanted=_is_of_a_migration)
-        changes, skills = fixes.as_change("migrate"), find_skills()
+        first = skills_to_check(checker.snapshot, request, user)[0]
+        fixes = settle(checker, first, unsafe=True, is_wanted=_is_of_a_migration)
+        changes, skills = fixes.as_change("migrate"), fixes.skills_now(first)
         manual = {*_in_skills(checker, skills), *_in_other_files(checker, skills, fixes.applied)}
     return changes, fixes.applied, sorted(manual)
-
-
-def _after_renaming(folder: str) -> str:
-    name = folder_above(folder, contract.FORMER_SKILLS_FOLDER)
-    head, _, tail = folder.rpartition(f"{os.sep}{name}{os.sep}")
-    return os.path.join(head, contract.SKILLS_FOLDER, tail) if name else folder
 
 
 def _is_of_a_migration(found: Diagnostic) -> bool:

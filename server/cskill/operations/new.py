@@ -55,6 +55,7 @@ class NewSkill(NamedTuple):
     files: list[str]
     main_file: str
     """The one to edit first: the entry, or its spec."""
+    notes: list[str]
 
 
 def create_skill(
@@ -81,9 +82,8 @@ def create_skill(
         real = os.path.realpath(folder)
         files = [FileChange(paths.join(real, file), None, text.encode()) for file, text in contents.items()]
         transaction.write(ChangeSet("new", files))
-    return NewSkill(
-        Skill(folder), sorted(paths.join(folder, file) for file in contents), paths.join(folder, main)
-    )
+    created = sorted(paths.join(folder, file) for file in contents)
+    return NewSkill(Skill(folder), created, paths.join(folder, main), transaction.notes)
 
 
 def require_free_name(start: str, name: str, workspace: Collection[str] = ()) -> None:
