@@ -47,7 +47,9 @@ def complete_in_examples(live: LiveCheck, skill: Skill, cursor: Cursor) -> list[
     if above.count("'''") % 2 or above.count('"""') % 2:
         return []
     if (name := _SKILL_NAME.search(before)) and len(re.findall("[\"']", before)) % 2:
-        return complete_names(live, skill, cursor.span_around(len(name[1]), lines, SKILL_NAME))
+        return complete_names(
+            live.checker.context(skill), cursor.span_around(len(name[1]), lines, SKILL_NAME)
+        )
     header, present, last_key = _table_at(lines, cursor.line)
     if (inner := re.search(r"[{,]\s*(\w*)$", before)) and before.count("{") > before.count("}"):
         key = found[1] if (found := _KEY.match(before)) else last_key

@@ -3,7 +3,6 @@
 import re
 
 from cskill.analysis.context import Context
-from cskill.check.live import LiveCheck
 from cskill.ide import markdown
 from cskill.ide.model import Completion, Cursor, Hover
 from cskill.ide.skill_names import SKILL_NAME, complete_names
@@ -15,7 +14,7 @@ _HALF_HEADING = re.compile(r"\s*(#*)(\s*)([\w ]*)$")
 _HALF_NAME = re.compile(r"\s*(?:[-*+](\s*))?`?([\w-]*)$")
 
 
-def complete_in_descriptor(live: LiveCheck, context: Context, cursor: Cursor) -> list[Completion]:
+def complete_in_descriptor(context: Context, cursor: Cursor) -> list[Completion]:
     lines = context.snapshot.lines(cursor.path)
     before, line_start = lines.line(cursor.line)[: cursor.column], lines.offset(cursor.line, 0)
     others = [heading for heading in context.descriptor.headings if heading.line.offset != line_start]
@@ -23,7 +22,7 @@ def complete_in_descriptor(live: LiveCheck, context: Context, cursor: Cursor) ->
     in_list = above and any(above[-1].key in section.keys for section in context.skill.traits.skill_lists)
     if in_list and (name := _HALF_NAME.match(before)):
         gap = " " if name[1] == "" and not name[2] else ""
-        found = complete_names(live, context.skill, cursor.span_around(len(name[2]), lines, SKILL_NAME))
+        found = complete_names(context, cursor.span_around(len(name[2]), lines, SKILL_NAME))
         return [item._replace(text=gap + item.label) for item in found]
     half = _HALF_HEADING.match(before)
     if half is None or (half[3] and not half[1]):

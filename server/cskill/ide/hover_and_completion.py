@@ -48,9 +48,9 @@ def complete(live: LiveCheck, cursor: Cursor) -> list[Completion]:
         case SkillFile(context, Spec() as spec):
             return spec_links.complete_in_spec(live.snapshot, context.skill, spec, cursor)
         case SkillFile(context, "descriptor"):
-            return headings.complete_in_descriptor(live, context, cursor)
+            return headings.complete_in_descriptor(context, cursor)
         case SkillFile(context, "code") if typing := members.typing_at(context, cursor):
-            ours = members.complete_in_code(live, context, cursor, typing)
+            ours = members.complete_in_code(context, cursor, typing)
             # Where a keyword argument may go, so may any expression.
             if all((item.text or "").endswith("=") for item in ours):
                 return ours + python_names.complete_in_python(cursor, typing)
@@ -66,7 +66,7 @@ def hover(live: LiveCheck, cursor: Cursor) -> Hover | None:
     if examples_owner(live, cursor.path):
         return hover_in_examples(live, cursor)
     file = skill_file(live, cursor.path)
-    if file and (named := skill_names.hover_name(live, file.context.skill, cursor)):
+    if file and (named := skill_names.hover_name(file.context, cursor)):
         return named
     match file:
         case SkillFile(context, Spec() as spec):

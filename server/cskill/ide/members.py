@@ -4,7 +4,6 @@ import re
 
 from cskill.analysis.context import Context
 from cskill.base.text import FILE_START
-from cskill.check.live import LiveCheck
 from cskill.contract.members import MODEL_TIERS, RESPONSE_SHAPES, Member, Table
 from cskill.contract.runtime import ANY, Runtime
 from cskill.ide import markdown
@@ -44,7 +43,7 @@ def typing_at(context: Context, cursor: Cursor) -> Typing | None:
     return None if typing.in_prose else typing
 
 
-def complete_in_code(live: LiveCheck, context: Context, cursor: Cursor, typing: Typing) -> list[Completion]:
+def complete_in_code(context: Context, cursor: Cursor, typing: Typing) -> list[Completion]:
     lines = context.snapshot.lines(cursor.path)
     offset = lines.offset(cursor.line, cursor.column)
     if typing.quote:
@@ -52,7 +51,7 @@ def complete_in_code(live: LiveCheck, context: Context, cursor: Cursor, typing: 
         before = typing.language.completion.as_library_spells(typing.before)
         option = _OPTION_VALUE.search(before)
         if _SKILL_ARGUMENT.search(before) or (option and option[1] == "skillName"):
-            return complete_names(live, context.skill, span)
+            return complete_names(context, span)
         if option and (values := _option_values(option[1], context.arguments_runtime)):
             return [Completion(value, "value", span) for value in values]
     use, shape = use_at(context, cursor.path, typing), "{}"

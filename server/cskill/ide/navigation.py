@@ -15,7 +15,7 @@ def definitions(live: LiveCheck, cursor: Cursor) -> list[Place]:
 
         return navigation.definitions(shared, cursor)
     snapshot, file = live.snapshot, skill_file(live, cursor.path)
-    if file and (named := skill_names.mention_at(live, file.context.skill, cursor)):
+    if file and (named := skill_names.mention_at(file.context, cursor)):
         return [skill_names.declaration(snapshot, skill) for skill in named[1]]
     match file:
         case SkillFile(context, Spec() as spec):
@@ -48,7 +48,7 @@ def skill_at(live: LiveCheck, cursor: Cursor) -> Skill | None:
     file = skill_file(live, cursor.path)
     if file is None:
         return None
-    if named := skill_names.mention_at(live, file.context.skill, cursor):
+    if named := skill_names.mention_at(file.context, cursor):
         return next(iter(named[1]), None)
     return file.context.skill if file.role == "descriptor" else None
 

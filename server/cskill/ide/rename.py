@@ -81,7 +81,7 @@ def _target(live: LiveCheck, cursor: Cursor) -> tuple[Skill, Span] | None:
     if file is None:
         return None
     skill = file.context.skill
-    if found := mention_at(live, skill, cursor):
+    if found := mention_at(file.context, cursor):
         mention, named = found
         return (named[0], mention.span) if named else None
     title = title_span(live.snapshot, skill) if file.role == "descriptor" else None

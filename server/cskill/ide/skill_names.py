@@ -43,9 +43,9 @@ def declaration(snapshot: Snapshot, skill: Skill) -> Place:
     return Place(skill.descriptor_path, span) if span else Place(skill.descriptor_path)
 
 
-def mention_at(live: LiveCheck, skill: Skill, cursor: Cursor) -> tuple[Mention, list[Skill]] | None:
-    """The name under the cursor, in a file of `skill`, and the skills that it means."""
-    context, real = live.checker.context(skill), live.snapshot.real
+def mention_at(context: Context, cursor: Cursor) -> tuple[Mention, list[Skill]] | None:
+    """The name under the cursor, in a file of this skill, and the skills that it means."""
+    real = context.snapshot.real
     for mention in _mentions(context):
         if mention.span.holds(cursor.line, cursor.column) and real(mention.path) == real(cursor.path):
             return mention, _meant(context, mention)
@@ -77,15 +77,10 @@ def authors_files(context: Context) -> list[str]:
         for path in (*context.loaded_files, *own)
         if path.endswith(CODE_SUFFIXES) and not is_in_package(path)
     ]
-    by_language = {
-        language: [path for path in starts if language_of(path) is language]
-        for language in LANGUAGES.values()
-    }
-    found = (
-        path
-        for language, files in by_language.items()
-        for path in language.loader.possibly_loaded(context.code, files)
-    )
+    found: list[str] = []
+    for language in LANGUAGES.values():
+        files = [path for path in starts if language_of(path) is language]
+        found += language.loader.possibly_loaded(context.code, files)
     return list(dict.fromkeys(found))
 
 
@@ -113,13 +108,12 @@ def _meant(context: Context, mention: Mention) -> list[Skill]:
     return [skill for skill in named if nearness(skill) == nearness(named[0])]
 
 
-def complete_names(live: LiveCheck, skill: Skill, span: Span) -> list[Completion]:
-    """The names that `skill` can call: each folder's, which every runtime answers to."""
-    context = live.checker.context(skill)
-    others = [other for other in context.other_skills.skills if other.folder != skill.folder]
+def complete_names(context: Context, span: Span) -> list[Completion]:
+    """The names that this skill can call: each folder's, which every runtime answers to."""
+    others = [other for other in context.other_skills.skills if other.folder != context.skill.folder]
     names = {other.name: Completion(other.name, "skill", span, other.kind) for other in others}
     for other in others[:200]:  # Past that, the descriptions would make the answer slow to send.
-        names[other.name] = names[other.name]._replace(documentation=_description(live.snapshot, other))
+        names[other.name] = names[other.name]._replace(documentation=_description(context.snapshot, other))
     for name in context.settings.host_skills:
         names.setdefault(name, Completion(name, "skill", span, "from the host"))
     # Where the built-in skills do not win, they are off by default.
@@ -129,15 +123,15 @@ def complete_names(live: LiveCheck, skill: Skill, span: Span) -> list[Completion
     return list(names.values())
 
 
-def hover_name(live: LiveCheck, skill: Skill, cursor: Cursor) -> Hover | None:
-    found = mention_at(live, skill, cursor)
+def hover_name(context: Context, cursor: Cursor) -> Hover | None:
+    found = mention_at(context, cursor)
     if found is None or not found[1]:
         return None
     parts = []
     for named in found[1]:
         folder = paths.relative(named.folder, start_folder(named.folder))
         parts += [f"{markdown.code(named.name)}: {named.kind} in {markdown.code(folder)}"]
-        parts += [_description(live.snapshot, named)]
+        parts += [_description(context.snapshot, named)]
     return Hover(markdown.paragraphs(*parts), found[0].span)
 
 
