@@ -24,6 +24,7 @@ _OF_REPLY = {
     "prompt": "What it gives that skill.",
     "answer": "The planner's final answer.",
 }
+_OF_FILE = {name: key.meaning for name, key in OF_TEXT.items()}
 _HEADER = re.compile(r"\s*\[\[?\s*((?:example|defaults)\b[^\]]*?)\s*\]")
 _KEY = re.compile(r"\s*(\w+)\s*=")
 _SKILL_NAME = re.compile(r"""(?:\b(?:skill|call)\s*=\s*|\bcalls\s*=\s*\[[^\]]*?)["']([\w-]*)$""")
@@ -40,10 +41,8 @@ def examples_owner(live: LiveCheck, path: str) -> Skill | None:
 
 def complete_in_examples(live: LiveCheck, skill: Skill, cursor: Cursor) -> list[Completion]:
     lines = live.snapshot.lines(cursor.path)
-    before, above = (
-        lines.line(cursor.line)[: cursor.column],
-        lines.text[: lines.offset(cursor.line, cursor.column)],
-    )
+    before = lines.line(cursor.line)[: cursor.column]
+    above = lines.text[: lines.offset(cursor.line, cursor.column)]
     if above.count("'''") % 2 or above.count('"""') % 2:
         return []
     if (name := _SKILL_NAME.search(before)) and len(re.findall("[\"']", before)) % 2:
@@ -55,24 +54,15 @@ def complete_in_examples(live: LiveCheck, skill: Skill, cursor: Cursor) -> list[
         key = found[1] if (found := _KEY.match(before)) else last_key
         depth = before.count("{") - before.count("}") + header.endswith("files_after")
         is_of_file = depth == 2 and (key == "files_after" or header.endswith("files_after"))
-        meanings = _OF_REPLY if key == "replies" else _meanings(OF_TEXT) if is_of_file else {}
+        meanings = _OF_REPLY if key == "replies" else _OF_FILE if is_of_file else {}
         return _keys(meanings, lines, cursor, inner[1])
     if half := re.fullmatch(r"\s*(\[[\[\w.]*)", before):
-        span = cursor.span_around(len(half[1]), lines, r"\[*[\w.]*\]*")
-        return [
-            Completion(label, "heading", span, documentation=meaning) for label, meaning in _HEADERS.items()
-        ]
+        return _headers(cursor.span_around(len(half[1]), lines, r"\[*[\w.]*\]*"))
     if half := re.fullmatch(r"\s*(\w*)", before):
-        meanings = {
-            key: meaning for key, meaning in _meanings(_keys_under(header)).items() if key not in present
-        }
-        span = cursor.span_back(len(half[1]))
-        headers = (
-            []
-            if half[1]
-            else [Completion(it, "heading", span, documentation=_HEADERS[it]) for it in _HEADERS]
-        )
-        return _keys(meanings, lines, cursor, half[1]) + headers
+        meanings = {name: key.meaning for name, key in _keys_under(header).items() if name not in present}
+        keys = _keys(meanings, lines, cursor, half[1])
+        at_cursor = Span(cursor.line, cursor.column, cursor.line, cursor.column)
+        return keys if half[1] else keys + _headers(at_cursor)
     return []
 
 
@@ -103,8 +93,8 @@ def _keys_under(header: str) -> Mapping[str, ExampleKey]:
     return OF_TEXT if "files_after." in header else _KEYS_UNDER.get(header, {})
 
 
-def _meanings(keys: Mapping[str, ExampleKey]) -> dict[str, str]:
-    return {name: key.meaning for name, key in keys.items()}
+def _headers(span: Span) -> list[Completion]:
+    return [Completion(label, "heading", span, documentation=meaning) for label, meaning in _HEADERS.items()]
 
 
 def _keys(meanings: Mapping[str, str], lines: LineIndex, cursor: Cursor, typed: str) -> list[Completion]:

@@ -46,19 +46,16 @@ def hover_heading(context: Context, cursor: Cursor) -> Hover | None:
         return None
     text = descriptor.sections.get(heading.key)
     is_title = heading is next((h for h in descriptor.headings if h.level == 1), None)
-    empty = None if is_title else "It has no text, so to the runtime it does not exist."
-    parts = (
-        _title(context)
-        if is_title
-        else f"The section {markdown.code(heading.key)}."
-        if heading.key
-        else None,
-        "The runtime knows nothing of code fences, so this line starts a section."
-        if heading.fenced
-        else None,
+    fenced = "The runtime knows nothing of code fences, so this line starts a section."
+    parts = [
+        _title(context) if is_title else heading.key and f"The section {markdown.code(heading.key)}.",
+        fenced if heading.fenced else None,
         None if is_title else _meaning(context, heading),
-        f"The runtime reads:\n{markdown.block(text)}" if text else empty,
-    )
+    ]
+    if text:
+        parts.append(f"The runtime reads:\n{markdown.block(text)}")
+    elif not is_title:
+        parts.append("It has no text, so to the runtime it does not exist.")
     return Hover(markdown.paragraphs(*parts), context.descriptor_span(heading.line.offset, heading.line.end))
 
 
@@ -73,9 +70,6 @@ def _meaning(context: Context, heading: Heading) -> str | None:
     if section is None:
         return context.skill.traits.other_sections
     read = list_key(context.descriptor, section.keys)
-    ignored = (
-        f" The runtime uses {markdown.code(read)} instead."
-        if read not in (None, heading.key) and read
-        else ""
-    )
-    return section.meaning + ignored
+    if read and read != heading.key:
+        return f"{section.meaning} The runtime uses {markdown.code(read)} instead."
+    return section.meaning

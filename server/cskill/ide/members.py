@@ -4,7 +4,7 @@ import re
 
 from cskill.analysis.context import Context
 from cskill.base.text import FILE_START
-from cskill.contract.members import MODEL_TIERS, RESPONSE_SHAPES, Member, Table
+from cskill.contract.members import COMMON, MODEL_TIERS, RESPONSE_SHAPES, Member
 from cskill.contract.runtime import ANY, Runtime
 from cskill.ide import markdown
 from cskill.ide.half_typed import Typing, keys_beside, read_typing
@@ -12,16 +12,8 @@ from cskill.ide.model import Completion, Cursor, Hover
 from cskill.ide.probe import use_at
 from cskill.ide.skill_names import SKILL_NAME, complete_names
 from cskill.languages.known import language_of
-from cskill.languages.loading import Owner, Use
+from cskill.languages.loading import Use
 
-_TABLES: dict[Owner, Table] = {
-    "args": "args",
-    "agent": "agent",
-    "llm": "llm",
-    "llm-option": "llm-option",
-    "record": "record",
-    "descriptor": "descriptor",
-}
 _OWNER_NAMES = {
     "args": "args",
     "agent": "agent",
@@ -107,14 +99,14 @@ def _usable(context: Context, use: Use, runtime: Runtime) -> list[Member]:
     members = _members(context, use, runtime)
     if use.owner not in ("agent", "llm"):
         return members
-    usable = context.usable_members(_TABLES[use.owner], runtime)
+    usable = context.usable_members(use.owner, runtime)
     return [member for member in members if member.name in usable]
 
 
 def _members(context: Context, use: Use, runtime: Runtime) -> list[Member]:
     if use.owner == "agent-option":
         return _options_of(use.method, runtime.members("agent"))
-    members = runtime.members(_TABLES[use.owner]) if use.owner in _TABLES else []
+    members = runtime.members(use.owner) if use.owner in COMMON else []
     if use.owner == "args":
         origin = "The host adds this field, says `cskill.toml`."
         return [*members, *(Member(name, "unknown", origin) for name in context.settings.host_fields)]

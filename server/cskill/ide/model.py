@@ -28,14 +28,10 @@ class Cursor(NamedTuple):
     line: int
     column: int
 
-    def span_back(self, length: int) -> Span:
-        """The characters just before the cursor."""
-        return Span(self.line, self.column - length, self.line, self.column)
-
     def span_around(self, length: int, lines: LineIndex, rest: str) -> Span:
-        """Those, and what matches `rest` after it: a completion replaces the whole of a word."""
+        """`length` characters before the cursor and what matches `rest` after it, to replace a whole word."""
         after = re.match(rest, lines.line(self.line)[self.column :])
-        return self.span_back(length)._replace(end_column=self.column + (after.end() if after else 0))
+        return Span(self.line, self.column - length, self.line, self.column + (after.end() if after else 0))
 
 
 class Place(NamedTuple):

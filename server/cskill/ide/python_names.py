@@ -38,12 +38,11 @@ def hover_in_python(cursor: Cursor, typing: Typing) -> Hover | None:
     def describe(name: Any) -> str:
         if name.type == "keyword":
             return ""
-        for meant in name.goto(follow_imports=True) or [name]:
-            signatures = "\n".join(signature.to_string() for signature in meant.get_signatures())
-            documentation = meant.docstring(raw=True)
-            heading = markdown.block(signatures or meant.description, "python")
-            return markdown.paragraphs(heading, documentation and markdown.block(documentation))
-        return ""
+        meant = (name.goto(follow_imports=True) or [name])[0]
+        signatures = "\n".join(signature.to_string() for signature in meant.get_signatures())
+        documentation = meant.docstring(raw=True)
+        heading = markdown.block(signatures or meant.description, "python")
+        return markdown.paragraphs(heading, documentation and markdown.block(documentation))
 
     text = next(filter(None, _ask("help", cursor, typing, describe)), None)
     return Hover(text, LineIndex(typing.text).span(typing.start, typing.end)) if text else None

@@ -32,12 +32,10 @@ def spec_of_code(snapshot: Snapshot, skill: Skill, path: str) -> Spec | None:
 
 def function_spans(snapshot: Snapshot, spec: Spec) -> dict[str, Span]:
     text = read_spec(snapshot, spec)
-    lines = LineIndex(text.text) if text.functions else None
-    return {
-        name: lines.span(function.offset, function.offset + len(name))
-        for name, function in text.functions.items()
-        if lines
-    }
+    if not text.functions:
+        return {}
+    lines = LineIndex(text.text)
+    return {name: lines.span(it.offset, it.offset + len(name)) for name, it in text.functions.items()}
 
 
 def complete_in_spec(snapshot: Snapshot, skill: Skill, spec: Spec, cursor: Cursor) -> list[Completion]:
@@ -129,14 +127,11 @@ def _dependency_path(specs: list[Spec], spec: Spec, typed: str) -> str | None:
     """The spec's name in the style that the author has begun, if the library would resolve it."""
     dot = "./" if typed.startswith(".") else ""
     typed = typed.removeprefix("./")
-    style = (
-        f"specs/{spec.name}"
-        if typed.startswith("specs/")
-        else spec.target
-        if typed.startswith("src/")
-        else None
-    )
-    names = (style, spec.target.removeprefix("src/"), spec.name)
+    names = [spec.target.removeprefix("src/"), spec.name]
+    if typed.startswith("specs/"):
+        names.insert(0, f"specs/{spec.name}")
+    elif typed.startswith("src/"):
+        names.insert(0, spec.target)
     return next((dot + name for name in names if name and resolve_dependency(specs, name) == spec), None)
 
 

@@ -4,8 +4,6 @@ import os
 import re
 from collections.abc import Iterator
 
-from cskill.agent_skills.scripts import signature_of
-from cskill.agent_skills.signature import Signature
 from cskill.analysis.context import Context
 from cskill.base import paths
 from cskill.base.diagnostics import Edit, Fix, Move
@@ -116,7 +114,7 @@ def _option_edits(text: SkillText, option: OptionSubject, typed: str) -> Iterato
         raise UsageError(f"`{new}` cannot be the name of an option.")
     if declared is None or parameter.uses is None:
         raise UsageError(f"cskill cannot see every place where the script uses `{old}`. Rename it by hand.")
-    if any(new in it.names for it in (signature_of(text.code, script) or Signature()).all_parameters()):
+    if any(new in it.names for it in text.parameters_of(script)):
         raise UsageError(f"The script already has `{new}`.")
     line = text.snapshot.lines(script).line(declared.line)
     if line[declared.column] == "-":

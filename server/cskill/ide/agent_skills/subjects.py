@@ -1,6 +1,6 @@
 """What the cursor is on, and where else the skill's text names it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from cskill.agent_skills.commands import Commands
@@ -56,6 +56,9 @@ class SkillText:
     def references_to(self, path: str) -> list[Reference]:
         return [it for it in self.manual.references if it.target.is_there and it.target.path == path]
 
+    def parameters_of(self, script: str) -> Iterable[Parameter]:
+        return (signature_of(self.code, script) or Signature()).all_parameters()
+
     def uses_of(self, parameter: Parameter) -> list[tuple[Place, str]]:
         """Each place in the text that gives the option, with the option's whole name."""
         return [
@@ -82,7 +85,7 @@ class SkillText:
         declared = [
             (script, parameter)
             for script in filter(self.manual.bundle.holds, scripts)
-            for parameter in (signature_of(self.code, script) or Signature()).all_parameters()
+            for parameter in self.parameters_of(script)
         ]
         for passage in passages:
             name = passage.text.replace("=", " ").replace(",", " ").split()[0]
@@ -91,7 +94,7 @@ class SkillText:
                 yield OptionSubject(owners[0][0], passage._replace(text=name).span, name, owners[0][1])
 
     def _declarations_in(self, script: str) -> Iterator[OptionSubject]:
-        for parameter in (signature_of(self.code, script) or Signature()).all_parameters():
+        for parameter in self.parameters_of(script):
             for name, span in parameter.names.items():
                 if span:
                     yield OptionSubject(script, span, name, parameter)
