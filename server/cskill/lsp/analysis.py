@@ -12,17 +12,16 @@ import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
-if TYPE_CHECKING:
-    from cskill.lsp.workspace import Workspace
+from cskill.lsp.workspace import Workspace
 
 T = TypeVar("T")
-_Job = Callable[["Workspace"], object]
+_Job = Callable[[Workspace], object]
 
 
 class Analysis:
-    def __init__(self, create: Callable[[Callable[[], None]], "Workspace"]) -> None:
+    def __init__(self, create: Callable[[Callable[[], None]], Workspace]) -> None:
         """`create` is called on the thread, with a function that wakes it."""
         self._jobs: queue.SimpleQueue[_Job | None] = queue.SimpleQueue()
         self._once_settled: list[_Job] = []
@@ -33,11 +32,11 @@ class Analysis:
     def post(self, job: _Job) -> None:
         self._jobs.put(job)
 
-    def ask(self, question: Callable[["Workspace"], T], *, settled: bool = False) -> asyncio.Future[T]:
+    def ask(self, question: Callable[[Workspace], T], *, settled: bool = False) -> asyncio.Future[T]:
         """With `settled`, the question waits until every skill is checked. Cancelling it skips it."""
         future: Future[T] = Future()
 
-        def answer(workspace: "Workspace") -> None:
+        def answer(workspace: Workspace) -> None:
             if future.set_running_or_notify_cancel():
                 try:
                     if not settled:
@@ -53,7 +52,7 @@ class Analysis:
         self._jobs.put(None)
         self._thread.join(timeout)
 
-    def _run(self, create: Callable[[Callable[[], None]], "Workspace"]) -> None:
+    def _run(self, create: Callable[[Callable[[], None]], Workspace]) -> None:
         workspace = create(lambda: self.post(lambda _: None))
         try:
             while job := self._jobs.get():
@@ -67,7 +66,7 @@ class Analysis:
         finally:
             workspace.close()
 
-    def _work(self, workspace: "Workspace") -> None:
+    def _work(self, workspace: Workspace) -> None:
         """Check until all is settled, or a job arrives."""
 
         def has_jobs() -> bool:

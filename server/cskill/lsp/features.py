@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from lsprotocol import types
@@ -9,7 +10,7 @@ from lsprotocol import types
 from cskill.base.diagnostics import Fix, Move
 from cskill.base.errors import UsageError
 from cskill.ide import actions, hover_and_completion, navigation, rename, symbols
-from cskill.ide.model import Cursor
+from cskill.lsp.analysis import Analysis
 from cskill.lsp.options import Abilities
 from cskill.lsp.session import Session
 from cskill.lsp.skill_list import list_skills
@@ -47,69 +48,58 @@ def feature_capabilities(abilities: Abilities) -> types.ServerCapabilities:
     )
 
 
-class Features:
-    def __init__(self, session: Session) -> None:
-        self._session = session
+def register_features(session: Session) -> None:
+    on_request, ask = session.client.connection.on_request, session.analysis.ask
 
-    def register(self) -> None:
-        # What comes as the user types is answered at once. The rest needs every skill, so it waits.
-        self._about_file(types.TEXT_DOCUMENT_COMPLETION, _completion)
-        self._about_file(types.TEXT_DOCUMENT_HOVER, _hover)
-        self._about_file(types.TEXT_DOCUMENT_DOCUMENT_SYMBOL, _document_symbols)
-        self._about_file(types.TEXT_DOCUMENT_CODE_LENS, _code_lenses)
-        self._about_file(types.TEXT_DOCUMENT_CODE_ACTION, _code_actions)
-        self._about_file(types.TEXT_DOCUMENT_DEFINITION, _definition)
-        self._about_file(types.TEXT_DOCUMENT_PREPARE_RENAME, _prepare_rename)
-        self._about_file(types.TEXT_DOCUMENT_REFERENCES, _references, settled=True)
-        self._about_file(types.TEXT_DOCUMENT_RENAME, _rename, settled=True)
-        self._about_workspace(types.WORKSPACE_SYMBOL, _workspace_symbols)
-        self._about_workspace(types.WORKSPACE_DIAGNOSTIC, _workspace_diagnostics)
-        self._about_workspace(SKILLS, list_skills)
-        self._about_workspace(types.WORKSPACE_WILL_RENAME_FILES, _before_moves, settled=False)
-        self._session.client.connection.on_request(types.TEXT_DOCUMENT_DIAGNOSTIC, self._diagnostics)
-
-    def _about_file(
-        self, method: str, answer: Callable[[Workspace, str, Any], object], *, settled: bool = False
+    def about_file(
+        method: str, answer: Callable[[Workspace, str, Any], object], *, settled: bool = False
     ) -> None:
         async def handle(params: Any) -> object:
             if (path := path_of(params.text_document.uri)) is None:
                 return None
-            return await self._session.analysis.ask(lambda w: answer(w, path, params), settled=settled)
+            return await ask(lambda workspace: answer(workspace, path, params), settled=settled)
 
-        self._session.client.connection.on_request(method, handle)
+        on_request(method, handle)
 
-    def _about_workspace(
-        self, method: str, answer: Callable[[Workspace, Any], object], *, settled: bool = True
+    def about_workspace(
+        method: str, answer: Callable[[Workspace, Any], object], *, settled: bool = True
     ) -> None:
-        async def handle(params: object) -> object:
-            return await self._session.analysis.ask(lambda w: answer(w, params), settled=settled)
+        on_request(method, lambda params: ask(lambda workspace: answer(workspace, params), settled=settled))
 
-        self._session.client.connection.on_request(method, handle)
-
-    async def _diagnostics(self, params: types.DocumentDiagnosticParams) -> types.DocumentDiagnosticReport:
-        path = path_of(params.text_document.uri)
-
-        def report(workspace: Workspace) -> types.DocumentDiagnosticReport | None:
-            # Whether a skill loads a file outside all skills is known only once they are all checked.
-            if path and not workspace.live.check_file(path) and not workspace.live.is_settled:
-                return None
-            workspace.publish()
-            real = path and workspace.snapshot.real(path)
-            return workspace.publisher.document_report(real, params.previous_result_id)
-
-        found = await self._session.analysis.ask(report)
-        return found or await self._session.analysis.ask(report, settled=True) or _NO_DIAGNOSTICS
-
-
-_NO_DIAGNOSTICS = types.RelatedFullDocumentDiagnosticReport([])
+    # What comes as the user types is answered at once. The rest needs every skill, so it waits.
+    about_file(types.TEXT_DOCUMENT_COMPLETION, _completion)
+    about_file(types.TEXT_DOCUMENT_HOVER, _hover)
+    about_file(types.TEXT_DOCUMENT_DOCUMENT_SYMBOL, _document_symbols)
+    about_file(types.TEXT_DOCUMENT_CODE_LENS, _code_lenses)
+    about_file(types.TEXT_DOCUMENT_CODE_ACTION, _code_actions)
+    about_file(types.TEXT_DOCUMENT_DEFINITION, _definition)
+    about_file(types.TEXT_DOCUMENT_PREPARE_RENAME, _prepare_rename)
+    about_file(types.TEXT_DOCUMENT_REFERENCES, _references, settled=True)
+    about_file(types.TEXT_DOCUMENT_RENAME, _rename, settled=True)
+    about_workspace(types.WORKSPACE_SYMBOL, _workspace_symbols)
+    about_workspace(types.WORKSPACE_DIAGNOSTIC, _workspace_diagnostics)
+    about_workspace(SKILLS, list_skills)
+    about_workspace(types.WORKSPACE_WILL_RENAME_FILES, _before_moves, settled=False)
+    on_request(types.TEXT_DOCUMENT_DIAGNOSTIC, partial(_diagnostics, session.analysis))
 
 
-def _cursor(workspace: Workspace, path: str, params: Any) -> Cursor:
-    return workspace.convert.cursor(path, params.position)
+async def _diagnostics(analysis: Analysis, params: types.DocumentDiagnosticParams) -> object:
+    path = path_of(params.text_document.uri)
+
+    def report(workspace: Workspace) -> types.DocumentDiagnosticReport | None:
+        # Whether a skill loads a file outside all skills is known only once they are all checked.
+        if path and not workspace.live.check_file(path) and not workspace.live.is_settled:
+            return None
+        workspace.publish()
+        real = path and workspace.snapshot.real(path)
+        return workspace.publisher.document_report(real, params.previous_result_id)
+
+    found = await analysis.ask(report) or await analysis.ask(report, settled=True)
+    return found or types.RelatedFullDocumentDiagnosticReport([])
 
 
 def _completion(workspace: Workspace, path: str, params: types.CompletionParams) -> object:
-    cursor = _cursor(workspace, path, params)
+    cursor = workspace.convert.cursor(path, params.position)
     if params.context and params.context.trigger_character == " ":
         # A space asks for names after a list's bullet, and for nothing anywhere else.
         before = workspace.snapshot.lines(path).line(cursor.line)[: cursor.column]
@@ -120,28 +110,28 @@ def _completion(workspace: Workspace, path: str, params: types.CompletionParams)
 
 
 def _hover(workspace: Workspace, path: str, params: types.HoverParams) -> object:
-    found = hover_and_completion.hover(workspace.live, _cursor(workspace, path, params))
+    found = hover_and_completion.hover(workspace.live, workspace.convert.cursor(path, params.position))
     return found and workspace.convert.hover(path, found)
 
 
 def _definition(workspace: Workspace, path: str, params: types.DefinitionParams) -> object:
-    places = navigation.definitions(workspace.live, _cursor(workspace, path, params))
+    places = navigation.definitions(workspace.live, workspace.convert.cursor(path, params.position))
     return [workspace.convert.location(place) for place in places] or None
 
 
 def _references(workspace: Workspace, path: str, params: types.ReferenceParams) -> object:
-    cursor, declaration = _cursor(workspace, path, params), params.context.include_declaration
+    cursor, declaration = workspace.convert.cursor(path, params.position), params.context.include_declaration
     places = navigation.references(workspace.live, cursor, with_declaration=declaration)
     return [workspace.convert.location(place) for place in places] or None
 
 
 def _prepare_rename(workspace: Workspace, path: str, params: types.PrepareRenameParams) -> object:
-    found = rename.prepare(workspace.live, _cursor(workspace, path, params))
+    found = rename.prepare(workspace.live, workspace.convert.cursor(path, params.position))
     return found and types.PrepareRenamePlaceholder(workspace.convert.range(path, found[0]), found[1])
 
 
 def _rename(workspace: Workspace, path: str, params: types.RenameParams) -> object:
-    found = rename.rename(workspace.live, _cursor(workspace, path, params), params.new_name)
+    found = rename.rename(workspace.live, workspace.convert.cursor(path, params.position), params.new_name)
     if found is None:
         return None
     fix, warning = found

@@ -24,60 +24,40 @@ def dig(value: object, dotted: str) -> Any:
     return value
 
 
-class Abilities(NamedTuple):
-    encoding: Encoding = "utf-16"
-    pulls_diagnostics: bool = False
-    refreshes_diagnostics: bool = False
-    refreshes_lenses: bool = False
-    gives_configuration: bool = False
-    registers_configuration: bool = False
-    shows_progress: bool = False
-    shows_documents: bool = False
-    asks_questions: bool = False
-    applies_edits: bool = False
-    versions_edits: bool = False
-    moves_files: bool = False
-    cannot_move_files: bool = False
-    """It says what its edits can do, and moving is not among it. A client that says nothing may try."""
-    nests_symbols: bool = False
-    hovers_markdown: bool = True
-    has_prompt_box: bool = False
-    is_trusted: bool = True
+class Abilities:
+    """What the client declares in `initialize`. It never changes, so threads can share it."""
 
+    def __init__(self, initialize: Mapping[str, Any]) -> None:
+        def declared(dotted: str) -> Any:
+            return dig(initialize.get("capabilities"), dotted)
 
-def read_abilities(initialize: Mapping[str, Any]) -> Abilities:
-    def declared(dotted: str) -> Any:
-        return dig(initialize.get("capabilities"), dotted)
+        def listed(dotted: str) -> list[object]:
+            return found if isinstance(found := declared(dotted), list) else []
 
-    def listed(dotted: str) -> list[object]:
-        return found if isinstance(found := declared(dotted), list) else []
-
-    options = initialize.get("initializationOptions")
-    encodings = [name for name in listed("general.positionEncodings") if name in ENCODINGS]
-    operations = listed("workspace.workspaceEdit.resourceOperations")
-    formats = listed("textDocument.hover.contentFormat")
-    # It offers to pull, but never for closed files, nor for open ones when told that they changed.
-    is_neovim = dig(initialize, "clientInfo.name") == "Neovim"
-    return Abilities(
-        encoding=encodings[0] if encodings else "utf-16",
-        pulls_diagnostics=isinstance(declared("textDocument.diagnostic"), dict) and not is_neovim,
-        refreshes_diagnostics=bool(declared("workspace.diagnostics.refreshSupport")),
-        refreshes_lenses=bool(declared("workspace.codeLens.refreshSupport")),
-        gives_configuration=bool(declared("workspace.configuration")),
-        registers_configuration=bool(declared("workspace.didChangeConfiguration.dynamicRegistration")),
-        shows_progress=bool(declared("window.workDoneProgress")),
-        shows_documents=bool(declared("window.showDocument.support")),
-        asks_questions=declared("window.showMessage") is not None,
-        applies_edits=bool(declared("workspace.applyEdit")),
-        versions_edits=bool(declared("workspace.workspaceEdit.documentChanges")),
-        moves_files="rename" in operations,
-        cannot_move_files=bool(declared("workspace.workspaceEdit")) and "rename" not in operations,
-        nests_symbols=bool(declared("textDocument.documentSymbol.hierarchicalDocumentSymbolSupport")),
-        hovers_markdown=not formats or "markdown" in formats,
-        has_prompt_box=dig(options, "promptBox") is True,
+        options = initialize.get("initializationOptions")
+        encodings = [name for name in listed("general.positionEncodings") if name in ENCODINGS]
+        formats = listed("textDocument.hover.contentFormat")
+        # It offers to pull, but never for closed files, nor for open ones when told that they changed.
+        is_neovim = dig(initialize, "clientInfo.name") == "Neovim"
+        self.encoding: Encoding = encodings[0] if encodings else "utf-16"
+        self.pulls_diagnostics = isinstance(declared("textDocument.diagnostic"), dict) and not is_neovim
+        self.refreshes_diagnostics = bool(declared("workspace.diagnostics.refreshSupport"))
+        self.refreshes_lenses = bool(declared("workspace.codeLens.refreshSupport"))
+        self.gives_configuration = bool(declared("workspace.configuration"))
+        self.registers_configuration = bool(declared("workspace.didChangeConfiguration.dynamicRegistration"))
+        self.shows_progress = bool(declared("window.workDoneProgress"))
+        self.shows_documents = bool(declared("window.showDocument.support"))
+        self.asks_questions = declared("window.showMessage") is not None
+        self.applies_edits = bool(declared("workspace.applyEdit"))
+        self.versions_edits = bool(declared("workspace.workspaceEdit.documentChanges"))
+        self.moves_files = "rename" in listed("workspace.workspaceEdit.resourceOperations")
+        self.cannot_move_files = bool(declared("workspace.workspaceEdit")) and not self.moves_files
+        """It says what its edits can do, and moving is not among it. A client that says nothing may try."""
+        self.nests_symbols = bool(declared("textDocument.documentSymbol.hierarchicalDocumentSymbolSupport"))
+        self.hovers_markdown = not formats or "markdown" in formats
+        self.has_prompt_box = dig(options, "promptBox") is True
         # A client that says nothing is trusted. Any value but `true` means that it is not.
-        is_trusted=dig(options, "trusted") is None or dig(options, "trusted") is True,
-    )
+        self.is_trusted = dig(options, "trusted") is None or dig(options, "trusted") is True
 
 
 class EditorSettings(NamedTuple):

@@ -14,8 +14,8 @@ from lsprotocol import types
 from cskill import __version__
 from cskill.lsp.commands.dispatch import COMMANDS, Dispatcher
 from cskill.lsp.connection import Connection
-from cskill.lsp.features import Features, feature_capabilities
-from cskill.lsp.options import read_abilities
+from cskill.lsp.features import feature_capabilities, register_features
+from cskill.lsp.options import Abilities
 from cskill.lsp.session import Session
 from cskill.lsp.streams import read_messages
 
@@ -58,9 +58,8 @@ class _Server:
         loop = asyncio.get_running_loop()
         for name in ("SIGTERM", "SIGINT", "SIGHUP"):
             if number := getattr(signal, name, None):
-                with contextlib.suppress(
-                    NotImplementedError
-                ):  # Windows has no signal handlers in the event loop.
+                # Windows has no signal handlers in the event loop.
+                with contextlib.suppress(NotImplementedError):
                     loop.add_signal_handler(number, self._stop)
         threading.Thread(target=self._read, args=[reader, loop], name="reader", daemon=True).start()
         try:
@@ -83,10 +82,10 @@ class _Server:
         self._inbox.put_nowait(None)
 
     async def _initialize(self, params: dict[str, Any]) -> types.InitializeResult:
-        abilities = read_abilities(params)
+        abilities = Abilities(params)
         self._session = Session(self._connection, abilities, params)
         self._dispatcher = Dispatcher(self._session)
-        Features(self._session).register()
+        register_features(self._session)
         self._connection.is_initialized = True
         # An id that names no process now is from another machine or container.
         if type(parent := params.get("processId")) is int and parent > 0:
