@@ -34,12 +34,9 @@ def print_report(form: str, report: Report, snapshot: Snapshot, fixed: Fixed) ->
 
         print_json(sarif_log(distinct, report.notes, _repository(snapshot, cwd)), indent=2)
     elif form == "github":
+        root = os.path.abspath(os.environ.get("GITHUB_WORKSPACE") or _repository(snapshot, cwd))
         for found in distinct:
-            print(
-                _annotation(
-                    found, os.path.abspath(os.environ.get("GITHUB_WORKSPACE") or _repository(snapshot, cwd))
-                )
-            )
+            print(_annotation(found, root))
     else:
         from cskill.cli.check_text import print_text
 

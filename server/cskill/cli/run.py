@@ -81,11 +81,8 @@ def run_and_report(skill: Skill, arguments: argparse.Namespace) -> int:
         request = replace(request, prompt=decode_as_saved(sys.stdin.buffer.read()) if sys.stdin else "")
     requested = requested._replace(request=request)
     outcome, files = asyncio.run(_run(requested, user, report, streamed=arguments.format == "text"))
-    code = (
-        _INTERRUPTED
-        if outcome.error and outcome.error.phase == "cancelled"
-        else int(not (outcome.ok and generated))
-    )
+    was_interrupted = outcome.error and outcome.error.phase == "cancelled"
+    code = _INTERRUPTED if was_interrupted else int(not (outcome.ok and generated))
     if arguments.format == "text":
         report.outcome(outcome)
         report.changed_files(files)
@@ -145,9 +142,9 @@ def _generate(request: RunRequest, user: UserSettings, report: RunReport, docume
 
 
 def _requested(skill: Skill, arguments: argparse.Namespace) -> RequestedRun:
-    port = (
-        arguments.inspect_port if arguments.inspect_port is not None else 9229 if arguments.inspect else None
-    )
+    port = arguments.inspect_port
+    if port is None and arguments.inspect:
+        port = 9229
     if port and not 1024 <= port <= 65535:
         raise UsageError("--inspect-port must be 0, or from 1024 to 65535.")
     if arguments.start_dir and not os.path.isdir(arguments.start_dir):

@@ -69,10 +69,10 @@ def _nodes(user: UserSettings, skills: list[Skill]) -> Iterator[Fact]:
     """A version manager may give each application another."""
     folders = sorted({start_folder(skill.folder) for skill in skills})
     asked = folders if NodeByFolder(user).differ_by_folder else folders[:1]
-    return iter(dict.fromkeys(fact for folder in asked for fact in _node(user, folder)))
+    return iter(dict.fromkeys(_node(user, folder) for folder in asked))
 
 
-def _node(user: UserSettings, folder: str) -> Iterator[Fact]:
+def _node(user: UserSettings, folder: str) -> Fact:
     node = require_node(user)
     try:
         asked = subprocess.run(
@@ -82,15 +82,12 @@ def _node(user: UserSettings, folder: str) -> Iterator[Fact]:
     except (OSError, subprocess.TimeoutExpired):
         version = None
     if version is None:
-        yield Fact(
-            "node", f"{node.path} does not answer as Node does. {node_advice(user)}", node.origin, ok=False
-        )
+        problem = f"{node.path} does not answer as Node does."
     elif (int(version[1]), int(version[2])) < contract.MINIMUM_NODE:
-        yield Fact(
-            "node", f"{version[0]} at {node.path} is too old. {node_advice(user)}", node.origin, ok=False
-        )
+        problem = f"{version[0]} at {node.path} is too old."
     else:
-        yield Fact("node", f"{version[0]} at {node.path}", node.origin)
+        return Fact("node", f"{version[0]} at {node.path}", node.origin)
+    return Fact("node", f"{problem} {node_advice(user)}", node.origin, ok=False)
 
 
 def _tallied(by_skill: list[list[Fact]]) -> list[Fact]:

@@ -5,10 +5,10 @@ from typing import Any, Literal, NamedTuple
 
 from cskill import contract
 from cskill.analysis.context import Context
-from cskill.base import paths
 from cskill.check.checker import Checker
 from cskill.execution.catalogue import AgentScope, Catalogue, record_name
 from cskill.files.snapshot import Snapshot
+from cskill.operations.check_json import skill_json
 from cskill.settings.project import project_settings
 from cskill.settings.user import UserSettings
 from cskill.skills.allow_lists import allowed_names, list_key
@@ -38,10 +38,7 @@ class Graph(NamedTuple):
             "edges": [
                 {"from": source.name, "to": target.name, "kind": kind} for source, target, kind in self.edges
             ],
-            "skills": [
-                {"name": it.name, "kind": it.kind, "path": paths.relative(it.folder, cwd)}
-                for it in self.skills
-            ],
+            "skills": [skill_json(skill, cwd) for skill in self.skills],
             "runtime": self.runtime,
             "notes": self.notes,
         }
@@ -99,10 +96,8 @@ def _tools_of(context: Context, others: list[Skill], notes: list[str]) -> Iterat
         names = (contract.normalise_name(name.text) for name in allowed_names(descriptor, [section]))
         return [by_name[name] for name in names if name in by_name]
 
-    allowed, in_preparation = (
-        listed_under(orchestrator.ALLOWED),
-        listed_under(orchestrator.ALLOWED_IN_PREPARATION),
-    )
+    allowed = listed_under(orchestrator.ALLOWED)
+    in_preparation = listed_under(orchestrator.ALLOWED_IN_PREPARATION)
     if allowed is None:
         allowed = others
         notes.append(f"{skill.name} has no allow-list, so it allows every other skill.")
@@ -112,7 +107,6 @@ def _tools_of(context: Context, others: list[Skill], notes: list[str]) -> Iterat
             f"{skill.name} lists skills for preparation, but has no Preparation that would use them."
         )
     yield from (Edge(skill, other, "allows") for other in allowed)
-    by_default = allowed if prepares else []
-    yield from (
-        Edge(skill, other, "prepares") for other in (by_default if in_preparation is None else in_preparation)
-    )
+    if in_preparation is None:
+        in_preparation = allowed if prepares else []
+    yield from (Edge(skill, other, "prepares") for other in in_preparation)

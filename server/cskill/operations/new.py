@@ -12,7 +12,6 @@ from cskill.changes.transaction import Transaction
 from cskill.contract.runtime import ANY
 from cskill.files.snapshot import Snapshot
 from cskill.languages.interface import Language
-from cskill.languages.known import DEFAULT_LANGUAGE
 from cskill.settings.user import UserSettings
 from cskill.skills.discovery import discover, project_root
 from cskill.skills.model import Skill
@@ -63,8 +62,8 @@ def create_skill(
     name: str,
     user: UserSettings,
     *,
-    language: Language = DEFAULT_LANGUAGE,
-    spec: bool = False,
+    language: Language,
+    spec: bool,
     workspace: Collection[str] = (),
 ) -> NewSkill:
     """In the `skills` folder that `start` has or lies in. A name with a `/` is a path from `start`."""

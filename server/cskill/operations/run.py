@@ -28,8 +28,8 @@ def requested_run(
     options: dict[str, Any],
     *,
     example: str | None,
-    scratch: bool = False,
-    in_place: bool = False,
+    scratch: bool,
+    in_place: bool,
     is_saved: bool = False,
 ) -> RequestedRun:
     """`options` are fields of the request, None where the user said nothing. Its `cwd` is only a default."""

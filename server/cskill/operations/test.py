@@ -93,19 +93,18 @@ def concluded(
     user: UserSettings,
     cwd: str,
     *,
-    updates: bool = False,
-    measures_coverage: bool = False,
+    updates: bool,
+    measures_coverage: bool,
     requires_examples: bool = False,
 ) -> TestReport:
     coverage = coverage_of(skills, without_examples) if measures_coverage else None
-    if not updates:
-        return TestReport(skills, without_examples, requires_examples, coverage)
-    from cskill.testing.updating import update_examples
+    done = None
+    if updates:
+        from cskill.testing.updating import update_examples
 
-    done = update_examples(skills, user, cwd)
-    return TestReport(
-        [update.results for update in done], without_examples, requires_examples, coverage, done
-    )
+        done = update_examples(skills, user, cwd)
+        skills = [update.results for update in done]
+    return TestReport(skills, without_examples, requires_examples, coverage, done)
 
 
 def _skills(selector: Selector, arguments: list[str]) -> list[Skill]:
