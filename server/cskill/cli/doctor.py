@@ -7,7 +7,7 @@ from cskill.cli.run_options import add_engine_options
 from cskill.cli.selection import selector_here
 from cskill.cli.terminal import Paint, escaped, print_json
 from cskill.cli.wording import user_settings
-from cskill.operations.doctor import Fact, doctor_json, examine
+from cskill.operations.doctor import Fact, doctor_json, gather_facts
 
 EXAMPLES = """\
 cskill doctor
@@ -23,7 +23,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    facts = examine(selector_here(), arguments.skill, user_settings(), arguments.runtime, arguments.engine)
+    facts = gather_facts(
+        selector_here(), arguments.skill, user_settings(), arguments.runtime, arguments.engine
+    )
     if arguments.format == "json":
         print_json(doctor_json(facts))
     else:

@@ -19,7 +19,7 @@ from cskill.cli.wording import user_settings
 from cskill.execution.outcome import Event, InspectorReady
 from cskill.execution.request import RunRequest
 from cskill.files.snapshot import Snapshot
-from cskill.operations.run import RequestedRun, perform, requested_run
+from cskill.operations.run import RequestedRun, perform_run, requested_run
 from cskill.scratch.own_folders import path_shown
 from cskill.settings.user import UserSettings
 from cskill.skills.library import find_entry
@@ -117,7 +117,7 @@ async def _run(
     stop = asyncio.Event()
     on_interrupt(stop.set)
     on_turn = report.turn if streamed else lambda outcome: None
-    return await perform(requested, user=user, on_event=on_event, stop=stop, on_turn=on_turn)
+    return await perform_run(requested, user=user, on_event=on_event, stop=stop, on_turn=on_turn)
 
 
 def _generate(request: RunRequest, user: UserSettings, report: RunReport, document: dict[str, Any]) -> bool:

@@ -17,7 +17,7 @@ from cskill.cli.selection import selector_here
 from cskill.cli.terminal import escaped, escaped_line, print_json
 from cskill.cli.test_report import TestPrinter
 from cskill.cli.wording import user_settings
-from cskill.operations.test import Selection, TestReport, choose_examples, concluded, require_live_model
+from cskill.operations.test import Selection, TestReport, build_report, choose_examples, require_live_model
 from cskill.testing.coverage import lcov
 from cskill.testing.results import SkillResults
 from cskill.testing.suite import Chosen, Listeners, Suite, SuiteOptions
@@ -109,8 +109,11 @@ def _round(
         ran = asyncio.run(suite.run(Listeners(on_result=printer.result, on_progress=printer.progress)))
     finally:
         printer.end_progress()
-    report = concluded(
-        *(with_earlier(ran), selection.without_examples, user, cwd),
+    report = build_report(
+        with_earlier(ran),
+        selection.without_examples,
+        user,
+        cwd,
         updates=arguments.update,
         measures_coverage=options.measures_coverage,
         requires_examples=arguments.require_examples,

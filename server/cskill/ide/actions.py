@@ -149,4 +149,4 @@ def _fixes(rule: str, skill: Skill, module: SpecModule) -> Iterator[Invocation]:
         yield Invocation(commands.KEEP_EDITS_TITLE, commands.ACCEPT_CODE, skill, target)
         yield Invocation(commands.GENERATE_AGAIN_TITLE, commands.GENERATE, skill, target)
     elif rule == "will-be-overwritten" and not module.spec_changed:
-        yield Invocation("Correct the modification time", commands.MEND_TIMES, skill)
+        yield Invocation("Correct the modification time", commands.CORRECT_TIMES, skill)

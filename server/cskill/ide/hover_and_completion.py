@@ -31,17 +31,17 @@ def skill_file(live: LiveCheck, path: str) -> SkillFile | None:
     return SkillFile(context, "code") if path.endswith(CODE_SUFFIXES) else None
 
 
-def agent_skill(live: LiveCheck, path: str) -> Context | None:
+def skill_md_context(live: LiveCheck, path: str) -> Context | None:
     """The `SKILL.md` skill that holds a file. Only then are its features imported."""
     skill = live.owner(path)
     return live.checker.context(skill) if skill and skill.traits.is_skill_md else None
 
 
 def complete(live: LiveCheck, cursor: Cursor) -> list[Completion]:
-    if shared := agent_skill(live, cursor.path):
+    if skill_md := skill_md_context(live, cursor.path):
         from cskill.ide.agent_skills import completion
 
-        return completion.complete(shared, cursor)
+        return completion.complete(skill_md, cursor)
     if skill := examples_owner(live, cursor.path):
         return complete_in_examples(live, skill, cursor)
     match skill_file(live, cursor.path):
@@ -59,10 +59,10 @@ def complete(live: LiveCheck, cursor: Cursor) -> list[Completion]:
 
 
 def hover(live: LiveCheck, cursor: Cursor) -> Hover | None:
-    if shared := agent_skill(live, cursor.path):
+    if skill_md := skill_md_context(live, cursor.path):
         from cskill.ide.agent_skills import hover
 
-        return hover.hover(shared, cursor)
+        return hover.hover(skill_md, cursor)
     if examples_owner(live, cursor.path):
         return hover_in_examples(live, cursor)
     file = skill_file(live, cursor.path)

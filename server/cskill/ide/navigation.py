@@ -3,17 +3,17 @@
 from cskill.analysis.context import Context
 from cskill.check.live import LiveCheck
 from cskill.ide import members, python_names, skill_names, spec_links
-from cskill.ide.hover_and_completion import SkillFile, agent_skill, skill_file
+from cskill.ide.hover_and_completion import SkillFile, skill_file, skill_md_context
 from cskill.ide.model import Cursor, Place
 from cskill.skills.model import Skill
 from cskill.skills.specs import Spec
 
 
 def definitions(live: LiveCheck, cursor: Cursor) -> list[Place]:
-    if shared := agent_skill(live, cursor.path):
+    if skill_md := skill_md_context(live, cursor.path):
         from cskill.ide.agent_skills import navigation
 
-        return navigation.definitions(shared, cursor)
+        return navigation.definitions(skill_md, cursor)
     snapshot, file = live.snapshot, skill_file(live, cursor.path)
     if file and (named := skill_names.mention_at(file.context, cursor)):
         return [skill_names.declaration(snapshot, skill) for skill in named[1]]
@@ -31,10 +31,10 @@ def definitions(live: LiveCheck, cursor: Cursor) -> list[Place]:
 
 
 def references(live: LiveCheck, cursor: Cursor, *, with_declaration: bool) -> list[Place]:
-    if shared := agent_skill(live, cursor.path):
+    if skill_md := skill_md_context(live, cursor.path):
         from cskill.ide.agent_skills import navigation
 
-        if found := navigation.references(shared, cursor, with_declaration=with_declaration):
+        if found := navigation.references(skill_md, cursor, with_declaration=with_declaration):
             return found
     skill = skill_at(live, cursor)
     if skill is None:

@@ -21,7 +21,7 @@ def use_at(context: Context, path: str, typing: Typing, shape: str = "{}") -> Us
     names, facts = _action_names(context, path), context.loading.facts
     real = context.snapshot.real
     entered = [it for it in facts.entered if real(it.path) == real(path)] if facts else []
-    for fixes, text in enumerate(dict.fromkeys(continuations(typing, shape.format(PLACEHOLDER)))):
+    for repairs, text in enumerate(dict.fromkeys(continuations(typing, shape.format(PLACEHOLDER)))):
         try:
             uses, is_sound = typing.language.completion.uses_in_draft(
                 text, path, names, entered, context.settings.limits
@@ -30,7 +30,7 @@ def use_at(context: Context, path: str, typing: Typing, shape: str = "{}") -> Us
             break
         if found := next((use for use in uses if use.name == PLACEHOLDER), None):
             return found
-        if is_sound and not fixes:
+        if is_sound and not repairs:
             break
     # A helper that nothing calls yet usually gives the agent its own name.
     receiver = _RECEIVER.search(typing.before) if not typing.quote else None

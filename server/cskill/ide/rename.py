@@ -11,7 +11,7 @@ from cskill.base.errors import UsageError
 from cskill.base.text import Span
 from cskill.check.live import LiveCheck
 from cskill.files.snapshot import Snapshot
-from cskill.ide.hover_and_completion import agent_skill, skill_file
+from cskill.ide.hover_and_completion import skill_file, skill_md_context
 from cskill.ide.model import Cursor
 from cskill.ide.skill_names import authors_files, contexts_around, mention_at, mentions_of, title_span
 from cskill.settings.project import FILE_NAME
@@ -27,10 +27,10 @@ _RELATIVE_PATH = re.compile(r"""(['"`])(\.\.?/[^'"`\r\n]*)\1""")
 
 def prepare(live: LiveCheck, cursor: Cursor) -> tuple[Span, str] | None:
     """What is renamed at the cursor, and its present name."""
-    if shared := agent_skill(live, cursor.path):
+    if skill_md := skill_md_context(live, cursor.path):
         from cskill.ide.agent_skills import rename as bundled_files
 
-        if bundled := bundled_files.prepare(shared, cursor):
+        if bundled := bundled_files.prepare(skill_md, cursor):
             return bundled
     found = _target(live, cursor)
     return found and (found[1], found[0].name)
@@ -38,10 +38,10 @@ def prepare(live: LiveCheck, cursor: Cursor) -> tuple[Span, str] | None:
 
 def rename(live: LiveCheck, cursor: Cursor, name: str) -> tuple[Fix, str | None] | None:
     """The change, and a warning if the old name is left anywhere."""
-    if shared := agent_skill(live, cursor.path):
+    if skill_md := skill_md_context(live, cursor.path):
         from cskill.ide.agent_skills import rename as bundled_files
 
-        if bundled := bundled_files.rename(shared, cursor, name):
+        if bundled := bundled_files.rename(skill_md, cursor, name):
             return bundled
     found = _target(live, cursor)
     if found is None:
@@ -69,11 +69,11 @@ def rename(live: LiveCheck, cursor: Cursor, name: str) -> tuple[Fix, str | None]
 
 def edits_before_move(live: LiveCheck, move: Move) -> list[Edit]:
     """What keeps the text of a `SKILL.md` skill true when the editor moves one of its files."""
-    if (shared := agent_skill(live, move.source)) is None:
+    if (skill_md := skill_md_context(live, move.source)) is None:
         return []
     from cskill.ide.agent_skills import rename as bundled_files
 
-    return bundled_files.edits_before_move(shared, move)
+    return bundled_files.edits_before_move(skill_md, move)
 
 
 def _target(live: LiveCheck, cursor: Cursor) -> tuple[Skill, Span] | None:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from cskill.execution.outcome import OnEvent, RunOutcome
 from cskill.execution.request import NextTurn
 from cskill.llm.model import Model
-from cskill.operations.run import RequestedRun, perform
+from cskill.operations.run import RequestedRun, perform_run
 from cskill.settings.user import UserSettings
 from cskill.testing.expectations import FileState
 
@@ -37,7 +37,7 @@ class Conversation:
         self._is_waiting = False
         request = replace(requested.request, next_turn=self._next_turn if stays_open else None)
         self.task = asyncio.create_task(
-            perform(
+            perform_run(
                 requested._replace(request=request),
                 user=user,
                 model=model,

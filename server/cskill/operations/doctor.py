@@ -37,7 +37,7 @@ class Fact(NamedTuple):
     ok: bool = True
 
 
-def examine(
+def gather_facts(
     selector: Selector, argument: str | None, user: UserSettings, runtime: str | None, engine: Engine | None
 ) -> list[Fact]:
     snapshot = selector.snapshot

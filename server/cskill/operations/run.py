@@ -51,7 +51,7 @@ def requested_run(
     return RequestedRun(request_for(snapshot, skill, chosen, **options), not in_place, chosen)
 
 
-async def perform(
+async def perform_run(
     requested: RequestedRun,
     *,
     user: UserSettings,

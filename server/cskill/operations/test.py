@@ -87,7 +87,7 @@ def require_live_model(selection: Selection, user: UserSettings) -> None:
         raise UsageError(no_model_advice(user, *folders))
 
 
-def concluded(
+def build_report(
     skills: list[SkillResults],
     without_examples: list[Skill],
     user: UserSettings,

@@ -43,7 +43,7 @@ COMMANDS = {
     commands.DISCARD_PREVIEW: _Command("generating", "reject_preview"),
     commands.UNDO_GENERATE: _Command("generating", "undo"),
     commands.ACCEPT_CODE: _Command("generating", "accept"),
-    commands.MEND_TIMES: _Command("generating", "correct_times"),
+    commands.CORRECT_TIMES: _Command("generating", "correct_times"),
     commands.MIGRATE: _Command("migrating", "migrate_skills"),
     commands.UNDO: _Command("undoing", "undo", needs_trust=False),
     commands.NEW: _Command("editing", "new_skill", needs_trust=False),

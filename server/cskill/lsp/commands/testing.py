@@ -22,7 +22,7 @@ from cskill.lsp.commands.run_support import (
     mark_failure,
     require_saved_examples,
 )
-from cskill.operations.test import TestReport, concluded
+from cskill.operations.test import TestReport, build_report
 from cskill.skills.model import Skill
 from cskill.testing.affected import ChangedPath, affected_examples
 from cskill.testing.results import ExampleResult
@@ -66,7 +66,7 @@ async def test(call: CommandCall, arguments: TestArguments) -> Json:
     suite = Suite({skill: await _names(call, arguments)}, options, user, lent_model(call.session, skill))
     ran = await suite.run(Listeners(on_result, event_forwarder(call, arguments.id)))
     report = await asyncio.to_thread(
-        concluded, ran, [], user, call.base, updates=updates, measures_coverage=options.measures_coverage
+        build_report, ran, [], user, call.base, updates=updates, measures_coverage=options.measures_coverage
     )
     [results] = report.skills
     if updates:
