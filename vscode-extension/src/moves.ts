@@ -12,8 +12,9 @@ import {
   TextEdit,
   type WorkspaceEdit,
 } from "vscode-languageclient/node";
+import { UserError } from "./errors";
 import { isInside, toRange } from "./locations";
-import { notify, reportingErrors, setContext, UserError } from "./messages";
+import { notify, reportingErrors, setContext } from "./messages";
 import { save } from "./saving";
 
 type Move = [from: vscode.Uri, to: vscode.Uri];

@@ -1,30 +1,38 @@
-import * as vscode from "vscode";
-import { oneLine } from "./messages";
-import { Tree } from "./tree";
+import type { Location } from "vscode-languageclient/node";
+import { oneLine } from "./text";
 
-export const FAILED = new vscode.ThemeIcon("error", new vscode.ThemeColor("testing.iconFailed"));
-export const PASSED = new vscode.ThemeIcon("pass", new vscode.ThemeColor("testing.iconPassed"));
+/** The ids of one of the editor's icons and of its colour. */
+type Icon = string | { id: string; color: string };
 
-type Icon = string | vscode.ThemeIcon;
+export const FAILED = { id: "error", color: "testing.iconFailed" };
+export const PASSED = { id: "pass", color: "testing.iconPassed" };
 
-export class Row extends vscode.TreeItem {
+/** A row of the Last Run or the Changes view, as plain data. */
+export class Row {
   children: Row[] = [];
+  isExpanded = true;
+  tooltip?: string;
+  click?: { command: string; args: unknown[] } | { uri: string; range?: Location["range"] };
 
-  constructor(label: string, icon: Icon, description?: string) {
-    super(label);
-    this.iconPath = typeof icon === "string" ? new vscode.ThemeIcon(icon) : icon;
-    this.description = description;
-  }
+  constructor(
+    readonly label: string,
+    readonly icon: Icon,
+    readonly description?: string,
+  ) {}
 
-  with(children: Row[], expanded = true): this {
+  with(children: Row[], isExpanded = true): this {
     this.children = children;
-    if (children.length > 0)
-      this.collapsibleState = vscode.TreeItemCollapsibleState[expanded ? "Expanded" : "Collapsed"];
+    this.isExpanded = isExpanded;
     return this;
   }
 
-  does(command: string, ...args: unknown[]): this {
-    this.command = { title: "Open", command, arguments: args };
+  does(name: string, ...args: unknown[]): this {
+    this.click = { command: `cskill.ui.${name}`, args };
+    return this;
+  }
+
+  opens(uri: string, range?: Location["range"]): this {
+    this.click = { uri, range };
     return this;
   }
 }
@@ -33,46 +41,16 @@ export class Row extends vscode.TreeItem {
 export function textRow(label: string, icon: Icon, text: string, extension = "txt"): Row {
   const row = new Row(label, icon, oneLine(text) || "(empty)");
   row.tooltip = text.slice(0, 2000);
-  return row.does("cskill.ui.openText", `${label}.${extension}`, text);
+  return row.does("openText", `${label}.${extension}`, text);
 }
 
-export function placeRow(
-  label: string,
-  icon: Icon,
-  description: string,
-  { uri, range }: vscode.Location,
-): Row {
+export function placeRow(label: string, icon: Icon, description: string, { uri, range }: Location): Row {
   const row = new Row(label, icon, description);
   row.tooltip = `${label}\n${description}`;
-  return row.does("vscode.open", uri, { selection: range });
+  return row.opens(uri, range);
 }
 
 /** A view's own buttons show only under the mouse, where a new user would not find them. */
 export function actionRow(title: string, icon: string, name: string, ...args: unknown[]): Row {
-  const colored = new vscode.ThemeIcon(icon, new vscode.ThemeColor("textLink.foreground"));
-  return new Row(title, colored).does(`cskill.ui.${name}`, ...args);
-}
-
-/** A view whose rows are all replaced at once. */
-export class RowsView implements vscode.Disposable {
-  private rows: Row[] = [];
-  private readonly tree: Tree<Row>;
-
-  constructor(private readonly id: string) {
-    this.tree = new Tree<Row>(id, { top: () => this.rows, below: (row) => row.children, item: (row) => row });
-  }
-
-  show(rows: Row[], description?: string): void {
-    this.rows = rows;
-    this.tree.view.description = description;
-    this.tree.refresh();
-  }
-
-  reveal(): void {
-    void vscode.commands.executeCommand(`${this.id}.focus`, { preserveFocus: true });
-  }
-
-  dispose(): void {
-    this.tree.dispose();
-  }
+  return new Row(title, { id: icon, color: "textLink.foreground" }).does(name, ...args);
 }

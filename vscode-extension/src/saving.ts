@@ -1,6 +1,6 @@
 import { setTimeout as pause } from "node:timers/promises";
 import * as vscode from "vscode";
-import { UserError } from "./messages";
+import { UserError } from "./errors";
 
 const OTHER_SAVE_MS = 5000;
 const STEP_MS = 50;

@@ -1,6 +1,5 @@
-import * as os from "node:os";
-import * as path from "node:path";
 import * as vscode from "vscode";
+import { namedProgram } from "./server/programs";
 
 /** Named one by one, so that a workspace cannot slip in a key that the manifest does not guard. */
 const FORWARDED = [
@@ -31,19 +30,9 @@ export function workspacePaths(): string[] {
   return folders.filter(({ uri }) => uri.scheme === "file").map(({ uri }) => uri.fsPath);
 }
 
-/**
- * The program that a setting names: a bare name, or an absolute path. A relative path points into the
- * workspace, which in Restricted Mode must not supply a program, even through the user's own setting.
- */
+/** In Restricted Mode the workspace must not supply a program, even through the user's own setting. */
 export function programSetting(key: "server.path" | "node" | "python"): string | undefined {
-  const value = textSetting(key)
-    .replace(/^\$\{workspaceFolder\}/, ".")
-    .replace(/^(~|\$\{userHome\})(?=[/\\])/, () => os.homedir());
-  if (path.isAbsolute(value) || !/[/\\]/.test(value)) {
-    return value || undefined;
-  }
-  const [folder] = workspacePaths();
-  return folder && vscode.workspace.isTrusted ? path.resolve(folder, value) : undefined;
+  return namedProgram(textSetting(key), vscode.workspace.isTrusted ? workspacePaths()[0] : undefined);
 }
 
 /** The section `cskill` as the server receives it, but for the key. */

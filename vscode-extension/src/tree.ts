@@ -1,4 +1,5 @@
 import * as vscode from "vscode";
+import { Refreshes } from "./refreshing";
 
 interface Source<T> {
   top(): T[];
@@ -10,14 +11,17 @@ interface Source<T> {
 export class Tree<T> implements vscode.Disposable {
   readonly view: vscode.TreeView<T>;
   private readonly changed = new vscode.EventEmitter<T[] | undefined>();
-  private wasRead = false;
+  private readonly refreshes = new Refreshes<T>(
+    () => vscode.commands.executeCommand("noop"),
+    (rows) => this.changed.fire(rows),
+  );
 
   constructor(id: string, source: Source<T>) {
     this.view = vscode.window.createTreeView<T>(id, {
       treeDataProvider: {
         onDidChangeTreeData: this.changed.event,
         getChildren: (row) => {
-          this.wasRead = true;
+          this.refreshes.wasRead = true;
           return row ? source.below(row) : source.top();
         },
         getTreeItem: (row) => source.item(row),
@@ -25,12 +29,9 @@ export class Tree<T> implements vscode.Disposable {
     });
   }
 
-  /**
-   * Of the given rows, or of all. If a refresh reaches the window together with the first rows, VS Code keeps
-   * those rows and loses their children. A command's round trip shows that the rows have arrived.
-   */
+  /** Of the given rows, or of all. */
   refresh(rows?: T[]): void {
-    if (this.wasRead) void vscode.commands.executeCommand("noop").then(() => this.changed.fire(rows));
+    void this.refreshes.request(rows);
   }
 
   dispose(): void {

@@ -1,10 +1,11 @@
 import * as vscode from "vscode";
 import type { Documents } from "../documents";
-import { toLocation } from "../locations";
 import { setContext } from "../messages";
-import { actionRow, FAILED, PASSED, placeRow, Row, RowsView, textRow } from "../rows";
+import { actionRow, FAILED, PASSED, Row } from "../rows";
+import { RowsView } from "../rowsView";
 import { Diffs } from "./diffs";
 import type { Proposal } from "./proposal";
+import { proposalRow } from "./rows";
 
 const STORED = "proposals";
 const VERSION = 1;
@@ -93,7 +94,7 @@ export class Board implements vscode.Disposable {
   private async show(): Promise<void> {
     const reports = [...this.reports].reverse().map(([subject, { headline, name, rows, file, icon }]) => {
       const row = new Row(headline, icon ?? (file ? FAILED : PASSED), name);
-      const details = file ? [new Row("Show why", "output").does("vscode.open", file)] : [];
+      const details = file ? [new Row("Show why", "output").opens(file.toString())] : [];
       return row.with([...details, ...rows, actionRow("Dismiss", "close", "dismissReport", subject)]);
     });
     const rows = [...this.proposals.map(proposalRow), ...reports];
@@ -101,31 +102,4 @@ export class Board implements vscode.Disposable {
     await this.memory.update(STORED, { version: VERSION, proposals: this.proposals });
     await setContext("hasChanges", rows.length > 0);
   }
-}
-
-function proposalRow({ id, kind, name, preview, facts, warnings, notes, manual }: Proposal): Row {
-  const label = { code: "New code", specs: "New specs", migration: "Migration" }[kind];
-  return new Row(label, "git-pull-request", `${name} · not written yet`).with([
-    actionRow("Accept", "check", "acceptPreview", id),
-    actionRow("Reject", "close", "rejectPreview", id),
-    ...preview.files.map(({ path, before, movedFrom }, at) => {
-      const icon = movedFrom ? "diff-renamed" : before === null ? "diff-added" : "diff-modified";
-      return new Row(path, icon).does("cskill.ui.openDiff", id, at);
-    }),
-    ...warnings.map((warning) => new Row(warning, "warning")),
-    ...facts.map((fact) => new Row(fact, "info")),
-    ...noteRows(notes),
-    ...manualRows(manual),
-  ]);
-}
-
-export function noteRows(notes: string[]): Row[] {
-  return notes.map((note) => textRow("Note", "info", note));
-}
-
-export function manualRows(steps: Proposal["manual"]): Row[] {
-  const rows = steps.map(({ message, path, line, location }) =>
-    placeRow(message, "tools", `${path}:${line}`, toLocation(location)),
-  );
-  return rows.length > 0 ? [new Row("Left for you", "checklist", String(rows.length)).with(rows)] : [];
 }

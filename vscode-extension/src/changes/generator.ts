@@ -1,13 +1,16 @@
 import { randomUUID } from "node:crypto";
 import * as vscode from "vscode";
+import { messageOf, UserError } from "../errors";
 import { isInside, shownPath } from "../locations";
-import { command, count, messageOf, notify, UserError, withoutLinks } from "../messages";
+import { command, notify } from "../messages";
 import type { Consent, GenerateOptions, GenerateOutcome, GenerateReply, Skill } from "../protocol";
 import { actionRow, Row } from "../rows";
 import { saveFiles } from "../saving";
 import type { Executor } from "../server/execute";
-import { noteRows, type Board } from "./board";
+import { count, withoutLinks } from "../text";
+import type { Board } from "./board";
 import type { Proposal } from "./proposal";
+import { noteRows } from "./rows";
 
 type Product = "code" | "specs";
 type Subject = Pick<Skill, "uri" | "name">;
@@ -142,7 +145,7 @@ export class Generator {
     const copies = reply.givenUp.map(({ copy }) => vscode.Uri.parse(copy));
     const notes = reply.skills[0].notes.filter((note) => !copies.some(({ fsPath }) => note.includes(fsPath)));
     const kept = copies.map((copy) =>
-      new Row("Kept your unsaved text", "history", copy.fsPath).does("vscode.open", copy),
+      new Row("Kept your unsaved text", "history", copy.fsPath).opens(copy.toString()),
     );
     await this.board.report(uri, { headline, name, rows: [...actions, ...kept, ...noteRows(notes)] });
   }
@@ -156,7 +159,7 @@ export class Generator {
     const failure = [`${name}: ${outcome.error ?? ""}`, ...outcome.notes].join("\n\n");
     const rows = [
       ...outcome.rejected.map(({ path, file }) =>
-        new Row(`Show the rejected ${path}`, "file-code").does("vscode.open", vscode.Uri.file(file)),
+        new Row(`Show the rejected ${path}`, "file-code").opens(vscode.Uri.file(file).toString()),
       ),
       ...(askedModel ? [actionRow("Configure model…", "gear", "configureModel")] : []),
     ];

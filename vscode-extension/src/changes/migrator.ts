@@ -1,13 +1,16 @@
 import { randomUUID } from "node:crypto";
 import * as path from "node:path";
 import * as vscode from "vscode";
+import { UserError } from "../errors";
 import { isInside, shownPath } from "../locations";
-import { count, requireTrust, UserError } from "../messages";
+import { requireTrust } from "../messages";
 import { actionRow } from "../rows";
 import { saveFiles } from "../saving";
 import type { Executor } from "../server/execute";
-import { manualRows, type Board } from "./board";
+import { count } from "../text";
+import type { Board } from "./board";
 import type { Proposal } from "./proposal";
+import { manualRows } from "./rows";
 
 /** Brings the skills in a folder up to the latest library, as a proposal. */
 export class Migrator {

@@ -1,5 +1,6 @@
 import * as vscode from "vscode";
-import { notify, UserError } from "../messages";
+import { UserError } from "../errors";
+import { notify } from "../messages";
 import { setUserSetting, textSetting } from "../settings";
 import type { Keys } from "./keys";
 import { NO_EDITOR_MODEL } from "./lend";

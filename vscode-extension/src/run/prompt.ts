@@ -1,6 +1,7 @@
 import * as vscode from "vscode";
-import { oneLine, withoutIcons } from "../messages";
 import type { Skill } from "../protocol";
+import { oneLine, withoutIcons } from "../text";
+import { withPastedLines } from "./pasting";
 
 const REMEMBERED = 10;
 
@@ -86,10 +87,10 @@ function pick(title: string, offered: Choice[]): Promise<Input | undefined> {
     let checked = Promise.resolve();
     box.onDidChangeValue((value) => {
       offer();
-      const added = difference(before, value);
+      const earlier = before;
       before = value;
       checked = checked.then(async () => {
-        const prompt = await withPastedLines(value, added);
+        const prompt = await withPastedLines(earlier, value, readClipboard);
         if (prompt) finish({ prompt, edit: true });
       });
     });
@@ -108,21 +109,6 @@ function pick(title: string, offered: Choice[]): Promise<Input | undefined> {
   });
 }
 
-/** What `after` has between the start and the end that it shares with `before`. */
-function difference(before: string, after: string): string {
-  let [start, end] = [0, 0];
-  const shortest = Math.min(before.length, after.length);
-  while (start < shortest && before[start] === after[start]) start++;
-  while (start + end < shortest && before.at(-1 - end) === after.at(-1 - end)) end++;
-  return after.slice(start, after.length - end);
-}
-
-/** The box turns pasted line breaks into spaces. If it has, this is the text that the user meant. */
-async function withPastedLines(value: string, added: string): Promise<string | undefined> {
-  // Only then is the clipboard read, which a browser asks the user about.
-  if (added.length < 2 || !value.includes(" ")) return undefined;
-  const pasted = await vscode.env.clipboard.readText().then(undefined, () => "");
-  const lines = pasted.replace(/[\r\n]+$/, "").split(/\r\n|[\r\n]/);
-  const flattened = lines.join(" ");
-  return lines.length > 1 && value.includes(flattened) ? value.replace(flattened, () => pasted) : undefined;
+function readClipboard(): Thenable<string> {
+  return vscode.env.clipboard.readText().then(undefined, () => "");
 }

@@ -1,9 +1,10 @@
-import { isDeepStrictEqual } from "node:util";
 import * as vscode from "vscode";
-import { messageOf, reportingErrors, withoutIcons } from "../messages";
+import { messageOf } from "../errors";
+import { reportingErrors } from "../messages";
 import type { RunReply, Skill, Turn } from "../protocol";
-import { canRun, type Catalogue } from "../skills/catalogue";
-import { askPrompt, RecentPrompts } from "./prompt";
+import { canRun, isPython } from "../skills/abilities";
+import type { Catalogue } from "../skills/catalogue";
+import { withoutIcons } from "../text";
 import {
   CONTEXT,
   isPrompt,
@@ -13,8 +14,9 @@ import {
   serializer,
   skillUriOf,
   turnsUpTo,
-} from "./promptFile";
-import { errorText, resultText, verdict, type Run } from "./run";
+} from "./notebook";
+import { askPrompt, RecentPrompts } from "./prompt";
+import { canContinue, errorText, resultText, verdict, type Run } from "./run";
 import type { Runner } from "./runner";
 
 const STALE =
@@ -143,14 +145,7 @@ export class PromptEditor implements vscode.Disposable {
     const { notebook } = last;
     const run = this.current?.notebook === notebook && this.current.run;
     const above = steps.slice(0, first).map(({ turn }) => turn);
-    const goesOn =
-      run &&
-      run.isOpen &&
-      run.manner.scratch === scratch &&
-      isDeepStrictEqual(
-        run.turns.map(({ input }) => input),
-        above,
-      );
+    const goesOn = run && canContinue(run, above, scratch);
     if (!this.current || !goesOn) {
       const skill = await this.skillOf(notebook);
       this.current = {
@@ -196,7 +191,7 @@ export class PromptEditor implements vscode.Disposable {
       ...(ranLast
         ? [item("$(add) Next turn", "addTurn"), item("$(save) Save as example", "saveExample")]
         : []),
-      ...(skill?.entry?.endsWith(".py") ? [] : [item("$(debug-alt) Debug", "debugTurn")]),
+      ...(skill && isPython(skill) ? [] : [item("$(debug-alt) Debug", "debugTurn")]),
     ];
   }
 }

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import type { Call, RunError, RunReply, Skill, Turn } from "../protocol";
 
 export type Traced = Call & { pending?: true };
@@ -21,6 +22,12 @@ export interface Run {
   /** Whether the server holds it for a next turn. */
   isOpen: boolean;
   abandoned?: string;
+}
+
+/** Whether a turn that follows `earlier` can be taken in this run's process. */
+export function canContinue({ isOpen, manner, turns }: Run, earlier: Turn[], scratch: boolean): boolean {
+  const taken = turns.map(({ input }) => input);
+  return isOpen && manner.scratch === scratch && isDeepStrictEqual(taken, earlier);
 }
 
 export function resultText(result: unknown): string {

@@ -1,23 +1,17 @@
 import { randomUUID } from "node:crypto";
 import { stripVTControlCharacters } from "node:util";
 import * as vscode from "vscode";
+import { messageOf, UserError } from "../errors";
 import { toLocation } from "../locations";
-import {
-  duration,
-  messageOf,
-  oneLine,
-  refusalText,
-  reportingErrors,
-  setContext,
-  UserError,
-} from "../messages";
+import { reportingErrors, setContext } from "../messages";
 import type { Frame, RunEvent, RunReply, Skill, Turn } from "../protocol";
-import { RowsView } from "../rows";
+import { RowsView } from "../rowsView";
 import { saveFiles } from "../saving";
 import type { Executor } from "../server/execute";
+import { duration, oneLine, refusalText } from "../text";
 import { attachDebugger } from "./debugger";
+import { runRows } from "./rows";
 import { errorText, resultText, verdict, type Manner, type Run } from "./run";
-import { runRows } from "./view";
 
 /** Runs one skill at a time, and shows the run in its view and in an output panel. */
 export class Runner implements vscode.Disposable {

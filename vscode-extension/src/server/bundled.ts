@@ -2,7 +2,9 @@ import { createHash } from "node:crypto";
 import * as fs from "node:fs";
 import * as path from "node:path";
 import * as vscode from "vscode";
-import { messageOf, oneLine, showLog, UserError } from "../messages";
+import { messageOf, UserError } from "../errors";
+import { showLog } from "../messages";
+import { oneLine } from "../text";
 import { inEnvironment, isProgram, onPath, runProgram } from "./programs";
 
 const PYTHONS = ["python3", "python", "py", "python3.14", "python3.13", "python3.12", "python3.11"];
@@ -63,7 +65,7 @@ export class BundledServer {
       await fs.promises.writeFile(path.join(environment, INSTALLED), "");
     } catch (error) {
       await this.remove(environment);
-      if (signal.aborted) throw error;
+      if (signal.aborted) throw new vscode.CancellationError();
       throw new UserError(`The cskill server could not be installed. ${oneLine(messageOf(error))}`, {
         "Show Log": showLog,
       });
@@ -76,8 +78,8 @@ export class BundledServer {
       try {
         await runProgram(python, ["-I", "-c", PYTHON_CHECK], this.log, signal);
         return python;
-      } catch (error) {
-        if (signal.aborted) throw error;
+      } catch {
+        if (signal.aborted) throw new vscode.CancellationError();
       }
     }
     throw new UserError(

@@ -1,9 +1,5 @@
-import * as fs from "node:fs";
-import * as path from "node:path";
 import * as vscode from "vscode";
-
-/** As in the manifest's activation events. Former names count, since they get a diagnostic. */
-const MARKERS = ["cskill.md", "oskill.md", "tskill.md", "cgskill.md", "iskill.md", "SKILL.md", "cskill.toml"];
+import { hasMarkerAbove, MARKERS } from "./markers";
 
 /**
  * Calls back once there is a skill to work on. The extension is also activated by opening a file, for the
@@ -34,10 +30,4 @@ export function onFirstSkill(callback: () => void): vscode.Disposable {
   for (const { uri } of vscode.workspace.textDocuments) consider(uri);
   void search();
   return listeners;
-}
-
-function hasMarkerAbove(file: string): boolean {
-  const folder = path.dirname(file);
-  if (folder === file || folder.split(path.sep).includes("node_modules")) return false;
-  return MARKERS.some((name) => fs.existsSync(path.join(folder, name))) || hasMarkerAbove(folder);
 }

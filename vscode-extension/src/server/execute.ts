@@ -7,7 +7,8 @@ import {
   ResponseError,
   WorkDoneProgress,
 } from "vscode-languageclient/node";
-import { showLog, UserError } from "../messages";
+import { UserError } from "../errors";
+import { showLog } from "../messages";
 import { RunEventNotification, type Commands, type RunEvent } from "../protocol";
 import type { Server } from "./server";
 

@@ -1,6 +1,7 @@
 import * as path from "node:path";
 import * as vscode from "vscode";
-import { command, UserError } from "../messages";
+import { UserError } from "../errors";
+import { command } from "../messages";
 import { programSetting, settings, workspacePaths } from "../settings";
 import type { BundledServer } from "./bundled";
 import { inEnvironment, isProgram, onPath, programFile } from "./programs";

@@ -2,7 +2,6 @@ import { execFile } from "node:child_process";
 import * as fs from "node:fs";
 import * as os from "node:os";
 import * as path from "node:path";
-import * as vscode from "vscode";
 
 const WINDOWS = process.platform === "win32";
 
@@ -30,11 +29,23 @@ export function onPath(name: string): string[] {
   return folders.map((folder) => path.join(folder, programFile(name))).filter(isProgram);
 }
 
+/**
+ * The program that a setting names: a bare name, or an absolute path. A relative path starts at the
+ * workspace's folder, and names nothing if there is none that may supply a program.
+ */
+export function namedProgram(setting: string, trustedFolder: string | undefined): string | undefined {
+  const value = setting
+    .replace(/^\$\{workspaceFolder\}/, ".")
+    .replace(/^(~|\$\{userHome\})(?=[/\\])/, () => os.homedir());
+  if (path.isAbsolute(value) || !/[/\\]/.test(value)) return value || undefined;
+  return trustedFolder && path.resolve(trustedFolder, value);
+}
+
 /** Runs a program to its end, away from the workspace. A failure's message is its last line about an error. */
 export function runProgram(
   program: string,
   args: string[],
-  log: vscode.LogOutputChannel,
+  log: { info(line: string): void },
   signal: AbortSignal,
 ): Promise<void> {
   log.info(`Running ${program} ${args.join(" ")}`);
@@ -42,8 +53,7 @@ export function runProgram(
     execFile(program, args, { cwd: os.homedir(), signal, windowsHide: true }, (error, stdout, stderr) => {
       const output = `${stdout}${stderr}`.trim();
       if (output) log.info(output);
-      if (signal.aborted) reject(new vscode.CancellationError());
-      else if (error) reject(new Error(output.match(/^error:.*/gim)?.at(-1) ?? (output || error.message)));
+      if (error) reject(new Error(output.match(/^error:.*/gim)?.at(-1) ?? (output || error.message)));
       else resolve();
     });
   });

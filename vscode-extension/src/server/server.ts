@@ -1,6 +1,7 @@
 import * as vscode from "vscode";
 import { DidChangeConfigurationNotification, type LanguageClient } from "vscode-languageclient/node";
-import { command, messageOf, notify, reportingErrors, setContext, showLog, UserError } from "../messages";
+import { messageOf, UserError } from "../errors";
+import { command, notify, reportingErrors, setContext, showLog } from "../messages";
 import type { Keys } from "../model/keys";
 import type { Moves } from "../moves";
 import { PROTOCOL, REVISION, type Experimental } from "../protocol";

@@ -1,26 +1,14 @@
 import * as vscode from "vscode";
+import { messageOf, UserError } from "../errors";
 import { isInside, shownPath } from "../locations";
-import { command, messageOf, requireTrust, setContext, UserError, withoutIcons } from "../messages";
+import { command, requireTrust, setContext } from "../messages";
 import { SkillsChangedNotification, SkillsRequest, type Invocation, type Skill } from "../protocol";
 import type { Server } from "../server/server";
+import { withoutIcons } from "../text";
+import { uriOfRow } from "./grouping";
 
 /** What a command is given: a row of the Skills view or a skill's URI, an editor's file, or a lens's argument. */
 export type Target = string | vscode.Uri | Invocation | undefined;
-
-/** A row is its skill's URI, after those of the rows above it. */
-export const ROW_SEPARATOR = "\n";
-
-export function uriOfRow(row: string): string {
-  return row.slice(row.lastIndexOf(ROW_SEPARATOR) + 1);
-}
-
-export function canRun({ runs, hasCode, entry }: Skill): boolean {
-  return runs && (entry !== null || !hasCode);
-}
-
-export function hasExamples({ examples, exampleProblems }: Skill): boolean {
-  return examples.length + exampleProblems.length > 0;
-}
 
 /** The server's list of skills, kept current. */
 export class Catalogue implements vscode.Disposable {

@@ -1,8 +1,10 @@
 import * as vscode from "vscode";
+import { UserError } from "../errors";
 import { isInside, shownPath } from "../locations";
-import { command, refusalText, UserError, withoutIcons } from "../messages";
+import { command } from "../messages";
 import type { SkillForm } from "../protocol";
 import type { Executor } from "../server/execute";
+import { refusalText, withoutIcons } from "../text";
 import type { Catalogue } from "./catalogue";
 
 const title = "New Skill";

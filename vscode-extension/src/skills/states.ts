@@ -1,5 +1,5 @@
-import { count } from "../messages";
 import type { Skill, SkillState } from "../protocol";
+import { count } from "../text";
 
 export const STATES: Record<SkillState, { label: string; icon: string; color: string }> = {
   broken: { label: "broken", icon: "error", color: "problemsErrorIcon.foreground" },

@@ -1,7 +1,9 @@
 import * as vscode from "vscode";
-import { count, setContext, withoutIcons } from "../messages";
+import { setContext } from "../messages";
 import type { Server } from "../server/server";
-import { canRun, type Catalogue } from "./catalogue";
+import { count, withoutIcons } from "../text";
+import { canRun } from "./abilities";
+import type { Catalogue } from "./catalogue";
 import { STATES } from "./states";
 
 const TROUBLE = {

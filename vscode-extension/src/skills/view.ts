@@ -1,10 +1,13 @@
 import { isDeepStrictEqual } from "node:util";
 import * as vscode from "vscode";
 import { isInside, shownPath, toLocation } from "../locations";
-import { count, setContext } from "../messages";
+import { setContext } from "../messages";
 import type { Skill } from "../protocol";
+import { count } from "../text";
 import { Tree } from "../tree";
-import { canRun, hasExamples, ROW_SEPARATOR, uriOfRow, type Catalogue } from "./catalogue";
+import { hasExamples, menuWords } from "./abilities";
+import type { Catalogue } from "./catalogue";
+import { rowsBelow, topRows, uriOfRow } from "./grouping";
 import { describeState, STATES } from "./states";
 
 const GROUPED = "groupSkills";
@@ -16,7 +19,7 @@ export class SkillsView implements vscode.Disposable {
   private repeated = new Set<string>();
   private readonly listener: vscode.Disposable;
   private readonly tree = new Tree<string>("cskill.skills", {
-    top: () => this.top(),
+    top: () => (this.isGrouped ? topRows(this.shown) : [...this.shown.keys()]),
     below: (row) => this.below(row),
     item: (row) => this.item(row),
   });
@@ -77,19 +80,8 @@ export class SkillsView implements vscode.Disposable {
       : undefined;
   }
 
-  /** Grouped, every orchestrator stays at the top, so that those which allow each other are not lost. */
-  private top(): string[] {
-    const all = [...this.shown.values()];
-    if (!this.isGrouped) return all.map(({ uri }) => uri);
-    const allowed = new Set(all.flatMap(({ allows }) => allows));
-    const others = all.filter(({ plans, uri }) => !plans && !allowed.has(uri));
-    return [...all.filter(({ plans }) => plans), ...others].map(({ uri }) => uri);
-  }
-
   private below(row: string): string[] {
-    if (!this.isGrouped || row.includes(ROW_SEPARATOR)) return [];
-    const allowed = this.shown.get(row)?.allows.filter((uri) => this.shown.has(uri)) ?? [];
-    return allowed.map((uri) => row + ROW_SEPARATOR + uri);
+    return this.isGrouped ? rowsBelow(this.shown, row) : [];
   }
 
   private item(row: string): vscode.TreeItem {
@@ -101,15 +93,6 @@ export class SkillsView implements vscode.Disposable {
     const description = isAgent
       ? `picks among the skills${skill.warnings ? ` · ${count(skill.warnings, "warning")}` : ""}`
       : kind + describeState(skill);
-    // The manifest's menus match these words.
-    const traits = [
-      canRun(skill) && "runs",
-      canRun(skill) && !skill.entry?.endsWith(".py") && "debuggable",
-      skill.entry && "code",
-      skill.specs && "specs",
-      hasExamples(skill) && "examples",
-      skill.runs && "migrates",
-    ];
     const item = new vscode.TreeItem(skill.name);
     const isGroup = this.below(row).length > 0;
     // The editor remembers by the id whether a row is expanded.
@@ -120,7 +103,7 @@ export class SkillsView implements vscode.Disposable {
     item.iconPath = isAgent
       ? new vscode.ThemeIcon("hubot")
       : new vscode.ThemeIcon(icon, new vscode.ThemeColor(color));
-    item.contextValue = traits.filter(Boolean).join(" ");
+    item.contextValue = menuWords(skill);
     if (!isAgent || hasExamples(skill))
       item.command = { title: "Open", command: "cskill.ui.openSkill", arguments: [skill] };
     return item;

@@ -1,10 +1,12 @@
 import * as vscode from "vscode";
+import { UserError } from "../errors";
 import { shownPath, toLocation } from "../locations";
-import { command, reportingErrors, UserError } from "../messages";
+import { command, reportingErrors } from "../messages";
 import type { Skill, TestOptions } from "../protocol";
 import { saveFiles } from "../saving";
 import type { Executor } from "../server/execute";
-import { hasExamples, type Catalogue } from "../skills/catalogue";
+import { hasExamples } from "../skills/abilities";
+import type { Catalogue } from "../skills/catalogue";
 import { exampleId, PROBLEMS, TestSession, type Batch } from "./session";
 import { watchFiles } from "./watching";
 

@@ -1,6 +1,7 @@
 import * as vscode from "vscode";
+import { messageOf } from "../errors";
 import { toLocation } from "../locations";
-import { messageOf, notify, reportingErrors } from "../messages";
+import { notify, reportingErrors } from "../messages";
 import type { ExampleResult, RunEvent, Skill, TestOptions, TestReply } from "../protocol";
 import { attachDebugger } from "../run/debugger";
 import type { Executor } from "../server/execute";

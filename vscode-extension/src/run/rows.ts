@@ -1,8 +1,7 @@
 import * as path from "node:path";
-import { toLocation } from "../locations";
-import { duration, oneLine } from "../messages";
 import type { Frame, RunReply } from "../protocol";
 import { actionRow, FAILED, PASSED, placeRow, Row, textRow } from "../rows";
+import { duration, oneLine } from "../text";
 import { errorText, resultText, verdict, type Run, type Traced } from "./run";
 
 /** The Last Run view: for each turn its prompt, the tree of its calls, then its result or its error. */
@@ -80,8 +79,7 @@ function outcomeRow(reply: RunReply): Row {
   return textRow(verdict(reply), icon, errorText(error)).with(error.frames.map(frameRow));
 }
 
-function frameRow(frame: Frame): Row {
-  const location = toLocation(frame.location);
-  const place = `${path.basename(location.uri.fsPath)}:${location.range.start.line + 1}`;
-  return placeRow(frame.function ?? "(anonymous)", "debug-stackframe", place, location);
+function frameRow({ function: name, location }: Frame): Row {
+  const place = `${decodeURIComponent(path.posix.basename(location.uri))}:${location.range.start.line + 1}`;
+  return placeRow(name ?? "(anonymous)", "debug-stackframe", place, location);
 }

@@ -1,0 +1,29 @@
+import { actionRow, placeRow, Row, textRow } from "../rows";
+import type { Proposal } from "./proposal";
+
+export function proposalRow({ id, kind, name, preview, facts, warnings, notes, manual }: Proposal): Row {
+  const label = { code: "New code", specs: "New specs", migration: "Migration" }[kind];
+  return new Row(label, "git-pull-request", `${name} · not written yet`).with([
+    actionRow("Accept", "check", "acceptPreview", id),
+    actionRow("Reject", "close", "rejectPreview", id),
+    ...preview.files.map(({ path, before, movedFrom }, at) => {
+      const icon = movedFrom ? "diff-renamed" : before === null ? "diff-added" : "diff-modified";
+      return new Row(path, icon).does("openDiff", id, at);
+    }),
+    ...warnings.map((warning) => new Row(warning, "warning")),
+    ...facts.map((fact) => new Row(fact, "info")),
+    ...noteRows(notes),
+    ...manualRows(manual),
+  ]);
+}
+
+export function noteRows(notes: string[]): Row[] {
+  return notes.map((note) => textRow("Note", "info", note));
+}
+
+export function manualRows(steps: Proposal["manual"]): Row[] {
+  const rows = steps.map(({ message, path, line, location }) =>
+    placeRow(message, "tools", `${path}:${line}`, location),
+  );
+  return rows.length > 0 ? [new Row("Left for you", "checklist", String(rows.length)).with(rows)] : [];
+}
