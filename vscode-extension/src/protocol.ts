@@ -1,13 +1,6 @@
 // What the extension uses of docs/protocol.md.
 import { NotificationType, RequestType, type FileEvent, type Location } from "vscode-languageclient/node";
 
-export const PROTOCOL = 1;
-export const REVISION = 2;
-
-export interface Experimental {
-  cskill?: { protocol?: number; revision?: number };
-}
-
 export type SkillState = "ready" | "broken" | "needs-install" | "stale" | "not-generated";
 
 export interface Example {
@@ -76,8 +69,8 @@ export interface Turn {
 }
 
 export interface RunReply {
-  id: string;
   ok: boolean;
+  /** It has either a result or an error. */
   result?: unknown;
   error?: RunError;
   engine: string;
@@ -89,20 +82,17 @@ export interface RunReply {
   open: boolean;
 }
 
-export interface ExampleResult {
+export type ExampleResult = {
   name: string;
-  ok: boolean;
   durationMs: number;
-  message?: string;
-  expected?: string;
-  actual?: string;
   run: { stdout: string; stderr: string; error?: { stack: string } };
-}
+} & ({ ok: true } | { ok: false; message: string; expected: string; actual: string });
 
 export interface TestReply {
   skills: [{ examples: ExampleResult[]; problems: { message: string; line: number }[] }];
+  /** Only with `update`. */
   updated?: { diff: string; notes: string[] }[];
-  /** For each file's URI, how often each line ran. */
+  /** Only with `coverage`: for each file's URI, how often each line ran. */
   lineCounts?: Record<string, Record<string, number>>;
 }
 

@@ -31,7 +31,7 @@ export function canContinue({ isOpen, manner, turns }: Run, earlier: Turn[], scr
 }
 
 export function resultText(result: unknown): string {
-  return typeof result === "string" ? result : JSON.stringify(result ?? null, null, 2);
+  return typeof result === "string" ? result : JSON.stringify(result, null, 2);
 }
 
 export function errorText({ name, message }: RunError): string {

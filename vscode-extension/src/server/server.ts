@@ -4,11 +4,11 @@ import { messageOf, UserError } from "../errors";
 import { command, notify, reportingErrors, setContext, showLog } from "../messages";
 import type { Keys } from "../model/keys";
 import type { Moves } from "../moves";
-import { PROTOCOL, REVISION, type Experimental } from "../protocol";
 import { settings, setUserSetting } from "../settings";
 import { BundledServer } from "./bundled";
 import { createClient } from "./client";
 import { locateServer, openServerSettings, type ServerProgram } from "./locate";
+import { mismatch, type Experimental } from "./version";
 
 /** `idle`: there has been no skill to work on yet. */
 export type ServerState = "idle" | "starting" | "running" | "missing" | "failed";
@@ -139,14 +139,12 @@ export class Server {
     }
     const { serverInfo, capabilities } = client.initializeResult ?? {};
     this.description = `cskill ${serverInfo?.version ?? "of unknown version"}, from ${origin}`;
-    const { protocol = 0, revision = 1 } =
-      (capabilities?.experimental as Experimental | undefined)?.cskill ?? {};
-    if (protocol !== PROTOCOL || revision < REVISION) {
+    const age = mismatch(capabilities?.experimental as Experimental | undefined);
+    if (age) {
       await this.end(client);
-      const [age, upgrade] = protocol <= PROTOCOL ? ["old", path] : ["new", "the extension"];
       throw new UserError(
         `The server (${this.description}) is too ${age} for this extension. ` +
-          `Upgrade ${upgrade}, or use the server that the extension carries.`,
+          `Upgrade ${age === "old" ? path : "the extension"}, or use the server that the extension carries.`,
         waysOut,
       );
     }

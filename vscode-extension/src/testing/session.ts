@@ -140,7 +140,7 @@ function report(run: vscode.TestRun, item: vscode.TestItem, result: ExampleResul
     return;
   }
   const stack = result.run.error?.stack;
-  const message = messageAt([result.message, stack].filter(Boolean).join("\n"), placeOf(item));
+  const message = messageAt(stack ? `${result.message}\n${stack}` : result.message, placeOf(item));
   // The editor shows a diff in place of the message, which would hide the stack.
   if (!stack) {
     message.expectedOutput = result.expected;
