@@ -143,11 +143,10 @@ export class Generator {
     // The buffers come first: a save of their old text would undo what was just written.
     for (const file of reply.givenUp) await revert(vscode.Uri.parse(file.uri));
     const copies = reply.givenUp.map(({ copy }) => vscode.Uri.parse(copy));
-    const notes = reply.skills[0].notes.filter((note) => !copies.some(({ fsPath }) => note.includes(fsPath)));
     const kept = copies.map((copy) =>
       new Row("Kept your unsaved text", "history", copy.fsPath).opens(copy.toString()),
     );
-    await this.board.report(uri, { headline, name, rows: [...actions, ...kept, ...noteRows(notes)] });
+    await this.board.report(uri, { headline, name, rows: [...actions, ...kept, ...noteRows(reply.skills[0].notes)] });
   }
 
   private reportFailure(

@@ -41,7 +41,7 @@ export function namedProgram(setting: string, trustedFolder: string | undefined)
   return trustedFolder && path.resolve(trustedFolder, value);
 }
 
-/** Runs a program to its end, away from the workspace. A failure's message is its last line about an error. */
+/** Runs a program to its end, away from the workspace. A failure's message is the last line of its errors. */
 export function runProgram(
   program: string,
   args: string[],
@@ -53,7 +53,7 @@ export function runProgram(
     execFile(program, args, { cwd: os.homedir(), signal, windowsHide: true }, (error, stdout, stderr) => {
       const output = `${stdout}${stderr}`.trim();
       if (output) log.info(output);
-      if (error) reject(new Error(output.match(/^error:.*/gim)?.at(-1) ?? (output || error.message)));
+      if (error) reject(new Error(stderr.trim().split("\n").at(-1) || error.message));
       else resolve();
     });
   });
