@@ -5,7 +5,7 @@ INSTALLED := $(VENV)/.installed
 NPM_INSTALLED := vscode-extension/node_modules/.installed
 SARIF_SCHEMA := .rigs/microsoft-jest-sarif-1.0.0-beta.0.tgz
 
-.PHONY: install demo test lint test-editors test-hosts test-nodes test-windows vsix docs bench fuzz
+.PHONY: install demo test lint test-extension test-editors test-hosts test-nodes test-windows vsix docs bench fuzz
 
 install: $(INSTALLED)
 
@@ -39,6 +39,10 @@ lint: $(INSTALLED) $(NPM_INSTALLED)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	cd vscode-extension && npm run check
+
+# The extension's logic, in Node alone.
+test-extension: $(NPM_INSTALLED)
+	cd vscode-extension && npm test
 
 test-editors: $(INSTALLED)
 	tests/editors/run

@@ -17,11 +17,15 @@ export default defineConfig(
     languageOptions: { globals: globals.node },
   },
   {
-    files: ["**/src/**/*.ts"],
+    files: ["**/{src,test}/**/*.ts"],
     extends: [js.configs.recommended, typescript.configs.strictTypeChecked],
     languageOptions: { parserOptions: { projectService: true, tsconfigRootDir: import.meta.dirname } },
     rules: {
       "@typescript-eslint/no-confusing-void-expression": ["error", { ignoreArrowShorthand: true }],
+      "@typescript-eslint/no-floating-promises": [
+        "error",
+        { allowForKnownSafeCalls: [{ from: "package", package: "node:test", name: "test" }] },
+      ],
       "@typescript-eslint/restrict-template-expressions": ["error", { allowNumber: true }],
     },
   },

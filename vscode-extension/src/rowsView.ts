@@ -29,17 +29,12 @@ export class RowsView implements vscode.Disposable {
 
 function itemOf({ label, icon, description, tooltip, children, isExpanded, click }: Row): vscode.TreeItem {
   const { None, Expanded, Collapsed } = vscode.TreeItemCollapsibleState;
-  return {
-    label,
-    description,
-    tooltip,
-    iconPath:
-      typeof icon === "string"
-        ? new vscode.ThemeIcon(icon)
-        : new vscode.ThemeIcon(icon.id, new vscode.ThemeColor(icon.color)),
-    collapsibleState: children.length === 0 ? None : isExpanded ? Expanded : Collapsed,
-    command: click && commandOf(click),
-  };
+  const item = new vscode.TreeItem(label, children.length === 0 ? None : isExpanded ? Expanded : Collapsed);
+  const iconPath =
+    typeof icon === "string"
+      ? new vscode.ThemeIcon(icon)
+      : new vscode.ThemeIcon(icon.id, new vscode.ThemeColor(icon.color));
+  return Object.assign(item, { description, tooltip, iconPath, command: click && commandOf(click) });
 }
 
 function commandOf(click: NonNullable<Row["click"]>): vscode.Command {

@@ -146,7 +146,11 @@ export class Generator {
     const kept = copies.map((copy) =>
       new Row("Kept your unsaved text", "history", copy.fsPath).opens(copy.toString()),
     );
-    await this.board.report(uri, { headline, name, rows: [...actions, ...kept, ...noteRows(reply.skills[0].notes)] });
+    await this.board.report(uri, {
+      headline,
+      name,
+      rows: [...actions, ...kept, ...noteRows(reply.skills[0].notes)],
+    });
   }
 
   private reportFailure(

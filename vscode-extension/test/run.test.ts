@@ -1,0 +1,107 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import type { RunError } from "../src/protocol";
+import type { Row } from "../src/rows";
+import { runRows } from "../src/run/rows";
+import { canContinue } from "../src/run/run";
+import { call, location, reply, run } from "./samples";
+
+const input = { prompt: "hi" };
+
+function outline(rows: Row[], indent = ""): string[] {
+  return rows.flatMap(({ label, children, isExpanded }) => [
+    indent + label,
+    ...(isExpanded ? outline(children, `${indent}  `) : []),
+  ]);
+}
+
+function failure(phase: string, fields: Partial<RunError> = {}): RunError {
+  return { phase, name: null, message: "not today", frames: [], ...fields };
+}
+
+test("calls form a tree, whose leaves are folded", () => {
+  const calls = [
+    call(1, "planner", { offered: ["echo"] }),
+    call(2, "step", { parent: 1, reply: null }),
+    call(3, "skill", { parent: 2 }),
+    call(4, "model", { parent: 2, error: "refused" }),
+  ];
+  assert.deepEqual(outline(runRows(run([{ input, reply: reply({ result: "done", calls }) }]))), [
+    "Prompt",
+    "Planner",
+    "  Offered",
+    "  Step",
+    "    Request",
+    "    Skill call",
+    "    Model call",
+    "      Request",
+    "      Error",
+    "  Reply",
+    "Result",
+    "12 ms",
+    "Save as example…",
+    "Change or continue…",
+  ]);
+});
+
+test("each turn has its own calls, and the first has the set-up's too", () => {
+  const calls = [call(1, "model", { turn: 0 }), call(2, "skill", { turn: 1 }), call(3, "model", { turn: 2 })];
+  const turn = { input, reply: reply({ result: 1, calls }) };
+  const turns = runRows(run([turn, turn])).slice(0, 2);
+  assert.deepEqual(
+    turns.map(({ label, isExpanded, children }) => [label, isExpanded, children.map((row) => row.label)]),
+    [
+      ["Turn 1", false, ["Prompt", "Model call", "Skill call", "Result"]],
+      ["Turn 2", true, ["Prompt", "Model call", "Result"]],
+    ],
+  );
+});
+
+test("a run can be cancelled until it has ended", () => {
+  assert.deepEqual(outline(runRows(run([{ input }]))), ["Prompt", "Running…", "Cancel"]);
+  assert.deepEqual(outline(runRows(run([{ input }], { abandoned: "It crashed." }))), ["Prompt", "Stopped"]);
+});
+
+test("a result opens whole, as JSON unless it is text", () => {
+  const opened = (result: unknown) => runRows(run([{ input, reply: reply({ result }) }]))[1]?.click;
+  const command = "cskill.ui.openText";
+  assert.deepEqual(opened("a\nb"), { command, args: ["Result.txt", "a\nb"] });
+  assert.deepEqual(opened([null]), { command, args: ["Result.json", "[\n  null\n]"] });
+});
+
+test("a failure leads to the line that threw", () => {
+  const place = location("file:///my%20agent/my%20code.mjs", 8);
+  const error = failure("action", { name: "RangeError", frames: [{ function: "refuse", location: place }] });
+  const row = runRows(run([{ input, reply: reply({ error }) }]))[1];
+  assert.equal(row?.label, "Failed in action");
+  assert.equal(row.description, "RangeError: not today");
+  assert.deepEqual(
+    row.children.map(({ label, description, click }) => [label, description, click]),
+    [["refuse", "my code.mjs:9", place]],
+  );
+});
+
+test("what is offered after a failure follows from its phase and its calls", () => {
+  const offers = (phase: string, error: string | null) =>
+    outline(
+      runRows(
+        run([{ input, reply: reply({ error: failure(phase), calls: [call(1, "model", { error })] }) }]),
+      ),
+    ).filter((label) => label.endsWith("…"));
+  assert.deepEqual(offers("action", "no key"), [
+    "Configure model…",
+    "Save as example…",
+    "Change or continue…",
+  ]);
+  assert.deepEqual(offers("action", null), ["Save as example…", "Change or continue…"]);
+  assert.deepEqual(offers("cancelled", "cut short"), ["Change or continue…"]);
+});
+
+test("a conversation goes on only after the very turns that it took, in the same place", () => {
+  const open = run([{ input, reply: reply() }], { isOpen: true, manner: { scratch: false } });
+  assert.equal(canContinue(open, [{ prompt: "hi" }], false), true);
+  assert.equal(canContinue(open, [{ prompt: "hi" }], true), false);
+  assert.equal(canContinue(open, [{ prompt: "hi", context: { a: 1 } }], false), false);
+  assert.equal(canContinue(open, [], false), false);
+  assert.equal(canContinue({ ...open, isOpen: false }, [{ prompt: "hi" }], false), false);
+});
