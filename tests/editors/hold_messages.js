@@ -1,14 +1,13 @@
-// Once the window asks for the rows of `view`, holds what comes back, and then delivers it in one piece.
+// Once the window asks for the rows of `view`, holds what comes back. `release` delivers it in one piece.
 (view) => {
-  const HOLD_MS = 1500;
-  window.heldMessages = 0;
+  const held = [];
   const { send } = WebSocket.prototype;
   const data = Object.getOwnPropertyDescriptor(MessageEvent.prototype, "data");
+  let socket;
   WebSocket.prototype.send = function (bytes) {
     if (new RegExp(`getChildren[^[]*"${view}"`).test(new TextDecoder().decode(bytes))) {
       WebSocket.prototype.send = send;
-      const socket = this;
-      const held = [];
+      socket = this;
       Object.defineProperty(MessageEvent.prototype, "data", {
         get() {
           if (this.target !== socket) return data.get.call(this);
@@ -16,12 +15,14 @@
           return new Blob([]);
         },
       });
-      setTimeout(() => {
-        Object.defineProperty(MessageEvent.prototype, "data", data);
-        socket.dispatchEvent(new MessageEvent("message", { data: new Blob(held) }));
-        window.heldMessages = held.length;
-      }, HOLD_MS);
     }
     send.call(this, bytes);
+  };
+  return {
+    text: () => new Blob(held).text(),
+    release() {
+      Object.defineProperty(MessageEvent.prototype, "data", data);
+      socket.dispatchEvent(new MessageEvent("message", { data: new Blob(held) }));
+    },
   };
 };

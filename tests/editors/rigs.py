@@ -12,6 +12,7 @@ import psutil
 
 from tests.support.workspaces import REPOSITORY, skill_files
 
+HERE = Path(__file__).parent
 RIGS = REPOSITORY / ".rigs"
 SERVER = Path(sys.executable).parent / "cskill"
 PATIENCE = int(os.environ.get("CSKILL_TEST_PATIENCE", 90))

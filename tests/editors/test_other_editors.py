@@ -3,11 +3,11 @@
 import json
 import re
 import subprocess
-from pathlib import Path
 
 import pytest
 
 from tests.editors.rigs import (
+    HERE,
     PATIENCE,
     RIGS,
     SHOUT_CODE,
@@ -19,8 +19,6 @@ from tests.editors.rigs import (
 )
 from tests.support.model_server import ModelServer
 from tests.support.workspaces import write_files
-
-HERE = Path(__file__).parent
 
 
 @pytest.fixture

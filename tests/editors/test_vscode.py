@@ -104,6 +104,7 @@ def test_several_workspace_folders(code, workspace, tmp_path):
     window.answer("Run echo", "which")
     expect(window.row("Last Run", "Result")).to_contain_text("from the other")
 
+    window.wait_until_watched(project)
     choose_folders()
     expect(window.status).to_contain_text("1 skill")
 

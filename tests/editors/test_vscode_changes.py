@@ -1,6 +1,7 @@
 """Generated code, written specs and migrations: each is a diff to accept."""
 
 import json
+import queue
 import re
 
 from playwright.sync_api import expect
@@ -216,20 +217,27 @@ def test_specs_are_written_from_the_code_and_follow_an_edit(code, workspace):
 
 def test_views_are_whole_when_they_change_during_their_first_load(code):
     files = {name: text for name, text in SHOUT_SPEC.items() if name != SPEC}
-    with ModelServer("```markdown\nShout.\n```", SHOUT_CODE) as model:
-        window = code({**files, ENTRY: SHOUT_CODE}, settings=endpoint(model))
+    ask = "export const action = ({ promptText, llmAgent }) => llmAgent.complete({ prompt: promptText });\n"
+    answers = queue.SimpleQueue()
+    with ModelServer("```markdown\nShout.\n```", SHOUT_CODE, lambda _: answers.get()) as model:
+        window = code({**files, ENTRY: SHOUT_CODE, **skill_files("ask", ask)}, settings=endpoint(model))
         window.open(ENTRY)
         expect(window.status).to_contain_text("shout: ready")
         window.show_skills()
 
-        with window.slow_first_load("cskill.changes"):
+        with window.slow_first_load("cskill.changes") as wait_until_held:
             window.command("Code Skills: Write Specs from the Code")
+            wait_until_held("New specs")
         expect(window.change("Accept")).to_be_visible()
 
-    with window.slow_first_load("cskill.lastRun"):
-        window.act_on("shout", "Run Skill")
-        window.answer("Run shout", "hello")
+        with window.slow_first_load("cskill.lastRun") as wait_until_held:
+            window.act_on("ask", "Run Skill")
+            window.answer("Run ask", "hello")
+            wait_until_held("Running")
+            answers.put("HELLO!")
+            wait_until_held('"cskill.run","finished"')
     expect(window.row("Last Run", "Result")).to_contain_text("HELLO!")
+    expect(window.row("Last Run", "Request")).to_contain_text("hello")
 
 
 def test_a_spec_beside_existing_code_is_offered_the_ways_to_start(code, workspace):

@@ -1,5 +1,6 @@
 """Fixing, renaming, completing and creating in VS Code."""
 
+import contextlib
 import re
 import shutil
 
@@ -12,6 +13,15 @@ from tests.support.workspaces import REPOSITORY, read_tree, skill_files
 DESK = "skills/desk/oskill.md"
 DESK_TEXT = "# desk\n\n## Instructions\nAnswer.\n\n## Allowed Skills\n- order-total\n"
 SHOP = {**skill_files("order-total"), **skill_files("refund"), DESK: DESK_TEXT}
+
+
+def wait_for_tree(folder, files):
+    def has_them():
+        # A file may move between being listed and being read.
+        with contextlib.suppress(FileNotFoundError):
+            return read_tree(folder) == files
+
+    wait_for(has_them, lambda: read_tree(folder))
 
 
 def test_every_error_of_the_demo_is_fixed_by_quick_fixes(code, workspace):
@@ -51,7 +61,7 @@ def test_a_rename_or_a_move_is_saved_and_undone_from_where_it_began(code, worksp
         expect(window.notification(notice)).to_contain_text("Ctrl+Z undoes")
         expect(window.unsaved).to_have_count(0)
         window.press("Control+Z")
-        wait_for(lambda: read_tree(workspace) == before, lambda: read_tree(workspace))
+        wait_for_tree(workspace, before)
         expect(window.unsaved).to_have_count(0)
         expect(window.skill("")).to_contain_text(["Whole agent", "desk", "lost", "order-total", "refund"])
         expect(window.skill("")).to_have_count(5)
@@ -147,7 +157,7 @@ def test_a_script_is_renamed_from_its_command_or_in_the_explorer(code, workspace
     expect(window.notification("is now pdf/scripts/new.py")).to_be_visible()
     assert page.read_text() == text.replace("old", "new")
     window.press("Control+Z")
-    wait_for(lambda: read_tree(workspace) == before, lambda: read_tree(workspace))
+    wait_for_tree(workspace, before)
 
     window.open("pdf/scripts/old.py")
     window.page.locator(".explorer-folders-view .monaco-list-row", has_text="old.py").click(button="right")

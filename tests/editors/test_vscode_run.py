@@ -13,7 +13,7 @@ from tests.support.workspaces import skill_files
 ASK = """\
 export async function action({ promptText, llmAgent }) {
   console.log("thinking about " + promptText);
-  if (promptText === "hang") await new Promise((resolve) => setTimeout(resolve, 600_000));
+  if (promptText === "hang") await new Promise(() => setInterval(() => {}, 1000));
   if (promptText === "fail") refuse();
   return await llmAgent.complete({ prompt: promptText });
 }

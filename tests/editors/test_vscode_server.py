@@ -95,8 +95,8 @@ def test_restricted_mode_checks_but_starts_nothing_of_the_workspace(code, worksp
     window.open("skills/broken/src/index.mjs")
     expect(window.editor.locator(".squiggly-error")).to_be_visible()
     window.show_skills()
-    row = window.skill("shout")
-    window.hover_until(row, expect(row.get_by_role("button", name="Generate from Specs")).to_be_disabled)
+    with window.actions_shown():
+        expect(window.skill("shout").get_by_role("button", name="Generate from Specs")).to_be_disabled()
     assert not mark.exists()
 
 
@@ -117,13 +117,9 @@ def test_a_skill_md_starts_the_server_which_is_told_of_its_scripts(code, workspa
         window.open(path)
         wait_for(lambda text=text: json.dumps(text) in heard.read_text(), heard.read_text)
 
-    def is_told_of_a_change():
-        # The editor's watcher may still be starting, so one change could be missed.
-        write_files(workspace, {f"{folder}/new.sh": "true\n"})
-        window.page.wait_for_timeout(1000)  # It reports nothing while changes keep coming.
-        return re.search(r"didChangeWatchedFiles[^\n]*/new\.sh", heard.read_text())
-
-    wait_for(is_told_of_a_change, heard.read_text)
+    window.wait_until_watched(workspace / folder)
+    write_files(workspace, {f"{folder}/new.sh": "true\n"})
+    wait_for(lambda: re.search(r"didChangeWatchedFiles[^\n]*/new\.sh", heard.read_text()), heard.read_text)
 
 
 def test_granting_trust_switches_to_the_projects_server(code, workspace, tmp_path):

@@ -86,5 +86,6 @@ def test_an_example_is_debugged_and_runs_again_on_change(code, workspace):
     expect(summary).to_contain_text("No test results")
     window.command("Test: Start Continuous Run")
     expect(summary).to_contain_text("1/1")
+    window.wait_until_watched(workspace / "skills/echo/src")
     write_files(workspace, {"skills/echo/src/index.mjs": ENTRY.replace("toUpperCase", "trim")})
     expect(row(r"right \(Failed\)")).to_be_visible()

@@ -1,20 +1,20 @@
 """Drives VS Code, as code-server in Chromium, through what a user sees."""
 
 import contextlib
-import functools
 import json
 import re
 import subprocess
+from pathlib import Path
 from urllib.parse import quote
 
 import psutil
-from playwright.sync_api import TimeoutError as PageTimeout
 from playwright.sync_api import expect
 
-from tests.editors.rigs import PATIENCE, RIGS, started, wait_for
+from tests.editors.rigs import HERE, PATIENCE, RIGS, started, wait_for
 from tests.support.workspaces import REPOSITORY, write_files
 
-CODE_SERVER = [RIGS / "code-server/bin/node", RIGS / "code-server/share/code-server/out/node/entry.js"]
+NODE = RIGS / "code-server/bin/node"
+CODE_SERVER = [NODE, RIGS / "code-server/share/code-server/out/node/entry.js"]
 VSIX = REPOSITORY / "vscode-extension/cskill.vsix"
 ISOLATED = {"EXTENSIONS_GALLERY": "{}", "VSCODE_CLI": "1"}
 """No marketplace, and the test's own `PATH` rather than a login shell's."""
@@ -32,6 +32,7 @@ QUIET_SETTINGS = {
     "js/ts.tsserver.useSyntaxServer": "always",
     "telemetry.telemetryLevel": "off",  # The built-in extensions ignore `--disable-telemetry`.
     "workbench.hover.delay": 3_600_000,  # A tooltip could cover the next thing to click.
+    "workbench.quickOpen.closeOnFocusLost": False,  # A view that opens late takes the focus.
     "workbench.reduceMotion": "on",
     "workbench.secondarySideBar.defaultVisibility": "hidden",
     "workbench.startupEditor": "none",
@@ -41,9 +42,6 @@ QUIET_SETTINGS = {
 HAS_STARTED = "performance.getEntriesByName('code/didCreateWorkbenchContributions/3').length > 0"
 """VS Code finishes starting in idle time, seconds after it looks ready. Until then `isWorkspaceTrusted` is
 unset, and a palette opened meanwhile lacks the commands that need it for as long as it stays open."""
-
-TOAST_INTERVAL_MS = 850
-"""VS Code shows at most three notifications in 800 ms, which a test can exceed by answering them at once."""
 
 CLIPBOARD = ["clipboard-read", "clipboard-write"]
 
@@ -79,6 +77,7 @@ def open_window(browser, extensions, home, opened, env, *, settings, trusted):
         browser.new_context(viewport={"width": 1280, "height": 760}, permissions=CLIPBOARD) as context,
     ):
         address = wait_for(lambda: re.search(r"http://127\.0\.0\.1:\d+", log.read_text()), log.read_text)[0]
+        context.add_init_script(path=HERE / "keep_notifications.js")
         page = context.new_page()
         page.set_default_timeout(PATIENCE * 1000)
         kind = "folder" if opened.is_dir() else "workspace"
@@ -105,6 +104,7 @@ class Window:
     def wait_for_start(self):
         expect(self.page.locator(".activitybar").get_by_label("Code Skills").first).to_be_visible()
         wait_for(lambda: self.page.evaluate(HAS_STARTED), lambda: "VS Code did not finish starting.")
+        assert self.page.evaluate("liftedLimits") == ["PURGE_TIMEOUT", "SPAM_PROTECTION"]
 
     def wait_for_server(self):
         """Until it has started, or failed to, a key such as F2 does nothing and commands are missing."""
@@ -118,10 +118,30 @@ class Window:
 
     @contextlib.contextmanager
     def slow_first_load(self, view):
-        """The view's first rows arrive together with what follows them, as on a slow connection."""
-        self.page.evaluate((REPOSITORY / "tests/editors/hold_messages.js").read_text(), view)
-        yield
-        wait_for(lambda: self.page.evaluate("window.heldMessages"), lambda: f"{view} did not load.")
+        """The view's first rows arrive together with what follows them, as on a slow connection.
+
+        Gives a function that waits until a text is among the messages that are held back.
+        """
+        held = self.page.evaluate_handle((HERE / "hold_messages.js").read_text(), view)
+
+        def messages():
+            return held.evaluate("held => held.text()")
+
+        yield lambda text: wait_for(lambda: text in messages(), messages)
+        held.evaluate("held => held.release()")
+
+    def wait_until_watched(self, path):
+        """The editor's file watcher starts late, and never learns of what changed before."""
+
+        def watches():
+            for process in [self.process, *self.process.children(recursive=True)]:
+                with contextlib.suppress(psutil.NoSuchProcess, FileNotFoundError, ProcessLookupError):
+                    if NODE.samefile(process.exe()):
+                        for descriptor in Path(f"/proc/{process.pid}/fdinfo").iterdir():
+                            yield descriptor.read_text()
+
+        inode = f" ino:{path.stat().st_ino:x} "
+        wait_for(lambda: any(inode in watch for watch in watches()), lambda: f"{path} is not watched.")
 
     def servers(self):
         """The language servers that this window is running."""
@@ -188,45 +208,29 @@ class Window:
     def skill(self, name):
         return self.row("Skills", re.compile(rf"^\s*{name}"))
 
-    def hover_until(self, row, check):
-        """An action shows only under the mouse, and a row that moves or is drawn anew has lost the mouse."""
-
-        def holds():
-            row.hover()
-            with contextlib.suppress(PageTimeout, AssertionError):
-                check(timeout=3000)
-                return True
-            return False
-
-        wait_for(holds, row.inner_html)
+    @contextlib.contextmanager
+    def actions_shown(self):
+        """A row shows its actions only under the mouse, which it loses when it moves or is drawn anew."""
+        style = self.page.add_style_tag(content=".monaco-list-row .actions { display: block !important }")
+        yield
+        style.evaluate("style => style.remove()")
 
     def act_on(self, name, action):
         """Clicks an inline action in the Skills view."""
-        row = self.skill(name)
-        button = row.get_by_role("button", name=action)
-        self.hover_until(row, functools.partial(button.click, trial=True))
-        # The row may still move from under the mouse, as when the view below it closes.
-        pinned = self.page.add_style_tag(content=".monaco-list-row .actions { display: block !important }")
-        button.click()
-        pinned.evaluate("style => style.remove()")
+        with self.actions_shown():
+            self.skill(name).get_by_role("button", name=action).click()
 
     def lens(self, title):
         return self.editor.locator(".codelens-decoration a", has_text=title).first
 
     def quick_fix(self, title):
+        """From the hover. Ctrl+. is dropped if the light bulb asks, or an extension starts, meanwhile."""
         self.command("Go to Next Problem (Error, Warning, Info)")
-        menu = self.page.locator(".action-widget .monaco-list-row")
-        refusal = self.page.locator(".monaco-editor-overlaymessage:not(.fadeOut)")
-
-        def is_open():
-            # VS Code drops the request, and says that there are no actions, when another extension
-            # registers a provider meanwhile or the answer comes later than its own light bulb asks.
-            self.press("Control+.")
-            expect(menu.or_(refusal).first).to_be_visible()
-            return menu.count()
-
-        wait_for(is_open, refusal.all_inner_texts)
-        action = menu.filter(has_text=title).first
+        self.page.mouse.move(0, 0)  # Over the editor, it would close the hover.
+        expect(self.editor.locator(".marker-widget")).to_be_visible()
+        self.press("Control+K", "Control+I")
+        self.editor.locator(".monaco-hover .action", has_text="Quick Fix").click()
+        action = self.page.locator(".action-widget .monaco-list-row", has_text=title).first
         # The menu ignores clicks until the mouse has moved.
         action.hover(force=True)
         action.click()
@@ -242,7 +246,4 @@ class Window:
         return self.page.locator(".notification-list-item", has_text=text)
 
     def press_in_notification(self, text, button):
-        target = self.notification(text).get_by_role("button", name=button, exact=True)
-        expect(target).to_be_visible()
-        self.page.wait_for_timeout(TOAST_INTERVAL_MS)
-        target.click()
+        self.notification(text).get_by_role("button", name=button, exact=True).click()
