@@ -186,6 +186,40 @@ def test_a_migration_is_reviewed_accepted_and_undone(code, workspace):
     assert read_tree(workspace) == before
 
 
+def test_the_last_change_is_undone_whoever_made_it_and_unsaved_text_is_kept(code, workspace):
+    with ModelServer(SHOUT_CODE, f"// the new code\n{SHOUT_CODE}") as model:
+        assert cskill("generate", cwd=write_files(workspace, SHOUT_SPEC), env=model.env()).code == 0
+        window = code({SPEC: "Shout.\n"}, settings=endpoint(model))
+        window.show_skills()
+        window.act_on("shout", "Generate from Specs")
+        window.change("Accept").click()
+        expect(window.change("Wrote")).to_be_visible()
+    entry = window.editor.locator(f'.monaco-editor[data-uri$="/{ENTRY}"]')
+    expect(entry).to_contain_text("the new code")
+    assert cskill("new", "greet", cwd=workspace, env=window.process.environ()).code == 0
+    expect(window.skill("greet")).to_be_visible()
+
+    window.command("Code Skills: Undo Last Change")
+
+    expect(window.change("Restored")).to_contain_text("cskill new")
+    expect(window.skill("greet")).to_have_count(0)
+    expect(window.change("Wrote")).to_be_visible()
+
+    entry.click()
+    window.page.keyboard.insert_text("// my unsaved words")
+    expect(window.unsaved).to_have_count(1)
+    window.command("Code Skills: Undo Last Change")
+    window.dialog.get_by_role("button", name="Replace").click()
+
+    expect(window.change("Restored")).to_contain_text("cskill generate")
+    expect(window.change("Wrote")).to_have_count(0)
+    expect(window.unsaved).to_have_count(0)
+    expect(entry).not_to_contain_text("the new code")
+    assert (workspace / ENTRY).read_text() == SHOUT_CODE
+    window.change("Kept your unsaved text").click()
+    expect(window.text).to_contain_text("my unsaved words")
+
+
 def test_specs_are_written_from_the_code_and_follow_an_edit(code, workspace):
     first, second = "Shout the prompt.\n", "Shout the prompt, never in a whisper.\n"
     replies = [f"```markdown\n{first}```", SHOUT_CODE, f"```markdown\n{second}```", SHOUT_CODE]

@@ -2,6 +2,7 @@ import * as vscode from "vscode";
 import { Board } from "./changes/board";
 import { Generator } from "./changes/generator";
 import { Migrator } from "./changes/migrator";
+import { Undo } from "./changes/undo";
 import { Documents } from "./documents";
 import { reportingErrors } from "./messages";
 import { configureModel, setKey } from "./model/configure";
@@ -36,6 +37,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const board = new Board(context.workspaceState, documents);
   const generator = new Generator(executor, board);
   const migrator = new Migrator(executor, board);
+  const undo = new Undo(executor, board);
   const tests = new ExampleTests(catalogue, executor);
   stopServer = () => server.stop();
 
@@ -72,6 +74,7 @@ export function activate(context: vscode.ExtensionContext): void {
     openSkill,
     groupSkills: () => skillsView.group(true),
     listSkills: () => skillsView.group(false),
+    undo: () => undo.latest(),
     undoMove: () => moves.undo(),
     run: onSkill("run", canRun, (skill, { example }) => prompts.run(skill, false, example)),
     ask: async () =>
@@ -99,9 +102,9 @@ export function activate(context: vscode.ExtensionContext): void {
     markUpToDate: onSkill("record", hasSpecs, (skill, { targets = [] }) =>
       generator.markUpToDate(skill, targets),
     ),
-    undoGenerate: onSkill("restore", hasSpecs, (skill) => generator.undo(skill)),
+    undoGenerate: onSkill("restore", hasSpecs, (skill) => undo.generation(skill)),
     migrate: (target: Target | null) => migrator.migrate(uriOf(target ?? undefined)),
-    undoMigration: (folder?: string) => migrator.undo(folder),
+    undoMigration: (folder?: string) => undo.migration(folder),
     acceptPreview: decide("accept"),
     rejectPreview: decide("reject"),
     openDiff: (id: string, file: number) => board.openDiff(id, file),

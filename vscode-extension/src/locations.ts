@@ -1,6 +1,7 @@
 import * as path from "node:path";
 import * as vscode from "vscode";
 import type { Location, Range } from "vscode-languageclient/node";
+import { UserError } from "./errors";
 
 /** Whether `file` is `folder` or lies under it. */
 export function isInside(file: vscode.Uri, folder: vscode.Uri): boolean {
@@ -11,6 +12,19 @@ export function isInside(file: vscode.Uri, folder: vscode.Uri): boolean {
 /** A path for people to read. Among several workspace folders, it starts with the name of its own. */
 export function shownPath({ uri }: { uri: string }): string {
   return vscode.workspace.asRelativePath(vscode.Uri.parse(uri));
+}
+
+export function nameOf(uri: string): string {
+  return path.basename(vscode.Uri.parse(uri).fsPath);
+}
+
+/** The only one, or the user's pick. */
+export async function chooseWorkspaceFolder(verb: string): Promise<vscode.Uri> {
+  const folders = vscode.workspace.workspaceFolders ?? [];
+  if (folders.length === 0) throw new UserError(`Open a folder to ${verb} its skills.`);
+  const folder = folders.length === 1 ? folders[0] : await vscode.window.showWorkspaceFolderPick();
+  if (!folder) throw new vscode.CancellationError();
+  return folder.uri;
 }
 
 export function toRange({ start, end }: Range): vscode.Range {

@@ -140,15 +140,28 @@ export interface GenerateOutcome {
   notes: string[];
 }
 
-export interface GenerateReply {
-  skills: [GenerateOutcome];
-  preview?: Preview;
-  /** What to ask the user, if it stopped at somebody's work. */
+/** Of a command that may replace somebody's work. */
+export interface Replacing {
+  /** What to ask the user, if it stopped at that work. */
   question: string | null;
-  /** Sentences on how far the result can be trusted. */
-  evidence: string[];
   /** The open files whose unsaved text was replaced on disk. */
   givenUp: { uri: string; copy: string }[];
+}
+
+export interface GenerateReply extends Replacing {
+  skills: [GenerateOutcome];
+  preview?: Preview;
+  /** Sentences on how far the result can be trusted. */
+  evidence: string[];
+}
+
+export interface UndoReply extends Replacing {
+  /** What made the change, such as `migrate` or `run --save`. */
+  command: string;
+  /** Paths from the workspace folder. */
+  restored: string[];
+  notes: string[];
+  error: string | null;
 }
 
 export interface MigrateReply {
@@ -210,6 +223,7 @@ export interface Commands {
   "cskill.applyPreview": { argument: OfPreview & Consent; reply: GenerateReply };
   "cskill.discardPreview": { argument: OfPreview; reply: unknown };
   "cskill.undoGenerate": { argument: { skill: string } & Consent; reply: GenerateReply };
+  "cskill.undo": { argument: { folder: string } & Consent; reply: UndoReply };
   "cskill.migrate": {
     argument: { folder: string; dryRun?: true; preview?: string; undo?: true };
     reply: MigrateReply;

@@ -1,5 +1,6 @@
 import * as vscode from "vscode";
 import type { Documents } from "../documents";
+import { isInside } from "../locations";
 import { setContext } from "../messages";
 import { actionRow, FAILED, PASSED, Row } from "../rows";
 import { RowsView } from "../rowsView";
@@ -16,6 +17,8 @@ export interface Report {
   name: string;
   rows: Row[];
   icon?: string;
+  /** Of a write, the URI of the folder where it was made. */
+  wrote?: { folder: string; isMigration: boolean };
   /** Of a failure, the whole story. It opens as a file. */
   failure?: string;
 }
@@ -81,6 +84,14 @@ export class Board implements vscode.Disposable {
     if (file) await this.documents.close(file);
     this.reports.delete(subject);
     await this.show();
+  }
+
+  /** A report of what was undone no longer holds, and its Undo would take back something else. */
+  async clearUndone(files: vscode.Uri[], isMigration: boolean): Promise<void> {
+    for (const [subject, { wrote }] of this.reports) {
+      if (wrote?.isMigration !== isMigration) continue;
+      if (files.some((file) => isInside(file, vscode.Uri.parse(wrote.folder)))) await this.clear(subject);
+    }
   }
 
   dispose(): void {

@@ -3,13 +3,14 @@ import * as vscode from "vscode";
 import { messageOf, UserError } from "../errors";
 import { isInside, shownPath } from "../locations";
 import { command, notify } from "../messages";
-import type { Consent, GenerateOptions, GenerateOutcome, GenerateReply, Skill } from "../protocol";
+import type { GenerateOptions, GenerateOutcome, GenerateReply, Skill } from "../protocol";
 import { actionRow, Row } from "../rows";
 import { saveFiles } from "../saving";
 import type { Executor } from "../server/execute";
 import { count, withoutLinks } from "../text";
 import type { Board } from "./board";
 import type { Proposal } from "./proposal";
+import { keptRows, withConsent } from "./replacing";
 import { noteRows } from "./rows";
 
 type Product = "code" | "specs";
@@ -71,7 +72,7 @@ export class Generator {
 
   async accept(proposal: Proposal): Promise<void> {
     const { subject: uri, name, preview, kind } = proposal;
-    const reply = await this.withConsent((consent) =>
+    const reply = await withConsent((consent) =>
       this.executor.execute("cskill.applyPreview", { ...identity(proposal), ...consent }),
     );
     const [outcome] = reply.skills;
@@ -90,15 +91,6 @@ export class Generator {
     await this.board.clear(proposal.subject);
     // Or the next generation would offer the same code again.
     await this.executor.execute("cskill.discardPreview", identity(proposal));
-  }
-
-  async undo(skill: Skill): Promise<void> {
-    const reply = await this.withConsent((consent) =>
-      this.executor.execute("cskill.undoGenerate", { skill: skill.uri, ...consent }),
-    );
-    const [{ error, restored }] = reply.skills;
-    if (error !== null) throw new UserError(`${skill.name}: ${error}`);
-    await this.reportWrite(skill, `Restored ${restored.join(", ")}`, reply, []);
   }
 
   async markUpToDate(skill: Skill, targets: string[]): Promise<void> {
@@ -124,32 +116,17 @@ export class Generator {
     });
   }
 
-  /** The question is a dialog, which cannot be overlooked and answered after it has ceased to hold. */
-  private async withConsent(attempt: (consent: Consent) => Promise<GenerateReply>): Promise<GenerateReply> {
-    const reply = await attempt({ ask: false, force: false });
-    if (reply.question === null) return reply;
-    const dialog = { modal: true, detail: "A copy of your work is kept." };
-    if (!(await vscode.window.showWarningMessage(reply.question, dialog, "Replace")))
-      throw new vscode.CancellationError();
-    return attempt({ ask: false, force: true });
-  }
-
   private async reportWrite(
     { uri, name }: Subject,
     headline: string,
     reply: GenerateReply,
     actions: Row[],
   ): Promise<void> {
-    // The buffers come first: a save of their old text would undo what was just written.
-    for (const file of reply.givenUp) await revert(vscode.Uri.parse(file.uri));
-    const copies = reply.givenUp.map(({ copy }) => vscode.Uri.parse(copy));
-    const kept = copies.map((copy) =>
-      new Row("Kept your unsaved text", "history", copy.fsPath).opens(copy.toString()),
-    );
     await this.board.report(uri, {
       headline,
       name,
-      rows: [...actions, ...kept, ...noteRows(reply.skills[0].notes)],
+      wrote: { folder: uri, isMigration: false },
+      rows: [...actions, ...keptRows(reply.givenUp), ...noteRows(reply.skills[0].notes)],
     });
   }
 
@@ -199,12 +176,6 @@ export class Generator {
 
 function identity({ preview, subject, kind }: Proposal) {
   return { preview: preview.id, skill: subject, specs: kind === "specs" };
-}
-
-/** Makes an editor show what is on disk. Its unsaved text stays on its undo stack. */
-async function revert(uri: vscode.Uri): Promise<void> {
-  await vscode.window.showTextDocument(uri);
-  await vscode.commands.executeCommand("workbench.action.files.revert");
 }
 
 function cost({ calls, inputTokens, outputTokens }: GenerateOutcome): string {

@@ -1,15 +1,13 @@
 import { randomUUID } from "node:crypto";
-import * as path from "node:path";
 import * as vscode from "vscode";
-import { UserError } from "../errors";
-import { isInside, shownPath } from "../locations";
+import { chooseWorkspaceFolder, isInside, nameOf, shownPath } from "../locations";
 import { requireTrust } from "../messages";
 import { actionRow } from "../rows";
 import { saveFiles } from "../saving";
 import type { Executor } from "../server/execute";
 import { count } from "../text";
 import type { Board } from "./board";
-import type { Proposal } from "./proposal";
+import { folderOfMigration, migrationSubject, type Proposal } from "./proposal";
 import { manualRows } from "./rows";
 
 /** Brings the skills in a folder up to the latest library, as a proposal. */
@@ -22,7 +20,7 @@ export class Migrator {
   /** By default, a whole workspace folder. */
   async migrate(given: vscode.Uri | undefined): Promise<void> {
     requireTrust("migrate");
-    const folder = (given ?? (await workspaceFolder())).toString();
+    const folder = (given ?? (await chooseWorkspaceFolder("migrate"))).toString();
     await saveFiles((file) => isInside(file, vscode.Uri.parse(folder)));
     const { preview, manual } = await vscode.window.withProgress(
       { location: vscode.ProgressLocation.Notification, title: "Working out the migration" },
@@ -30,7 +28,7 @@ export class Migrator {
     );
     const name = nameOf(folder);
     if (!preview)
-      return this.board.report(keyOf(folder), {
+      return this.board.report(migrationSubject(folder), {
         headline: "Nothing to rewrite",
         name,
         rows: manualRows(manual),
@@ -39,7 +37,7 @@ export class Migrator {
     await this.board.propose({
       id: randomUUID(),
       kind: "migration",
-      subject: keyOf(folder),
+      subject: migrationSubject(folder),
       name,
       title,
       preview,
@@ -51,51 +49,21 @@ export class Migrator {
   }
 
   async accept({ subject, name, preview }: Proposal): Promise<void> {
-    const folder = folderOf(subject);
+    const folder = folderOfMigration(subject);
     const { changed, manual } = await this.executor.execute("cskill.migrate", {
       folder,
       preview: preview.id,
     });
     const rows = [actionRow("Undo", "discard", "undoMigration", folder), ...manualRows(manual)];
-    await this.board.report(subject, { headline: `Migrated ${count(changed.length, "file")}`, name, rows });
+    await this.board.report(subject, {
+      headline: `Migrated ${count(changed.length, "file")}`,
+      name,
+      rows,
+      wrote: { folder, isMigration: true },
+    });
   }
 
   async reject({ subject }: Proposal): Promise<void> {
     await this.board.clear(subject);
   }
-
-  async undo(given: string | undefined): Promise<void> {
-    const folder = given ?? (await workspaceFolder()).toString();
-    // The server refuses to undo over a change, and must see every one.
-    await saveFiles();
-    const { changed } = await this.executor.execute("cskill.migrate", { folder, undo: true });
-    await this.board.report(keyOf(folder), {
-      headline: `Restored ${count(changed.length, "file")}`,
-      name: nameOf(folder),
-      rows: [],
-    });
-  }
-}
-
-/** A skill's migration stands beside its new code, and does not take its place. */
-const PREFIX = "migration ";
-
-function keyOf(folder: string): string {
-  return PREFIX + folder;
-}
-
-function folderOf(key: string): string {
-  return key.slice(PREFIX.length);
-}
-
-function nameOf(folder: string): string {
-  return path.basename(vscode.Uri.parse(folder).fsPath);
-}
-
-async function workspaceFolder(): Promise<vscode.Uri> {
-  const folders = vscode.workspace.workspaceFolders ?? [];
-  if (folders.length === 0) throw new UserError("Open a folder to migrate its skills.");
-  const folder = folders.length === 1 ? folders[0] : await vscode.window.showWorkspaceFolderPick();
-  if (!folder) throw new vscode.CancellationError();
-  return folder.uri;
 }

@@ -16,3 +16,14 @@ export interface Proposal {
   notes: string[];
   manual: MigrateReply["manual"];
 }
+
+/** A skill's migration stands beside its new code, and does not take its place. */
+const MIGRATION = "migration ";
+
+export function migrationSubject(folder: string): string {
+  return MIGRATION + folder;
+}
+
+export function folderOfMigration(subject: string): string {
+  return subject.slice(MIGRATION.length);
+}

@@ -1,0 +1,57 @@
+import * as vscode from "vscode";
+import { UserError } from "../errors";
+import { chooseWorkspaceFolder, nameOf } from "../locations";
+import { requireTrust } from "../messages";
+import type { Skill, UndoReply } from "../protocol";
+import { textRow } from "../rows";
+import { saveFiles } from "../saving";
+import type { Executor } from "../server/execute";
+import { count } from "../text";
+import type { Board } from "./board";
+import { migrationSubject } from "./proposal";
+import { keptRows, withConsent } from "./replacing";
+import { noteRows } from "./rows";
+
+type Undone = Pick<UndoReply, "restored"> & Partial<UndoReply>;
+
+/** Takes back a change that the server made: the latest of all, or the latest of one sort. */
+export class Undo {
+  constructor(
+    private readonly executor: Executor,
+    private readonly board: Board,
+  ) {}
+
+  async latest(): Promise<void> {
+    requireTrust("restore");
+    const root = await chooseWorkspaceFolder("restore");
+    const folder = root.toString();
+    const reply = await withConsent((consent) =>
+      this.executor.execute("cskill.undo", { folder, ...consent }),
+    );
+    const files = reply.restored.map((path) => vscode.Uri.joinPath(root, path));
+    await this.board.clearUndone(files, reply.command === "migrate");
+    await this.report(`undo ${folder}`, `cskill ${reply.command}`, reply);
+  }
+
+  async generation({ uri, name }: Skill): Promise<void> {
+    const { skills, givenUp } = await withConsent((consent) =>
+      this.executor.execute("cskill.undoGenerate", { skill: uri, ...consent }),
+    );
+    await this.report(uri, name, { ...skills[0], givenUp });
+  }
+
+  async migration(given: string | undefined): Promise<void> {
+    const folder = given ?? (await chooseWorkspaceFolder("restore")).toString();
+    // The server refuses to undo over a change, and must see every one.
+    await saveFiles();
+    const { changed } = await this.executor.execute("cskill.migrate", { folder, undo: true });
+    await this.report(migrationSubject(folder), nameOf(folder), { restored: changed });
+  }
+
+  private async report(subject: string, name: string, undone: Undone): Promise<void> {
+    const { restored, error, givenUp = [], notes = [] } = undone;
+    if (error) throw new UserError(`${name}: ${error}`);
+    const rows = [textRow("Files", "files", restored.join("\n")), ...keptRows(givenUp), ...noteRows(notes)];
+    await this.board.report(subject, { headline: `Restored ${count(restored.length, "file")}`, name, rows });
+  }
+}
