@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from hashlib import sha256
 
 from cskill import contract
@@ -10,7 +10,6 @@ from cskill.base import paths
 from cskill.base.text import fingerprint
 from cskill.changes.model import FileChange
 from cskill.codegen.outcome import GenerationError
-from cskill.files import disk
 from cskill.files.atomic_file import read_data
 from cskill.files.snapshot import Snapshot
 from cskill.skills import record
@@ -21,8 +20,9 @@ from cskill.skills.freshness import (
     fingerprint_of,
     looks_older_than_spec,
 )
-from cskill.skills.ignores import NEVER_SEARCHED
 from cskill.skills.model import Skill
+from cskill.skills.specs import names_in_specs
+from cskill.skills.trees import files_below, is_never_searched
 
 
 def bookkeeping_files(
@@ -50,23 +50,23 @@ def fingerprint_inputs(snapshot: Snapshot, skill: Skill) -> str:
     """Covers all in the skill that the prompt or the verification could have depended on."""
     files = [skill.descriptor_path, skill.path(contract.EXAMPLES)]
     files += [module.spec.path for module in find_modules(snapshot, skill)]
-    folders = [skill.path("src")]
-    while folders:
-        folder = folders.pop()
-        for name, file_type in snapshot.names(folder).items():
-            if not name.startswith((".", "__pycache__")) and name not in NEVER_SEARCHED:
-                (folders if file_type == disk.DIRECTORY else files).append(os.path.join(folder, name))
+    in_src = files_below(snapshot, skill.path("src"), None, _is_no_input, only_regular=False)
+    files += [path for path in in_src if not _is_no_input(path)]
     prints = sorted(
         (paths.relative(path, skill.folder), fingerprint_of(snapshot, path) or "") for path in files
     )
     return sha256(ascii(prints).encode()).hexdigest()
 
 
+def _is_no_input(path: str) -> bool:
+    return is_never_searched(path) or os.path.basename(path).startswith((".", "__pycache__"))
+
+
 def can_keep_backup(snapshot: Snapshot, skill: Skill) -> bool:
     """Not where a symlink would carry the copies elsewhere."""
     specs = skill.path(contract.SPECS_FOLDER)
     backup = paths.join(specs, contract.BACKUP_FOLDER)
-    inside = [paths.join(backup, name) for name in _files_in(snapshot, backup)]
+    inside = [paths.join(backup, name) for name in names_in_specs(snapshot, backup)]
     return not any(snapshot.is_link(path) for path in (specs, backup, *inside))
 
 
@@ -90,7 +90,7 @@ def _backup_copies(snapshot: Snapshot, skill: Skill, modules: list[SpecModule]) 
     """
     specs = skill.path(contract.SPECS_FOLDER)
     copies = {}
-    for name in _files_in(snapshot, specs):
+    for name in names_in_specs(snapshot, specs):
         path = paths.join(specs, name)
         # A link may lead to a private file, which a copy would bring into the repository.
         is_foreign = not paths.is_within(snapshot.real(path), snapshot.real(skill.folder))
@@ -100,13 +100,3 @@ def _backup_copies(snapshot: Snapshot, skill: Skill, modules: list[SpecModule]) 
         if module.is_stale or not module.is_tracked:
             copies.pop(module.spec.name, None)
     return copies
-
-
-def _files_in(snapshot: Snapshot, root: str, prefix: str = "") -> Iterator[str]:
-    for name, file_type in snapshot.names(paths.join(root, prefix[:-1]) if prefix else root).items():
-        if prefix + name == contract.BACKUP_FOLDER:
-            continue
-        if file_type == disk.DIRECTORY:
-            yield from _files_in(snapshot, root, f"{prefix}{name}/")
-        else:
-            yield prefix + name

@@ -17,7 +17,8 @@ from cskill.files.snapshot import Snapshot
 from cskill.skills.descriptor import read_descriptor
 from cskill.skills.library import choose_runtime, find_entry
 from cskill.skills.model import Skill, skills_root
-from cskill.skills.registry import Registry, registered_at, registered_in, subfolders
+from cskill.skills.registry import Registry, registered_at, registered_in
+from cskill.skills.trees import folders_below, subfolders
 
 
 class AgentScope(NamedTuple):
@@ -90,9 +91,7 @@ class Catalogue:
                 yield from registered_at(self._snapshot, folder, self._runtime)
 
     def _folders_below(self, start: str) -> list[str]:
-        folders = [start]
-        for folder in folders:
-            folders += subfolders(self._snapshot, folder)
+        folders = folders_below(self._snapshot, start)
         return [folder for folder in folders if contract.SKILLS_FOLDER in self._snapshot.names(folder)]
 
 

@@ -31,7 +31,7 @@ from cskill.settings.user import UserSettings
 from cskill.skills.discovery import outermost_root, owner_of
 from cskill.skills.ignores import git_ignores
 from cskill.skills.model import Skill
-from cskill.skills.registry import subfolders
+from cskill.skills.trees import folders_below, is_never_searched
 
 MIGRATION_TARGETS = tuple(profile.name for profile in ANY.profiles if profile.rewrites)
 _RULES_THAT_REWRITE = (
@@ -221,13 +221,12 @@ def _text_files(snapshot: Snapshot, top: str) -> Iterator[str]:
     library = re.compile(
         "|".join(map(re.escape, (*contract.LIBRARY_NAMES, contract.BACKUP_FOLDER))), re.IGNORECASE
     )
-    folders = [top]
-    for folder in islice(folders, _MOST_FOLDERS_SEARCHED):
-        folders += [
-            it
-            for it in subfolders(snapshot, folder)
-            if not library.fullmatch(os.path.basename(it)) and not git_ignores(snapshot, paths.join(it, "x"))
-        ]
+
+    def is_skipped(folder: str) -> bool:
+        is_passed_over = is_never_searched(folder) or bool(library.fullmatch(os.path.basename(folder)))
+        return is_passed_over or git_ignores(snapshot, paths.join(folder, "x"))
+
+    for folder in islice(folders_below(snapshot, top, is_skipped), _MOST_FOLDERS_SEARCHED):
         for name, file_type in snapshot.names(folder).items():
             if file_type == disk.FILE and (
                 name.endswith((*contract.CODE_SUFFIXES, ".md")) or name == "package.json"

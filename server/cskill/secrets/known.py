@@ -17,7 +17,6 @@ from cskill.skills.model import Skill
 from cskill.skills.trees import files_below
 
 _SAMPLE = re.compile(r"example|sample|template|\.dist$", re.IGNORECASE)
-_NOT_THE_AUTHORS = ("node_modules", ".git", "site-packages", "__pycache__")
 _MOST_FOLDERS = 10_000
 _RANDOM_IN_DOTENV, _RANDOM_ELSEWHERE = 8, 16
 """Under any name, so many letters and digits in a row make a secret."""
@@ -51,7 +50,11 @@ def secrets_of_examples(snapshot: Snapshot, skill: Skill) -> set[str]:
 
 def authors_files(top: str) -> Iterator[str]:
     """With the links, as a `.env` is often one."""
-    return files_below(Snapshot(), top, _MOST_FOLDERS, _NOT_THE_AUTHORS, only_regular=False)
+    return files_below(Snapshot(), top, _MOST_FOLDERS, _is_not_the_authors, only_regular=False)
+
+
+def _is_not_the_authors(folder: str) -> bool:
+    return os.path.basename(folder) in ("node_modules", ".git", "site-packages", "__pycache__")
 
 
 def _secret_values(entries: Iterable[tuple[str, str]], random_length: int) -> Iterator[str]:

@@ -3,12 +3,11 @@
 from cskill import contract
 from cskill.base import paths
 from cskill.contract.runtime import Runtime
-from cskill.files import disk
 from cskill.files.snapshot import Snapshot
 from cskill.skills.descriptor import read_descriptor
-from cskill.skills.ignores import NEVER_SEARCHED
 from cskill.skills.kind import kinds
 from cskill.skills.model import Skill
+from cskill.skills.trees import subfolders
 
 
 class Registry:
@@ -61,9 +60,3 @@ def registered_at(
             if only_first:
                 break
     return found
-
-
-def subfolders(snapshot: Snapshot, folder: str) -> list[str]:
-    names = snapshot.names(folder)
-    wanted = (name for name in sorted(names) if names[name] == disk.DIRECTORY and name not in NEVER_SEARCHED)
-    return [paths.join(folder, name) for name in wanted]

@@ -7,10 +7,10 @@ from cskill import contract
 from cskill.base import paths
 from cskill.base.text import decode_as_saved
 from cskill.contract import CODE_SUFFIXES
-from cskill.files import disk
 from cskill.files.snapshot import Snapshot
 from cskill.skills.descriptor import Line, split_lines
 from cskill.skills.model import Skill
+from cskill.skills.trees import files_below
 
 SPEC_SUFFIXES = (".md", ".mds")
 DATA_SUFFIXES = (".json",)
@@ -69,18 +69,17 @@ def find_specs(snapshot: Snapshot, skill: Skill) -> list[Spec]:
 
 def _find_specs(snapshot: Snapshot, skill: Skill) -> list[Spec]:
     root = skill.path(contract.SPECS_FOLDER)
-    specs = []
-    prefixes = [""] if skill.traits.has_code and snapshot.is_dir(root) else []
-    while prefixes:
-        prefix = prefixes.pop()
-        for name, file_type in snapshot.names(paths.join(root, prefix[:-1]) if prefix else root).items():
-            relative = prefix + name
-            if file_type == disk.DIRECTORY:
-                if relative != contract.BACKUP_FOLDER:
-                    prefixes.append(relative + "/")
-            elif name.endswith(SPEC_SUFFIXES):
-                specs.append(Spec(paths.join(root, relative), relative, target_of(relative)))
-    return sorted(specs)
+    names = names_in_specs(snapshot, root) if skill.traits.has_code and snapshot.is_dir(root) else []
+    return sorted(
+        Spec(paths.join(root, name), name, target_of(name)) for name in names if name.endswith(SPEC_SUFFIXES)
+    )
+
+
+def names_in_specs(snapshot: Snapshot, root: str) -> list[str]:
+    """The path from `root` of every file below it, but for the backup."""
+    backup = paths.join(root, contract.BACKUP_FOLDER)
+    files = files_below(snapshot, root, None, lambda folder: folder == backup, only_regular=False)
+    return [paths.relative(path, root) for path in files if path != backup]
 
 
 def read_spec(snapshot: Snapshot, spec: Spec) -> SpecText:

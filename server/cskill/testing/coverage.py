@@ -3,7 +3,7 @@
 import bisect
 import itertools
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from cskill import contract
@@ -15,7 +15,7 @@ from cskill.settings.project import project_settings
 from cskill.skills.discovery import outermost_root
 from cskill.skills.library import find_library
 from cskill.skills.model import Skill, skills_root
-from cskill.skills.registry import subfolders
+from cskill.skills.trees import files_below
 from cskill.testing.results import SkillResults
 
 
@@ -84,13 +84,11 @@ def lcov(files: Iterable[FileCoverage], cwd: str) -> str:
     )
 
 
-def code_of(snapshot: Snapshot, skill: Skill) -> Iterator[str]:
-    folders = [skill.path("src")] if skill.traits.has_code else []
-    for folder in folders:
-        folders += subfolders(snapshot, folder)
-        for name in snapshot.names(folder):
-            if name.endswith(contract.CODE_SUFFIXES):
-                yield snapshot.real(paths.join(folder, name))
+def code_of(snapshot: Snapshot, skill: Skill) -> list[str]:
+    files = (
+        files_below(snapshot, skill.path("src"), None, only_regular=False) if skill.traits.has_code else ()
+    )
+    return [snapshot.real(path) for path in files if path.endswith(contract.CODE_SUFFIXES)]
 
 
 def _file_coverage(snapshot: Snapshot, path: str, runs: list[Executed]) -> FileCoverage:

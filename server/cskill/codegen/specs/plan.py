@@ -12,14 +12,13 @@ from cskill.changes.consent import Protected
 from cskill.codegen.code.plan import spec_label, usable_modules
 from cskill.codegen.outcome import GenerationError
 from cskill.codegen.privacy import Disclosure
-from cskill.files import disk
 from cskill.files.disk import Unreadable
 from cskill.files.snapshot import Snapshot
 from cskill.skills.freshness import SpecModule
-from cskill.skills.ignores import NEVER_SEARCHED
 from cskill.skills.model import Skill
 from cskill.skills.record import read_record
 from cskill.skills.specs import Spec, target_of
+from cskill.skills.trees import files_below, is_never_searched
 
 _NOT_A_MODULE = re.compile(r"\..*|__pycache__|__tests__|tests?|test_.*\.py|.*\.(test|spec|min)\.[cm]?js")
 
@@ -80,20 +79,18 @@ def protected_specs(snapshot: Snapshot, plan: list[SpecStep], unsaved: Collectio
 
 
 def _unspecified(snapshot: Snapshot, skill: Skill, specified: set[str]) -> Iterator[SpecModule]:
-    folders = ["src"]
-    for folder in folders:
-        for name, file_type in snapshot.names(skill.path(folder)).items():
-            target = f"{folder}/{name}"
-            if name in NEVER_SEARCHED or _NOT_A_MODULE.fullmatch(name):
-                continue
-            if file_type == disk.DIRECTORY:
-                folders.append(target)
-            elif name.endswith(contract.CODE_SUFFIXES) and skill.path(target) not in specified:
-                # The library drops a leading `src/` from a spec's name, so `src/src/a.mjs` keeps one.
-                names = (f"{target.removeprefix('src/')}.md", f"{target}.md")
-                spec_name = next(it for it in names if target_of(it) == target)
-                spec = Spec(skill.path(f"{contract.SPECS_FOLDER}/{spec_name}"), spec_name, target)
-                yield SpecModule(spec, skill.path(target), "unrecorded", False)
+    for path in files_below(snapshot, skill.path("src"), None, _is_no_module, only_regular=False):
+        if path.endswith(contract.CODE_SUFFIXES) and not _is_no_module(path) and path not in specified:
+            target = paths.relative(path, skill.folder)
+            # The library drops a leading `src/` from a spec's name, so `src/src/a.mjs` keeps one.
+            names = (f"{target.removeprefix('src/')}.md", f"{target}.md")
+            spec_name = next(it for it in names if target_of(it) == target)
+            spec = Spec(skill.path(f"{contract.SPECS_FOLDER}/{spec_name}"), spec_name, target)
+            yield SpecModule(spec, path, "unrecorded", False)
+
+
+def _is_no_module(path: str) -> bool:
+    return is_never_searched(path) or bool(_NOT_A_MODULE.fullmatch(os.path.basename(path)))
 
 
 def _require_writable(snapshot: Snapshot, skill: Skill, module: SpecModule) -> None:
