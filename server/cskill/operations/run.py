@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from cskill.base.errors import UsageError
 from cskill.execution.outcome import OnEvent, RunOutcome
 from cskill.execution.request import RunRequest
 from cskill.execution.run import run_skill
@@ -76,10 +75,7 @@ async def perform_run(
             request, user=user, model=model, on_event=on_event, stop=stop, on_turn=goes_on
         )
     if example:
-        try:
-            prepare_in_place(request)
-        except ValueError as error:
-            raise UsageError(str(error)) from None
+        prepare_in_place(request)
     return ScratchRun(
         await run_skill(request, user=user, model=model, on_event=on_event, stop=stop, on_turn=goes_on), {}
     )

@@ -3,7 +3,6 @@
 import os
 from typing import NamedTuple
 
-from cskill.execution.engines import NeedsLibrary
 from cskill.execution.outcome import OnEvent, RunOutcome
 from cskill.execution.request import RunRequest
 from cskill.execution.run import run_skill
@@ -15,7 +14,7 @@ from cskill.skills.examples import Example
 from cskill.testing.expectations import Mismatch, file_state, find_mismatch
 from cskill.testing.requests import Portable, prepare_in_place
 from cskill.testing.results import ExampleResult, TurnResult
-from cskill.testing.scratch_runs import furnish, run_in_copy
+from cskill.testing.scratch_runs import put_files, run_in_copy
 
 
 class ExampleJob(NamedTuple):
@@ -23,10 +22,6 @@ class ExampleJob(NamedTuple):
     request: RunRequest
     start: str
     portable: Portable
-
-
-class CannotRun(Exception):
-    """This example cannot, though others may."""
 
 
 async def run_example(
@@ -53,19 +48,12 @@ async def run_example(
         ]
         return outcome.ok or ("error" in expected and not outcome.was_refused)
 
-    try:
-        furnish(copy, request, job.start) if copy else prepare_in_place(request)
-    except ValueError as error:
-        raise CannotRun(str(error)) from None
-    try:
-        if copy:
-            outcome = await run_in_copy(
-                copy, request, user=user, model=model, on_event=on_event, on_turn=judge
-            )
-        else:
-            outcome = await run_skill(request, user=user, model=model, on_event=on_event, on_turn=judge)
-    except NeedsLibrary as error:
-        raise CannotRun(str(error)) from None
+    if copy:
+        put_files(copy, request, job.start)
+        outcome = await run_in_copy(copy, request, user=user, model=model, on_event=on_event, on_turn=judge)
+    else:
+        prepare_in_place(request)
+        outcome = await run_skill(request, user=user, model=model, on_event=on_event, on_turn=judge)
     judge(outcome)
 
     deciding = next((turn for turn in turns if turn.mismatch), turns[-1])

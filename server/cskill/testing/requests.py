@@ -15,6 +15,10 @@ from cskill.skills.examples import Example
 from cskill.skills.model import Skill
 
 
+class CannotRun(UsageError):
+    """This example cannot, though others may."""
+
+
 class Portable:
     """Stands words in for the folders that differ from one machine to the next."""
 
@@ -91,14 +95,14 @@ def example_named(examples: Sequence[Example], name: str) -> Example:
 
 
 def prepare_in_place(request: RunRequest) -> None:
-    """Raises `ValueError`, with a whole sentence, for a run that would overwrite the user's files."""
+    """Raises `CannotRun` for a run that would overwrite the user's files."""
     if request.fixtures or request.files:
         key = "fixtures" if request.fixtures else "files"
-        raise ValueError(
+        raise CannotRun(
             f"This example cannot run in place: its `{key}` would overwrite the project's own files."
         )
     for folder in filter(None, (request.start_dir, request.cwd)):
         try:
             os.makedirs(folder, exist_ok=True)
         except OSError as error:
-            raise ValueError(f"Cannot make the folder {folder}: {error.strerror}.") from None
+            raise CannotRun(f"Cannot make the folder {folder}: {error.strerror}.") from None

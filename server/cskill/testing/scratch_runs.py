@@ -22,6 +22,7 @@ from cskill.scratch.pool import ScratchPool
 from cskill.settings.user import UserSettings
 from cskill.testing.expectations import FileState, file_state
 from cskill.testing.needs import needs_of, start_of
+from cskill.testing.requests import CannotRun
 
 
 class ScratchRun(NamedTuple):
@@ -30,14 +31,16 @@ class ScratchRun(NamedTuple):
     """What became of each file that the run changed, by real path."""
 
 
-def furnish(copy: ScratchCopy, request: RunRequest, start: str) -> None:
-    """Puts the fixtures and files in place. Raises `ValueError`, with a whole sentence."""
+def put_files(copy: ScratchCopy, request: RunRequest, start: str) -> None:
+    """Puts the fixtures and files in place, or raises `CannotRun`."""
     try:
         for folder in (start, request.cwd or start):
             copy.make_folder(folder)
+        copy.put(start, request.fixtures, request.files)
     except OSError as error:
-        raise ValueError(f"Cannot make the folder {folder}: {error.strerror}.") from None
-    copy.put(start, request.fixtures, request.files)
+        raise CannotRun(f"Cannot make the folder {folder}: {error.strerror}.") from None
+    except ValueError as error:
+        raise CannotRun(str(error)) from None
 
 
 async def run_in_scratch(
@@ -54,10 +57,7 @@ async def run_in_scratch(
     start = start_of(snapshot, request)
     with ScratchPool() as pool, contextlib.ExitStack() as session:
         copy = await pool.borrow(needs_of(snapshot, [request], user))
-        try:
-            furnish(copy, request, start)
-        except ValueError as error:
-            raise UsageError(str(error)) from None
+        put_files(copy, request, start)
         if request.session is not None:
             request = replace(
                 request, memory=session.enter_context(stored_session(user, start, request.session))

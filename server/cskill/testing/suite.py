@@ -8,7 +8,9 @@ from functools import partial
 from typing import NamedTuple
 
 from cskill.base import paths
+from cskill.base.errors import UsageError
 from cskill.contract import Engine
+from cskill.execution.engines import NeedsLibrary
 from cskill.execution.outcome import Event, OnEvent
 from cskill.files.snapshot import Snapshot
 from cskill.llm.model import Model
@@ -20,9 +22,9 @@ from cskill.settings.user import UserSettings
 from cskill.skills.discovery import usual_start
 from cskill.skills.examples import Example, ExampleProblem, read_examples
 from cskill.skills.model import Skill
-from cskill.testing.example_run import CannotRun, ExampleJob, run_example
+from cskill.testing.example_run import ExampleJob, run_example
 from cskill.testing.needs import needs_of, start_of
-from cskill.testing.requests import Portable, example_named, request_for
+from cskill.testing.requests import CannotRun, Portable, example_named, request_for
 from cskill.testing.results import ExampleResult, SkillResults
 
 _MOST_JOBS = 16
@@ -62,7 +64,7 @@ class _Slot:
 
     job: ExampleJob
     needs: Needs | None = None
-    ended: list[ExampleResult | CannotRun] = field(default_factory=list)
+    ended: list[ExampleResult | UsageError] = field(default_factory=list)
     held_events: list[Event] = field(default_factory=list)
 
 
@@ -154,7 +156,7 @@ class Suite:
         for slot in pending:
             try:
                 slot.ended.append(await self._run(slot, pool))
-            except CannotRun as obstacle:
+            except (CannotRun, NeedsLibrary) as obstacle:
                 slot.ended.append(obstacle)
             self._done += 1
             self._report_in_order()
@@ -168,7 +170,7 @@ class Suite:
         copy = await pool.borrow(slot.needs)
         try:
             result = await run(copy)
-        except CannotRun:
+        except (CannotRun, NeedsLibrary):
             pool.give_back(copy)
             raise
         if pool.tracks_reads:
