@@ -6,7 +6,6 @@ from cskill.analysis.context import Context
 from cskill.ide import markdown
 from cskill.ide.model import Completion, Cursor, Hover
 from cskill.ide.skill_names import SKILL_NAME, complete_names
-from cskill.skills.allow_lists import list_key
 from cskill.skills.descriptor import Heading
 from cskill.skills.registry import names_of
 
@@ -69,7 +68,7 @@ def _meaning(context: Context, heading: Heading) -> str | None:
     section = next((s for s in context.skill.traits.sections if heading.key in s.keys), None)
     if section is None:
         return context.skill.traits.other_sections
-    read = list_key(context.descriptor, section.keys)
+    read = context.descriptor.first_key(section.keys)
     if read and read != heading.key:
         return f"{section.meaning} The runtime uses {markdown.code(read)} instead."
     return section.meaning

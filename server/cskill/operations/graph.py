@@ -11,7 +11,7 @@ from cskill.files.snapshot import Snapshot
 from cskill.operations.check_json import skill_json
 from cskill.settings.project import project_settings
 from cskill.settings.user import UserSettings
-from cskill.skills.allow_lists import allowed_names, list_key
+from cskill.skills.allow_lists import allowed_names
 from cskill.skills.discovery import usual_start
 from cskill.skills.kind import Section
 from cskill.skills.kinds import orchestrator
@@ -83,7 +83,7 @@ def _tools_of(context: Context, others: list[Skill], notes: list[str]) -> Iterat
     skill, descriptor = context.skill, context.descriptor
 
     def listed_under(section: Section) -> list[Skill] | None:
-        if not list_key(descriptor, section.keys):
+        if not descriptor.first_key(section.keys):
             return None
         by_name = {
             name: other
@@ -101,7 +101,7 @@ def _tools_of(context: Context, others: list[Skill], notes: list[str]) -> Iterat
     if allowed is None:
         allowed = others
         notes.append(f"{skill.name} has no allow-list, so it allows every other skill.")
-    prepares = list_key(descriptor, orchestrator.PREPARATION.keys)
+    prepares = descriptor.first_key(orchestrator.PREPARATION.keys)
     if in_preparation and not prepares:
         notes.append(
             f"{skill.name} lists skills for preparation, but has no Preparation that would use them."

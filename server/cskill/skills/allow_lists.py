@@ -17,13 +17,9 @@ class AllowedName(NamedTuple):
     offset: int
 
 
-def list_key(descriptor: Descriptor, keys: tuple[str, ...]) -> str | None:
-    return next((key for key in keys if key in descriptor.sections), None)
-
-
 def allowed_names(descriptor: Descriptor, sections: Iterable[Section]) -> Iterator[AllowedName]:
     for section in sections:
-        key = list_key(descriptor, section.keys)
+        key = descriptor.first_key(section.keys)
         for line in descriptor.lines_of(key) if key else ():
             bullet = _BULLET.match(line.text)
             rest = line.text[bullet.end() if bullet else 0 :].lstrip(_DECORATION)

@@ -50,6 +50,10 @@ class Descriptor(NamedTuple):
     sections: dict[str, str]
     """The text under each key. An empty section does not exist."""
 
+    def first_key(self, keys: tuple[str, ...]) -> str | None:
+        """Of the keys that a section may have, the one that the runtime reads."""
+        return next((key for key in keys if key in self.sections), None)
+
     def lines_of(self, key: str) -> list[Line]:
         return [line for heading in self.headings if heading.key == key for line in heading.body]
 

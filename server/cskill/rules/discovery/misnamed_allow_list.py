@@ -12,7 +12,6 @@ from collections.abc import Iterator
 from cskill.analysis.context import Context
 from cskill.base.text import did_you_mean
 from cskill.rules.rule import Finding, rule
-from cskill.skills.allow_lists import list_key
 
 _LOOKALIKE = re.compile(
     r"((allow(ed)?|available|permitted|enabled|sub|child)-?(skills?|tools?)(-list)?"
@@ -24,7 +23,7 @@ _LOOKALIKE = re.compile(
 def check(context: Context) -> Iterator[Finding]:
     descriptor = context.descriptor
     allowed, *others = context.skill.traits.skill_lists
-    if list_key(descriptor, allowed.keys):
+    if descriptor.first_key(allowed.keys):
         return
     for heading in descriptor.headings:
         is_similar = (

@@ -14,12 +14,11 @@ from cskill.base.diagnostics import Edit
 from cskill.base.text import closest
 from cskill.rules.helpers.edits import fixed_by
 from cskill.rules.rule import Finding, rule
-from cskill.skills.allow_lists import list_key
 
 
 @rule("misread-session-type", "warning", __doc__, applies_to=lambda kind: kind.plans)
 def check(context: Context) -> Iterator[Finding]:
-    key = list_key(context.descriptor, ("session", "session-type"))
+    key = context.descriptor.first_key(("session", "session-type"))
     text = context.descriptor.sections[key].lower() if key else "loop"
     lines = [line for line in context.descriptor.lines_of(key or "") if line.text.strip()]
     words = re.findall(r"[a-z]+", text)

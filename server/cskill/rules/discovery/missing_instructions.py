@@ -12,14 +12,13 @@ from collections.abc import Iterator
 from cskill.analysis.context import Context
 from cskill.base.text import closest
 from cskill.rules.rule import Finding, rule
-from cskill.skills.allow_lists import list_key
 from cskill.skills.kinds import orchestrator
 
 
 @rule("missing-instructions", "warning", __doc__, applies_to=lambda kind: kind.plans)
 def check(context: Context) -> Iterator[Finding]:
     descriptor, keys = context.descriptor, orchestrator.INSTRUCTIONS.keys
-    if not descriptor.headings or list_key(descriptor, keys):
+    if not descriptor.headings or descriptor.first_key(keys):
         return
     headings = descriptor.headings
     # A subheading that takes their text away has a message of its own.

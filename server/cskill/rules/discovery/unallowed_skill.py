@@ -17,14 +17,14 @@ from cskill.base.text import Span, closest, line_ending
 from cskill.rules.helpers.edits import fixed_by
 from cskill.rules.helpers.instructions import instructed_calls
 from cskill.rules.rule import Finding, rule
-from cskill.skills.allow_lists import allowed_names, list_key
+from cskill.skills.allow_lists import allowed_names
 
 
 @rule("unallowed-skill", "warning", __doc__, applies_to=lambda kind: kind.plans, compares_skills=True)
 def check(context: Context) -> Iterator[Finding]:
     descriptor, reported = context.descriptor, set()
     for name, span, _, allow_lists in instructed_calls(context):
-        section = next((it for it in allow_lists if list_key(descriptor, it.keys)), None)
+        section = next((it for it in allow_lists if descriptor.first_key(it.keys)), None)
         listed = list(allowed_names(descriptor, [section])) if section else []
         named = [it for it in context.other_skills.named(name) if it.folder != context.skill.folder]
         if not (section and listed and named) or (named[0], section) in reported:

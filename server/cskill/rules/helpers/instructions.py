@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from cskill.analysis.context import Context
 from cskill.base.text import Span
-from cskill.skills.allow_lists import list_key
 from cskill.skills.kind import Section
 from cskill.skills.kinds import orchestrator
 
@@ -33,7 +32,7 @@ def instructed_calls(context: Context) -> Iterator[Instruction]:
         orchestrator.PREPARATION: (orchestrator.ALLOWED_IN_PREPARATION, orchestrator.ALLOWED),
     }
     for section, allow_lists in sections.items() if context.skill.traits.plans else ():
-        key = list_key(descriptor, section.keys)
+        key = descriptor.first_key(section.keys)
         for line in descriptor.lines_of(key) if key else ():
             for call in _CALL.finditer(line.text):
                 sentence = re.split(r"[.;!?] ", line.text[: call.start()])[-1]
