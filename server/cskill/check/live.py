@@ -31,12 +31,7 @@ class LiveCheck:
     """For one thread at a time, like the snapshot. Files are known by their real paths."""
 
     def __init__(
-        self,
-        snapshot: WatchedSnapshot,
-        user: UserSettings,
-        runtime: str | None,
-        *,
-        is_trusted: bool = True,
+        self, snapshot: WatchedSnapshot, user: UserSettings, runtime: str | None, *, is_trusted: bool
     ) -> None:
         self.snapshot = snapshot
         self._is_trusted = is_trusted

@@ -7,8 +7,6 @@ AGENT_DESCRIPTOR = "SKILL.md"
 
 class CodingAgent(NamedTuple):
     title: str
-    version: str
-    """The one whose behaviour was recorded."""
     folders: tuple[str, ...]
     """What it searches, in a project and in the home folder."""
     depth: int
@@ -21,14 +19,13 @@ class CodingAgent(NamedTuple):
 
 
 CODING_AGENTS = {
-    "claude": CodingAgent(
-        "Claude Code", "2.1.358", (".claude/skills",), 1, skips_hidden=False, reads_root=False
-    ),
+    "claude": CodingAgent("Claude Code", (".claude/skills",), 1, skips_hidden=False, reads_root=False),
     "codex": CodingAgent(
-        "Codex", "0.177.3", (".agents/skills",), 6, follows_linked_file=False, keeps_one_of_a_name=False
+        "Codex", (".agents/skills",), 6, follows_linked_file=False, keeps_one_of_a_name=False
     ),
-    "gemini": CodingAgent("Gemini CLI", "0.61.0", (".agents/skills", ".gemini/skills"), 1),
+    "gemini": CodingAgent("Gemini CLI", (".agents/skills", ".gemini/skills"), 1),
 }
+"""As recorded from Claude Code 2.1.358, Codex 0.177.3 and Gemini CLI 0.61.0."""
 AGENT_FOLDERS = {
     *(folder.partition("/")[0] for host in CODING_AGENTS.values() for folder in host.folders),
     *(".agent", ".codex", ".copilot", ".cursor", ".github", ".kiro", ".opencode", ".windsurf"),

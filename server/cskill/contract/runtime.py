@@ -63,15 +63,6 @@ class Runtime(NamedTuple):
         }
         return documented.union(*(profile.rare_members.get(table, "").split() for profile in self.profiles))
 
-    def names_for(self, folder_name: str, title: str | None, record_type: str) -> set[str]:
-        """The normalised names that a skill answers to in any of its profiles."""
-        names = {contract.normalise_name(folder_name)}
-        for profile in self.profiles:
-            names.add(profile.long_name(folder_name, title, record_type))
-            if profile.answers_to_title and title:
-                names.add(contract.normalise_name(title))
-        return names - {""}
-
 
 def runtime_of(profile: Profile, doubt: str | None = None) -> Runtime:
     return Runtime(profile.name, (profile,), doubt)

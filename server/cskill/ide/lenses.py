@@ -7,7 +7,7 @@ from cskill.ide import commands
 from cskill.ide.example_keys import examples_owner
 from cskill.ide.model import Invocation, Lens
 from cskill.skills.examples import Example, read_examples
-from cskill.skills.freshness import find_modules, stale_modules
+from cskill.skills.freshness import find_modules
 from cskill.skills.library import find_entry
 from cskill.skills.model import Skill
 
@@ -36,7 +36,7 @@ def find_lenses(live: LiveCheck, path: str, *, has_prompt_box: bool) -> list[Len
         *ways_to_test(snapshot, skill),
     ]
     if skill.traits.has_code and (modules := find_modules(snapshot, skill)):
-        stale, untracked = len(stale_modules(snapshot, skill)), sum(not it.is_tracked for it in modules)
+        stale, untracked = sum(it.is_stale for it in modules), sum(not it.is_tracked for it in modules)
         state = f"{untracked} not tracked" if untracked and not stale else f"{stale} stale"
         invocations.append(Invocation(f"Generate ({state})", commands.GENERATE, skill))
     return [Lens(FILE_START, invocation) for invocation in invocations]

@@ -42,11 +42,6 @@ def find_modules(snapshot: Snapshot, skill: Skill) -> list[SpecModule]:
     return snapshot.memo(("freshness", skill.folder), lambda: [_module(snapshot, skill, s) for s in specs])
 
 
-def stale_modules(snapshot: Snapshot, skill: Skill) -> list[Spec]:
-    """The specs whose code is missing, or was made from an earlier text."""
-    return [module.spec for module in find_modules(snapshot, skill) if module.is_stale]
-
-
 def backup_path(skill: Skill, spec_name: str) -> str:
     return skill.path(f"{contract.SPECS_FOLDER}/{contract.BACKUP_FOLDER}/{spec_name}")
 

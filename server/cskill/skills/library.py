@@ -70,9 +70,10 @@ def choose_runtime(snapshot: Snapshot, skill: Skill, requested: str | None = Non
     settings = project_settings(snapshot, skill.folder)
     named, origin = (requested, None) if requested else (settings.runtime, settings.path)
     library = find_library(snapshot, skill) if named != ANY.name else None
+    if library and library.runtime.name == named:
+        return RuntimeChoice(library.runtime, origin)
     if named:
-        is_installed = library is not None and library.runtime.name == named
-        return RuntimeChoice(library.runtime if library and is_installed else BY_NAME[named], origin)
+        return RuntimeChoice(BY_NAME[named], origin)
     if library:
         return RuntimeChoice(library.runtime, f"the library in {library.folder}")
     return RuntimeChoice(ANY, f"the default, as {contract.LIBRARY} is not installed")

@@ -26,10 +26,11 @@ class Registry:
 
 
 def names_of(snapshot: Snapshot, skill: Skill, runtime: Runtime) -> set[str]:
-    """The normalised names that a skill answers to."""
+    """The normalised names that a skill answers to in any profile of the runtime."""
     needs_title = runtime.first_with(lambda profile: profile.answers_to_title)
     title = read_descriptor(snapshot, skill).title if needs_title else None
-    return runtime.names_for(skill.name, title, skill.traits.record_type)
+    long_names = (it.long_name(skill.name, title, skill.traits.record_type) for it in runtime.profiles)
+    return {contract.normalise_name(skill.name), contract.normalise_name(title or ""), *long_names} - {""}
 
 
 def registered_in(

@@ -62,9 +62,6 @@ def _can_affect(
     called = {call.folder or call.name for call in last.outcome.calls if call.kind == "skill"}
     called |= {turn.skill or "" for turn in example.then}
 
-    def was_used(path: str) -> bool:
-        return last.used is None or not last.used.isdisjoint(paths.ancestors(path))
-
     def affects(path: str, came_or_went: bool) -> bool:
         name = os.path.basename(path)
         if name in _READ_BEFORE_A_RUN or any(paths.is_within(path, source) for source in given):
@@ -86,15 +83,15 @@ def _can_affect(
             return is_involved or any(
                 used.startswith(folder) and used.endswith(contract.CODE_SUFFIXES) for used in last.used or ()
             )
-        if last.used is None and not is_involved:
-            return _may_import(snapshot, skill, owner)
-        return was_used(path)
+        if last.used is None:
+            return owner is None or is_involved or _may_import(snapshot, skill, owner)
+        return not last.used.isdisjoint(paths.ancestors(path))
 
     return any(affects(*edit) for edit in edits)
 
 
-def _may_import(snapshot: Snapshot, skill: Skill, other: Skill | None) -> bool:
+def _may_import(snapshot: Snapshot, skill: Skill, other: Skill) -> bool:
     """For a disk that does not tell which files were read."""
-    if other is None or not skill.traits.has_code:
+    if not skill.traits.has_code:
         return True
     return any(other.name in (snapshot.text(path) or "") for path in code_of(snapshot, skill))

@@ -8,7 +8,7 @@ from textwrap import dedent
 from typing import NamedTuple
 
 from cskill.base import paths
-from cskill.base.text import first_of, has_word
+from cskill.base.text import has_word
 from cskill.check.checker import Checker
 from cskill.codegen.code.plan import Step
 from cskill.codegen.languages import style_of_file
@@ -69,6 +69,8 @@ class Surveyor:
         self._context = checker.context(skill)
         self._disclosure = disclosure
         self._own = self._snapshot.real(skill.folder)
+        self._above = [it for it in paths.ancestors(self._own) if paths.is_within(it, disclosure.project)]
+        """The skill's folder, and those above it in the project."""
         self._room = BUDGET
         self._left_out: list[str] = []
 
@@ -89,8 +91,7 @@ class Surveyor:
         """The modules that the plan puts first, that the spec names, or that the code imports."""
         snapshot = self._snapshot
         generated = {snapshot.real(module.path) for module in find_modules(snapshot, self._skill)}
-        folders = [os.path.dirname(step.module.path), self._skill.path("src")]
-        folders += self._folders_above(self._own)
+        folders = [os.path.dirname(step.module.path), self._skill.path("src"), *self._above]
         named = []
         for name in _FILE_NAME.findall(spec):
             places = (os.path.normpath(os.path.join(folder, name)) for folder in folders)
@@ -185,15 +186,9 @@ class Surveyor:
 
     def _packages(self, path: str) -> list[str]:
         style = style_of_file(self._snapshot, path)
-        folders = [it for it in self._folders_above(self._own) if not self._hides_manifest(it)]
+        folders = [it for it in self._above if not self._disclosure.objection(paths.join(it, "package.json"))]
         found = list(dict.fromkeys(style.declared_packages(self._snapshot, folders))) if style else []
-        return found if self._fits(first_of(found, len(found))) else []
-
-    def _hides_manifest(self, folder: str) -> bool:
-        return bool(self._disclosure.objection(paths.join(folder, "package.json")))
-
-    def _folders_above(self, start: str) -> list[str]:
-        return [it for it in paths.ancestors(start) if paths.is_within(it, self._disclosure.project)]
+        return found if self._fits(", ".join(found)) else []
 
     def _fits(self, text: str) -> bool:
         """Takes the room for it, if so."""

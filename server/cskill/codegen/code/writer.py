@@ -1,7 +1,6 @@
 """Asks for each module, and for repairs, until the whole skill is verified or the attempts run out."""
 
 import asyncio
-from functools import partial
 
 from cskill.base.text import line_ending
 from cskill.codegen.asking import Asker
@@ -139,7 +138,7 @@ class CodeWriter:
         return brief
 
     async def _ask(self, step: Step, rejection: Rejection | None) -> str | Unusable:
-        prompt_of = partial(build_prompt, await self._brief(step))
+        brief = await self._brief(step)
         temperature = None
         if rejection and rejection.code is not None:
             # A model that returned the very code it was shown is stuck. Hide that code, and raise the
@@ -150,13 +149,13 @@ class CodeWriter:
             self._shown.add(shown)
         self.attempts[step.target] += 1
         asking = Progress("asking", step.target, self.attempts[step.target], self._request.attempts)
-        reply = await self._asker.ask(prompt_of(rejection), asking, temperature)
+        reply = await self._asker.ask(build_prompt(brief, rejection), asking, temperature)
         if isinstance(reply, Unusable):
             return reply
         code = self._asker.unless_masked(await asyncio.to_thread(extract_code, reply, step.target))
         if isinstance(code, Unusable):
             self.rejected.setdefault(step.target, reply)
-        if isinstance(code, str) and step.existing and line_ending(step.existing.decode("latin-1")) == "\r\n":
+        elif step.existing and line_ending(step.existing.decode("latin-1")) == "\r\n":
             return code.replace("\n", "\r\n")
         return code
 

@@ -48,7 +48,7 @@ class SpecRejection(NamedTuple):
     """What was generated from it."""
 
 
-def build_spec_prompt(brief: SpecBrief, rejection: SpecRejection | None = None) -> list[Message]:
+def build_spec_prompt(brief: SpecBrief, rejection: SpecRejection | None) -> list[Message]:
     tag = syntax_of(brief.target).tags[0]
     parts = [
         f"The project's conventions, from {name}:\n{in_fence(text, 'markdown')}"
