@@ -83,10 +83,9 @@ class Cache:
         current = fact_of(self._snapshot, observation)
         if current == stored:
             return True
-        self.facts[observation], self._is_changed = (
-            current,
-            True,
-        )  # The content may be the same under a new stamp, which is worth storing.
+        # The content may be the same under a new stamp, which is worth storing.
+        self.facts[observation] = current
+        self._is_changed = True
         return _same(observation, current, stored)
 
 

@@ -180,21 +180,16 @@ class Verifier:
         return _distinct(suspects)
 
     def _run_suspects(self, result: ExampleResult) -> list[str]:
-        outcome = result.outcome
-        if (
-            outcome.error
-            and outcome.error.phase == "setup"
-            and not any(self._target_at(it.path) for it in outcome.error.frames)
-        ):
+        error = result.outcome.error
+        on_stack = [self._target_at(frame.path) for frame in error.frames] if error else []
+        if error and error.phase == "setup" and not any(on_stack):
             return []
-        if result.example.replies is None and any(
-            call.error for call in outcome.calls if call.kind == "model"
-        ):
+        has_model_failed = any(call.error for call in result.outcome.calls if call.kind == "model")
+        if result.example.replies is None and has_model_failed:
             return []
-        frames = outcome.error.frames if outcome.error else ()
-        if outcome.error and outcome.error.name in _ERRORS_OF_ONE_FILE and frames:
-            return _distinct([self._target_at(frames[0].path)])
-        return _distinct([*(self._target_at(frame.path) for frame in frames), *self._importers_first()])
+        if error and error.name in _ERRORS_OF_ONE_FILE and on_stack:
+            return _distinct(on_stack[:1])
+        return _distinct([*on_stack, *self._importers_first()])
 
     async def run_examples(self, code: Code) -> list[CandidateFault]:
         if await self.inspect(code, lambda _: read_examples(self._snapshot, self._skill).examples):
@@ -227,10 +222,8 @@ class Verifier:
 
     def _explain(self, result: ExampleResult) -> str:
         assert result.mismatch is not None
-        error, prompt = (
-            result.outcome.error,
-            json.dumps(result.example.turns[result.outcome.turn - 1].prompt, ensure_ascii=False),
-        )
+        error = result.outcome.error
+        prompt = json.dumps(result.example.turns[result.outcome.turn - 1].prompt, ensure_ascii=False)
         actual = error.stack(os.path.realpath(self._skill.folder)) if error else result.mismatch.actual
         return (
             f"The example `{result.example.name}` failed. {result.mismatch.message}\n"

@@ -119,9 +119,10 @@ class ExamplesReader:
         # A misspelt key is also a missing one, and one message is enough.
         if len(self._problems) == known and (gap := _what_is_missing(values, keys, may_lead)):
             self._complain(f"This {noun} {gap}", place)
-        named = [(name, "calls") for name in values.get("calls", ())]
-        for name, key in [*named, *([(values["skill"], "skill")] if "skill" in values else [])]:
-            self._skill_names.append((name, self._layout.span_of((*place, key))))
+        for name in values.get("calls", ()):
+            self._skill_names.append((name, self._layout.span_of((*place, "calls"))))
+        if "skill" in values:
+            self._skill_names.append((values["skill"], self._layout.span_of((*place, "skill"))))
         return values
 
     def _values(self, table: Values, place: KeyPath, keys: Mapping[str, ExampleKey], what: str) -> Values:

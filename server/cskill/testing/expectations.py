@@ -111,11 +111,8 @@ def file_mismatch(path: str, wanted: Any, state: FileState) -> Mismatch | None:
     if state is True:
         return Mismatch(f"{subject} cannot be read as text.", as_text(wanted), "a folder, or binary data")
     if isinstance(wanted, str):
-        return (
-            None
-            if wanted == state
-            else _difference(wanted, state, f"{subject} differs from the expected text.")
-        )
+        message = f"{subject} differs from the expected text."
+        return None if wanted == state else _difference(wanted, state, message)
     return next(filter(None, (text_mismatch(key, wanted[key], state, subject) for key in wanted)), None)
 
 

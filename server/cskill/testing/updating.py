@@ -96,7 +96,7 @@ def _update(editor: ExamplesEditor, result: ExampleResult, portable: Portable, s
     changes = [dict(_changes(turn)) for turn in result.turns]
     if len(changes) < len(example.turns):
         raise _Refused("the run ended before its last turn")
-    given = [[turn[0], *turn[2:4]] for turn in example.turns]
+    given = [[turn.prompt, turn.context, turn.replies] for turn in example.turns]
     secrets.learn_from(changes)
     if any(secret not in editor.original_text for secret in secrets.found_in(changes)):
         raise _Refused("what it gave looks like a secret")
@@ -181,8 +181,6 @@ def _in_the_authors_form(key: str, value: Any, written: Any) -> Any:
     if key == "result_json" and written is not None and not isinstance(written, str):
         parsed = parse_json(value)
         return parsed if fits_toml(parsed) and not isinstance(parsed, str) else value
-    return (
-        json_text(value)
-        if key == "result_has" and isinstance(written, str) and not isinstance(value, str)
-        else value
-    )
+    if key == "result_has" and isinstance(written, str) and not isinstance(value, str):
+        return json_text(value)
+    return value

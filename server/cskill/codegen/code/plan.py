@@ -72,12 +72,13 @@ def make_plan(snapshot: Snapshot, skill: Skill, chosen: list[SpecModule]) -> lis
     modules = find_modules(snapshot, skill)
     for module in chosen:
         _require_generable(snapshot, skill, module, modules)
-    needs = _dependencies(snapshot, modules)
+    needs, declared = _dependencies(snapshot, modules), list(_declared(snapshot, modules))
     steps = []
     for module in sorted(chosen, key=lambda module: len(_reachable(needs, module))):
         spec, code = snapshot.read(module.spec.path), snapshot.read(module.path)
         assert isinstance(spec, bytes)
-        wanted = sorted(set(_wanted_exports(snapshot, modules, module)))
+        names = {_bare_name(function) for _, used, function in declared if used == module}
+        wanted = sorted(filter(str.isidentifier, names))
         steps.append(Step(module, needs[module], wanted, spec, code if isinstance(code, bytes) else None))
     return steps
 
@@ -130,12 +131,8 @@ def _dependencies(snapshot: Snapshot, modules: list[SpecModule]) -> dict[SpecMod
 
 def _evidence(snapshot: Snapshot, modules: list[SpecModule]) -> Iterator[tuple[SpecModule, SpecModule]]:
     """Pairs of a module and one that it seems to import, surest first: the last would close a cycle."""
-    by_spec = {module.spec: module for module in modules}
+    yield from ((module, used) for module, used, _ in _declared(snapshot, modules))
     specs = {module: read_spec(snapshot, module.spec) for module in modules}
-    for module, spec in specs.items():
-        for dependency in spec.dependencies:
-            if found := resolve_dependency(list(by_spec), dependency.path.strip("`")):
-                yield module, by_spec[found]
     # Most real specs name other files in prose. One that names the entry says who uses it.
     helpers = [module for module in modules if module.spec.target not in contract.ENTRIES]
     for module, spec in specs.items():
@@ -150,16 +147,13 @@ def _evidence(snapshot: Snapshot, modules: list[SpecModule]) -> Iterator[tuple[S
                 yield entry, helper
 
 
-def _wanted_exports(snapshot: Snapshot, modules: list[SpecModule], wanted_of: SpecModule) -> Iterator[str]:
-    specs = [module.spec for module in modules]
-    for spec in specs:
-        for dependency in read_spec(snapshot, spec).dependencies:
-            name = _bare_name(dependency.function)
-            if (
-                name.isidentifier()
-                and resolve_dependency(specs, dependency.path.strip("`")) == wanted_of.spec
-            ):
-                yield name
+def _declared(snapshot: Snapshot, modules: list[SpecModule]) -> Iterator[tuple[SpecModule, SpecModule, str]]:
+    """For each line under `Dependencies`: its module, the one that it names, and the function."""
+    by_spec = {module.spec: module for module in modules}
+    for module in modules:
+        for dependency in read_spec(snapshot, module.spec).dependencies:
+            if found := resolve_dependency(list(by_spec), dependency.path.strip("`")):
+                yield module, by_spec[found], dependency.function
 
 
 def _bare_name(function: str) -> str:
