@@ -2,7 +2,7 @@
 
 import pytest
 
-from cskill.contract.offers import offered
+from cskill.contract.builtin_engine import offered
 from cskill.contract.runtime import ANY
 from tests.support.checking import diagnose
 

@@ -17,7 +17,7 @@ from cskill.skills.examples import read_examples
 from cskill.skills.model import Skill
 from cskill.testing.example_run import ExampleJob, run_example
 from cskill.testing.needs import needs_of, start_of
-from cskill.testing.requests import Portable, request_for
+from cskill.testing.requests import FolderPlaceholders, request_for
 from tests.execution.support import is_running, wait_until
 from tests.support.systems import posix_only
 from tests.testing.support import example
@@ -50,7 +50,7 @@ async def as_example(project, skill, command, **keys):
     snapshot, user, before = Snapshot(), user_settings(), project.files()
     [written] = read_examples(snapshot, skill).examples
     request = request_for(snapshot, skill, written, runnable=ShellCommand)
-    job = ExampleJob(written, request, start_of(snapshot, request), Portable(snapshot, skill))
+    job = ExampleJob(written, request, start_of(snapshot, request), FolderPlaceholders(snapshot, skill))
     with ScratchPool() as pool:
         copy = await pool.borrow(needs_of(snapshot, [request], user))
         result = await run_example(job, copy, user=user, model=None, on_event=None)

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 from cskill.analysis.other_skills import OtherSkills
 from cskill.base.advice import Wording
 from cskill.base.text import Span
+from cskill.contract.builtin_engine import offered
 from cskill.contract.members import Table
-from cskill.contract.offers import offered
 from cskill.contract.profile import Profile
 from cskill.contract.runtime import AGENT_FIELDS, Runtime, runtime_of
 from cskill.files.snapshot import Snapshot

@@ -84,7 +84,7 @@ def _candidates(lines: list[str], language: ReplySyntax, *, opens_markdown: bool
     return [block for block in blocks if _may_be(block, language)]
 
 
-def markdown_end(lines: list[str], fence: str) -> int | None:
+def _markdown_end(lines: list[str], fence: str) -> int | None:
     """The line that closes a Markdown block. Models nest labelled blocks in it with the same fence."""
     inner = None
     for at, line in enumerate(lines):
@@ -112,7 +112,7 @@ def _blocks(lines: list[str], language: ReplySyntax, opens_markdown: bool) -> It
             continue
         if tag in MARKDOWN_TAGS:
             if not opens_markdown:
-                end = markdown_end(lines[index:], fence.group())
+                end = _markdown_end(lines[index:], fence.group())
                 index = len(lines) if end is None else index + end + 1
             continue
         indent = "" if before.strip() else before

@@ -3,7 +3,7 @@
 from typing import TypedDict
 
 from cskill import contract
-from cskill.contract.offers import offered
+from cskill.contract.builtin_engine import offered
 from cskill.contract.profile import Profile
 from cskill.contract.runtime import ANY, Runtime, runtime_of
 from cskill.execution.catalogue import host_skills, record_of

@@ -12,7 +12,7 @@ from cskill.llm.model import Model
 from cskill.settings.user import UserSettings
 from cskill.skills.examples import Example, read_examples
 from cskill.skills.model import Skill
-from cskill.testing.requests import Portable, example_named, prepare_in_place, request_for
+from cskill.testing.requests import FolderPlaceholders, example_named, prepare_in_place, request_for
 from cskill.testing.scratch_runs import ScratchRun, run_in_scratch
 
 
@@ -45,7 +45,7 @@ def requested_run(
         options = options | {"network": True}  # Only so can it be seen whether the example needs it.
     if example is None and options.get("context"):
         options = options | {
-            "context": {**Portable(snapshot, skill).meant(chosen.context), **options["context"]}
+            "context": {**FolderPlaceholders(snapshot, skill).expand(chosen.context), **options["context"]}
         }
     return RequestedRun(request_for(snapshot, skill, chosen, **options), not in_place, chosen)
 

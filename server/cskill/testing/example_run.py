@@ -12,7 +12,7 @@ from cskill.scratch.own_folders import HOME, path_meant
 from cskill.settings.user import UserSettings
 from cskill.skills.examples import Example
 from cskill.testing.expectations import Mismatch, file_state, find_mismatch
-from cskill.testing.requests import Portable, prepare_in_place
+from cskill.testing.requests import FolderPlaceholders, prepare_in_place
 from cskill.testing.results import ExampleResult, TurnResult
 from cskill.testing.scratch_runs import put_files, run_in_copy
 
@@ -21,7 +21,7 @@ class ExampleJob(NamedTuple):
     example: Example
     request: RunRequest
     start: str
-    portable: Portable
+    placeholders: FolderPlaceholders
 
 
 async def run_example(
@@ -37,7 +37,7 @@ async def run_example(
     turns: list[TurnResult] = []
 
     def judge(outcome: RunOutcome) -> bool:
-        expected = job.portable.expectations(example.turns[outcome.turn - 1].expected)
+        expected = job.placeholders.expectations(example.turns[outcome.turn - 1].expected)
         files = {
             path: file_state(path_meant(path, job.start, home), copy.places if copy else None)
             for path in expected.get("files_after", ())

@@ -19,7 +19,7 @@ class CannotRun(UsageError):
     """This example cannot, though others may."""
 
 
-class Portable:
+class FolderPlaceholders:
     """Stands words in for the folders that differ from one machine to the next."""
 
     def __init__(self, snapshot: Snapshot, skill: Skill) -> None:
@@ -28,42 +28,42 @@ class Portable:
             "{{cskill.project}}": snapshot.real(project_root(snapshot, skill)),
         }
 
-    def written(self, value: Any) -> Any:
-        def contract(text: str) -> str:
+    def insert(self, value: Any) -> Any:
+        def in_text(text: str) -> str:
             for word, folder in self._folders.items():
                 if folder != os.path.dirname(folder):
                     text = re.sub(rf"(?<![\w.-]){re.escape(folder)}(?![\w-]|\.\w)", word, text)
             return text
 
-        return with_each_text(value, contract)
+        return with_each_text(value, in_text)
 
-    def meant(self, value: Any, *, is_pattern: bool = False) -> Any:
-        def expand(text: str) -> str:
+    def expand(self, value: Any, *, is_pattern: bool = False) -> Any:
+        def in_text(text: str) -> str:
             for word, folder in self._folders.items():
                 text = text.replace(word, re.escape(folder) if is_pattern else folder)
             return text
 
-        return with_each_text(value, expand)
+        return with_each_text(value, in_text)
 
     def expectations(self, expected: Mapping[str, Any]) -> dict[str, Any]:
-        meant = {key: self.meant(value, is_pattern=key == "matches") for key, value in expected.items()}
+        meant = {key: self.expand(value, is_pattern=key == "matches") for key, value in expected.items()}
         for path, wanted in expected.get("files_after", {}).items():
             if isinstance(wanted, dict):
-                meant["files_after"][self.meant(path)] = self.expectations(wanted)
+                meant["files_after"][self.expand(path)] = self.expectations(wanted)
         return meant
 
 
 def request_for(snapshot: Snapshot, skill: Skill, example: Example, **options: Any) -> RunRequest:
     """`options` are further fields of the request. They win, unless they are None."""
-    start, meant = usual_start(snapshot, skill), Portable(snapshot, skill).meant
+    start, expand = usual_start(snapshot, skill), FolderPlaceholders(snapshot, skill).expand
 
     def folder(relative: str | None) -> str | None:
         return relative and os.path.normpath(os.path.join(start, relative))
 
     described: dict[str, Any] = {
-        "prompt": meant(example.prompt),
-        "context": meant(example.context),
-        "replies": meant(example.replies),
+        "prompt": expand(example.prompt),
+        "context": expand(example.context),
+        "replies": expand(example.replies),
         "attachments": example.attachments,
         "timeout": example.timeout,
         "start_dir": folder(example.start_dir),
@@ -73,12 +73,12 @@ def request_for(snapshot: Snapshot, skill: Skill, example: Example, **options: A
         "model_name": example.model,
         "setup": example.setup,
         "fixtures": example.fixtures,
-        "files": meant(example.files),
-        "env": meant(example.env),
+        "files": expand(example.files),
+        "env": expand(example.env),
         "now": example.now,
         "network": bool(example.network),
         "then": [
-            meant(NextTurn(turn.prompt, turn.context, turn.skill, turn.replies)) for turn in example.then
+            expand(NextTurn(turn.prompt, turn.context, turn.skill, turn.replies)) for turn in example.then
         ],
     }
     return RunRequest(

@@ -25,7 +25,7 @@ from cskill.skills.examples import Example, Examples, read_examples
 from cskill.testing.examples_editor import ExamplesEditor, as_comment, assign, fits_toml, json_text, plain
 from cskill.testing.expectations import FileState, as_text, file_mismatch, mismatch_of, parsed_if_json
 from cskill.testing.needs import start_of
-from cskill.testing.requests import Portable, request_for
+from cskill.testing.requests import FolderPlaceholders, request_for
 from cskill.testing.unstable_values import changing_values
 
 _LONGEST_FILE = 4000
@@ -176,7 +176,7 @@ class _Recording:
             )
         self._request, self._outcome, self._base = request, outcome, base
         self._snapshot = Snapshot()
-        self._portable = Portable(self._snapshot, request.skill)
+        self._placeholders = FolderPlaceholders(self._snapshot, request.skill)
         start = self._snapshot.real(start_of(self._snapshot, request))
         project = self._snapshot.real(project_root(self._snapshot, request.skill))
         self._files = {
@@ -189,14 +189,14 @@ class _Recording:
         self._secrets = secrets
         self._secrets.learn_from([self._given[:3], self._produced])
         hidden = self._secrets.hidden(self._call())
-        self.fields: dict[str, Any] = self._portable.written(
+        self.fields: dict[str, Any] = self._placeholders.insert(
             self._surroundings() | hidden | self._expectations()
         )
         if not fits_toml(self.fields.get("context", {})):
             self.fields["context"] = json.dumps(self.fields["context"])
 
     def failing(self, saved: Example) -> set[str]:
-        expected = self._portable.expectations(saved.expected)
+        expected = self._placeholders.expectations(saved.expected)
         expected["files_after"] = {
             path: it for path, it in expected.get("files_after", {}).items() if path in self._files
         }
@@ -205,7 +205,7 @@ class _Recording:
         }
 
     def still_holds(self, path: str) -> bool:
-        wanted = self._portable.expectations(self._base.expected)["files_after"][path]
+        wanted = self._placeholders.expectations(self._base.expected)["files_after"][path]
         return path not in self._files or file_mismatch(path, wanted, self._files[path]) is None
 
     def warnings(self, saved: Example) -> Iterator[str]:
@@ -269,7 +269,7 @@ class _Recording:
     def _call(self) -> dict[str, Any]:
         request, outcome = self._request, self._outcome
         fields: dict[str, Any] = {"prompt": request.prompt}
-        if request.context and request.context != self._portable.meant(self._base.context):
+        if request.context and request.context != self._placeholders.expand(self._base.context):
             fields["context"] = dict(request.context)
         if request.attachments:
             fields["attachments"] = [

@@ -24,7 +24,7 @@ from cskill.skills.examples import Example, ExampleProblem, read_examples
 from cskill.skills.model import Skill
 from cskill.testing.example_run import ExampleJob, run_example
 from cskill.testing.needs import needs_of, start_of
-from cskill.testing.requests import CannotRun, Portable, example_named, request_for
+from cskill.testing.requests import CannotRun, FolderPlaceholders, example_named, request_for
 from cskill.testing.results import ExampleResult, SkillResults
 
 _MOST_JOBS = 16
@@ -144,7 +144,9 @@ class Suite:
                 request = replace(
                     request, replies=None, then=[it._replace(replies=None) for it in request.then]
                 )
-            yield ExampleJob(example, request, start_of(snapshot, request), Portable(snapshot, skill))
+            yield ExampleJob(
+                example, request, start_of(snapshot, request), FolderPlaceholders(snapshot, skill)
+            )
 
     def _complain(self, skill: Skill, message: str, example: Example) -> None:
         known = self._results[skill]

@@ -25,7 +25,7 @@ from cskill.testing.expectations import (
     part_like,
     text_mismatch,
 )
-from cskill.testing.requests import Portable
+from cskill.testing.requests import FolderPlaceholders
 from cskill.testing.results import ExampleResult, SkillResults, TurnResult
 from cskill.testing.saving import result_field
 from cskill.testing.unstable_values import changing_values
@@ -63,12 +63,13 @@ def _update_file(results: SkillResults, user: UserSettings, cwd: str) -> Update:
     if os.path.exists(results.path) and not os.access(results.path, os.W_OK):
         return Update(results, remarks=(f"Cannot write {results.path}: it is read-only.",))
     snapshot, editor = Snapshot(), ExamplesEditor(results.path)
-    portable, known = Portable(snapshot, results.skill), known_secrets(snapshot, results.skill, user, cwd)
+    placeholders = FolderPlaceholders(snapshot, results.skill)
+    known = known_secrets(snapshot, results.skill, user, cwd)
     names, remarks = [], []
     for result in results.failures:
         name, before = result.example.name, editor.text
         try:
-            remarks += _update(editor, result, portable, Secrets(known))
+            remarks += _update(editor, result, placeholders, Secrets(known))
             names.append(name)
         except (_Refused, ValueError) as reason:
             editor.text = before
@@ -83,7 +84,9 @@ def _update_file(results: SkillResults, user: UserSettings, cwd: str) -> Update:
     return Update(results._replace(results=tuple(passed)), tuple(names), diff, tuple(remarks), change)
 
 
-def _update(editor: ExamplesEditor, result: ExampleResult, portable: Portable, secrets: Secrets) -> list[str]:
+def _update(
+    editor: ExamplesEditor, result: ExampleResult, placeholders: FolderPlaceholders, secrets: Secrets
+) -> list[str]:
     """Returns warnings."""
     example = result.example
 
@@ -102,7 +105,7 @@ def _update(editor: ExamplesEditor, result: ExampleResult, portable: Portable, s
         raise _Refused("what it gave looks like a secret")
 
     def change(table: Any) -> None:
-        for turn, values in zip((table, *table.get("then", ())), portable.written(changes), strict=True):
+        for turn, values in zip((table, *table.get("then", ())), placeholders.insert(changes), strict=True):
             for key, value in values.items():
                 if value is None:
                     del turn[key]
@@ -114,7 +117,7 @@ def _update(editor: ExamplesEditor, result: ExampleResult, portable: Portable, s
     editor.change(written.number, change)
     updated = current()
     if updated is None or any(
-        find_mismatch(portable.expectations(turn.expected), taken.outcome, taken.files)
+        find_mismatch(placeholders.expectations(turn.expected), taken.outcome, taken.files)
         for turn, taken in zip(updated.turns, result.turns, strict=True)
     ):
         raise _Refused("it would not read back the same")

@@ -4,7 +4,7 @@ from cskill.base.text import fingerprint, plain_text
 from cskill.check.checker import Checker
 from cskill.codegen.code.plan import Step, spec_label
 from cskill.codegen.code.prompt import Brief
-from cskill.codegen.code.surroundings import BUDGET, Surveyor
+from cskill.codegen.code.surroundings import BUDGET, SurroundingsReader
 from cskill.codegen.languages import style_of_file
 from cskill.codegen.outcome import GenerationError
 from cskill.codegen.privacy import Disclosure
@@ -28,7 +28,7 @@ def make_brief(checker: Checker, request: GenerateRequest, step: Step) -> Brief:
     if step.existing and disclosure.text(step.module.path, as_on_disk=True) is None:
         step = step._replace(existing=None)
     examples = read_examples(snapshot, skill)
-    surroundings = Surveyor(checker, skill, disclosure).survey(step, spec)
+    surroundings = SurroundingsReader(checker, skill, disclosure).read(step, spec)
     return Brief(
         target=step.target,
         spec=spec,

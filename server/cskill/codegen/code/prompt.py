@@ -9,7 +9,7 @@ from typing import NamedTuple
 from cskill import contract
 from cskill.base.patches import file_diff
 from cskill.base.text import has_word
-from cskill.codegen.code.surroundings import Helper, Survey
+from cskill.codegen.code.surroundings import Helper, Surroundings
 from cskill.codegen.languages import syntax_of
 from cskill.contract.members import Member
 from cskill.contract.runtime import Runtime
@@ -37,7 +37,7 @@ class Brief(NamedTuple):
     existing_code: str | None
     descriptor: str
     examples: Sequence[Example]
-    surroundings: Survey
+    surroundings: Surroundings
     wanted_exports: Sequence[str]
     """The names that other specs say they take from this file."""
     runtime: Runtime

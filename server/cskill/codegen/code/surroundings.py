@@ -51,7 +51,7 @@ class Excerpt(NamedTuple):
     text: str
 
 
-class Survey(NamedTuple):
+class Surroundings(NamedTuple):
     helpers: Sequence[Helper] = ()
     uses: Sequence[Excerpt] = ()
     """How other skills use the helpers."""
@@ -61,7 +61,7 @@ class Survey(NamedTuple):
     """What did not fit."""
 
 
-class Surveyor:
+class SurroundingsReader:
     def __init__(self, checker: Checker, skill: Skill, disclosure: Disclosure) -> None:
         self._checker = checker
         self._snapshot = checker.snapshot
@@ -74,7 +74,7 @@ class Surveyor:
         self._room = BUDGET
         self._left_out: list[str] = []
 
-    def survey(self, step: Step, spec: str) -> Survey:
+    def read(self, step: Step, spec: str) -> Surroundings:
         siblings = self._shared_imports(step.module.path)
         shared = list(dict.fromkeys(path for imported in siblings.values() for path in imported))
         needed = self._needed(step, spec, shared)
@@ -85,7 +85,7 @@ class Surveyor:
         below = [path for above in needed for path in self._imports(above) if not self._is_own(path)]
         spare = [path for path in dict.fromkeys([*below, *shared]) if path not in needed]
         helpers += [helper for path in spare if (helper := self._helper(path, is_needed=False))]
-        return Survey(helpers, uses, guides, packages, self._left_out)
+        return Surroundings(helpers, uses, guides, packages, self._left_out)
 
     def _needed(self, step: Step, spec: str, shared: list[str]) -> list[str]:
         """The modules that the plan puts first, that the spec names, or that the code imports."""
