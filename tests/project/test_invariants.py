@@ -71,7 +71,16 @@ def test_a_rule_names_each_function_that_finds_its_faults():
         tests = (it for it in ast.walk(function) if isinstance(it, ast.Compare))
         return any(node in ast.walk(test) for test in tests)
 
-    finders = {name: set() for name, rule in RULES.items() if rule.found_by}
+    named = {
+        path.stem.replace("_", "-"): {
+            f"{file}:{function}"
+            for file, functions in re.findall(r"# Found in (\S+): (.*)", text)
+            for function in functions.split(", ")
+        }
+        for path in (SOURCE / "rules").glob("*/*.py")
+        if "rule_of_faults(" in (text := path.read_text("utf-8"))
+    }
+    finders = {name: set() for name in named}
     for path, tree in trees().items():
         functions = (it for it in ast.walk(tree) if isinstance(it, ast.FunctionDef))
         for function in functions if path.startswith(("languages/", "agent_skills/")) else ():
@@ -82,7 +91,7 @@ def test_a_rule_names_each_function_that_finds_its_faults():
                     and not is_only_tested(node, function)
                 ):
                     finders[node.value].add(f"{path}:{function.name}")
-    assert finders and finders == {name: set(RULES[name].found_by) for name in finders}
+    assert finders and finders == named
 
 
 def test_few_files_name_a_version_of_the_library_or_a_kind():

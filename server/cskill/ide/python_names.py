@@ -9,7 +9,7 @@ from cskill.ide import markdown
 from cskill.ide.half_typed import Typing
 from cskill.ide.model import Completion, Cursor, Hover, ItemKind, Place
 from cskill.languages.python import inference
-from cskill.languages.python.language import Python
+from cskill.languages.python.language import PYTHON
 
 T = TypeVar("T")
 
@@ -63,7 +63,7 @@ def definitions_in_python(cursor: Cursor, typing: Typing) -> list[Place]:
 def _ask(
     question: str, cursor: Cursor, typing: Typing, convert: Callable[[Any], T], **options: object
 ) -> list[T]:
-    if not isinstance(typing.language, Python):
+    if typing.language is not PYTHON:
         return []  # Editors know the names of JavaScript themselves.
     try:
         script = inference.script(typing.text, cursor.path)

@@ -3,6 +3,9 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from importlib import import_module
 from typing import NamedTuple, Protocol
 
 from cskill.base.diagnostics import Edit, Fix
@@ -180,8 +183,13 @@ class Prompts(Protocol):
     def style_of(self, snapshot: Snapshot, path: str) -> Style: ...
 
 
-class Language(ABC):
-    """Each part is a module of that name, imported on first use, which keeps every command quick to start."""
+Parts = tuple[Loader, Fixes, Completion, Coverage, Prompts]
+"""A language lists its modules under this type, so that mypy holds them to the protocols."""
+
+
+@dataclass(frozen=True, eq=False)
+class Language:
+    """Each part is a module of its package, imported on first use so that commands start quickly."""
 
     name: str
     suffixes: tuple[str, ...]
@@ -198,22 +206,22 @@ class Language(ABC):
     column_unit: tuple[str, int]
     """The codec and the bytes of the unit in which its stack traces count columns."""
 
-    @property
-    @abstractmethod
-    def loader(self) -> Loader: ...
+    @cached_property
+    def loader(self) -> Loader:
+        return import_module(f"cskill.languages.{self.name}.loader")
 
-    @property
-    @abstractmethod
-    def fixes(self) -> Fixes: ...
+    @cached_property
+    def fixes(self) -> Fixes:
+        return import_module(f"cskill.languages.{self.name}.fixes")
 
-    @property
-    @abstractmethod
-    def completion(self) -> Completion: ...
+    @cached_property
+    def completion(self) -> Completion:
+        return import_module(f"cskill.languages.{self.name}.completion")
 
-    @property
-    @abstractmethod
-    def coverage(self) -> Coverage: ...
+    @cached_property
+    def coverage(self) -> Coverage:
+        return import_module(f"cskill.languages.{self.name}.coverage")
 
-    @property
-    @abstractmethod
-    def prompts(self) -> Prompts: ...
+    @cached_property
+    def prompts(self) -> Prompts:
+        return import_module(f"cskill.languages.{self.name}.prompts")

@@ -3,13 +3,13 @@
 from cskill.contract.runtime import ANY, Runtime
 from cskill.files.snapshot import Snapshot
 from cskill.languages.interface import Language
-from cskill.languages.javascript.language import JavaScript
-from cskill.languages.python.language import Python
+from cskill.languages.javascript.language import JAVASCRIPT
+from cskill.languages.python.language import PYTHON
 from cskill.skills.library import RuntimeChoice, choose_runtime, find_entry
 from cskill.skills.model import Skill
 
-LANGUAGES: dict[str, Language] = {language.name: language for language in (JavaScript(), Python())}
-DEFAULT_LANGUAGE = next(iter(LANGUAGES.values()))
+LANGUAGES: dict[str, Language] = {language.name: language for language in (JAVASCRIPT, PYTHON)}
+DEFAULT_LANGUAGE = JAVASCRIPT
 
 
 def language_of(path: str) -> Language:

@@ -82,8 +82,6 @@ class Rule(NamedTuple):
 
     is_about_library: bool
     """Whether it is silent on a `SKILL.md` that only coding agents load."""
-    found_by: tuple[str, ...] = ()
-    """Where its logic lies, if not in its own file. Each is `path:function`, and a test keeps them true."""
 
     @property
     def summary(self) -> str:
@@ -114,13 +112,7 @@ def rule(
 
 
 def rule_of_faults(
-    name: str,
-    severity: Severity,
-    documentation: str | None,
-    applies_to: Callable[[Kind], object],
-    *,
-    found_by: tuple[str, ...],
+    name: str, severity: Severity, text: str | None, applies_to: Callable[[Kind], object]
 ) -> Rule:
-    """For faults that are met in the one walk over a skill's modules or commands, which all rules share."""
-    declared = rule(name, severity, documentation, applies_to=applies_to)
-    return declared(lambda context: map(Finding.of, context.faults(name)))._replace(found_by=found_by)
+    """For faults that the shared walk over a skill finds. Its file says where, and a test keeps that true."""
+    return rule(name, severity, text, applies_to=applies_to)(lambda it: map(Finding.of, it.faults(name)))

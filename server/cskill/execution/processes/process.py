@@ -39,31 +39,13 @@ def program_for(module: str) -> str:
 
 def guarded(command: list[str], rules: "Rules | None") -> list[str]:
     """The command as the process guard runs it."""
+    python = [sys.executable, "-P", "-E", "-B"]
     if CAN_ADOPT:
         # Adoption needs no installed package, and Python starts sooner without `site` and `json`.
         packed = marshal.dumps(dict[str, Any](rules) if rules else None).hex()
-        return [
-            sys.executable,
-            "-P",
-            "-E",
-            "-S",
-            "-B",
-            "-c",
-            program_for("cskill.execution.processes.linux_guard"),
-            packed,
-            *command,
-        ]
+        return [*python, "-S", "-c", program_for("cskill.execution.processes.linux_guard"), packed, *command]
     confined = seatbelt.confined(command, rules) if rules else command
-    return [
-        sys.executable,
-        "-P",
-        "-E",
-        "-B",
-        "-c",
-        program_for("cskill.execution.processes.guard"),
-        secrets.token_hex(8),
-        *confined,
-    ]
+    return [*python, "-c", program_for("cskill.execution.processes.guard"), secrets.token_hex(8), *confined]
 
 
 class ChildProcess(asyncio.SubprocessProtocol):

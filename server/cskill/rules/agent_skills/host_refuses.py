@@ -10,9 +10,10 @@ Fix what the message names. A fix is offered only if the hosts then read the fil
 from collections.abc import Iterator
 
 from cskill.analysis.context import Context
-from cskill.base.diagnostics import Fix, Move, Severity
+from cskill.base.diagnostics import Severity
 from cskill.files.letter_case import ignores_case
 from cskill.languages.loading import Fault
+from cskill.rules.helpers.edits import rename_descriptor
 from cskill.rules.helpers.hosts import doing
 from cskill.rules.rule import Finding, for_coding_agents, rule
 
@@ -25,10 +26,10 @@ def check(context: Context) -> Iterator[Finding]:
     is_doubtful = not skill.is_recognised and ignores_case(context.snapshot, skill.folder)
     severity: Severity = "error" if header.is_lost and not is_doubtful else "warning"
     for reason, titles in overlooked.items():
-        name = skill.traits.descriptor
-        rename = Fix(f"Rename to `{name}`", False, moves=(Move(skill.descriptor_path, skill.path(name)),))
         message = f"{doing(titles, 'never find')} this skill, because {reason}."
-        yield Finding(message, fixes=() if skill.is_recognised else (rename,), severity=severity)
+        yield Finding(
+            message, fixes=() if skill.is_recognised else (rename_descriptor(skill),), severity=severity
+        )
     for dropped, titles in header.refusals.items():
         message = f"{doing(titles, 'drop')} this skill, because {dropped.reason}."
         helpful = tuple(fix for fix, after in fixes if dropped not in after.refusals)

@@ -9,10 +9,5 @@ Correct the command, or the script.
 
 from cskill.rules.rule import for_coding_agents, rule_of_faults
 
-check = rule_of_faults(
-    "invalid-command",
-    "warning",
-    __doc__,
-    for_coding_agents,
-    found_by=("agent_skills/commands.py:_objections",),
-)
+# Found in agent_skills/commands.py: _objections
+check = rule_of_faults("invalid-command", "warning", __doc__, for_coding_agents)

@@ -9,6 +9,5 @@ Correct the path, or add the file.
 
 from cskill.rules.rule import for_coding_agents, rule_of_faults
 
-check = rule_of_faults(
-    "missing-resource", "warning", __doc__, for_coding_agents, found_by=("agent_skills/resources.py:fault",)
-)
+# Found in agent_skills/resources.py: fault
+check = rule_of_faults("missing-resource", "warning", __doc__, for_coding_agents)

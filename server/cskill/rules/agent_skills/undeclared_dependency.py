@@ -8,10 +8,5 @@ Declare the package, or say in `SKILL.md` how to install it.
 
 from cskill.rules.rule import for_coding_agents, rule_of_faults
 
-check = rule_of_faults(
-    "undeclared-dependency",
-    "hint",
-    __doc__,
-    for_coding_agents,
-    found_by=("agent_skills/scripts.py:undeclared",),
-)
+# Found in agent_skills/scripts.py: undeclared
+check = rule_of_faults("undeclared-dependency", "hint", __doc__, for_coding_agents)

@@ -10,16 +10,7 @@ Rename the file, change the package's `type`, or use the other module system's f
 
 from cskill.rules.rule import rule_of_faults, running_code
 
-check = rule_of_faults(
-    "module-format",
-    "error",
-    __doc__,
-    running_code,
-    found_by=(
-        "languages/javascript/checks/module_faults.py:_format_problem",
-        "languages/javascript/checks/module_faults.py:global_faults",
-        "languages/javascript/checks/entry.py:load_entry",
-        "languages/javascript/imports/modules.py:_wrong_format",
-        "languages/javascript/imports/modules.py:_goal",
-    ),
-)
+# Found in languages/javascript/checks/module_faults.py: _format_problem, global_faults
+# Found in languages/javascript/checks/entry.py: load_entry
+# Found in languages/javascript/imports/modules.py: _wrong_format, _goal
+check = rule_of_faults("module-format", "error", __doc__, running_code)

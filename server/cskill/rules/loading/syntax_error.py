@@ -8,17 +8,8 @@ checked.
 
 from cskill.rules.rule import rule_of_faults, running_code
 
-check = rule_of_faults(
-    "syntax-error",
-    "error",
-    __doc__,
-    running_code,
-    found_by=(
-        "languages/javascript/imports/modules.py:verdict",
-        "languages/javascript/imports/modules.py:_load",
-        "languages/javascript/imports/modules.py:_json_fault",
-        "languages/python/modules.py:parse",
-        "agent_skills/python_scripts.py:_compile_faults",
-        "agent_skills/scripts.py:shell_faults",
-    ),
-)
+# Found in languages/javascript/imports/modules.py: verdict, _load, _json_fault
+# Found in languages/python/modules.py: parse
+# Found in agent_skills/python_scripts.py: _compile_faults
+# Found in agent_skills/scripts.py: shell_faults
+check = rule_of_faults("syntax-error", "error", __doc__, running_code)

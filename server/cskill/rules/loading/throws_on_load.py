@@ -10,16 +10,6 @@ Move the declaration up, or the use into a function.
 
 from cskill.rules.rule import rule_of_faults, running_code
 
-check = rule_of_faults(
-    "throws-on-load",
-    "error",
-    __doc__,
-    running_code,
-    found_by=(
-        "languages/javascript/checks/name_faults.py:misuses",
-        "languages/javascript/checks/name_faults.py:_too_early",
-        "languages/python/names.py:name_faults",
-        "languages/python/names.py:_undefined",
-        "languages/python/names.py:_cycles",
-    ),
-)
+# Found in languages/javascript/checks/name_faults.py: misuses, _too_early
+# Found in languages/python/names.py: name_faults, _undefined, _cycles
+check = rule_of_faults("throws-on-load", "error", __doc__, running_code)

@@ -10,14 +10,7 @@ Install the dependencies.
 
 from cskill.rules.rule import loading_code, rule_of_faults
 
-check = rule_of_faults(
-    "uninstalled-dependency",
-    "warning",
-    __doc__,
-    loading_code,
-    found_by=(
-        "languages/javascript/checks/module_faults.py:_resolution_problem",
-        "languages/python/graph.py:_absolute",
-        "languages/python/entry.py:load_entry",
-    ),
-)
+# Found in languages/javascript/checks/module_faults.py: _resolution_problem
+# Found in languages/python/graph.py: _absolute
+# Found in languages/python/entry.py: load_entry
+check = rule_of_faults("uninstalled-dependency", "warning", __doc__, loading_code)

@@ -8,6 +8,5 @@ Fix the file's permissions.
 
 from cskill.rules.rule import every_kind, rule_of_faults
 
-check = rule_of_faults(
-    "unreadable-file", "error", __doc__, every_kind, found_by=("languages/loading.py:unreadable_fault",)
-)
+# Found in languages/loading.py: unreadable_fault
+check = rule_of_faults("unreadable-file", "error", __doc__, every_kind)

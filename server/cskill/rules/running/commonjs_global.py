@@ -8,10 +8,5 @@ Use `import`, `createRequire(import.meta.url)` or `import.meta.dirname`.
 
 from cskill.rules.rule import loading_code, rule_of_faults
 
-check = rule_of_faults(
-    "commonjs-global",
-    "warning",
-    __doc__,
-    loading_code,
-    found_by=("languages/javascript/checks/risks.py:_commonjs_globals",),
-)
+# Found in languages/javascript/checks/risks.py: _commonjs_globals
+check = rule_of_faults("commonjs-global", "warning", __doc__, loading_code)

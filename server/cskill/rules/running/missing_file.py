@@ -9,10 +9,5 @@ Correct the path. `new URL('./file', import.meta.url)` finds a file beside the m
 
 from cskill.rules.rule import loading_code, rule_of_faults
 
-check = rule_of_faults(
-    "missing-file",
-    "warning",
-    __doc__,
-    loading_code,
-    found_by=("languages/javascript/checks/risks.py:_missing_files",),
-)
+# Found in languages/javascript/checks/risks.py: _missing_files
+check = rule_of_faults("missing-file", "warning", __doc__, loading_code)

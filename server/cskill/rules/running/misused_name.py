@@ -7,10 +7,6 @@ Move the declaration up, or declare the variable with `let`.
 
 from cskill.rules.rule import loading_code, rule_of_faults
 
-check = rule_of_faults(
-    "misused-name",
-    "warning",
-    __doc__,
-    loading_code,
-    found_by=("languages/javascript/checks/name_faults.py:misuses", "languages/python/names.py:_undefined"),
-)
+# Found in languages/javascript/checks/name_faults.py: misuses
+# Found in languages/python/names.py: _undefined
+check = rule_of_faults("misused-name", "warning", __doc__, loading_code)

@@ -10,7 +10,7 @@ from cskill.base.text import Span
 from cskill.languages.javascript.facts.evaluation import evaluated_at_load
 from cskill.languages.javascript.facts.load_time import COMMONJS_GLOBALS, is_in_outer_try
 from cskill.languages.javascript.imports.modules import Module, Modules
-from cskill.languages.javascript.syntax.source import Source, operator, parts
+from cskill.languages.javascript.syntax.source import Source, operator, operator_on, parts
 from cskill.languages.loading import Fault
 
 _OF_OTHER_HOSTS = re.compile(
@@ -97,10 +97,7 @@ def _find(module: Module, names: list[str]) -> Iterator[Undefined]:
 
 
 def _is_typeof(node: Node) -> bool:
-    parent = node.parent
-    while parent is not None and parent.type == "parenthesized_expression":
-        parent = parent.parent
-    return parent is not None and operator(parent) in ("typeof", "delete")
+    return operator_on(node) in ("typeof", "delete")
 
 
 def _is_switched_off(source: Source, node: Node) -> bool:

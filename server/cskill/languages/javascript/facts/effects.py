@@ -7,7 +7,7 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from cskill.languages.javascript.syntax.scopes import is_assigned
-from cskill.languages.javascript.syntax.source import Source, arguments, is_field, parts
+from cskill.languages.javascript.syntax.source import Source, arguments, call_of, is_field, parts
 
 _WRITES_OR_HOOKS = (
     r"(?:writeFile|appendFile|outputFile|copyFile|mkdir)\w*|(?:cp|symlink|rename|exec|execFile|spawn)Sync"
@@ -51,8 +51,7 @@ def specifiers(source: Source) -> Iterator[Specifier]:
             callee = token.parent if token.parent is not None and token.parent.type == "import" else token
             if callee.type == "property_identifier" and callee.parent is not None:
                 callee = callee.parent
-            call = callee.parent
-            if call is not None and is_field(call, "function", callee):
+            if call := call_of(callee):
                 yield from (Specifier(at, source.string(at), word == "require") for at in arguments(call)[:1])
 
 

@@ -12,7 +12,13 @@ from cskill.languages.javascript.facts.summary import GlobalUse, Request
 from cskill.languages.javascript.syntax.control import is_awaited, runs_at_load
 from cskill.languages.javascript.syntax.places import Place
 from cskill.languages.javascript.syntax.scopes import Scopes, is_assigned
-from cskill.languages.javascript.syntax.source import arguments, is_field, operator, parts
+from cskill.languages.javascript.syntax.source import (
+    arguments,
+    call_of,
+    operator,
+    operator_on,
+    parts,
+)
 
 COMMONJS_GLOBALS = ("require", "module", "exports", "__dirname", "__filename")
 _READERS = ("readFileSync", "readdirSync", "readFile", "readdir")
@@ -32,12 +38,7 @@ def commonjs_globals(scopes: Scopes) -> Iterator[GlobalUse]:
     ]
     tests = [node for _, node in uses if node.parent is not None and operator(node.parent) == "typeof"]
     for name, node in uses:
-        if node in tests or (
-            node.parent is not None
-            and node.parent.type == "parenthesized_expression"
-            and node.parent.parent is not None
-            and operator(node.parent.parent) == "typeof"
-        ):
+        if operator_on(node) == "typeof":
             continue
         if runs_at_load(scopes, node):
             yield GlobalUse(name, node.byte_range, True)
@@ -71,8 +72,7 @@ def requests(scopes: Scopes) -> Iterator[Request]:
     for callee in callees:
         if callee.parent is not None and callee.parent.type == "import":
             callee = callee.parent
-        call = callee.parent
-        if call is None or not is_field(call, "function", callee):
+        if (call := call_of(callee)) is None:
             continue
         given = arguments(call)
         specifier = source.string(given[0]) if given else None
@@ -102,9 +102,7 @@ def reads(scopes: Scopes, path: str) -> Iterator[tuple[str, Place]]:
         return
     for name in _READERS:
         for token in islice(source.tokens(name), _MAX_OCCURRENCES):
-            callee = token.parent if token.type == "property_identifier" else token
-            call = callee.parent if callee is not None else None
-            if callee is None or call is None or not is_field(call, "function", callee):
+            if (call := call_of(token.parent if token.type == "property_identifier" else token)) is None:
                 continue
             is_own_function = token.type == "identifier" and scopes.constant_value(token) is not None
             if is_own_function or not (name.endswith("Sync") or is_awaited(scopes, call)):

@@ -10,7 +10,7 @@ from cskill.languages.javascript.facts.effects import changes_resolution, specif
 from cskill.languages.javascript.facts.evaluation import Evaluated, evaluated_at_load
 from cskill.languages.javascript.facts.promises import async_functions, bare_calls, misused_promises
 from cskill.languages.javascript.facts.summary import NAMESPACE, Export, ImportUse, Misuse, NameFacts, Request
-from cskill.languages.javascript.facts.value_uses import is_callee, is_tested
+from cskill.languages.javascript.facts.value_uses import is_tested
 from cskill.languages.javascript.syntax.control import is_awaited
 from cskill.languages.javascript.syntax.scopes import Scopes
 from cskill.languages.javascript.syntax.source import has_token, is_field, operator, parts
@@ -154,7 +154,9 @@ def _members(scopes: Scopes, imports: Mapping[str, Export], at_load: set[int]) -
                 is_compared = outer is not None and operator(outer) in ("||", "??", "==", "===", "!=", "!==")
                 if is_tested(holder) or is_optional or is_compared:
                     tested.add(member[0])
-                throws = outer is not None and (is_callee(holder) or is_field(outer, "object", holder))
+                throws = outer is not None and any(
+                    is_field(outer, it, holder) for it in ("function", "object")
+                )
                 uses.append(ImportUse(request, *member, throws and node.start_byte in at_load))
             elif operator(holder) == "in":
                 tested.add(source.name(parts(holder)[0]))

@@ -6,10 +6,13 @@ from tree_sitter import Node
 
 from cskill.base.text import Locator
 from cskill.languages.flow import solve
-from cskill.languages.javascript.facts.value_uses import JavaScriptReader, is_callee
+from cskill.languages.javascript.facts.value_uses import JavaScriptReader
+from cskill.languages.javascript.syntax.control import constant_name
 from cskill.languages.javascript.syntax.scopes import Scopes
+from cskill.languages.javascript.syntax.source import call_of
 from cskill.languages.loading import Use
 
+_NAMEABLE = ("function_declaration", "arrow_function", "function_expression")
 _HANDED_ON = (b"await ", b"return ")
 
 
@@ -17,15 +20,7 @@ def async_functions(scopes: Scopes) -> Iterator[Node]:
     """The identifiers that always hold one."""
     for keyword in scopes.source.tokens("async"):
         function = keyword.parent
-        if function is None or function.type not in (
-            "function_declaration",
-            "arrow_function",
-            "function_expression",
-        ):
-            continue
-        holder = function if function.type == "function_declaration" else function.parent
-        name = holder.child_by_field_name("name") if holder is not None else None
-        if name is not None and name.type == "identifier" and scopes.constant_value(name) == function:
+        if function and function.type in _NAMEABLE and (name := constant_name(scopes, function)):
             yield name
 
 
@@ -49,6 +44,6 @@ def misused_promises(
                 callee = callee.parent
                 if (scopes.source.member_name(callee) or [None])[0] != member:
                     continue
-            if is_callee(callee):
+            if call_of(callee):
                 calls.append((callee.parent, scopes.source.text(callee)))
     return solve(JavaScriptReader(scopes, path, locator), (), promises=calls).uses if calls else ()

@@ -23,6 +23,7 @@ from cskill.languages.javascript.syntax.scopes import Scopes, declared_by, impor
 from cskill.languages.javascript.syntax.source import (
     Source,
     arguments,
+    call_of,
     has_token,
     inside_quotes,
     is_field,
@@ -157,8 +158,7 @@ def _skill_names(scopes: Scopes) -> Iterator[tuple[str, Place]]:
     """The constant names in `executeSkill('name', …)` and `executePrompt(…, { skillName: 'name' })`."""
     source, literals = scopes.source, []
     for token in source.tokens("executeSkill"):
-        call = token.parent.parent if token.parent is not None else None
-        if call is not None and token.parent is not None and is_field(call, "function", token.parent):
+        if call := call_of(token.parent):
             literals += arguments(call)[:1]
     for token in source.tokens("skillName"):
         key = token.parent if token.type == "string_fragment" else token

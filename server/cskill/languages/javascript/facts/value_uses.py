@@ -26,6 +26,7 @@ from cskill.languages.javascript.syntax.source import (
     ACCESSES,
     FUNCTIONS,
     arguments,
+    call_of,
     inside_quotes,
     is_field,
     operator,
@@ -165,7 +166,7 @@ class JavaScriptReader:
             name,
             self._locator.span(place),
             to,
-            is_called=any(map(is_callee, readers)),
+            is_called=any(map(call_of, readers)),
             is_tested=any(map(is_tested, readers)),
             others=[self.span(other) for reader in readers for other in other_choices(reader)],
             readers=list(map(self.span, readers)),
@@ -225,7 +226,7 @@ class JavaScriptReader:
         if variable is not None and variable.type == "identifier":
             readers = self._scopes.references(variable)
         read = self._read(*found, access, readers)
-        return read._replace(call=holder if is_callee(access) else None, is_supplied=is_assigned(access))
+        return read._replace(call=call_of(access), is_supplied=is_assigned(access))
 
     def _assignment(self, assignment: Node) -> Iterator[Step]:
         left = parts(assignment)[0]
@@ -278,11 +279,6 @@ class JavaScriptReader:
             part.child_by_field_name("key") or part.child_by_field_name("name") or part for part in others
         )
         return Held(holder, None, tuple(map(self._source.name, keys)))
-
-
-def is_callee(node: Node) -> bool:
-    parent = node.parent
-    return parent is not None and is_field(parent, "function", node)
 
 
 def other_choices(node: Node) -> Iterator[Node]:

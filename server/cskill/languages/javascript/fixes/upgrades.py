@@ -12,11 +12,11 @@ from cskill.languages.interface import (
     Edits,
     SkillCode,
 )
-from cskill.languages.javascript.facts.value_uses import is_callee, is_tested
+from cskill.languages.javascript.facts.value_uses import is_tested
 from cskill.languages.javascript.fixes.names import node_at, renamed_uses
 from cskill.languages.javascript.imports.modules import Module, modules_of
 from cskill.languages.javascript.syntax.scopes import Scopes
-from cskill.languages.javascript.syntax.source import Source, arguments, has_token, is_field, parts
+from cskill.languages.javascript.syntax.source import Source, arguments, call_of, has_token, is_field, parts
 from cskill.languages.loading import (
     Use,
 )
@@ -49,7 +49,7 @@ def join_parameters(code: SkillCode, path: str, second: Span, agent_field: str) 
     function = node.parent.parent if node is not None and node.parent is not None else None
     name = function.child_by_field_name("name") if function is not None else None
     if any(part.type != "identifier" for part in declared) or (
-        name and any(map(is_callee, scopes.references(name)))
+        name and any(map(call_of, scopes.references(name)))
     ):
         return None
     meanings = {
@@ -108,8 +108,7 @@ def _rewrite_call(module: Module, span: Span, rewrite: Rewrite) -> Edits:
     """The span is that of the method's name."""
     node, scopes = node_at(module, span), module.scopes()
     access, source = node.parent if node is not None else None, scopes.source
-    call = access.parent if access is not None and access.type == "member_expression" else None
-    if access is None or call is None or not is_callee(access):
+    if access is None or access.type != "member_expression" or (call := call_of(access)) is None:
         return None
     agent, template = source.text(parts(access)[0]), rewrite.exact
     if rewrite.plain and _reads_only(scopes, call, rewrite.alike):

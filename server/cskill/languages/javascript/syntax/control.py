@@ -6,6 +6,7 @@ from cskill.languages.javascript.syntax.scopes import VARIABLES, Scopes
 from cskill.languages.javascript.syntax.source import (
     FUNCTION_DECLARATIONS,
     FUNCTIONS,
+    call_of,
     has_token,
     is_field,
     operator,
@@ -81,19 +82,21 @@ def _may_leave_before(scopes: Scopes, block: Node, statement: Node) -> bool:
     return any(own_statements(part, ("return_statement",)) for part in earlier)
 
 
+def constant_name(scopes: Scopes, function: Node) -> Node | None:
+    """The identifier that always holds this function."""
+    holder = function if function.type in FUNCTION_DECLARATIONS else function.parent
+    name = holder.child_by_field_name("name") if holder is not None else None
+    return name if name and name.type == "identifier" and scopes.constant_value(name) == function else None
+
+
 def _is_called_at_load(scopes: Scopes, function: Node, calls_left: int) -> bool:
     if not calls_left or function.type == "method_definition" or has_token(function, "*"):
         return False
-    callees = [function]
-    holder = function if function.type in FUNCTION_DECLARATIONS else function.parent
-    name = holder.child_by_field_name("name") if holder is not None else None
-    if name is not None and name.type == "identifier" and scopes.constant_value(name) == function:
-        callees = scopes.references(name)
-    for callee in callees:
+    name = constant_name(scopes, function)
+    for callee in scopes.references(name) if name else [function]:
         while callee.parent is not None and callee.parent.type == "parenthesized_expression":
             callee = callee.parent
-        call = callee.parent
-        if call is None or call.type != "call_expression" or not is_field(call, "function", callee):
+        if (call := call_of(callee)) is None:
             continue
         is_awaited = call.parent is not None and call.parent.type == "await_expression"
         if (is_awaited or not has_token(function, "async")) and runs_at_load(scopes, call, calls_left - 1):

@@ -117,9 +117,23 @@ def is_field(parent: Node, field: str, node: Node) -> bool:
     return parent.child_by_field_name(field) == node
 
 
+def call_of(callee: Node | None) -> Node | None:
+    """The call whose function this node is."""
+    call = callee.parent if callee is not None else None
+    return call if callee is not None and call is not None and is_field(call, "function", callee) else None
+
+
 def operator(node: Node) -> str:
     token = node.child_by_field_name("operator")
     return token.type if token is not None else ""
+
+
+def operator_on(operand: Node) -> str:
+    """The operator that is applied to it, through any brackets."""
+    parent = operand.parent
+    while parent is not None and parent.type == "parenthesized_expression":
+        parent = parent.parent
+    return operator(parent) if parent is not None else ""
 
 
 def has_token(node: Node, kind: str) -> bool:
