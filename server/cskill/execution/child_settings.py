@@ -1,7 +1,5 @@
 """What a child process is told when it starts. `node_child/types.d.ts` describes the same shape."""
 
-from typing import TypedDict
-
 from cskill import contract
 from cskill.contract.builtin_engine import offered
 from cskill.contract.profile import Profile
@@ -16,30 +14,6 @@ from cskill.languages.interface import Language
 from cskill.languages.known import LANGUAGES, arguments_runtime
 from cskill.settings.user import UserSettings
 from cskill.skills.host import PLOINKY_CODE, host_of
-
-
-class ProfileSettings(TypedDict):
-    agentClass: str
-    agentField: str | None
-    skillCall: str
-    arguments: list[str]
-    copiesContext: bool
-    escapesEntryPath: bool
-    generatesAtStart: bool
-    agentMembers: list[str]
-    offeredMembers: list[str]
-    """Those of `agentMembers` that the built-in engine has in this language."""
-
-
-class ContractSettings(TypedDict):
-    profiles: list[ProfileSettings]
-    llmMembers: list[str]
-    offeredLlmMembers: list[str]
-    action: str
-    entries: list[str]
-    generator: str
-    sessionModules: list[str]
-    minimumNode: tuple[int, int]
 
 
 def child_settings(plan: Plan, target: Target, user: UserSettings, replaces_model: bool) -> Params:
@@ -69,11 +43,11 @@ def child_settings(plan: Plan, target: Target, user: UserSettings, replaces_mode
         "libraryOnly": library_only(user),
         "useBuiltIn": user.wording.clause("use built-in engine"),
         "useScratch": user.wording.clause("run in scratch"),
-        **contract_settings(choice.runtime, LANGUAGES[target.language]),
+        **_contract_settings(choice.runtime, LANGUAGES[target.language]),
     }
 
 
-def contract_settings(runtime: Runtime, language: Language) -> ContractSettings:
+def _contract_settings(runtime: Runtime, language: Language) -> Params:
     profiles = arguments_runtime(language, runtime).profiles
     return {
         "profiles": [_profile_settings(profile, language) for profile in profiles],
@@ -88,7 +62,7 @@ def contract_settings(runtime: Runtime, language: Language) -> ContractSettings:
     }
 
 
-def _profile_settings(profile: Profile, language: Language) -> ProfileSettings:
+def _profile_settings(profile: Profile, language: Language) -> Params:
     return {
         "agentClass": profile.agent_class,
         "agentField": profile.agent_field,
