@@ -1,6 +1,7 @@
 """`cskill run`, `test`, `new` and `doctor`, as a user calls them."""
 
 import os
+import sys
 from xml.etree import ElementTree
 
 import pytest
@@ -94,7 +95,12 @@ def test_an_unreadable_file(root, file, phase):
 
 def test_a_python_skill_needs_no_node(root):
     write_files(root, skill_files("demo", None, {"src/index.py": "def action(args): return 'ran'"}))
-    assert cskill("run", "demo", cwd=root, env={"PATH": "", "CSKILL_NODE": ""}).stdout == "ran\n"
+    assert (
+        cskill(
+            "run", "demo", cwd=root, env={"PATH": "", "CSKILL_NODE": "", "CSKILL_PYTHON": sys.executable}
+        ).stdout
+        == "ran\n"
+    )
 
 
 def test_a_saved_run_passes_offline(root):

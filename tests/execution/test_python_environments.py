@@ -19,7 +19,7 @@ VERSION = "{}.{}".format(*sys.version_info)
 
 @pytest.fixture(autouse=True)
 def no_active_environment(monkeypatch):
-    for name in ("VIRTUAL_ENV", "CONDA_PREFIX", "PYTHONPATH"):
+    for name in ("VIRTUAL_ENV", "CONDA_PREFIX", "PYTHONPATH", "PYENV_VERSION"):
         monkeypatch.delenv(name, raising=False)
 
 
@@ -152,6 +152,19 @@ def test_check_neither_starts_a_version_manager_nor_guesses_its_packages(tmp_pat
     assert cskill("check", cwd=root, env=env).code == 0
     assert not (tmp_path / "started").exists()
     assert cskill("run", "demo", cwd=root, env=env).stdout == "chosen\n"
+
+
+def test_check_follows_pyenvs_files(tmp_path, monkeypatch):
+    pyenv = write_files(tmp_path / "pyenv", {"shims/python3": "#!/bin/sh\n", "version": "bare\n"})
+    (pyenv / "shims/python3").chmod(0o755)
+    venv.create(pyenv / "versions/bare", symlinks=True)
+    real_environment(pyenv / "versions/full")
+    monkeypatch.setenv("PATH", str(pyenv / "shims"))
+    root = python_skill(tmp_path / "app", USES_IT)
+    assert errors(diagnose(root)) == {"unresolved-import"}
+    assert errors(diagnose(write_files(root, {".python-version": "full\n"}))) == set()
+    monkeypatch.setenv("PYENV_VERSION", "bare")
+    assert errors(diagnose(root)) == {"unresolved-import"}
 
 
 @pytest.mark.parametrize(("version", "expected"), [("3.12", set()), ("3.13", {"unresolved-import"})])

@@ -10,6 +10,7 @@ from cskill.base import paths
 from cskill.files.snapshot import Snapshot
 from cskill.settings.programs import find_program, is_shim, places_of
 from cskill.settings.user import UserSettings
+from cskill.skills.discovery import usual_start
 from cskill.skills.model import Skill
 
 OLDEST = (3, 11)
@@ -88,7 +89,7 @@ def _chosen(snapshot: Snapshot, skill: Skill, user: UserSettings) -> Environment
         if os.path.dirname(value) and snapshot.is_dir(os.path.abspath(value)):
             return _read(snapshot, os.path.abspath(value), origin)
         if interpreter := find_program(value, user):
-            return _of_program(snapshot, interpreter, origin)
+            return _of_program(snapshot, skill, interpreter, origin)
         return Environment(value, origin, problem=f"{origin} names {value}, which is not a program")
     if config := snapshot.find_upward(skill.folder, ".venv/pyvenv.cfg"):
         return _read(snapshot, os.path.dirname(config), "the nearest .venv")
@@ -98,7 +99,7 @@ def _chosen(snapshot: Snapshot, skill: Skill, user: UserSettings) -> Environment
     for path in (path for name in _NAMES for path in places_of(name, user)):
         # Asked through the snapshot, so that installing a Python makes this answer stale.
         if snapshot.is_file(path) and os.access(path, os.X_OK) and not _is_only_for_a_tool(snapshot, path):
-            return _of_program(snapshot, path, "PATH")
+            return _of_program(snapshot, skill, path, "PATH")
     return Environment("", "PATH", problem="there is no `python3` or `python` on PATH")
 
 
@@ -112,13 +113,26 @@ def _is_only_for_a_tool(snapshot: Snapshot, interpreter: str) -> bool:
     return snapshot.real(prefix) == snapshot.real(sys.prefix) and any(map(snapshot.is_file, marks))
 
 
-def _of_program(snapshot: Snapshot, interpreter: str, origin: str) -> Environment:
+def _of_program(snapshot: Snapshot, skill: Skill, interpreter: str, origin: str) -> Environment:
+    program = _behind_pyenv(snapshot, skill, interpreter) or interpreter
     # The interpreter of a virtual environment is a link, and its target belongs to another environment.
-    is_virtual = snapshot.is_file(paths.join(_prefix_of(interpreter), "pyvenv.cfg"))
-    if not is_virtual and is_shim(interpreter, "python"):
-        return Environment(interpreter, origin)  # Only starting it would show which Python it stands for.
-    program = interpreter if is_virtual else snapshot.real(interpreter)
+    if not snapshot.is_file(paths.join(_prefix_of(program), "pyvenv.cfg")):
+        if is_shim(program, "python"):
+            return Environment(interpreter, origin)  # Only starting it would show which Python it stands for.
+        program = snapshot.real(program)
     return _read(snapshot, _prefix_of(program), origin, program)._replace(interpreter=interpreter)
+
+
+def _behind_pyenv(snapshot: Snapshot, skill: Skill, shim: str) -> str | None:
+    """What this shim would start, if it is pyenv's and the chosen version is named in full."""
+    folder, name = os.path.split(shim)
+    if os.path.basename(folder) != "shims":
+        return None
+    root = os.path.dirname(folder)
+    pin = snapshot.find_upward(usual_start(snapshot, skill), ".python-version") or paths.join(root, "version")
+    version = re.match(r"[\w.-]*", os.environ.get("PYENV_VERSION") or snapshot.text(pin) or "")
+    program = paths.join(root, f"versions/{version and version[0]}/bin/{name}")
+    return program if snapshot.is_file(program) else None
 
 
 def _prefix_of(interpreter: str) -> str:
