@@ -77,7 +77,11 @@ def test_only_a_turn_can_time_out_and_not_the_pause_before_it(serve, tmp_path):
         "import asyncio, os, time",
         f"asyncio.BaseEventLoop.time = lambda _: time.monotonic() + 301 * os.path.getsize({str(hangs)!r})",
     )
-    entry = CHAT.replace("console.log(", f"fs.appendFileSync({json.dumps(str(hangs))}, '.'); console.log(")
+    # Once the server has answered a call, it has surely begun to time the turn.
+    call = "await llmAgent.complete({ prompt: 'x' }).catch(() => {})"
+    entry = CHAT.replace(
+        "console.log(", f"{call}; fs.appendFileSync({json.dumps(str(hangs))}, '.'); console.log("
+    )
     client = serve(skill_files("demo", entry), command=command)
     begin(client, "hi", timeout=300)
     assert (
