@@ -8,7 +8,7 @@ from dataclasses import replace
 from cskill.codegen.outcome import GenerationOutcome, Progress
 from cskill.codegen.reply import CUT_OFF, Unusable
 from cskill.llm.http_model import DEFAULT_CONCURRENCY, HttpModel
-from cskill.llm.model import EmptyReply, Message, Model
+from cskill.llm.model import EmptyReply, Message, Model, OnStatus
 from cskill.secrets.masks import Masks
 
 _SECONDS_BETWEEN_REPORTS = 0.5
@@ -69,13 +69,12 @@ class Asker:
             )
         return extracted
 
-    def _reporter(self, asking: Progress) -> Callable[[str], None]:
+    def _reporter(self, asking: Progress) -> OnStatus:
         last_time, last_kind = 0.0, ""
 
-        def report(status: str) -> None:
+        def report(kind: str, status: str) -> None:
             nonlocal last_time, last_kind
             # A count may be skipped, as another follows. News of another kind may not.
-            kind = "".join(filter(str.isalpha, status))
             if kind != last_kind or time.monotonic() - last_time >= _SECONDS_BETWEEN_REPORTS:
                 last_time, last_kind = time.monotonic(), kind
                 self._on_progress(asking._replace(stage="receiving", reason=status))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from cskill.execution.outcome import Call, CallBegan, Event, OnEvent, Output, Stream
 
 _MAX_CALLS = 1000
-_MAX_CALL_TEXT = 2000
+MAX_CALL_TEXT = 2000
 
 
 class _OpenCall(NamedTuple):
@@ -106,4 +106,4 @@ def milliseconds_since(moment: float) -> int:
 
 
 def _short(text: str) -> str:
-    return text if len(text) <= _MAX_CALL_TEXT else text[:_MAX_CALL_TEXT] + "…"
+    return text if len(text) <= MAX_CALL_TEXT else text[:MAX_CALL_TEXT] + "…"

@@ -16,7 +16,7 @@ from httpx_sse import EventSource
 
 from cskill.llm import protocols
 from cskill.llm.endpoint import Endpoint
-from cskill.llm.model import ModelError, PassingError, Reply
+from cskill.llm.model import ModelError, OnStatus, PassingError, Reply
 from cskill.llm.protocols import WIRE_FORMATS, Body, Piece
 from cskill.llm.traffic import Traffic
 
@@ -49,7 +49,7 @@ class Exchange(NamedTuple):
     endpoint: Endpoint
     traffic: Traffic
     name_of: Callable[[str], str]
-    on_status: Callable[[str], None]
+    on_status: OnStatus
 
     async def ask(self, body: Body) -> Reply:
         where = self.endpoint.shown_url
@@ -97,9 +97,10 @@ class Exchange(NamedTuple):
                 pieces.append(piece)
                 written, thought = written + len(piece.text), thought + len(piece.thought)
                 if piece.text or piece.thought:
-                    self.on_status(
-                        f"{written:,} characters" if written else f"thinking, {thought:,} characters"
-                    )
+                    if written:
+                        self.on_status("writing", f"{written:,} characters")
+                    else:
+                        self.on_status("thinking", f"thinking, {thought:,} characters")
         if not any(piece.finish for piece in pieces):
             raise self._broken_off()
         return pieces

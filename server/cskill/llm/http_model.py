@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 from cskill.llm.endpoint import Endpoint
-from cskill.llm.model import EmptyReply, Message, ModelError, PassingError, Reply
+from cskill.llm.model import EmptyReply, Message, ModelError, OnStatus, PassingError, Reply
 from cskill.llm.protocols import WIRE_FORMATS, Body
 from cskill.llm.traffic import Traffic
 
@@ -33,7 +33,7 @@ class HttpModel:
     concurrency: int
     """How many calls a generation makes at once."""
     params: Mapping[str, Any] = field(default_factory=dict)
-    on_status: Callable[[str], None] = field(default=lambda status: None)
+    on_status: OnStatus = field(default=lambda stage, text: None)
     """Hears of text that arrives, and of pauses."""
 
     def with_params(self, params: Mapping[str, Any]) -> "HttpModel":
@@ -91,7 +91,7 @@ class HttpModel:
                     raise ModelError(f"{error} It asks for a pause of {pause:.0f} s.") from None
                 if attempt == ATTEMPTS:
                     raise ModelError(f"{error} Gave up after {ATTEMPTS} attempts.") from None
-            self.on_status(f"the call failed; trying again in {pause:.0f} s")
+            self.on_status("retrying", f"the call failed; trying again in {pause:.0f} s")
             await asyncio.sleep(pause)
             if self.endpoint.is_local:
                 # A server with no queue refuses a call while it answers another. That is only waiting.

@@ -1,9 +1,12 @@
 """What cskill asks of a language model."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple, Protocol
 
 Role = Literal["system", "user", "assistant"]
+
+OnStatus = Callable[[Literal["thinking", "writing", "retrying"], str], None]
+"""Is told the stage of a call, and a line about it for the user."""
 
 
 class Message(NamedTuple):

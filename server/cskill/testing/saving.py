@@ -13,6 +13,7 @@ from cskill.base.errors import UsageError
 from cskill.changes.model import ChangeSet
 from cskill.changes.transaction import Transaction
 from cskill.execution.outcome import RunOutcome
+from cskill.execution.recorder import MAX_CALL_TEXT
 from cskill.execution.request import NextTurn, RunRequest
 from cskill.files.snapshot import Snapshot
 from cskill.scratch.own_folders import HOME, path_shown
@@ -323,7 +324,7 @@ def _choices(outcome: RunOutcome) -> dict[int, dict[str, str]]:
     for asked, step in itertools.pairwise(outcome.calls):
         is_choice = asked.kind == "model" and step.kind == "step" and asked.parent == step.parent in loops
         # A prompt that was shortened cannot be repeated.
-        if is_choice and not step.prompt.endswith("…"):
+        if is_choice and len(step.prompt) <= MAX_CALL_TEXT:
             is_answer = step.name == FINAL_ANSWER
             choices[asked.id] = (
                 {"answer": step.prompt} if is_answer else {"call": step.name, "prompt": step.prompt}
