@@ -1,7 +1,7 @@
 """Generated code, written specs and migrations: each is a diff to accept."""
 
 import json
-import queue
+import os
 import re
 
 from playwright.sync_api import expect
@@ -249,12 +249,13 @@ def test_specs_are_written_from_the_code_and_follow_an_edit(code, workspace):
     assert (workspace / ENTRY).read_text() == f"{SHOUT_CODE}// Never whisper."
 
 
-def test_views_are_whole_when_they_change_during_their_first_load(code):
+def test_views_are_whole_when_they_change_during_their_first_load(code, tmp_path):
     files = {name: text for name, text in SHOUT_SPEC.items() if name != SPEC}
-    ask = "export const action = ({ promptText, llmAgent }) => llmAgent.complete({ prompt: promptText });\n"
-    answers = queue.SimpleQueue()
-    with ModelServer("```markdown\nShout.\n```", SHOUT_CODE, lambda _: answers.get()) as model:
-        window = code({**files, ENTRY: SHOUT_CODE, **skill_files("ask", ask)}, settings=endpoint(model))
+    # The run's end must be its view's only change, as a later refresh would repair the view.
+    os.mkfifo(pipe := tmp_path / "pipe")
+    wait = "import fs from 'node:fs';\nexport const action = (it) => fs.readFileSync(it.promptText, 'utf8');"
+    with ModelServer("```markdown\nShout.\n```", SHOUT_CODE) as model:
+        window = code({**files, ENTRY: SHOUT_CODE, **skill_files("wait", wait)}, settings=endpoint(model))
         window.open(ENTRY)
         expect(window.status).to_contain_text("shout: ready")
         window.show_skills()
@@ -264,14 +265,13 @@ def test_views_are_whole_when_they_change_during_their_first_load(code):
             wait_until_held("New specs")
         expect(window.change("Accept")).to_be_visible()
 
-        with window.slow_first_load("cskill.lastRun") as wait_until_held:
-            window.act_on("ask", "Run Skill")
-            window.answer("Run ask", "hello")
-            wait_until_held("Running")
-            answers.put("HELLO!")
-            wait_until_held('"cskill.run","finished"')
+    with window.slow_first_load("cskill.lastRun") as wait_until_held:
+        window.act_on("wait", "Run Skill")
+        window.answer("Run wait", str(pipe))
+        wait_until_held("Running")
+        pipe.write_text("HELLO!")
+        wait_until_held('"cskill.run","finished"')
     expect(window.row("Last Run", "Result")).to_contain_text("HELLO!")
-    expect(window.row("Last Run", "Request")).to_contain_text("hello")
 
 
 def test_a_spec_beside_existing_code_is_offered_the_ways_to_start(code, workspace):
