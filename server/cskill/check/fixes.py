@@ -29,7 +29,7 @@ from cskill.skills.model import Skill
 _MAX_ROUNDS = 200
 
 
-class Fixes:
+class AppliedFixes:
     """The fixes so far. The snapshot shows their effect, and the disk is untouched."""
 
     def __init__(self, snapshot: Snapshot) -> None:
@@ -115,10 +115,10 @@ def settle(
     *,
     unsafe: bool,
     is_wanted: Callable[[Diagnostic], bool] = lambda found: True,
-) -> Fixes:
+) -> AppliedFixes:
     """Fix until nothing is left to fix."""
     snapshot = checker.snapshot
-    fixed, first = Fixes(snapshot), skills
+    fixed, first = AppliedFixes(snapshot), skills
     tried: set[Fix] = set()
     for _ in range(_MAX_ROUNDS):
         skills = fixed.skills_now(first)
@@ -175,7 +175,7 @@ def _joined(fixes: list[Fix]) -> Fix:
     return fixes[0]._replace(edits=tuple(edit for fix in fixes for edit in fix.edits))
 
 
-def _harmless_part(fixed: Fixes, guard: FixGuard, kept: list[Fix], refused: list[Fix]) -> list[Fix]:
+def _harmless_part(fixed: AppliedFixes, guard: FixGuard, kept: list[Fix], refused: list[Fix]) -> list[Fix]:
     """`kept`, and those of a refused group that can join it. Halving finds a few culprits in a few trials."""
     if len(refused) == 1:
         return kept

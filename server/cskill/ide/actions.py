@@ -7,7 +7,7 @@ from cskill.base.diagnostics import Diagnostic, Fix
 from cskill.base.text import Span, one_line
 from cskill.changes.model import ChangeSet
 from cskill.check.fix_guard import FixGuard
-from cskill.check.fixes import Fixes
+from cskill.check.fixes import AppliedFixes
 from cskill.check.live import LiveCheck
 from cskill.contract.runtime import ANY
 from cskill.files.snapshot import Snapshot
@@ -92,7 +92,7 @@ def _tried(live: LiveCheck, fix: Fix) -> ChangeSet | None:
     for path in _files_of(live.snapshot, fix):
         if isinstance(data := live.snapshot.read(path), bytes):
             trial.snapshot.set_buffer(path, data)
-    fixes = Fixes(trial.snapshot)
+    fixes = AppliedFixes(trial.snapshot)
     return fixes.as_change("check --fix") if fixes.apply(fix, FixGuard(trial, live.loaded)) else None
 
 

@@ -8,7 +8,7 @@ from cskill.base.diagnostics import Fix
 from cskill.base.errors import UsageError
 from cskill.changes.transaction import Transaction
 from cskill.check.checker import Checker
-from cskill.check.fixes import Fixes, settle
+from cskill.check.fixes import AppliedFixes, settle
 from cskill.check.report import Fixed
 from cskill.files.snapshot import Snapshot
 from cskill.operations.check import CheckRequest, skills_to_check
@@ -40,7 +40,7 @@ def fix(
 def write_fix(fix: Fix, user: UserSettings, base: str, unsaved: Collection[str]) -> list[str]:
     """Returns the files that it changed."""
     with Transaction(user.state_folder, fix.files, base) as transaction:
-        fixes = Fixes(Snapshot())
+        fixes = AppliedFixes(Snapshot())
         if not fixes.apply(fix):
             raise UsageError("This fix no longer applies.")
         changes = fixes.as_change("check --fix")
