@@ -20,7 +20,7 @@ DATA = ("secrets.json", "keys/id", "keys/public", "logs/a [1].log", "notes.txt")
 PATTERNS = (
     *(".AchillesSkills/**/secrets.json", "/.AchillesSkills/mail/keys/", "**/.AchillesSkills/*/keys/*"),
     *("!.AchillesSkills/mail/keys/public", ".Achilles*/mail/logs", ".*/**/*.log", "*.txt", "!.*/mail/*.txt"),
-    *("/skills/mail/notes.txt", "skills/*/keys", ".[A]chillesSkills/*/*.json"),
+    *("/skills/mail/notes.txt", "skills/*/keys", "/skills/", ".[A]chillesSkills/*/*.json"),
 )
 MERGED = skill_files("other", files={"notes.txt": "", "keys/id": ""})
 
@@ -96,6 +96,52 @@ def test_an_ignored_module_that_moves_by_itself_stays_ignored(tmp_path):
     git(write_files(tmp_path, skill_files("mail", None, {**files, ".gitignore": "/index.mjs"})), "init", "-q")
     migrate(tmp_path)
     assert ignored(tmp_path) == {"skills/mail/src/index.mjs"}
+
+
+@needs_git
+def test_a_module_that_moves_into_an_ignored_folder_stays_in_sight(tmp_path):
+    files = skill_files("mail", None, {"index.mjs": OLD_ENTRY, "src/key": "1"})
+    git(write_files(tmp_path, {**files, ".gitignore": "src\n"}), "init", "-q")
+    migrate(tmp_path)
+    assert (ignored(tmp_path), (tmp_path / "skills/mail/src/index.mjs").exists()) == (
+        {"skills/mail/src/key"},
+        True,
+    )
+
+
+@needs_git
+@pytest.mark.parametrize("source", ["worktree", "excludesFile", "ignorecase"])
+def test_every_source_of_patterns_counts(tmp_path, source):
+    root, pattern = tmp_path / "app", ".AchillesSkills/*/secrets.json"
+    git(tmp_path, "init", "-q", "main" if source == "worktree" else "app")
+    if source == "worktree":
+        git(
+            tmp_path / "main",
+            "-c",
+            "user.name=a",
+            "-c",
+            "user.email=a@b",
+            "commit",
+            "--allow-empty",
+            "-m",
+            "a",
+        )
+        git(tmp_path / "main", "worktree", "add", str(root))
+        write_files(tmp_path, {"main/.git/info/exclude": pattern})
+    else:
+        git(root, "config", f"core.{source}", "true" if source == "ignorecase" else "../mine")
+        write_files(root, {".gitignore": pattern.lower()} if source == "ignorecase" else {"../mine": pattern})
+    migrate(project(root))
+    assert ignored(root) == {"skills/mail/secrets.json"}
+
+
+@needs_git
+def test_an_undo_keeps_a_secret_ignored_that_came_later(tmp_path):
+    git(project(tmp_path, {".gitignore": "skills/*/.env\n"}), "init", "-q")
+    migrate(tmp_path)
+    write_files(tmp_path, {"skills/mail/.env": "KEY=1"})
+    assert cskill("undo", cwd=tmp_path).code == 0
+    assert (ignored(tmp_path), (tmp_path / OLD / ".env").exists()) == ({"skills/mail/.env"}, True)
 
 
 def test_an_undo_takes_along_what_a_skill_has_gained(tmp_path):

@@ -6,8 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from cskill.changes.apply import journal_for, roll_back
+from cskill.changes.apply import journal_for
 from cskill.changes.model import ChangeSet, FileChange
+from cskill.changes.roll_back import roll_back
 from tests.codegen.projects import GOOD, MINE, NEW, NEW_SPEC, SPEC, Project
 from tests.support.command import CSKILL, KILL, cskill, signalled_at_rename
 from tests.support.model_server import ModelServer

@@ -8,6 +8,9 @@ from pathlib import Path
 
 import pytest
 
+from cskill.changes.apply import journal_for
+from cskill.changes.transaction import Transaction
+from cskill.changes.undo import View, plan_undo
 from tests.changes.commands import WRITING, whole_state
 from tests.support.command import KILL, cskill, signalled_at_rename
 from tests.support.systems import needs_git, posix_only
@@ -103,12 +106,60 @@ def test_undoing_a_generation_takes_its_acceptance_along(root):
     assert undo(root, "--list")["changes"] == []
 
 
-def test_what_was_taken_back_by_other_means_is_passed_over(root):
+def test_what_was_taken_back_by_other_means_does_not_cost_the_change_before(root):
     do(root, "new")
     examples = (root / EXAMPLES).read_bytes()
     do(root, "run --save")
     write_files(root, {EXAMPLES: examples})
+    done = undo(root)
+    assert (done["command"], done["restored"], "as before already" in done["notes"][0]) == (
+        "run --save",
+        [],
+        True,
+    )
     assert undo(root)["command"] == "new"
+
+
+@posix_only
+def test_a_later_change_of_mode_is_kept(root):
+    do(root, "test --update")
+    (root / EXAMPLES).chmod(0o600)
+    assert (undo(root)["ok"], (root / EXAMPLES).stat().st_mode & 0o777) == (True, 0o600)
+
+
+def test_a_killed_undo_does_not_bring_back_what_was_deleted_since(root):
+    do(root, "new")
+    [entry] = Path(os.environ["XDG_STATE_HOME"]).glob("cskill/history/*.json")
+    with Transaction(str(entry.parents[1]), [], str(root)) as transaction:
+        transaction.history.begin(journal_for(plan_undo(transaction, View([str(root)])).changes))
+    shutil.rmtree(root / "skills")
+    assert (undo(root)["ok"], (root / "skills").exists()) == (True, False)
+    assert cskill("new", "fresh", cwd=root).code == 0
+
+
+@pytest.mark.parametrize("rename", [2, 3, 4])
+def test_a_killed_write_follows_a_renamed_project(root, rename):
+    before = whole_state(root)
+    assert signalled_at_rename(rename, KILL, *WRITING["migrate"], cwd=root) == -KILL
+    renamed = root.rename(root.with_name("renamed"))
+    assert (undo(renamed)["command"], whole_state(renamed)) == ("migrate", before)
+
+
+@pytest.mark.parametrize("is_checked_out", [False, True])
+def test_a_roll_back_goes_around_what_came_after_the_kill(root, is_checked_out):
+    before = read_tree(root)
+    assert signalled_at_rename(4, KILL, *WRITING["migrate"], cwd=root) == -KILL
+    later = skill_files("later")
+    write_files(root, later | ({".AchillesSkills/old/cskill.md": "Mine."} if is_checked_out else {}))
+    notes = undo(root)["notes"]
+    expected = before | {path: text.encode() for path, text in later.items()}
+    if is_checked_out:
+        expected |= {
+            ".AchillesSkills/old/cskill.md": b"Mine.",
+            "skills/old/cskill.md": before[".AchillesSkills/old/cskill.md"],
+        }
+    assert read_tree(root) == expected
+    assert notes[1:] == ["Kept skills/old/cskill.md, which has changed since."] * is_checked_out
 
 
 def test_a_fix_in_shared_code_is_undone_from_its_skill(tmp_path):
@@ -157,7 +208,8 @@ def test_an_undo_writes_through_no_link_that_was_made_since(root, tmp_path):
     outside = (root / "apps/skills/plain/src").rename(tmp_path / "outside")
     (root / "apps/skills/plain/src").symlink_to(outside)
     before = read_tree(outside)
-    assert (cskill("undo", "--force", cwd=root).code, read_tree(outside)) == (2, before)
+    done = cskill("undo", "--force", cwd=root)
+    assert (done.code, read_tree(outside), "leads through a symlink" in done.stderr) == (2, before, True)
 
 
 @pytest.mark.parametrize(("text", "says"), [("{", "is damaged"), ('{"version": 99}', "newer cskill")])

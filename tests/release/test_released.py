@@ -126,7 +126,9 @@ def test_a_draft_is_not_paid_for_again(restore):
 @pytest.mark.parametrize("command", [["undo"], ["migrate", "--undo"]], ids=" ".join)
 def test_a_migration_is_taken_back(release, restore, case, command):
     root = restore(case)
-    assert ("interrupted" in cskill("check", cwd=root).stderr) == (case == "killed-migration")
+    assert ("`cskill migrate` was interrupted" in cskill("check", cwd=root).stderr) == (
+        case == "killed-migration"
+    )
     assert cskill(*command, cwd=root).code == 0
     before = stored_cases(release)["unmigrated"]["workspace"]
     assert read_tree(root) == {path: text.encode() for path, text in before.items()}

@@ -1,13 +1,11 @@
-"""Puts a change on the disk under its journal, or takes a part of one off again.
+"""Puts a change on the disk under its journal.
 
 The order is always the same: folders move, files move, new contents are staged, and then put in place.
 """
 
 import os
-import stat
 import time
 from collections.abc import Iterable
-from contextlib import suppress
 from typing import NamedTuple
 
 from cskill.base import paths
@@ -16,7 +14,7 @@ from cskill.changes.journal import Journal, JournalledFile, digest, is_listed
 from cskill.changes.model import ChangeSet, FileChange, after_moves, reversed_moves
 from cskill.files.atomic_file import (
     Content,
-    is_torn,
+    mode_of,
     put_in_place,
     read_content,
     read_data,
@@ -31,8 +29,8 @@ from cskill.files.busy import when_free
 class ChangedMeanwhile(Exception):
     """Somebody changed this path after the change was worked out."""
 
-    def __init__(self, path: str) -> None:
-        self.path = path
+    def __init__(self, path: str, how: str = "changed while cskill was working") -> None:
+        self.path, self.how = path, how
 
 
 class FolderStuck(Exception):
@@ -44,12 +42,6 @@ class Steps(NamedTuple):
     files: set[str]
 
 
-class RolledBack(NamedTuple):
-    restored: list[str]
-    kept: list[str]
-    """Left alone, because somebody has changed them since."""
-
-
 def journal_for(changes: ChangeSet) -> Journal:
     """Raises `ChangedMeanwhile` unless the files are as the change expects them."""
     moves, back = changes.folder_moves, reversed_moves(changes.folder_moves)
@@ -57,8 +49,10 @@ def journal_for(changes: ChangeSet) -> Journal:
     for file in changes.files:
         refuse_device(file.path)
         before = read_content(file.source)
-        if (before and before.data) != file.before or _is_behind_link(file.path):
+        if (before and before.data) != file.before:
             raise ChangedMeanwhile(file.source)
+        if is_behind_link(file.path):
+            raise ChangedMeanwhile(file.path, "now leads through a symlink")
         if file.has_effect:
             is_carried = file.before == file.after and after_moves(file.source, moves) == file.path
             after = None if file.after is None else digest(file.after)
@@ -106,7 +100,7 @@ def apply(changes: ChangeSet, journal: Journal, begun: Steps) -> None:
             raise ChangedMeanwhile(file.source)
     for file in files:
         begun.files.add(file.path)
-        _put(journal, file.path, exists=file.after is not None)
+        put(journal, file.path, exists=file.after is not None)
     for folder in {os.path.dirname(it) for it in (*written, *(end for move in begun.moves for end in move))}:
         sync_folder(folder)
 
@@ -122,53 +116,6 @@ def file_by_file(changes: ChangeSet) -> ChangeSet:
             if not os.path.islink(path) and (data := read_data(path)) is not None:
                 files.append(FileChange(after_moves(path, moves), data, data, path))
     return changes._replace(files=files, folder_moves=(), new_folders=made, emptied=emptied)
-
-
-def roll_back(journal: Journal, begun: Steps | None = None) -> RolledBack:
-    """After a kill nothing tells what was begun, so it goes by how the files look."""
-    moves = begun.moves if begun else journal.moves
-    restored, kept = [], []
-    for file in journal.files:
-        if file.is_carried or _is_behind_link(file.path) or (begun and file.path not in begun.files):
-            continue
-        now = read_data(file.path)
-        if file.is_written(now) or _is_half_written(journal, file, now):
-            restored += [file] if now != (file.before and file.before.data) else []
-        elif now != (file.before and file.before.data) and (now is not None or file.source == file.path):
-            kept.append(file.path)
-    for file in journal.files:
-        remove_if_present(journal.staged(file.path))  # Before restoring, as the disk may be full.
-    for file in restored:
-        if file.before:
-            stage(journal.staged(file.path), file.before, like=file.path)
-        _put(journal, file.path, exists=file.before is not None)
-    moved_back = []
-    for source, target in reversed(moves):
-        if Move(source, target) in journal.folder_moves:
-            remove_empty_folders(it for it in journal.new_folders if paths.is_within(it, target))
-        if is_listed(target) and is_listed(source):
-            kept.append(target)
-        elif is_listed(target):
-            os.makedirs(os.path.dirname(source), exist_ok=True)
-            when_free(os.rename, target, source)
-            moved_back.append(target)
-    remove_empty_folders(journal.new_folders)
-    back = [
-        file
-        for file in journal.files
-        if file in restored or any(paths.is_within(file.path, target) for target in moved_back)
-    ]
-    return RolledBack(sorted(file.source for file in back if not file.is_bookkeeping), kept)
-
-
-def remove_empty_folders(folders: Iterable[str]) -> None:
-    for folder in sorted(folders, reverse=True):
-        with suppress(OSError):
-            os.rmdir(folder)
-
-
-def mode_of(path: str) -> int:
-    return stat.S_IMODE(os.stat(path).st_mode)
 
 
 def _make_folder(folder: str, changes: ChangeSet) -> None:
@@ -190,20 +137,13 @@ def _move_all(moves: Iterable[Move], begun: Steps) -> None:
             raise
 
 
-def _put(journal: Journal, path: str, *, exists: bool) -> None:
+def put(journal: Journal, path: str, *, exists: bool) -> None:
     if exists:
         put_in_place(journal.staged(path), path)
     else:
         remove_if_present(path)
 
 
-def _is_half_written(journal: Journal, file: JournalledFile, now: bytes | None) -> bool:
-    staged = read_data(journal.staged(file.path))
-    if file.before is None or now is None or staged is None or not file.is_written(staged):
-        return False
-    return is_torn(now, file.before.data, staged)
-
-
-def _is_behind_link(path: str) -> bool:
+def is_behind_link(path: str) -> bool:
     """The path was real, so a link on it is new, and may lead anywhere."""
     return os.path.realpath(path).lower() != path.lower()

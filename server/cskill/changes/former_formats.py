@@ -9,7 +9,7 @@ from cskill import contract
 from cskill.base import paths
 from cskill.base.diagnostics import Move
 from cskill.changes import FORMER_JOURNAL, FORMER_SKILLS, FORMER_UNFINISHED, SKILLS, names_in
-from cskill.changes.history import History
+from cskill.changes.history import Entry, History
 from cskill.changes.journal import Journal, journal_from_json
 from cskill.changes.model import folders_left, reversed_moves
 from cskill.files.atomic_file import remove_if_present
@@ -21,11 +21,19 @@ _UNCHANGED = ("preview.json", "spec-preview.json", "drafts.json")
 
 def convert_former_formats(state_folder: str, history: History) -> None:
     """A file that cannot be converted stays where it is, and holds up nothing."""
+    migrations: dict[frozenset[tuple[str, str | None]], Entry] = {}
     for path, convert, is_finished in _former_files(state_folder):
         with suppress(OSError, UnusableDocument):
             if journal := load_stored(path, 1, convert):
                 journal = journal._replace(began=journal.began or os.stat(path).st_mtime_ns)
-                history.add(journal, journal.began, is_finished=is_finished)
+                written = frozenset((file.path, file.after) for file in journal.files)
+                # A migration stored its undo data first, and then wrote as a fix does.
+                if not is_finished and written in migrations:
+                    migrations.pop(written).discard()
+                    journal = journal._replace(command="migrate")
+                entry = history.add(journal, journal.began, is_finished=is_finished)
+                if convert is _of_migration:
+                    migrations[written] = entry
                 remove_if_present(path)
     for key in names_in(former := os.path.join(state_folder, FORMER_SKILLS)):
         folder, new_folder = os.path.join(former, key), os.path.join(state_folder, SKILLS, key)
@@ -47,8 +55,8 @@ def _former_files(state_folder: str) -> Iterator[tuple[str, Callable[[Any], Jour
         yield os.path.join(folder, FORMER_JOURNAL), _of_skill, False
     # These are second copies. They get the names of the first, if those were still there.
     yield from ((path, _of_skill, True) for path in inside(f"{FORMER_SKILLS}/by-inode"))
-    yield from ((path, _of_fix, False) for path in inside(FORMER_UNFINISHED))
     yield from ((path, _of_migration, True) for path in inside("migrations"))
+    yield from ((path, _of_fix, False) for path in inside(FORMER_UNFINISHED))
 
 
 def _of_skill(document: Any) -> Journal:

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from cskill.base import paths
 from cskill.changes import HISTORY, UNFINISHED, names_in
 from cskill.changes.journal import VERSION, Journal, journal_from_json
+from cskill.changes.model import after_moves
 from cskill.files.atomic_file import read_data, remove_if_present, sync_folder
 from cskill.files.busy import when_free
 from cskill.files.stored import load_stored, store
@@ -39,11 +40,11 @@ class History:
         self._finished = os.path.join(state_folder, HISTORY)
 
     def unfinished(self, places: Collection[str]) -> list[Entry]:
-        return list(_entries(self._unfinished, places))
+        return list(_entries(self._unfinished, places, is_finished=False))
 
     def finished(self, places: Collection[str]) -> Iterator[Entry]:
         """The latest first."""
-        return (entry for entry in _entries(self._finished, places) if _is_of_these_files(entry.journal))
+        return _entries(self._finished, places, is_finished=True)
 
     def begin(self, journal: Journal) -> Entry:
         # The order must hold even if the clock is set back.
@@ -73,7 +74,7 @@ def _names(folder: str) -> list[str]:
     return [name for name in reversed(names_in(folder)) if name.endswith(".json") and name[:20].isdigit()]
 
 
-def _entries(folder: str, places: Collection[str]) -> Iterator[Entry]:
+def _entries(folder: str, places: Collection[str], *, is_finished: bool) -> Iterator[Entry]:
     if not (names := _names(folder)):
         return
     places, above = set(places), {it for place in places for it in paths.ancestors(place)}
@@ -81,7 +82,7 @@ def _entries(folder: str, places: Collection[str]) -> Iterator[Entry]:
     for file in (os.path.join(folder, name) for name in names):
         root, inode = _home_of(file)
         if inode in by_inode or root in above or not places.isdisjoint(paths.ancestors(root)):
-            journal = load_stored(file, VERSION, partial(_where_it_is_now, by_inode))
+            journal = load_stored(file, VERSION, partial(_where_it_is_now, by_inode, is_finished))
             if journal and journal.touches(places):
                 yield Entry(file, journal)
 
@@ -92,21 +93,24 @@ def _home_of(file: str) -> tuple[str, int]:
     return load_stored(file, VERSION, lambda it: (str(it["root"]), int(it["inode"]))) or ("", -1)
 
 
-def _where_it_is_now(by_inode: dict[int, str], document: Any) -> Journal:
-    """Inodes are reused, so one counts only where the files bear it out."""
+def _where_it_is_now(by_inode: dict[int, str], is_finished: bool, document: Any) -> Journal | None:
+    """Inodes and paths are both reused, so one alone counts only where the files bear it out."""
+
+    def has_its_files(journal: Journal) -> bool:
+        return not is_finished or all(os.path.lexists(file.path) for file in journal.files if file.after)
+
     journal = journal_from_json(document)
-    if (renamed := by_inode.get(journal.inode, journal.root)) == journal.root:
-        return journal
-    followed = journal_from_json(document, renamed)
-    has_written = any(it.after and it.is_written(read_data(it.path)) for it in followed.files)
-    return followed if has_written and _has_its_files(followed) else journal
-
-
-def _is_of_these_files(journal: Journal) -> bool:
-    """Paths are reused too: another skill may have taken the name."""
+    if (renamed := by_inode.get(journal.inode, journal.root)) != journal.root:
+        followed = journal_from_json(document, renamed)
+        if has_its_files(followed) and _knows_a_content(followed):
+            return followed
     is_same_folder = os.path.isdir(journal.root) and os.stat(journal.root).st_ino == journal.inode
-    return is_same_folder or _has_its_files(journal)
+    return journal if is_same_folder or has_its_files(journal) else None
 
 
-def _has_its_files(journal: Journal) -> bool:
-    return all(os.path.lexists(file.path) for file in journal.files if file.after)
+def _knows_a_content(journal: Journal) -> bool:
+    return any(
+        data is not None and (file.is_written(data) or data == (file.before and file.before.data))
+        for file in journal.files
+        for data in map(read_data, {file.path, file.source, after_moves(file.source, journal.folder_moves)})
+    )

@@ -10,7 +10,7 @@ from cskill.base import paths
 from cskill.base.diagnostics import Move
 from cskill.base.text import fingerprint
 from cskill.changes.model import Command, renames
-from cskill.files.atomic_file import Content, read_data
+from cskill.files.atomic_file import Content
 
 VERSION = 2
 
@@ -29,11 +29,6 @@ class JournalledFile(NamedTuple):
     def is_written(self, data: bytes | None) -> bool:
         # Journals of version 1 have the fingerprint of the text.
         return self.after in ((None,) if data is None else (digest(data), fingerprint(data)))
-
-    def is_as_before(self) -> bool:
-        if self.source != self.path and not is_listed(self.source):
-            return False
-        return self.is_carried or read_data(self.source) == (self.before and self.before.data)
 
 
 class Journal(NamedTuple):

@@ -6,8 +6,6 @@ from typing import NamedTuple
 
 from cskill.base import paths
 from cskill.base.diagnostics import Move
-from cskill.changes import names_in
-from cskill.changes.apply import mode_of
 from cskill.changes.journal import Journal, JournalledFile, is_listed
 from cskill.changes.model import (
     GENERATIONS,
@@ -17,7 +15,8 @@ from cskill.changes.model import (
     after_moves,
     reversed_moves,
 )
-from cskill.files.atomic_file import Content, read_data
+from cskill.changes.roll_back import way_back
+from cskill.files.atomic_file import Content, mode_of, read_data
 
 
 class Reversal(NamedTuple):
@@ -27,7 +26,7 @@ class Reversal(NamedTuple):
 
 
 def reverse(journal: Journal) -> Reversal:
-    back = [it for move in journal.folder_moves for it in _way_back(move, journal)]
+    back = [it for move in journal.folder_moves for it in way_back(move, journal)]
     # A folder that cannot go back whole is made anew, and what it held goes back piece by piece.
     split = [move for move in journal.folder_moves if Move(move.target, move.source) not in back]
     files, changed_since = [], []
@@ -52,23 +51,6 @@ def reverse(journal: Journal) -> Reversal:
     return Reversal(ChangeSet("undo", files, (), back, made, emptied), changed_since)
 
 
-def _way_back(move: Move, journal: Journal) -> list[Move]:
-    """A skill takes along what it has gained. A renamed folder of skills leaves its new ones behind."""
-    source, target = move
-    own = {paths.relative(file.path, target).partition("/")[0] for file in journal.files}
-    is_renamed = os.path.basename(source) != os.path.basename(target)
-    names = names_in(target)
-    staying = [it for it in names if is_renamed and it not in own and _has_files(paths.join(target, it))]
-    if os.path.isdir(target) and not os.path.islink(target) and not (staying or os.path.lexists(source)):
-        return [Move(target, source)]
-    moves = (Move(paths.join(target, it), paths.join(source, it)) for it in names if it not in staying)
-    return [it for it in moves if os.path.isdir(it.source) and not os.path.lexists(it.target)]
-
-
-def _has_files(path: str) -> bool:
-    return not os.path.isdir(path) or any(files for _, _, files in os.walk(path))
-
-
 def _reverse_file(file: JournalledFile, back: list[Move]) -> Iterator[tuple[FileChange, bool]]:
     """Each change, and whether what it replaces is cskill's own writing or the old content already."""
     now = read_data(file.path)
@@ -77,6 +59,7 @@ def _reverse_file(file: JournalledFile, back: list[Move]) -> Iterator[tuple[File
     present = occupant if now is None else now
     old = present if file.is_carried else file.before and file.before.data
     _, mode, modified = file.before or Content(b"")
+    mode = mode if now is None else None  # cskill changes no mode, so another one is its owner's choice.
     restoring = FileChange(file.source, now, old, file.path, mode, modified, file.is_bookkeeping)
     is_intact = file.is_written(now) or (now == old and not file.is_carried)
     if occupant is None:

@@ -13,14 +13,14 @@ from cskill.changes.apply import (
     apply,
     file_by_file,
     journal_for,
-    remove_empty_folders,
-    roll_back,
 )
 from cskill.changes.former_formats import convert_former_formats
 from cskill.changes.history import Entry, History
 from cskill.changes.journal import Journal
 from cskill.changes.locks import Lock, UnusableStateFolder
 from cskill.changes.model import ChangeRefused, ChangeSet, Command, FileChange
+from cskill.changes.roll_back import roll_back
+from cskill.files.atomic_file import remove_empty_folders
 
 
 class Transaction:
@@ -74,7 +74,7 @@ class Transaction:
                 self._write(file_by_file(changes))
         except ChangedMeanwhile as changed:
             name = self.name_of(changed.path)
-            raise ChangeRefused(f"{name} changed while cskill was working. Nothing was written.") from None
+            raise ChangeRefused(f"{name} {changed.how}. Nothing was written.") from None
         except OSError as error:
             raise ChangeRefused(f"{self._cannot_write(error)} Nothing was written.") from None
 
@@ -138,7 +138,8 @@ class Transaction:
         except OSError as error:
             self._state_problem = UnusableStateFolder(self.state_folder, error)
         is_harmless = len(journal.files) == 1 or not any(file.before for file in journal.files)
-        if not is_harmless or any(file.source != file.path for file in journal.files):
+        # An undo must also strike its change from the history.
+        if not is_harmless or journal.moves or journal.command == "undo":
             raise self._state_problem
         self.notes.append(f"This change cannot be undone. {self._state_problem}")
         return None

@@ -1,7 +1,7 @@
 """Takes back the latest change in some places."""
 
 import os
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -23,6 +23,8 @@ class View(NamedTuple):
     """Real paths."""
     commands: Collection[Command] | None = None
     """None for all."""
+    complete: Callable[[ChangeSet], ChangeSet] = lambda changes: changes
+    """Adds to an undo what only a layer above can work out."""
 
     def shows(self, command: Command) -> bool:
         return command != "undo" and (self.commands is None or command in self.commands)
@@ -65,19 +67,14 @@ def has_generation(state_folder: str, skill_folder: str) -> bool:
 
 
 def _by_command(history: History, view: View) -> Iterator[list[Entry]]:
-    """The latest first, and without what was taken back by other means, such as git."""
+    """The latest first."""
     groups: dict[int, list[Entry]] = {}
-    rewritten: set[str] = set()
     for entry in history.finished(view.places):
         # Other commands may have written between the writes of one, but none of those precedes its start.
         while groups and entry.moment < (began := next(iter(groups))):
             yield groups.pop(began)
-        journal = entry.journal
-        # An earlier write may look undone only because a later one wrote the old content again.
-        is_undone = all(file.path not in rewritten and file.is_as_before() for file in journal.files)
-        if view.shows(journal.command) and not is_undone:
-            rewritten.update(file.source for file in journal.files)
-            groups.setdefault(journal.began, []).append(entry)
+        if view.shows(entry.journal.command):
+            groups.setdefault(entry.journal.began, []).append(entry)
     yield from groups.values()
 
 
@@ -91,6 +88,7 @@ def plan_undo(transaction: Transaction, view: View, unsaved: Collection[str] = (
         files=[file for part in parts for file in part.files],
         emptied={folder for part in parts for folder in part.emptied},
     )
+    changes = view.complete(changes)
     changed_since = [file for reversal in reversals for file in reversal.changed_since]
     reasons: dict[str, Reason] = {it.source: reason for it in changed_since if not it.is_bookkeeping}
     reasons |= {it.source: "unsaved" for it in changes.files if it.has_effect and it.source in unsaved}
@@ -116,12 +114,12 @@ def undo(
             keep_copy(state_folder, file.source, file.before)
     later = list(takewhile(lambda it: it != undoing.entries[0], transaction.history.finished(view.places)))
     replaced = {file.source for file in changes.files}
-    # These were undone already, or go now because all that they wrote is replaced.
-    moot = [
-        it for it in later if all(file.path in replaced or file.is_as_before() for file in it.journal.files)
-    ]
+    # A narrow view can replace all that a later change wrote, which then has nothing left to take back.
+    moot = [it for it in later if all(file.path in replaced for file in it.journal.files)]
     transaction.write(changes)
     for entry in (*undoing.entries, *moot):
         entry.discard()
     transaction.notes += copies
+    if not any(file.has_effect for file in changes.files):
+        transaction.notes.append("Its files were as before already, or are gone, so none was changed.")
     return Undone(undoing.command, changes.changed)

@@ -20,7 +20,7 @@ from cskill.changes.model import (
 )
 from cskill.check.checker import Checker
 from cskill.check.fix_guard import FixGuard
-from cskill.check.still_ignored import ignore_file_changes
+from cskill.check.still_ignored import with_ignore_patterns
 from cskill.contract import CODE_SUFFIXES
 from cskill.files.snapshot import Snapshot
 from cskill.skills.discovery import discover, outermost_root, skills_in
@@ -72,18 +72,15 @@ class AppliedFixes:
         return [skill for folder in folders for skill in skills_in(self._snapshot, folder)]
 
     def as_change(self, command: Command) -> ChangeSet:
-        """Call it once, after the last fix."""
         moves = [Move(file.source, file.path) for file in self._files.values() if file.is_move]
         # An earlier fix may have made up a folder, which then moves only as the files in it.
         folders = [move for move in self.folder_moves if os.path.isdir(move.source)]
-        for path, data in ignore_file_changes(self._snapshot, moves, folders):
-            earlier = self._change(path)
-            self._replace([earlier], [earlier._replace(after=data)])
         # The library generates anew any code that is older than its spec, so code is written last.
         files = sorted(self._files.values(), key=lambda file: (file.path.endswith(CODE_SUFFIXES), file.path))
         skills = {after_moves(self._snapshot.real(it.skill), reversed_moves(folders)) for it in self.applied}
         left = folders_left(renames(folders, moves))
-        return ChangeSet(command, files, sorted(filter(os.path.isdir, skills)), folders, emptied=left)
+        changes = ChangeSet(command, files, sorted(filter(os.path.isdir, skills)), folders, emptied=left)
+        return with_ignore_patterns(changes)
 
     def _replace(self, old: Iterable[FileChange], new: Iterable[FileChange]) -> None:
         for before, after in zip(old, new, strict=True):
@@ -96,8 +93,8 @@ class AppliedFixes:
 
     def _change(self, path: str) -> FileChange:
         real, data = self._snapshot.real(path), self._snapshot.read(path)
-        present = data if isinstance(data, bytes) else None
-        return self._files.get(real) or FileChange(real, present, present, real)
+        assert isinstance(data, bytes)
+        return self._files.get(real) or FileChange(real, data, data, real)
 
     def _placed(self, path: str) -> str:
         """Real, but with its own name, which may differ from that on the disk only in letter case."""

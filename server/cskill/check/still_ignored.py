@@ -1,37 +1,73 @@
-"""Keeps what git ignored ignored when it moves, and the rest of a moved folder in git's sight."""
+"""Keeps what git ignored ignored when it moves, and what it did not ignore in its sight."""
 
 import os
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from itertools import takewhile
 
 from cskill.base import paths
 from cskill.base.diagnostics import Move
 from cskill.base.text import line_ending
-from cskill.changes.model import IGNORE_FILE, after_moves
+from cskill.changes.model import IGNORE_FILE, ChangeSet, FileChange, after_moves, reversed_moves
+from cskill.files.atomic_file import read_data
 from cskill.files.patterns import Patterns
 from cskill.files.snapshot import Snapshot
 from cskill.skills.ignores import git_ignores, repository_root
 
 
-def ignore_file_changes(
-    now: Snapshot, file_moves: Collection[Move], folder_moves: Collection[Move]
-) -> Iterator[tuple[str, bytes]]:
-    """Each ignore file with its new content, which the caller puts into `now` before it asks for the next.
+def with_ignore_patterns(changes: ChangeSet) -> ChangeSet:
+    """The change, and what it takes in the ignore files.
 
-    The disk is as before the moves. Old lines stay, as ignored files do not move in other checkouts.
+    Old lines stay, as ignored files do not move in other checkouts.
     """
-    for renamed in sorted(set(map(_renamed_part, folder_moves))):
+    if not (changes.folder_moves or any(file.is_move for file in changes.files)):
+        return changes
+    now, files = Snapshot(), {file.path: file for file in changes.files}
+    for file in changes.files:
+        if IGNORE_FILE.fullmatch(os.path.basename(file.path)):
+            now.remove(file.source)
+            if file.after is not None:
+                now.set_buffer(file.path, file.after)
+    # Each edit goes into the snapshot before the next is worked out.
+    for path, data in _edits(now, changes):
+        real = now.real(path)
+        source = after_moves(real, reversed_moves(changes.folder_moves))
+        earlier = files.get(real) or FileChange(real, read_data(source), None, source)
+        files[real] = earlier._replace(after=data)
+        now.set_buffer(real, data)
+    return changes._replace(files=[*files.values()])
+
+
+def _edits(now: Snapshot, changes: ChangeSet) -> Iterator[tuple[str, bytes]]:
+    """An undo brings the old patterns back, and so needs lines only for the ignored files that are new."""
+    before, is_undo = Snapshot(), changes.command == "undo"
+    for renamed in () if is_undo else sorted(set(map(_renamed_part, changes.folder_moves))):
         yield from _twin_patterns(now, renamed)
-    before = Snapshot()
-    steps = {step for move in file_moves for step in _steps(move, folder_moves)}
-    for source, target, is_folder in sorted(steps):
-        if top := _top(before, source):
-            was_ignored = git_ignores(before, source, top, is_folder=is_folder)
-            # A file that moves by itself may go where all is ignored on purpose, as generated code is.
-            matters = was_ignored or target == after_moves(source, folder_moves)
-            if matters and was_ignored != git_ignores(now, target, top, is_folder=is_folder):
-                yield from _with_line(now, top, target, "" if was_ignored else "!", "/" * is_folder)
+    for source, target, is_folder in sorted(_moved(changes)):
+        top = _top(before, source)
+        was_ignored = bool(top and git_ignores(before, source, top, is_folder=is_folder))
+        if top is None or was_ignored == git_ignores(now, target, top, is_folder=is_folder):
+            continue
+        if was_ignored:
+            yield from _with_line(now, top, target, "{}/" if is_folder else "{}")
+        elif not is_undo:
+            # Git never looks into an ignored folder, so what it holds must be ignored in its place.
+            for above in reversed(list(paths.ancestors(os.path.dirname(target)))):
+                if git_ignores(now, above, top, is_folder=True):
+                    yield from _with_line(now, top, above, "!{}/")
+                    yield from _with_line(now, top, above, "{}/*")
+            yield from _with_line(now, top, target, "!{}/" if is_folder else "!{}")
+
+
+def _moved(changes: ChangeSet) -> Iterator[tuple[str, str, bool]]:
+    """The old and the new path of all that moves, and whether it is a folder."""
+    moves = changes.folder_moves
+    targets = {file.source: file.path for file in changes.files if file.is_move}
+    for folder, _, names in (found for source, _ in moves for found in os.walk(source)):
+        yield folder, after_moves(folder, moves), True
+        for path in (os.path.join(folder, name) for name in names):
+            targets.setdefault(path, after_moves(path, moves))
+    yield from ((source, target, False) for source, target in targets.items())
 
 
 def _renamed_part(move: Move) -> Move:
@@ -64,20 +100,12 @@ def _twin_patterns(now: Snapshot, move: Move) -> Iterator[tuple[str, bytes]]:
             return
 
 
-def _steps(move: Move, folder_moves: Collection[Move]) -> Iterator[tuple[str, str, bool]]:
-    """The old and the new path of the file, and of each folder that moves with it."""
-    for above in paths.ancestors(os.path.dirname(move.source)):
-        if (target := after_moves(above, folder_moves)) != above:
-            yield above, target, True
-    yield *move, False
-
-
-def _with_line(now: Snapshot, top: str, target: str, sign: str, end: str) -> Iterator[tuple[str, bytes]]:
+def _with_line(now: Snapshot, top: str, target: str, form: str) -> Iterator[tuple[str, bytes]]:
     """In the nearest `.gitignore`, which has the last word."""
     path = now.find_upward(os.path.dirname(target), ".gitignore")
     path = path if path and paths.is_within(path, top) else paths.join(top, ".gitignore")
     if (text := _text(now, path)) is not None:
-        line = f"{sign}/{_literal(paths.relative(target, os.path.dirname(path)))}{end}"
+        line = form.format("/" + _literal(paths.relative(target, os.path.dirname(path))))
         yield path, _joined(text, line, line_ending(text)).encode("utf-8", "surrogateescape")
 
 

@@ -4,7 +4,7 @@ import argparse
 import os
 
 from cskill.base import paths
-from cskill.cli.terminal import escaped_line, print_json
+from cskill.cli.terminal import escaped_line, print_json, print_notes
 from cskill.cli.wording import user_settings
 from cskill.contract.runtime import BY_NAME
 from cskill.operations.guide import Outcome, guide, install_guide
@@ -35,7 +35,8 @@ def execute(arguments: argparse.Namespace) -> int:
         else:
             print(text.rstrip())
         return 0
-    installed = install_guide(cwd, user_settings(), arguments.runtime)
+    installed, notes = install_guide(cwd, user_settings(), arguments.runtime)
+    print_notes(notes)
     outcomes = {paths.relative(path, cwd): outcome for path, outcome in installed.items()}
     is_whole = "kept" not in outcomes.values()
     if as_json:

@@ -7,6 +7,7 @@ import errno
 import os
 import shutil
 import stat
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -109,6 +110,16 @@ def remove_if_present(path: str) -> None:
     if os.name == "nt" and not os.path.islink(path):
         os.chmod(path, stat.S_IWRITE)  # Windows deletes no file that is read-only.
     when_free(os.unlink, path)
+
+
+def remove_empty_folders(folders: Iterable[str]) -> None:
+    for folder in sorted(folders, reverse=True):
+        with suppress(OSError):
+            os.rmdir(folder)
+
+
+def mode_of(path: str) -> int:
+    return stat.S_IMODE(os.stat(path).st_mode)
 
 
 def sync_folder(folder: str) -> None:

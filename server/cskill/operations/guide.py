@@ -60,8 +60,10 @@ def guide(folder: str, runtime: str | None = None) -> str:
     )
 
 
-def install_guide(start: str, user: UserSettings, runtime: str | None = None) -> dict[str, Outcome]:
-    """At the top of the project, for each host in question. A copy that was edited is kept."""
+def install_guide(
+    start: str, user: UserSettings, runtime: str | None = None
+) -> tuple[dict[str, Outcome], list[str]]:
+    """At the top of the project, for each host in question. An edited copy is kept. Gives notes too."""
     snapshot = Snapshot()
     settings = project_settings(snapshot, start)
     root = repository_root(snapshot, start) or (os.path.dirname(settings.path) if settings.path else start)
@@ -76,7 +78,7 @@ def install_guide(start: str, user: UserSettings, runtime: str | None = None) ->
         transaction.write(
             ChangeSet("guide", [FileChange(it, read_data(it), sealed.encode()) for it in written])
         )
-    return outcomes
+    return outcomes, transaction.notes
 
 
 def _outcome(path: str, text: str) -> Outcome:

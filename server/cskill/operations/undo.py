@@ -12,6 +12,7 @@ from cskill.changes.history import History
 from cskill.changes.model import Command
 from cskill.changes.transaction import Transaction
 from cskill.changes.undo import View, listed_changes, plan_undo, undo
+from cskill.check.still_ignored import with_ignore_patterns
 from cskill.operations.select import Selector
 from cskill.settings.user import UserSettings
 
@@ -67,10 +68,12 @@ def undo_latest(
 ) -> UndoOutcome:
     with Transaction(user.state_folder, view.places, cwd) as transaction:
         try:
-            undone = undo(transaction, view, consent, user.wording, unsaved)
+            undone = undo(
+                transaction, view._replace(complete=with_ignore_patterns), consent, user.wording, unsaved
+            )
         except ConsentNeeded as refusal:
             command = next(listed_changes(transaction.history, view))[0].journal.command
-            error = f"Undoing `{command}` would lose later work. {refusal}"
+            error = f"`{command}` was not undone. {refusal}"
             return UndoOutcome(command, (), transaction.notes, error, refusal.protected)
     return UndoOutcome(*undone, transaction.notes) if undone else UndoOutcome(error=NOTHING_TO_UNDO)
 
@@ -81,7 +84,7 @@ def preview_undo(view: View, cwd: str, user: UserSettings) -> UndoOutcome:
             raise UsageError(
                 f"A write is unfinished, and has no patch. {user.wording.sentence('roll back')}."
             )
-        undoing = plan_undo(transaction, view)
+        undoing = plan_undo(transaction, view._replace(complete=with_ignore_patterns))
     if undoing is None:
         return UndoOutcome(error=NOTHING_TO_UNDO)
     notes = [f"{it.message}; {user.wording.clause('replace protected', 'it')}." for it in undoing.protected]

@@ -25,9 +25,10 @@ class Ignores(NamedTuple):
 
     git: tuple[_Layer, ...] = ()
     settings: tuple[_Layer, ...] = ()
+    git_ignores_case: bool = False
 
     def skips(self, path: str, *, by_git: bool = True, is_folder: bool = True) -> bool:
-        for layers in self if by_git else (self.settings,):
+        for layers in (self.git, self.settings) if by_git else (self.settings,):
             for base, patterns in reversed(layers):
                 verdict = patterns.verdict(paths.relative(path, base), is_folder=is_folder)
                 if verdict:
@@ -38,15 +39,15 @@ class Ignores(NamedTuple):
 
     def entering(self, snapshot: Snapshot, folder: str, names: Container[str]) -> "Ignores":
         """The patterns in force inside a folder that holds these names."""
-        git, settings = self
+        git, settings, ignores_case = self
         if ".git" in names:
-            files = (_global_ignore_file(snapshot), paths.join(folder, ".git/info/exclude"))
-            git = tuple(_Layer(folder, _read_patterns(snapshot, file)) for file in files)
+            files, ignores_case = _git_configuration(snapshot, folder)
+            git = tuple(_Layer(folder, _read_patterns(snapshot, file, ignores_case)) for file in files)
         if ".gitignore" in names:
-            git += (_Layer(folder, _read_patterns(snapshot, paths.join(folder, ".gitignore"))),)
+            git += (_Layer(folder, _read_patterns(snapshot, paths.join(folder, ".gitignore"), ignores_case)),)
         if FILE_NAME in names:
             settings += (_Layer(folder, project_settings(snapshot, folder).exclude),)
-        return self if git is self.git and settings is self.settings else Ignores(git, settings)
+        return self if git is self.git and settings is self.settings else Ignores(git, settings, ignores_case)
 
 
 def ignores_above(snapshot: Snapshot, root: str) -> Ignores:
@@ -71,7 +72,7 @@ def git_ignores(
     ignores = Ignores()
     for folder, child in itertools.pairwise(reversed(list(paths.ancestors(path)))):
         if top and paths.is_within(folder, top):
-            ignores = Ignores(ignores.entering(snapshot, folder, snapshot.names(folder)).git)
+            ignores = ignores.entering(snapshot, folder, snapshot.names(folder))._replace(settings=())
             if ignores.skips(child, is_folder=is_folder or child != path):
                 return True
     return False
@@ -81,19 +82,35 @@ def repository_root(snapshot: Snapshot, folder: str) -> str | None:
     return next((path for path in paths.ancestors(folder) if snapshot.kind(paths.join(path, ".git"))), None)
 
 
-def _read_patterns(snapshot: Snapshot, path: str) -> Patterns:
+def _read_patterns(snapshot: Snapshot, path: str, ignores_case: bool) -> Patterns:
     def read() -> Patterns:
         data = snapshot.read(path)
-        return Patterns(re.split(r"\r?\n", decode_as_saved(data)) if isinstance(data, bytes) else ())
+        lines = re.split(r"\r?\n", decode_as_saved(data)) if isinstance(data, bytes) else ()
+        return Patterns(lines, ignores_case=ignores_case)
 
-    return snapshot.memo(("ignore patterns", path), read)
+    return snapshot.memo(("ignore patterns", path, ignores_case), read)
 
 
-def _global_ignore_file(snapshot: Snapshot) -> str:
-    """Read from git's files: running `git` would let a repository's configuration start programs."""
+def _git_configuration(snapshot: Snapshot, top: str) -> tuple[tuple[str, str], bool]:
+    """A repository's two private ignore files, and whether it ignores letter case.
+
+    Read from git's files: running `git` would let a repository's configuration start programs.
+    """
+    git = paths.join(top, ".git")
+    # In a worktree or a submodule, `.git` is a file that leads to the real folder.
+    if pointer := re.match(r"gitdir: ([^\0\r\n]+)", snapshot.text(git) or ""):
+        git = os.path.normpath(os.path.join(top, pointer[1]))
+        git = os.path.normpath(os.path.join(git, (snapshot.text(paths.join(git, "commondir")) or "").strip()))
     home = os.path.abspath(os.path.expanduser("~"))
-    folder = os.path.abspath(os.environ.get("XDG_CONFIG_HOME") or os.path.join(home, ".config"))
-    for config in (paths.join(home, ".gitconfig"), paths.join(folder, "git/config")):
-        if match := re.search(r'(?im)^\s*excludesfile\s*=\s*"?([^"\r\n]+)', snapshot.text(config) or ""):
-            return os.path.abspath(os.path.expanduser(match[1].strip()))
-    return paths.join(folder, "git/ignore")
+    own = os.path.abspath(os.environ.get("XDG_CONFIG_HOME") or os.path.join(home, ".config"))
+    files = (paths.join(git, "config"), paths.join(home, ".gitconfig"), paths.join(own, "git/config"))
+
+    def setting(name: str) -> str:
+        found = (
+            re.search(rf'(?im)^\s*{name}\s*=\s*"?([^"\0\r\n]+)', snapshot.text(it) or "") for it in files
+        )
+        return next((match[1].strip() for match in found if match), "")
+
+    excludes = os.path.expanduser(setting("excludesfile") or paths.join(own, "git/ignore"))
+    private = os.path.normpath(os.path.join(top, excludes)), paths.join(git, "info/exclude")
+    return private, setting("ignorecase").lower() == "true"

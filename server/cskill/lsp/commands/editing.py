@@ -58,7 +58,7 @@ async def show_guide(call: CommandCall, arguments: GuideArguments) -> Json:
     folder = arguments.place(call.session.roots)
     if not arguments.install:
         return {"ok": True, "text": await asyncio.to_thread(guide, folder)}
-    outcomes = await asyncio.to_thread(install_guide, folder, call.user)
+    outcomes, _ = await asyncio.to_thread(install_guide, folder, call.user)
     call.session.report_changes(list(outcomes))
     uris = await call.uris(list(outcomes))
     files = [{"uri": uri, "status": outcome} for uri, outcome in zip(uris, outcomes.values(), strict=True)]
