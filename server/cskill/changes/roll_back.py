@@ -44,11 +44,12 @@ def roll_back(journal: Journal, begun: Steps | None = None) -> RolledBack:
             path = after_moves(path, [move])
         return path
 
-    stranded = [it for it in journal.files if where(it.path) != it.source and is_listed(where(it.path))]
+    stranded = (it for it in journal.files if where(it.path) != it.source and is_listed(where(it.path)))
+    left = [*changed, *stranded]
     home = [it for it in journal.files if it in restored or where(it.path) != it.path]
     return RolledBack(
-        sorted(file.source for file in home if not file.is_bookkeeping and file not in stranded),
-        sorted({where(file.path) for file in (*changed, *stranded)}),
+        sorted(file.source for file in home if not (file.is_bookkeeping or file in left)),
+        sorted({where(file.path) for file in left}),
     )
 
 
