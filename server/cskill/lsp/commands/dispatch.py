@@ -45,7 +45,7 @@ COMMANDS = {
     commands.ACCEPT_CODE: _Command("generating", "accept"),
     commands.CORRECT_TIMES: _Command("generating", "correct_times"),
     commands.MIGRATE: _Command("migrating", "migrate_skills"),
-    commands.UNDO: _Command("undoing", "undo", needs_trust=False),
+    commands.UNDO: _Command("undoing", "undo"),
     commands.NEW: _Command("editing", "new_skill", needs_trust=False),
     commands.GUIDE: _Command("editing", "show_guide", needs_trust=False),
     commands.APPLY_FIX: _Command("editing", "apply_fix", needs_trust=False),

@@ -25,7 +25,7 @@ from cskill.lsp.uris import uri_of
 class Replacing(Arguments):
     force: bool = False
     ask: bool = True
-    """False for a client that asks the question itself, and reloads its buffers."""
+    """False for a client that asks the question itself, reloads its buffers and tells of their copies."""
 
 
 class _Outcome(Protocol):
@@ -73,10 +73,11 @@ async def give_up_unsaved(
         except OSError as error:
             notes.append(f"Your unsaved text of {name} is still in the editor: {error.strerror}.")
             continue
-        notes.append(f"Your unsaved text of {name} is kept in {copy}.")
         given_up.append({"uri": document.uri, "copy": uri_of(copy)})
-        if call.session.abilities.applies_edits and isinstance(arguments, Replacing) and arguments.ask:
-            await _show_disk(call, document)
+        if isinstance(arguments, Replacing) and arguments.ask:
+            notes.append(f"Your unsaved text of {name} is kept in {copy}.")
+            if call.session.abilities.applies_edits:
+                await _show_disk(call, document)
     return given_up, notes
 
 
