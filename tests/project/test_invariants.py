@@ -27,6 +27,8 @@ def test_heavy_libraries_load_only_when_needed(tmp_path, command):
     loaded = set(re.findall(r"(?m)\| +(\w+)$", log))
     assert "cskill" in loaded and not loaded & {"pygls", "lsprotocol", "jedi", "httpx"}
     assert not loaded & {"yaml", "markdown_it"} and "cskill.agent_skills" not in log
+    # With `inspect`, it would add about 10 ms to every check.
+    assert command != ["check"] or "dataclasses" not in loaded
 
 
 def test_rules_reach_the_disk_only_through_the_snapshot():

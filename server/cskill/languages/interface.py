@@ -3,8 +3,6 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
-from functools import cached_property
 from importlib import import_module
 from typing import NamedTuple, Protocol
 
@@ -187,8 +185,7 @@ Parts = tuple[Loader, Fixes, Completion, Coverage, Prompts]
 """A language lists its modules under this type, so that mypy holds them to the protocols."""
 
 
-@dataclass(frozen=True, eq=False)
-class Language:
+class Language(NamedTuple):
     """Each part is a module of its package, imported on first use so that commands start quickly."""
 
     name: str
@@ -206,22 +203,22 @@ class Language:
     column_unit: tuple[str, int]
     """The codec and the bytes of the unit in which its stack traces count columns."""
 
-    @cached_property
+    @property
     def loader(self) -> Loader:
         return import_module(f"cskill.languages.{self.name}.loader")
 
-    @cached_property
+    @property
     def fixes(self) -> Fixes:
         return import_module(f"cskill.languages.{self.name}.fixes")
 
-    @cached_property
+    @property
     def completion(self) -> Completion:
         return import_module(f"cskill.languages.{self.name}.completion")
 
-    @cached_property
+    @property
     def coverage(self) -> Coverage:
         return import_module(f"cskill.languages.{self.name}.coverage")
 
-    @cached_property
+    @property
     def prompts(self) -> Prompts:
         return import_module(f"cskill.languages.{self.name}.prompts")
