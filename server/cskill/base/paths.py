@@ -37,6 +37,11 @@ def relative(path: str, start: str) -> str:
         return path.replace(os.sep, "/") if real == start else relative(path, real)
 
 
+def shown_from(path: str, folder: str) -> str:
+    """For a message: relative inside the folder, and whole outside it."""
+    return relative(path, folder) if is_within(path, folder) else path
+
+
 def is_device(path: str) -> bool:
     """Whether Windows takes a name in the path, such as `nul` or `aux.js`, for a device."""
     return os.name == "nt" and any(

@@ -58,7 +58,7 @@ class Transaction:
         self._lock.release()
 
     def name_of(self, path: str) -> str:
-        return paths.relative(path, self._base) if paths.is_within(path, self._base) else path
+        return paths.shown_from(path, self._base)
 
     def write(self, changes: ChangeSet) -> None:
         """Whole, or else not at all and with `ChangeRefused`."""

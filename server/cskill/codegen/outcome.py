@@ -112,7 +112,7 @@ class GenerationOutcome:
         return os.path.realpath(self.skill.folder)
 
     def name_of(self, path: str) -> str:
-        return paths.relative(path, self.folder) if paths.is_within(path, self.folder) else path
+        return paths.shown_from(path, self.folder)
 
     @property
     def previewed(self) -> list[FileChange]:

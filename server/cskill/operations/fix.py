@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from cskill.base import paths
 from cskill.base.diagnostics import Fix
 from cskill.base.errors import UsageError
+from cskill.changes import may_have_unfinished
 from cskill.changes.transaction import Transaction
 from cskill.check.checker import Checker
 from cskill.check.fixes import AppliedFixes, settle
@@ -58,8 +59,9 @@ def changing(
         yield _with_stable_arguments(request, user), None
         return
     with Transaction(user.state_folder, (), request.cwd) as transaction:
-        selector = Selector(Snapshot(), request.cwd, user.wording)
-        transaction.recover(places_of(selector, request.arguments, transaction.history))
+        if may_have_unfinished(user.state_folder):  # Finding the places takes a search for skills.
+            selector = Selector(Snapshot(), request.cwd, user.wording)
+            transaction.recover(places_of(selector, request.arguments, transaction.history))
         yield _with_stable_arguments(request, user), transaction
 
 
