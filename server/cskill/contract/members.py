@@ -2,8 +2,10 @@
 
 from typing import Literal, NamedTuple
 
-Table = Literal["args", "agent", "llm", "llm-option", "record", "descriptor"]
-"""Whose members are meant. `llm-option` stands for the options of a model call."""
+Table = Literal["args", "agent", "llm", "llm-option", "record", "descriptor", "context", "result", "answer"]
+"""Whose members are meant. `llm-option` stands for the options of a model call, and `context` for what the
+library adds to the caller's. `result` is what a call of a named skill gives, and `answer` what the agent's
+`executePrompt` gives."""
 
 
 class Member(NamedTuple):
@@ -86,7 +88,11 @@ COMMON: dict[Table, tuple[Member, ...]] = {
             "responseShape", " | ".join(f"'{shape}'" for shape in RESPONSE_SHAPES), "How to read the reply."
         ),
     ),
+    "context": (),
+    "result": (),
+    "answer": (),
 }
+COMMON_RESULT = "skill preparedConfig result session variables"
 COMMON_RARE_LLM_MEMBERS = """detectIntents getInputCounter getOutputCounter interpretMessage
     invokerStrategy name resolveConfirmation startLoopAgentSession startSOPLangAgentSession"""
 

@@ -63,6 +63,10 @@ class Runtime(NamedTuple):
         }
         return documented.union(*(profile.rare_members.get(table, "").split() for profile in self.profiles))
 
+    def lacks(self, table: Table) -> set[str]:
+        """The members that only other versions have."""
+        return ANY.member_names(table) - self.member_names(table)
+
 
 def runtime_of(profile: Profile, doubt: str | None = None) -> Runtime:
     return Runtime(profile.name, (profile,), doubt)

@@ -20,29 +20,33 @@ _MAX_CALLS_DEEP = 6
 _MAX_NESTED_OBJECTS = 3
 _MAX_STEPS = 20_000
 _PASSED_FIELDS = frozenset(ANY.member_names("args"))
+KEEPS_ELEMENTS = ("filter", "slice", "sort", "toSorted", "reverse", "toReversed", "values")
 _RESULTS: dict[tuple[Owner, str], Owner] = {
     ("agent", "getSkillRecord"): "record",
     **{("agent", name): "records" for name in ("getSkills", "getUserSkills", "listSkillsByType")},
-    **{("records", name): "records" for name in ("filter", "slice", "sort", "toSorted", "reverse")},
+    **{("agent", name): "result" for name in ("executeSkill", "executeWithReviewMode")},
+    ("agent", "executePrompt"): "answer",
+    **{("records", name): "records" for name in KEEPS_ELEMENTS},
     **{("records", name): "record" for name in ("find", "findLast", "at")},
 }
-_VISITS_EACH = (
-    "map",
-    "flatMap",
-    "filter",
-    "find",
-    "findLast",
-    "findIndex",
-    "forEach",
-    "some",
-    "every",
-    "sort",
-)
+_CALLS_BACK: dict[tuple[Owner, str], tuple[Owner, tuple[int, ...]]] = {
+    **{
+        ("records", name): ("record", (0,))
+        for name in ("map", "flatMap", "filter", "find", "findLast", "findIndex", "forEach", "some", "every")
+    },
+    **{("records", name): ("record", (0, 1)) for name in ("sort", "toSorted")},
+    ("records", "reduce"): ("record", (1,)),
+    ("result", "then"): ("result", (0,)),
+    ("answer", "then"): ("answer", (0,)),
+}
+"""What a method gives to its callback, and in which positions."""
 _PROMISES = (
     *(("llm", name) for name in ("executePrompt", "complete")),
     *(("agent", name) for name in ("executePrompt", "executeSkill", "executeWithReviewMode")),
 )
-_WITH_MEMBERS = ("args", "agent", "llm", "prompt", "record", "descriptor")
+_PLAIN_DATA = ("record", "descriptor", "context", "result", "answer")
+_WITH_MEMBERS = ("args", "agent", "llm", "prompt", *_PLAIN_DATA)
+_FOLLOWED_AS_A_CHOICE = ("agent", "llm", "records", *_PLAIN_DATA)
 _TEXTS = ("prompt", "text")
 _OF_A_PROMISE = ("then", "catch", "finally", "constructor", "close", "send", "throw")
 """With those of a Python coroutine."""
@@ -177,9 +181,15 @@ def solve(
     entries: Iterable[tuple[Handle, Position, Value]],
     follow_import: FollowImport | None = None,
     promises: Iterable[tuple[Handle, str]] = (),
+    known: Iterable[tuple[Handle, Value]] = (),
 ) -> Flow:
-    """`entries` give values to functions. `promises` are the calls of async functions, with their names."""
+    """`entries` give values to functions, and `known` to expressions.
+
+    `promises` are the calls of async functions, with their names.
+    """
     solver = _Solver(reader, follow_import)
+    for expression, value in known:
+        solver.start(expression, value)
     for function, position, value in entries:
         solver.enter(_Call(function), position, value)
     for call, name in promises:
@@ -208,8 +218,11 @@ class _Solver:
         else:
             self._add(parameter, value, call)
 
+    def start(self, expression: Handle, value: Value) -> None:
+        self._add(expression, value, None)
+
     def start_promise(self, call: Handle, name: str) -> None:
-        self._add(call, Value("promise", name, origin=self._reader.span(call)), None)
+        self.start(call, Value("promise", name, origin=self._reader.span(call)))
 
     def run(self) -> Flow:
         while self._pending:
@@ -265,7 +278,7 @@ class _Solver:
         match step:
             case Same(to, how):
                 if how in ("plainly", "awaited") or (
-                    how == "as a fallback" and value.owner in ("agent", "llm")
+                    how == "as a fallback" and value.owner in _FOLLOWED_AS_A_CHOICE
                 ):
                     self._add(to, value, within)
                 elif is_text:
@@ -322,7 +335,7 @@ class _Solver:
         owner = value.owner
         self._keep(Use(owner, read.name, self._reader.path, read.span, value.via, read.is_called))
         # A missing field is a fault even behind a test; a missing method that is tested for is not.
-        if read.is_supplied or (read.is_tested and owner not in ("args", "record", "descriptor")):
+        if read.is_supplied or (read.is_tested and owner not in ("args", *_PLAIN_DATA)):
             self._absent.add((owner, read.name))
         self._read_at += read.readers
         self._fallbacks += ((owner, read.name, other) for other in read.others)
@@ -337,8 +350,10 @@ class _Solver:
             self.start_promise(call, method)
         if key in _RESULTS:
             self._add(call, Value(_RESULTS[key], value.via), within)
-        if value.owner == "records" and method in _VISITS_EACH and (callback := self._reader.callback(call)):
-            self._add(self._reader.parameter(callback, 0), Value("record", value.via), within)
+        given, positions = _CALLS_BACK.get(key, (value.owner, ()))
+        for position in positions:
+            if callback := self._reader.callback(call):
+                self._add(self._reader.parameter(callback, position), Value(given, value.via), within)
 
     def _pass(self, call: Handle, position: Position, value: Value, within: _Call | None) -> None:
         callee = self._reader.callee(call)
@@ -348,7 +363,7 @@ class _Solver:
             self._lose(value)
         elif callee.kind == "converts":
             self._add(call, Value("text"), within) if value.owner == "text" else self._lose(value)
-        elif callee.kind == "local" and callee.gets_other_things and value.owner in ("args", "record"):
+        elif callee.kind == "local" and callee.gets_other_things and value.owner in ("args", *_PLAIN_DATA):
             self._lose(value)  # It may read members that only those other things have.
         elif callee.kind == "local":
             self.enter(_Call(callee.target, call, within, within.depth + 1 if within else 1), position, value)

@@ -18,17 +18,22 @@ Owner = Literal[
     "records",
     "record",
     "descriptor",
+    "context",
+    "result",
+    "answer",
     "text",
     "object",
     "promise",
 ]
-"""What a value is. `text` was made from the prompt, and `object` holds other values."""
+"""What a value is: one with a `Table`, or as follows. `text` was made from the prompt, and `object` holds
+other values."""
 Position = int | str
 """Of an argument; a keyword in Python."""
 
 MEMBER_OWNERS: dict[tuple[Owner, str], Owner] = {
     ("args", "promptText"): "prompt",
     ("args", "llmAgent"): "llm",
+    ("args", "context"): "context",
     ("agent", "llmAgent"): "llm",
     ("record", "descriptor"): "descriptor",
     **{("args", field): "agent" for field in AGENT_FIELDS},

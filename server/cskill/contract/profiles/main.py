@@ -5,6 +5,7 @@ from cskill.contract.members import (
     COMMON,
     COMMON_PATHS,
     COMMON_RARE_LLM_MEMBERS,
+    COMMON_RESULT,
     MOVED_PATHS,
     Member,
     Rewrite,
@@ -57,6 +58,8 @@ PROFILE = Profile(
         "agent": """context debugSkillRegistrationSummary disableInternalSkills logger reasoningEffort
             subsystemFactory supervisor""",
         "record": "enabled",
+        "result": COMMON_RESULT,
+        "answer": "result status",
         "llm": f"{COMMON_RARE_LLM_MEMBERS} logger modelConfig reasoningEffort setModelConfig",
     },
     replacements={

@@ -1,8 +1,17 @@
 """The library with `RecursiveSkilledAgent`, as of commit 87a1eef."""
 
 from cskill import contract
-from cskill.contract.members import COMMON, COMMON_PATHS, COMMON_RARE_LLM_MEMBERS, MOVED_PATHS, Member
+from cskill.contract.members import (
+    COMMON,
+    COMMON_PATHS,
+    COMMON_RARE_LLM_MEMBERS,
+    COMMON_RESULT,
+    MOVED_PATHS,
+    Member,
+)
 from cskill.contract.profile import Profile
+
+_RESULT = f"{COMMON_RESULT} subsystem reviewMode sessionMemory adHoc"
 
 PROFILE = Profile(
     name="recursive",
@@ -51,6 +60,9 @@ PROFILE = Profile(
         ),
     },
     rare_members={
+        "context": "sessionMemory",
+        "result": _RESULT,
+        "answer": _RESULT,
         "agent": """additionalSkillRoots buildSearchText chooseSkillByHeuristic chooseSkillWithLLM
             cleanupSessions dbAdapter debugLogger deleteSession discoveryService enableSummary
             executePromptWithHumanReview executeWithoutExplicitSkill executor exposeInternalSkills

@@ -8,6 +8,7 @@ from tree_sitter import Node
 
 from cskill.base.text import Locator, Span
 from cskill.languages.flow import (
+    KEEPS_ELEMENTS,
     Callee,
     Element,
     Held,
@@ -135,18 +136,29 @@ class JavaScriptReader:
         )
 
     def _is_replaced(self, reference: Node) -> bool:
-        """Assigned something other than nothing or a default, as in `args = args || {}`."""
+        """Assigned something other than nothing, a part of itself, or a default as in `args = args || {}`."""
         is_variable = reference.type in _NAMES
         assignment = reference.parent if not is_variable or reference in self._scopes.assigned else None
         if assignment is None or not is_assigned(reference):
             return False
         right = assignment.child_by_field_name("right")
+        if right is not None and self._narrowed(right) == self._source.text(reference):
+            return False
         if right is not None and operator(right) in ("||", "??"):
             left = right.child_by_field_name("left")
             return left is None or self._source.text(left) != self._source.text(reference)
         return operator(assignment) not in ("||=", "??=") and not (
             right and right.type in ("null", "undefined")
         )
+
+    def _narrowed(self, value: Node) -> str | None:
+        """The `list` in `list.filter(…).sort()`."""
+        whole = None
+        while value.type == "call_expression" and (member := self._source.member_name(parts(value)[0])):
+            if member[0] not in KEEPS_ELEMENTS:
+                return None
+            whole = value = parts(parts(value)[0])[0]
+        return whole and self._source.text(whole)
 
     def _property(self, part: Node) -> Step:
         if part.type == "rest_pattern":
@@ -187,6 +199,8 @@ class JavaScriptReader:
             yield from self._assignment(parent) if is_field(parent, "right", node) else ()
         elif kind == "binary_expression":
             yield from self._operation(parent, node)
+        elif (copy := self._copy_of_list(parent)) is not None:
+            yield Same(copy, "as a fallback")
         elif kind == "arguments":
             before = parts(parent)[: parts(parent).index(node)]
             is_shifted = any(part.type == "spread_element" for part in before)
@@ -217,6 +231,15 @@ class JavaScriptReader:
         else:
             yield Lost()
 
+    def _copy_of_list(self, around: Node) -> Node | None:
+        """`[...list]` or `Array.from(list)`, given what is around `list`."""
+        whole = around.parent
+        if whole is not None and around.type == "spread_element":
+            return whole if whole.type == "array" and len(parts(whole)) == 1 else None
+        if whole is not None and around.type == "arguments" and len(parts(around)) == 1:
+            return whole if self._source.text(parts(whole)[0]) == "Array.from" else None
+        return None
+
     def _access(self, access: Node) -> Step:
         found = self._source.member_name(access)
         if found is None:
@@ -240,9 +263,13 @@ class JavaScriptReader:
                 and (first is None or first.type in ("null", "undefined"))
             )
             references = [node for node in self._scopes.references(declaration) if node != left]
-            yield from (
-                self._holders(references) if starts_empty else (Same(it, "reassigned") for it in references)
-            )
+            choices = {_choice_around(it) for it in (left, *filter(self._is_replaced, references))}
+            if starts_empty and len(choices) == 1 and None not in choices:
+                yield from (Same(it, "as a fallback") for it in references)
+            elif starts_empty:
+                yield from self._holders(references)
+            else:
+                yield from (Same(it, "reassigned") for it in references)
         elif owner is not None and owner.type == "this" and (around := self._callees.class_around(left)):
             text = self._source.text(left)
             tokens = (token.parent for token in self._source.tokens("this", around))
@@ -279,6 +306,18 @@ class JavaScriptReader:
             part.child_by_field_name("key") or part.child_by_field_name("name") or part for part in others
         )
         return Held(holder, None, tuple(map(self._source.name, keys)))
+
+
+def _choice_around(target: Node) -> Node | None:
+    """The `if` with an `else` of which one branch is this assignment, among other statements."""
+    node = target.parent and target.parent.parent
+    choice = None
+    while node is not None and (node := node.parent) is not None:
+        if node.type == "if_statement" and node.child_by_field_name("alternative") is not None:
+            choice = node
+        elif node.type != "else_clause" and (choice is not None or node.type != "statement_block"):
+            break
+    return choice
 
 
 def other_choices(node: Node) -> Iterator[Node]:
