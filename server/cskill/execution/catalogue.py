@@ -16,7 +16,7 @@ from cskill.contract.runtime import Runtime
 from cskill.files.snapshot import Snapshot
 from cskill.skills.descriptor import read_descriptor
 from cskill.skills.library import choose_runtime, find_entry
-from cskill.skills.model import Skill, skills_root
+from cskill.skills.model import Skill, former_root, skills_root
 from cskill.skills.registry import Registry, registered_at, registered_in
 from cskill.skills.trees import folders_below, subfolders
 
@@ -84,6 +84,8 @@ class Catalogue:
             below = [scope.start_dir] if guessed else self._folders_below(scope.start_dir)
             downward = [paths.join(folder, contract.SKILLS_FOLDER) for folder in below]
             roots = [root for root in roots if root not in downward] + downward
+        if not in_a_root and (former := former_root(scope.skill.folder)):
+            roots.append(former)
         for root in dict.fromkeys(roots):
             yield from registered_in(self._snapshot, root, self._runtime)
         if not in_a_root:

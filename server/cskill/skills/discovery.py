@@ -10,7 +10,7 @@ from cskill.files.snapshot import Snapshot
 from cskill.settings.project import FILE_NAME, project_settings
 from cskill.skills.ignores import NEVER_SEARCHED, ignores_above, repository_root
 from cskill.skills.kind import kinds
-from cskill.skills.model import Skill, folder_above, skills_root, start_folder, whole_agent
+from cskill.skills.model import Skill, former_root, skills_root, start_folder, whole_agent
 
 _KIND_BY_DESCRIPTOR = {kind.descriptor.lower(): kind for kind in kinds().values()}
 _DESCRIPTOR_NAMES = {*_KIND_BY_DESCRIPTOR, *contract.FORMER_DESCRIPTORS}
@@ -156,8 +156,8 @@ def usual_start(snapshot: Snapshot, skill: Skill) -> str:
 def outermost_root(snapshot: Snapshot, skill: Skill) -> str:
     """The folder above which no file can be told to belong with this skill."""
     root = project_root(snapshot, skill)
-    if former := folder_above(skill.folder, contract.FORMER_SKILLS_FOLDER):
-        root = min(root, skill.folder.rpartition(f"{os.sep}{former}{os.sep}")[0], key=len)
+    if former := former_root(skill.folder):
+        root = min(root, os.path.dirname(former), key=len)
     package = snapshot.find_upward(root, "package.json")
     return repository_root(snapshot, root) or (os.path.dirname(package) if package else root)
 

@@ -66,6 +66,12 @@ def folder_above(folder: str, name: str) -> str | None:
     return next((part for part in folder.split(os.sep)[-2::-1] if part.lower() == name.lower()), None)
 
 
+def former_root(folder: str) -> str | None:
+    """The nearest folder above a skill's that has the former name of `skills`."""
+    name = folder_above(folder, contract.FORMER_SKILLS_FOLDER)
+    return name and folder.rpartition(f"{os.sep}{name}{os.sep}")[0] + os.sep + name
+
+
 def start_folder(folder: str) -> str:
     """Where an agent that finds this skill would be started."""
-    return os.path.dirname(skills_root(folder) or folder)
+    return os.path.dirname(skills_root(folder) or former_root(folder) or folder)
