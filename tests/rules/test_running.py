@@ -169,3 +169,32 @@ def test_a_hidden_entry_unless_it_is_imported(tmp_path):
     assert rules_in(tmp_path / "a", skill_files(files={"src/index.js": ENTRY})) == ["shadowed-entry"]
     forwarding = skill_files(entry="export * from './index.js';", files={"src/index.js": ENTRY})
     assert rules_in(tmp_path / "b", forwarding) == []
+
+
+RECORDS = "a.mainAgent.getSkills()"
+SUMMARY = "descriptor.«unavailable-field|summary»"
+CALL = "a.mainAgent.executeSkill('demo', 'x')"
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        f"const all = n ? {RECORDS} : []; return all.map((it) => it.{SUMMARY});",
+        f"let all = {RECORDS}; if (n) all = all.filter(f).sort(); return all.map((it) => it.{SUMMARY});",
+        f"let all; if (n) {{ all = {RECORDS}; }} else all = g(); return all.map((it) => it.{SUMMARY});",
+        f"return [...{RECORDS}].sort((one, other) => other.{SUMMARY});",
+        f"return Array.from({RECORDS}).reduce((sum, it) => sum + it.{SUMMARY}, '');",
+        f"const it = n ? {RECORDS}[0] : null; return it.{SUMMARY};",
+        f"let all = {RECORDS}; all = all.map(f); return all.map((it) => it.summary);",
+        f"let all; all = {RECORDS}; g(all); all = f(); return all.map((it) => it.summary);",
+        f"return [...{RECORDS}, ...f()].map((it) => it.summary);",
+        "return a.context.«unavailable-field|sessionMemory».get('a');",
+        "const { context: { «unavailable-field|sessionMemory»: it } = {} } = a; return it;",
+        "return [a.context.user, a.context.sessionMemory ?? a.context.memory];",
+        f"const it = await {CALL}; return [it.«unavailable-field|subsystem», it.skill, it.result.subsystem];",
+        f"return {CALL}.then(({{ «unavailable-field|reviewMode» }}) => reviewMode);",
+        "const it = await a.mainAgent.executePrompt('x'); return [it.«unavailable-field|skill», it.status];",
+    ],
+)
+def test_fields_that_main_lacks_in_records_contexts_and_results(tmp_path, body):
+    assert_marked(tmp_path, action("a", body), runtime="main")

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from cskill import contract
 from cskill.base import paths
-from cskill.contract.runtime import Runtime, runtime_of
+from cskill.contract.runtime import ANY, Runtime, runtime_of
 from cskill.files.snapshot import Snapshot
 from cskill.skills.discovery import discover, project_root
 from cskill.skills.model import Skill, skills_root
@@ -59,6 +59,10 @@ class OtherSkills:
         """The nearest comes first."""
         found = self._project().get(contract.normalise_name(name), [])
         return sorted(found, key=lambda skill: -len(commonpath([skill.folder, self._skill.folder])))
+
+    def named_in_any_version(self, name: str) -> list[Skill]:
+        scope = IndexScope("project", project_root(self._snapshot, self._skill), ANY)
+        return self._index(scope).get(contract.normalise_name(name), [])
 
     def rivals(self) -> dict[Skill, str]:
         """The skills that any agent which finds this one finds too, under a name that both have."""

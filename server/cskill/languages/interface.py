@@ -10,7 +10,7 @@ from cskill.base.diagnostics import Edit, Fix
 from cskill.base.text import Span
 from cskill.contract.profile import Profile
 from cskill.files.snapshot import Snapshot
-from cskill.languages.loading import Commentary, Entered, Fault, Loading, Mention, Use
+from cskill.languages.loading import ActionFacts, Commentary, Entered, Fault, Loading, Mention, Use
 from cskill.languages.node_by_folder import NodeByFolder
 from cskill.settings.project import Limits
 from cskill.settings.user import UserSettings
@@ -20,8 +20,12 @@ DRAFT_STRING = r"""(?P<quote>['"])(?:\\.|(?!(?P=quote))[^\\\r\n])*+(?P<closed>(?
 """The part of `DRAFT_TOKENS` that matches a string on one line, closed or not."""
 CALL_OR_ASSIGNMENT = r"[\w$.]+(?:\(|\[|\s*=)"
 
-Edits = tuple[Edit, ...] | None
-"""None where the rewrite would not be safe."""
+
+class Obstacle(Exception):
+    """A rewrite would not be safe, because of what the code at this place does."""
+
+    def __init__(self, deed: str, path: str, line: int | None = None) -> None:
+        self.deed, self.path, self.line = deed, path, line
 
 
 class SkillCode(NamedTuple):
@@ -124,6 +128,8 @@ class Loader(Protocol):
 
 
 class Fixes(Protocol):
+    """Those that give edits raise `Obstacle` where they cannot keep all the code right."""
+
     def fix_missing_action(self, code: SkillCode, loading: Loading) -> Remedy: ...
 
     def fix_import(self, code: SkillCode, fault: Fault) -> Remedy | None: ...
@@ -135,18 +141,23 @@ class Fixes(Protocol):
 
     def add_await(self, code: SkillCode, fault: Fault) -> tuple[Fix, ...]: ...
 
-    def rename_member(self, code: SkillCode, use: Use, name: str) -> Edits: ...
+    def rename_member(self, code: SkillCode, use: Use, name: str) -> Iterable[Edit]: ...
 
-    def upgrade_call(self, code: SkillCode, use: Use, profile: Profile) -> Edits:
+    def rename_field(self, code: SkillCode, facts: ActionFacts, old: str, new: str) -> Iterable[Edit]:
+        """A field of `args`, wherever it is read or passed."""
+
+    def rename_called_skill(self, code: SkillCode, mention: Mention, name: str) -> Iterable[Edit]: ...
+
+    def upgrade_call(self, code: SkillCode, use: Use, profile: Profile) -> Iterable[Edit]:
         """Rewrites a call that only another version of the library understands."""
 
-    def join_parameters(self, code: SkillCode, path: str, second: Span, agent_field: str) -> Edits: ...
+    def join_parameters(self, code: SkillCode, facts: ActionFacts, agent_field: str) -> Iterable[Edit]: ...
 
     def edits_for_folder(self, code: SkillCode, folder: str, name: str) -> Iterable[Edit]:
-        """What keeps the project's imports true when a folder is renamed."""
+        """What keeps the project's paths true when a folder is renamed."""
 
-    def edits_for_move(self, code: SkillCode, source: str, target: str) -> Edits:
-        """What keeps the skill's imports true when a module moves."""
+    def edits_for_move(self, code: SkillCode, source: str, target: str) -> Iterable[Edit]:
+        """What keeps the project's paths true when a module moves."""
 
 
 class Completion(Protocol):

@@ -10,13 +10,14 @@ from cskill.base.diagnostics import Edit, Fix
 from cskill.base.text import Span, closest, line_ending
 from cskill.contract.profile import Profile
 from cskill.languages.interface import (
-    Edits,
     Remedy,
     SkillCode,
 )
 from cskill.languages.loading import (
+    ActionFacts,
     Fault,
     Loading,
+    Mention,
     Use,
 )
 from cskill.languages.python.graph import PythonGraph
@@ -99,16 +100,24 @@ def add_await(code: SkillCode, fault: Fault) -> tuple[Fix, ...]:
     return awaiting(fault, is_in_brackets=isinstance(module.parents[call], ast.Attribute | ast.Subscript))
 
 
-def rename_member(code: SkillCode, use: Use, name: str) -> Edits:
+def rename_member(code: SkillCode, use: Use, name: str) -> Iterable[Edit]:
     return (Edit(use.path, use.span, name),)
 
 
-def upgrade_call(code: SkillCode, use: Use, profile: Profile) -> None:
-    """A Python skill gets the agents of every version, so no call is out of date."""
+def rename_field(code: SkillCode, facts: ActionFacts, old: str, new: str) -> Iterable[Edit]:
+    return (Edit(use.path, use.span, new) for use in facts.uses if (use.owner, use.name) == ("args", old))
 
 
-def join_parameters(code: SkillCode, path: str, second: Span, agent_field: str) -> None:
-    """Python cannot take a dictionary apart in a parameter."""
+def rename_called_skill(code: SkillCode, mention: Mention, name: str) -> Iterable[Edit]:
+    return (Edit(mention.path, mention.span, name),)
+
+
+def upgrade_call(code: SkillCode, use: Use, profile: Profile) -> Iterable[Edit]:
+    return ()  # A Python skill gets the agents of every version, so no call is out of date.
+
+
+def join_parameters(code: SkillCode, facts: ActionFacts, agent_field: str) -> Iterable[Edit]:
+    return ()  # Python cannot take a dictionary apart in a parameter.
 
 
 def edits_for_folder(code: SkillCode, folder: str, name: str) -> Iterable[Edit]:

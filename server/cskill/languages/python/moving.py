@@ -2,34 +2,34 @@
 
 import ast
 import os
+from collections.abc import Iterable
 
 from cskill.base import paths
+from cskill.base.diagnostics import Edit
 from cskill.files.snapshot import Snapshot
-from cskill.languages.interface import Edits, SkillCode
+from cskill.languages.interface import Obstacle, SkillCode
 from cskill.languages.python.modules import parse
 
 
-def edits_for_move(code: SkillCode, source: str, target: str) -> Edits:
-    return () if _can_move(code.snapshot, code.skill.folder, source, target) else None
-
-
-def _can_move(snapshot: Snapshot, skill_folder: str, source: str, target: str) -> bool:
-    """Not if it finds anything by its own place, or if a module beside it imports it."""
+def edits_for_move(code: SkillCode, source: str, target: str) -> Iterable[Edit]:
+    snapshot = code.snapshot
     folder, stem = os.path.dirname(source), os.path.basename(source).removesuffix(".py")
     neighbours = {name.removesuffix(".py") for name in snapshot.names(folder)} - {stem}
-    if folder != os.path.dirname(target):
-        for node in _nodes(snapshot, source):
-            if isinstance(node, ast.Name) and node.id in ("__file__", "__package__", "__spec__"):
-                return False
-            if (isinstance(node, ast.ImportFrom) and node.level) or _imported(node) & neighbours:
-                return False
+    for node in _nodes(snapshot, source) if folder != os.path.dirname(target) else ():
+        if isinstance(node, ast.Name) and node.id in ("__file__", "__package__", "__spec__"):
+            raise Obstacle("builds a path from the module's own place", source, node.lineno - 1)
+        if (isinstance(node, ast.ImportFrom) and node.level) or _imported(node) & neighbours:
+            raise Obstacle("imports a module beside it", source)
     others = {
         paths.join(home, name)
-        for home in (folder, skill_folder, os.path.dirname(target))
+        for home in (folder, code.skill.folder, os.path.dirname(target))
         for name in snapshot.names(home)
         if name.endswith(".py")
     }
-    return not any(stem in _imported(node) for path in others - {source} for node in _nodes(snapshot, path))
+    for path in sorted(others - {source}):
+        if any(stem in _imported(node) for node in _nodes(snapshot, path)):
+            raise Obstacle("imports the module", path)
+    return ()
 
 
 def _nodes(snapshot: Snapshot, path: str) -> list[ast.AST]:

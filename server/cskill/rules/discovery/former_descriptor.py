@@ -12,7 +12,8 @@ from collections.abc import Iterator
 
 from cskill import contract
 from cskill.analysis.context import Context
-from cskill.rules.helpers.edits import as_code_skill, rename_descriptor
+from cskill.rules.helpers.edits import Offer, rename_descriptor
+from cskill.rules.helpers.misplaced_entry import as_code_skill, misplaced_entry
 from cskill.rules.rule import Finding, every_kind, rule
 
 
@@ -27,16 +28,17 @@ def check(context: Context) -> Iterator[Finding]:
         file for file in skill.traits.side_modules(skill.name) if context.snapshot.is_file(skill.path(file))
     ]
     if modules and (profile := context.runtime.first_with(lambda it: not it.loads_side_modules)):
-        yield Finding(
+        message = (
             f"{lead} As `{skill.traits.descriptor}`, the {profile.name} runtime would ask a model and never "
             f"load `{modules[0]}`. Rename it to `{contract.DESCRIPTOR}`, and make that code its "
-            f"`{contract.ENTRIES[0]}`.",
-            fixes=as_code_skill(context),
+            f"`{contract.ENTRIES[0]}`."
         )
+        yield as_code_skill(context).with_finding(Finding(message))
     elif name == "iskill.md" and not skill.traits.has_code:
         yield Finding(f"{lead} Interactive skills are gone: rewrite it as another kind.")
     else:
-        yield Finding(
-            f"{lead} Rename it to `{skill.traits.descriptor}`.",
-            fixes=(rename_descriptor(skill),),
-        )
+        # Under its new name, the skill would be offered to the model, and fail.
+        misplaced = misplaced_entry(context) if skill.traits.has_code and not context.entry else None
+        is_stuck = misplaced and misplaced.offer.obstacle
+        renaming = misplaced.offer if misplaced and is_stuck else Offer((rename_descriptor(skill),))
+        yield renaming.with_finding(Finding(f"{lead} Rename it to `{skill.traits.descriptor}`."))

@@ -3,7 +3,7 @@
 Current versions look only in folders called `skills`, and ignore the former name without a word. With a
 library from before that change it is the other way round, and a skill in `skills/` is reported.
 
-Rename the folder to `skills`. An unsafe fix does that, and adjusts the imports and the ignore patterns
+Rename the folder to `skills`. An unsafe fix does that, and adjusts the paths and the ignore patterns
 that pass through it.
 """
 
@@ -15,7 +15,9 @@ from cskill.analysis.context import Context
 from cskill.base import paths
 from cskill.base.diagnostics import Fix, Move
 from cskill.files import disk
+from cskill.languages.interface import Obstacle
 from cskill.languages.known import DEFAULT_LANGUAGE
+from cskill.rules.helpers.edits import offer
 from cskill.rules.rule import Finding, every_kind, rule
 from cskill.skills.ignores import NEVER_SEARCHED
 from cskill.skills.model import folder_above, skills_root
@@ -33,33 +35,30 @@ def check(context: Context) -> Iterator[Finding]:
     elif name and not skills_root(folder):
         message = f"The runtime no longer searches `{name}/`. Rename it to `{contract.SKILLS_FOLDER}/`."
         former = next(above for above in paths.ancestors(folder) if os.path.basename(above) == name)
-        yield Finding(message, fixes=_renaming(context, former))
+        yield offer(context, lambda: _renaming(context, former)).with_finding(Finding(message))
 
 
-def _renaming(context: Context, former: str) -> tuple[Fix, ...]:
+def _renaming(context: Context, former: str) -> Fix:
     """The fix is tried in the snapshot, which can move only plain files."""
     snapshot, target = context.snapshot, paths.join(os.path.dirname(former), contract.SKILLS_FOLDER)
     folders, moves = [former], list[Move]()
     for folder in folders:
         for name, file_type in sorted(snapshot.names(folder).items()):
             path = paths.join(folder, name)
-            if (
-                file_type not in (disk.FILE, disk.DIRECTORY)
-                or name in NEVER_SEARCHED
-                or len(moves) > _MOST_FILES
-            ):
-                return ()
+            if file_type not in (disk.FILE, disk.DIRECTORY) or name in NEVER_SEARCHED:
+                raise Obstacle("is not a plain file or a folder of your own", path)
+            if len(moves) > _MOST_FILES:
+                raise Obstacle(f"holds over {_MOST_FILES:,} files", former)
             folders += [path] if file_type == disk.DIRECTORY else []
             moves += [Move(path, target + path[len(former) :])] if file_type == disk.FILE else []
-    if snapshot.is_link(former) or any(snapshot.kind(move.target) for move in moves):
-        return ()
+    if snapshot.is_link(former):
+        raise Obstacle("is a symlink", former)
+    for taken in (move.target for move in moves if snapshot.kind(move.target)):
+        raise Obstacle("is taken", taken)
     edits = tuple(DEFAULT_LANGUAGE.fixes.edits_for_folder(context.code, former, contract.SKILLS_FOLDER))
     folders_moved = tuple(_folder_moves(context, Move(former, target)))
-    return (
-        Fix(
-            f"Rename the folder to `{contract.SKILLS_FOLDER}`", False, edits, tuple(moves), (), folders_moved
-        ),
-    )
+    title = f"Rename the folder to `{contract.SKILLS_FOLDER}`"
+    return Fix(title, False, edits, tuple(moves), (), folders_moved)
 
 
 def _folder_moves(context: Context, move: Move) -> Iterator[Move]:

@@ -11,7 +11,7 @@ Correct the name. If your host registers the skill from elsewhere, list it under
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
 
 from cskill import contract
@@ -19,6 +19,7 @@ from cskill.analysis.context import Context
 from cskill.base.diagnostics import Edit, Fix
 from cskill.base.text import closest, did_you_mean
 from cskill.languages.loading import Mention
+from cskill.rules.helpers.edits import rewrite
 from cskill.rules.helpers.examples import examples_about
 from cskill.rules.helpers.instructions import instructed_calls
 from cskill.rules.helpers.mentions import is_from_elsewhere, malformation, unmatched_mentions
@@ -38,6 +39,9 @@ def check(context: Context) -> Iterator[Finding]:
     yield from _built_ins_left_off(context)
     for mention in unmatched_mentions(context):
         if malformation(mention):
+            continue
+        if finding := _by_former_name(context, mention):
+            yield finding
             continue
         if titled := context.other_skills.named(mention.name):
             meant: str | None = titled[0].name
@@ -62,6 +66,27 @@ def _in_instructions(context: Context) -> Iterator[Finding]:
             mention = Mention(name, context.skill.descriptor_path, span, "call")
             message = f"No skill is called `{name}`. Did you mean `{others[near[0]]}`?"
             yield Finding(message, span=span, fixes=_corrections(context, mention, others[near[0]]))
+
+
+def _by_former_name(context: Context, mention: Mention) -> Finding | None:
+    """Only some versions know a skill by its title. The finding's subject is the name that all know."""
+    others = context.other_skills
+    found = [] if others.named(mention.name) else others.named_in_any_version(mention.name)
+    if len(found) != 1 or not context.runtime.reads(found[0].traits.descriptor):
+        return None
+    # No version matched a bare title in an allow-list.
+    if mention.origin == "allow-list" and not mention.name.endswith(f"-{found[0].traits.record_type}"):
+        return None
+    name, code = contract.normalise_name(found[0].name), context.code
+    message = f"The {context.runtime.name} runtime knows no skill by its title. Write `{name}`."
+
+    def edits() -> Iterable[Edit]:
+        if mention.origin == "allow-list":
+            return [Edit(mention.path, mention.span, name)]
+        return context.language.fixes.rename_called_skill(code, mention, name)
+
+    finding = Finding(message, mention.path, mention.span, subject=name)
+    return rewrite(context, f"Change to `{name}`", edits).with_finding(finding)
 
 
 def _letters(name: str) -> str:

@@ -8,7 +8,9 @@ from cskill import contract
 from cskill.analysis.context import Context
 from cskill.base.diagnostics import Edit, Fix, Move
 from cskill.files import disk
+from cskill.languages.interface import Obstacle
 from cskill.languages.known import language_of
+from cskill.rules.helpers.edits import Offer, offer
 from cskill.skills import record
 from cskill.skills.freshness import backup_path
 from cskill.skills.specs import read_spec, resolve_dependency
@@ -19,7 +21,7 @@ _SUFFIXES = (".mjs", ".js", ".py", ".cjs", ".ts", ".mts")
 class Misplaced(NamedTuple):
     reason: str
     """What was found, and why the runtime passes over it."""
-    fixes: tuple[Fix, ...]
+    offer: Offer
 
 
 def misplaced_entry(context: Context) -> Misplaced | None:
@@ -28,14 +30,36 @@ def misplaced_entry(context: Context) -> Misplaced | None:
         return None
     if context.runtime.entries != contract.ENTRIES:
         # The place that later versions want is right, so moving the code is no fix.
-        return Misplaced(f"found `{file}`, which this version of the library does not load", ())
+        return Misplaced(f"found `{file}`, which this version of the library does not load", Offer())
     if "/" not in file:
         reason = f"found `{file}` beside `{context.skill.descriptor_name}`; the runtime looks only in `src/`"
     elif file.lower() in contract.ENTRIES:
         reason = f"found `{file}`; letter case matters"
     else:
         reason = f"found `{file}`; the runtime accepts no other name"
-    return Misplaced(reason, _move(context, file))
+    return Misplaced(reason, offer(context, lambda: _move(context, file)))
+
+
+def as_code_skill(context: Context) -> Offer:
+    """For a skill with a module beside its descriptor. The descriptor and the module move together."""
+    skill, module = context.skill, context.side_module or ""
+
+    def make() -> Fix:
+        if not _defines_action(context, skill.path(module)):
+            raise Obstacle(f"exports no `{contract.ACTION}`", skill.path(module))
+        language, move = language_of(module), _move(context, module)
+        # Such a module was also given the prompt as `input`, which a Code Skill is not.
+        facts = language.loader.load(context.code, module).facts
+        reads_input = facts and any((use.owner, use.name) == ("args", "input") for use in facts.uses)
+        renames = (
+            language.fixes.rename_field(context.code, facts, "input", "promptText")
+            if facts and reads_input
+            else ()
+        )
+        descriptor = Move(skill.descriptor_path, skill.path(contract.DESCRIPTOR))
+        return Fix("Make it a Code Skill", False, (*renames, *move.edits), (*move.moves, descriptor))
+
+    return offer(context, make)
 
 
 def _candidate(context: Context) -> str | None:
@@ -64,22 +88,28 @@ def _defines_action(context: Context, path: str) -> bool:
     return language_of(path).loader.defines_action(data)
 
 
-def _move(context: Context, misplaced: str) -> tuple[Fix, ...]:
+def _move(context: Context, misplaced: str) -> Fix:
     snapshot, skill = context.snapshot, context.skill
     entry = "src/index" + os.path.splitext(misplaced)[1].lower()
     source, target = skill.path(misplaced), skill.path(entry)
-    if entry not in contract.ENTRIES or snapshot.kind(target) or snapshot.is_link(target):
-        return ()
+    if entry not in contract.ENTRIES:
+        raise Obstacle("has an extension that no entry can have", source)
+    if snapshot.is_link(source):
+        raise Obstacle("is a symlink", source)
+    if (
+        snapshot.kind(target)
+        or snapshot.is_link(target)
+        or snapshot.kind(skill.path("src")) not in (None, "dir")
+    ):
+        raise Obstacle("is taken", target)
     edits = language_of(entry).fixes.edits_for_move(context.code, source, target)
     with_spec = _spec_follows(context, misplaced, entry)
-    if edits is None or with_spec is None or snapshot.kind(skill.path("src")) not in (None, "dir"):
-        return ()
     title = f"Move `{misplaced}` to `{entry}`{with_spec.title}"
-    return (Fix(title, False, (*edits, *with_spec.edits), (*with_spec.moves, Move(source, target))),)
+    return Fix(title, False, (*edits, *with_spec.edits), (*with_spec.moves, Move(source, target)))
 
 
-def _spec_follows(context: Context, misplaced: str, entry: str) -> Fix | None:
-    """What keeps the module's spec, its backup and its record with it. None if that cannot be done."""
+def _spec_follows(context: Context, misplaced: str, entry: str) -> Fix:
+    """What keeps the module's spec, its backup and its record with it."""
     snapshot, skill = context.snapshot, context.skill
     old_target = "src/" + misplaced.removeprefix("src/")
     spec = next((spec for spec in context.specs if spec.target == old_target), None)
@@ -93,7 +123,7 @@ def _spec_follows(context: Context, misplaced: str, entry: str) -> Fix | None:
     if any(other.target == entry for other in context.specs) or any(
         resolve_dependency(context.specs, path) == spec for path in needed
     ):
-        return None
+        raise Obstacle("is needed by another spec under this name, or would take another's place", spec.path)
     name = os.path.basename(entry) + os.path.splitext(spec.name)[1]
     moves = [Move(spec.path, skill.path(f"{contract.SPECS_FOLDER}/{name}"))]
     if snapshot.is_file(backup_path(skill, spec.name)):

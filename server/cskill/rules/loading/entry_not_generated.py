@@ -25,9 +25,7 @@ def check(context: Context) -> Iterator[Finding]:
         "until it is"
     )
     if misplaced := misplaced_entry(context):
-        yield Finding(
-            f"{lead}: {misplaced.reason}. Move it, or {context.wording.clause('generate')}.",
-            fixes=misplaced.fixes,
-        )
+        advice = f"Move it, or {context.wording.clause('generate')}."
+        yield misplaced.offer.with_finding(Finding(f"{lead}: {misplaced.reason}. {advice}"))
     else:
         yield Finding(f"{lead}. {context.wording.sentence('generate')}.")

@@ -21,7 +21,7 @@ def check(context: Context) -> Iterator[Finding]:
         return
     lead = f"The runtime finds no `{'` or `'.join(context.runtime.entries[:-1])}`, so every call fails"
     if misplaced := misplaced_entry(context):
-        yield Finding(f"{lead}: {misplaced.reason}.", fixes=misplaced.fixes)
+        yield misplaced.offer.with_finding(Finding(f"{lead}: {misplaced.reason}."))
     else:
         yield Finding(f"{lead}. {_advice(context)}")
 

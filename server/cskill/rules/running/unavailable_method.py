@@ -10,12 +10,13 @@ shape.
 
 from collections.abc import Iterator
 from difflib import SequenceMatcher
+from functools import partial
 
 from cskill.analysis.context import Context
 from cskill.base.text import closest
 from cskill.contract.members import Table
 from cskill.contract.runtime import ANY
-from cskill.rules.helpers.edits import fixed_by
+from cskill.rules.helpers.edits import Offer, rewrite
 from cskill.rules.rule import Finding, rule
 
 _OBJECT_METHODS = ("toString", "valueOf", "hasOwnProperty", "constructor", "then")
@@ -39,18 +40,20 @@ def check(context: Context) -> Iterator[Finding]:
         else:
             where = f"the {runtime.name} runtime" if is_of_some_version else "any version of the runtime"
         replacement = runtime.profiles[0].replacements.get(use.name)
-        advice, edits = "", None
+        advice, offer, title = "", Offer(), f"Replace `{use.name}`"
+        fixes = context.language.fixes
         if use.owner == "agent" and not runtime.is_any:
-            edits = context.language.fixes.upgrade_call(context.code, use, runtime.profiles[0])
+            offer = rewrite(
+                context, title, partial(fixes.upgrade_call, context.code, use, runtime.profiles[0])
+            )
         if use.owner == "agent" and replacement and replacement.partition("(")[0] in usable:
             advice = f" Use `{replacement}`."
         elif not is_of_some_version and (meant := _misspelt(use.name, usable)):
-            advice, edits = (
-                f" Did you mean `{meant}`?",
-                context.language.fixes.rename_member(context.code, use, meant),
-            )
-        fixes = fixed_by(f"Replace `{use.name}`", edits)
-        yield Finding(f"{owner} has no `{use.name}` in {where}.{advice}", use.path, use.span, fixes=fixes)
+            advice = f" Did you mean `{meant}`?"
+            offer = rewrite(context, title, partial(fixes.rename_member, context.code, use, meant))
+        yield offer.with_finding(
+            Finding(f"{owner} has no `{use.name}` in {where}.{advice}", use.path, use.span)
+        )
 
 
 def _misspelt(name: str, members: set[str]) -> str | None:

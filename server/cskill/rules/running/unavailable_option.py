@@ -10,11 +10,10 @@ Use this runtime's option.
 from collections.abc import Iterator
 
 from cskill.analysis.context import Context
-from cskill.base.diagnostics import Fix
 from cskill.contract.members import MODEL_TIERS
 from cskill.contract.runtime import Runtime
 from cskill.languages.loading import Use
-from cskill.rules.helpers.edits import fixed_by
+from cskill.rules.helpers.edits import Offer, rewrite
 from cskill.rules.rule import Finding, rule
 
 
@@ -22,26 +21,22 @@ from cskill.rules.rule import Finding, rule
 def check(context: Context) -> Iterator[Finding]:
     for use in context.unguarded_uses("llm-option", "agent-option"):
         runtime = context.runtime_behind(use)
-        if runtime and (message := _problem(use, runtime)):
-            yield Finding(message, use.path, use.span, fixes=_fixes(context, use, runtime))
+        if runtime and (message := ignored_option(use, runtime)):
+            yield _offer(context, use, runtime).with_finding(Finding(message, use.path, use.span))
 
 
-def _fixes(context: Context, use: Use, runtime: Runtime) -> tuple[Fix, ...]:
-    profile = runtime.profiles[0]
+def _offer(context: Context, use: Use, runtime: Runtime) -> Offer:
     if runtime.is_any:
-        return ()
+        return Offer()
+    profile, fixes = runtime.profiles[0], context.language.fixes
     if use.owner == "agent-option":
-        return fixed_by(
-            f"Call `{profile.skill_call}`", context.language.fixes.upgrade_call(context.code, use, profile)
-        )
-    # Any other word would be taken for the name of a model, and fail.
-    if use.value not in MODEL_TIERS and (use.value is not None or use.name == "mode"):
-        return ()
+        title = f"Call `{profile.skill_call}`"
+        return rewrite(context, title, lambda: fixes.upgrade_call(context.code, use, profile))
     option = profile.tier_option
-    return fixed_by(f"Change to `{option}`", context.language.fixes.rename_member(context.code, use, option))
+    return rewrite(context, f"Change to `{option}`", lambda: fixes.rename_member(context.code, use, option))
 
 
-def _problem(use: Use, runtime: Runtime) -> str | None:
+def ignored_option(use: Use, runtime: Runtime) -> str | None:
     name = runtime.name
     if use.owner == "agent-option":
         is_ignored = runtime.certainly(lambda profile: profile.skill_call != use.method)

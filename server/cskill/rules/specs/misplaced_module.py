@@ -7,10 +7,12 @@ Move the module into `src/`. An unsafe fix does, and adjusts the imports of it a
 """
 
 from collections.abc import Iterator
+from functools import partial
 
 from cskill.analysis.context import Context
 from cskill.base.diagnostics import Fix, Move
 from cskill.languages.known import language_of
+from cskill.rules.helpers.edits import offer
 from cskill.rules.rule import Finding, rule
 
 
@@ -23,7 +25,13 @@ def check(context: Context) -> Iterator[Finding]:
             snapshot.kind(target) is None
             and snapshot.real(source := skill.path(name)) in context.loaded_files
         ):
-            edits = language_of(name).fixes.edits_for_move(context.code, source, target)
-            move = Fix(f"Move `{name}` to `{spec.target}`", False, edits or (), (Move(source, target),))
             message = f"`specs/{spec.name}` generates `{spec.target}`, but the skill loads `{name}`."
-            yield Finding(message, source, fixes=() if edits is None else (move,))
+            yield offer(context, partial(_move, context, name, spec.target)).with_finding(
+                Finding(message, source)
+            )
+
+
+def _move(context: Context, old: str, new: str) -> Fix:
+    move = Move(context.skill.path(old), context.skill.path(new))
+    edits = language_of(old).fixes.edits_for_move(context.code, *move)
+    return Fix(f"Move `{old}` to `{new}`", False, tuple(edits), (move,))

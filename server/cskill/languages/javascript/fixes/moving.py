@@ -1,29 +1,30 @@
-"""The edits that keep relative paths true when a module moves."""
+"""The edits that keep paths true when a module or a folder moves."""
 
 import os
+import posixpath
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from tree_sitter import Node
 
+from cskill import contract
 from cskill.base import paths
 from cskill.base.diagnostics import Edit
-from cskill.languages.interface import (
-    Edits,
-    SkillCode,
-)
+from cskill.languages.interface import Obstacle, SkillCode
 from cskill.languages.javascript.facts.effects import specifiers
 from cskill.languages.javascript.fixes.corrections import specifier_for
-from cskill.languages.javascript.imports.modules import Module, Modules, modules_of
+from cskill.languages.javascript.fixes.project import Project
+from cskill.languages.javascript.fixes.renaming import obstacle
+from cskill.languages.javascript.imports.modules import Module
+from cskill.languages.javascript.syntax.places import Place
 from cskill.languages.javascript.syntax.scopes import Scopes
 from cskill.languages.javascript.syntax.source import Source, arguments, operator, parts
-from cskill.skills.discovery import outermost_root
-from cskill.skills.trees import files_below
 
 _OWN_URL = "import.meta.url"
-_SUFFIXES = (".mjs", ".js", ".cjs")
-_MOST_FOLDERS_SEARCHED = 500
-"""For importers. A fix that would break a skill beyond them is still refused when it is tried."""
+_ABSOLUTE = re.compile(
+    r"(\w+\.)?(pathToFileURL|fileURLToPath|resolve)\(|(\w+\.)?join\((__dirname|process\.cwd)"
+)
 
 
 class _Path(NamedTuple):
@@ -47,77 +48,122 @@ class _Path(NamedTuple):
         return not self.is_whole and not self.start.strip(".")
 
 
-def edits_for_move(code: SkillCode, source: str, target: str) -> Edits:
-    """In the module itself, and in the project's modules that import it."""
-    modules, snapshot, skill_folder = modules_of(code), code.snapshot, code.skill.folder
-    moved = modules.get(snapshot.real(source))
+def edits_for_move(code: SkillCode, source: str, target: str) -> Iterator[Edit]:
+    """In the module itself, and in the project's modules that name it."""
+    project, snapshot, folder = Project(code), code.snapshot, code.skill.folder
+    moved = project.modules.get(snapshot.real(source))
     if not moved.summary.is_exact:
-        return None
-    edits = list(_edits_in_moved(moved, source, target))
+        raise Obstacle("cannot be parsed", source)
+    for link in filter(snapshot.is_link, project.files):
+        if snapshot.real(link) == moved.path:
+            raise Obstacle("is a symlink to the module", link)
+    yield from _edits_in_moved(moved, source, target)
     # From outside the skill, a path has to name the skill's folder.
-    outside = _modules_that_spell(code, os.path.basename(skill_folder))
-    for path in dict.fromkeys((*files_below(snapshot, skill_folder), *outside)):
-        if path != source and path.endswith(_SUFFIXES):
-            edits += _edits_in_importer(modules, modules.get(snapshot.real(path)), path, source, target)
-    return None if None in edits else tuple(filter(None, edits))
+    inside = dict(project.spelling(within=folder))
+    old, new = (paths.relative(path, os.path.dirname(folder)) for path in (source, target))
+    for path, module in (inside | dict(project.spelling(os.path.basename(folder)))).items():
+        if path != source and module.summary.is_exact:
+            yield from _edits_in_importer(project, module, path, source, target)
+            yield from _edits_in_other_paths(module, old, new)
 
 
 def edits_for_folder(code: SkillCode, folder: str, name: str) -> Iterator[Edit]:
     """Where a path passes through a folder that gets a new name."""
-    modules, old = modules_of(code), os.path.basename(folder)
-    for path in _modules_that_spell(code, old):
-        module = modules.get(modules.snapshot.real(path))
-        for found in _paths(module.scopes().source) if module.summary.is_exact else ():
-            steps = found.start.split("/")
-            for at in (at for at, step in enumerate(steps) if step == old and found.is_relative):
-                if os.path.normpath(os.path.join(os.path.dirname(path), *steps[: at + 1])) == folder:
-                    start = found.node.start_byte + 1 + len("/".join([*steps[:at], ""]).encode())
-                    yield Edit(path, module.locator.span((start, start + len(old))), name)
+    project, old = Project(code), os.path.basename(folder)
+    step = f"{os.sep}{old}{os.sep}"
+    is_the_only_one = all(paths.is_within(path, folder) for path in project.files if step in path)
+    for path, module in project.spelling(old):
+        source = module.scopes().source
+        resolved = {it.node: it for it in _paths(source) if it.is_relative}
+        for string, place in _steps_in_strings(source, old) if module.summary.is_exact else ():
+            if string in resolved:
+                way = source.data[string.start_byte + 1 : place[1]].decode()
+                is_this_folder = os.path.normpath(os.path.join(os.path.dirname(path), way)) == folder
+            else:
+                is_this_folder = is_the_only_one or paths.is_within(path, folder)
+            if is_this_folder and not _stands_beside(source, string, contract.SKILLS_FOLDER):
+                yield Edit(path, module.locator.span(place), name)
 
 
-def _modules_that_spell(code: SkillCode, word: str) -> Iterator[str]:
-    modules, project = modules_of(code), outermost_root(code.snapshot, code.skill)
-    for path in files_below(modules.snapshot, project, _MOST_FOLDERS_SEARCHED):
-        data = (
-            modules.snapshot.read(path) if path.endswith(_SUFFIXES) and not modules.is_foreign(path) else None
-        )
-        if isinstance(data, bytes) and os.fsencode(word) in data:
-            yield path
+def _steps_in_strings(source: Source, name: str) -> Iterator[tuple[Node, Place]]:
+    """The strings that have this name as a step of a path, and not as a word of a sentence."""
+    for found in re.finditer(rb"""(?<=[/\\'"`}])%b(?=[/\\'"`$])""" % re.escape(name.encode()), source.data):
+        piece = source.root.descendant_for_byte_range(*found.span())
+        if piece is not None and piece.type == "string_fragment" and piece.parent is not None:
+            yield from [(piece.parent, found.span())] if " " not in source.text(piece) else ()
 
 
-def _edits_in_moved(module: Module, source: str, target: str) -> Iterator[Edit | None]:
-    """None stands for a path that cannot be kept true."""
+def _stands_beside(source: Source, string: Node, other: str) -> bool:
+    """Code that lists both names of the folder is written for both."""
+    siblings = parts(string.parent) if string.parent is not None and string.parent.type == "array" else []
+    return other in map(source.string, siblings)
+
+
+def _edits_in_moved(module: Module, source: str, target: str) -> Iterator[Edit]:
     code, old_folder, new_folder = module.scopes().source, os.path.dirname(source), os.path.dirname(target)
     if old_folder == new_folder:
         return
     yield from _own_place(module, code, specifier_for(source, new_folder))
     for found in _paths(code):
-        if found.is_unknown:
-            yield None
-        elif found.is_relative and found.is_whole:
+        if found.is_unknown and not _is_absolute(module.scopes(), found.node):
+            raise obstacle(module, found.node, "has a computed path, which may be relative")
+        if found.is_relative and found.is_whole:
             path = os.path.normpath(os.path.join(old_folder, found.start))
             specifier = specifier_for(target if path == source else path, new_folder)
             if path in (new_folder, os.path.dirname(new_folder)):
                 specifier = "." if path == new_folder else ".."
-            yield module.replace_specifier(found.node.byte_range, specifier + "/" * found.start.endswith("/"))
+            yield _replaced(module, found.node, specifier + "/" * found.start.endswith("/"))
         elif found.is_relative:
             begin = found.node.start_byte + 1
             span = module.locator.span((begin, begin + 2 * found.start.startswith("./")))
             yield Edit(module.path, span, paths.relative(old_folder, new_folder) + "/")
 
 
+def _is_absolute(scopes: Scopes, start: Node) -> bool:
+    """Whether a computed path means the same from any module."""
+    if start.type == "template_string" and scopes.source.text(start).startswith("`${"):
+        start = parts(parts(start)[0])[0]
+    found = _path(scopes.source, scopes.follow(start) or start)
+    if found.start:
+        return bool(found.start.strip(".")) and not found.is_relative
+    if found.node != start or found.node.type == "template_string":
+        return found.node != start and _is_absolute(scopes, found.node)
+    if start.type == "member_expression" and scopes.source.text(start).endswith(".href"):
+        return True
+    return bool(_ABSOLUTE.match(scopes.source.text(start)))
+
+
 def _edits_in_importer(
-    modules: Modules, module: Module, path: str, source: str, target: str
-) -> Iterator[Edit | None]:
-    folder, real = os.path.dirname(path), modules.snapshot.real(source)
-    for found in _paths(module.scopes().source) if module.summary.is_exact else ():
+    project: Project, module: Module, path: str, source: str, target: str
+) -> Iterator[Edit]:
+    folder, real = os.path.dirname(path), project.modules.snapshot.real(source)
+    for found in _paths(module.scopes().source):
         if not found.is_relative:
             continue
         if not found.is_whole:
             if source.startswith(os.path.normpath(os.path.join(folder, f"{found.start}_"))[:-1]):
-                yield None  # The computed rest may name the file that moves.
-        elif modules.resolve(module.path, f"./{found.start}", require=True).target == real:
-            yield module.replace_specifier(found.node.byte_range, specifier_for(target, folder))
+                raise obstacle(module, found.node, "has a computed path, which may name the module")
+        elif project.target_of(module.path, f"./{found.start}") == real:
+            yield _replaced(module, found.node, specifier_for(target, folder))
+
+
+def _edits_in_other_paths(module: Module, old: str, new: str) -> Iterator[Edit]:
+    """Such as `join(root, 'shout', 'index.mjs')`. `old` and `new` start with the skill's folder."""
+    source, (*above, name) = module.scopes().source, old.split("/")
+    resolved = {it.node for it in _paths(source) if it.is_relative}
+    way = posixpath.relpath(new, "/".join(above))
+    for string, place in _steps_in_strings(source, name):
+        before = [it for it in parts(string.parent) if it.end_byte <= string.start_byte]
+        steps = [*(source.string(it) or "*" for it in before), source.text(string)[1:-1]]
+        if string not in resolved and f"/{'/'.join(steps)}".endswith(f"/{old}"):
+            yield Edit(module.path, module.locator.span(place), way)
+
+
+def _replaced(module: Module, string: Node, specifier: str) -> Edit:
+    edit = module.replace_specifier(string.byte_range, specifier)
+    if edit is None:
+        raise obstacle(module, string, "would need a path with special characters")
+    return edit
 
 
 def _paths(code: Source) -> Iterator[_Path]:
@@ -139,21 +185,18 @@ def _path(code: Source, node: Node) -> _Path:
     return _Path(node, code.string(node) or start, False)
 
 
-def _own_place(module: Module, code: Source, old_place: str) -> Iterator[Edit | None]:
+def _own_place(module: Module, code: Source, old_place: str) -> Iterator[Edit]:
     """A module that works out its own folder must still get the old one, where its data files stay."""
     if _uses_commonjs_place(code):
-        yield None
+        raise Obstacle("builds a path from its own place", module.path)
     for token in code.tokens("meta"):
         if token.parent is None or token.parent.type != "meta_property" or _is_adjusted(code, token):
             continue
         _, access, _, call, *_ = (*code.ancestors(token), None, None)
         is_path = call is not None and code.text(call).endswith(f"fileURLToPath({_OWN_URL})")
         if access is None or call is None or not is_path or not _is_only_for_its_folder(module, call):
-            yield None
-        else:
-            yield Edit(
-                module.path, module.locator.span(access.byte_range), f"new URL('{old_place}', {_OWN_URL})"
-            )
+            raise obstacle(module, token, "uses the module's own place in a way that cannot be kept")
+        yield Edit(module.path, module.locator.span(access.byte_range), f"new URL('{old_place}', {_OWN_URL})")
 
 
 def _is_only_for_its_folder(module: Module, path: Node) -> bool:

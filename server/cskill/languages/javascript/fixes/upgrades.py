@@ -1,96 +1,99 @@
 """Rewrites code that was written for one version of the library into what another expects."""
 
 import re
+from collections.abc import Iterable, Iterator
 
 from tree_sitter import Node
 
 from cskill.base.diagnostics import Edit
-from cskill.base.text import Span
 from cskill.contract.members import Rewrite
 from cskill.contract.profile import Profile
-from cskill.languages.interface import (
-    Edits,
-    SkillCode,
-)
+from cskill.languages.interface import SkillCode
 from cskill.languages.javascript.facts.value_uses import is_tested
-from cskill.languages.javascript.fixes.names import node_at, renamed_uses
+from cskill.languages.javascript.fixes.callers import FunctionUse, action_uses
+from cskill.languages.javascript.fixes.names import node_at
+from cskill.languages.javascript.fixes.project import Project
+from cskill.languages.javascript.fixes.renaming import key_of, obstacle
 from cskill.languages.javascript.imports.modules import Module, modules_of
 from cskill.languages.javascript.syntax.scopes import Scopes
 from cskill.languages.javascript.syntax.source import Source, arguments, call_of, has_token, is_field, parts
-from cskill.languages.loading import (
-    Use,
-)
+from cskill.languages.loading import ActionFacts, Use
 
 _PLAIN_RECEIVER = re.compile(r"[\w$]+(\??\.[\w$]+)*")
 
 
-def rename_member(code: SkillCode, use: Use, new: str) -> Edits:
-    """A member that is read, a key of a pattern, or a key of an object."""
-    module, span = modules_of(code).get(use.path), use.span
-    node, scopes = node_at(module, span), module.scopes()
-    if node is None:
-        return None
-    old, around = scopes.source.text(node), scopes.source.ancestors(node)
-    if node.type == "shorthand_property_identifier_pattern" and not scopes.identifiers(new):
-        return (Edit(module.path, span, new), *renamed_uses(module, node, new))
-    holder = next(
-        (it for it in around[:3] if it.type in ("object", "member_expression", "subscript_expression")), None
-    )
-    if holder is not None and holder.type == "object" and _pair(scopes.source, holder, new):
-        return None
-    return (Edit(module.path, span, f"{new}: {old}" if node.type.startswith("shorthand") else new),)
-
-
-def join_parameters(code: SkillCode, path: str, second: Span, agent_field: str) -> Edits:
-    """`action(agent, prompt)`. The names tell what each parameter was meant to get."""
-    module = modules_of(code).get(path)
-    node, scopes = node_at(module, second), module.scopes()
-    declared = parts(node.parent) if node is not None else []
-    function = node.parent.parent if node is not None and node.parent is not None else None
-    name = function.child_by_field_name("name") if function is not None else None
-    if any(part.type != "identifier" for part in declared) or (
-        name and any(map(call_of, scopes.references(name)))
-    ):
-        return None
+def join_parameters(code: SkillCode, facts: ActionFacts, agent_field: str) -> Iterator[Edit]:
+    """`action(agent, prompt)`, with the skills' calls of it. A parameter's name tells what it is to get."""
+    project = Project(code)
+    module = project.modules.get(facts.path)
+    source = module.scopes().source
+    if facts.second_parameter is None or (second := node_at(module, facts.second_parameter)) is None:
+        return
+    listed, function, *_ = source.ancestors(second)
     meanings = {
         r"llm(agent)?": "llmAgent",
         r"\w*agent": agent_field,
         "context|ctx": "context",
         r"\w*(prompt|input|(?<!con)text|message|query)\w*": "promptText",
     }
-    fields = {}
-    for text in map(scopes.source.text, declared):
-        field = next((it for pattern, it in meanings.items() if re.fullmatch(pattern, text.lower())), None)
+    fields: list[str] = []
+    for parameter in parts(listed):
+        name = source.text(parameter).lower()
+        field = next((it for pattern, it in meanings.items() if re.fullmatch(pattern, name)), None)
         if field is None or field in fields:
-            return None
-        fields[field] = text if text == field else f"{field}: {text}"
-    edits = []
-    for number, (parameter, text) in enumerate(zip(declared, fields.values(), strict=True)):
-        text = "{ " * (number == 0) + text + " }" * (number == len(declared) - 1)
-        edits.append(Edit(module.path, module.locator.span(parameter.byte_range), text))
-    return tuple(edits)
+            raise obstacle(module, parameter, "has a parameter whose name does not tell what it is to get")
+        fields.append(field)
+    for token in source.tokens("arguments", function):
+        if token.type == "identifier":
+            raise obstacle(module, token, "reads `arguments`")
+    yield from _as_one_object(module, parts(listed), fields)
+    for use in action_uses(project, facts):
+        if project.is_skill_code(use.module):
+            yield from _with_one_argument(use, fields)
 
 
-def upgrade_call(code: SkillCode, use: Use, profile: Profile) -> Edits:
+def _with_one_argument(use: FunctionUse, fields: list[str]) -> Iterator[Edit]:
+    module, call, is_call = use
+    given = arguments(call)
+    if not is_call:
+        raise obstacle(module, call, "passes `action` on, to where its calls cannot be changed")
+    if not 0 < len(given) <= len(fields) or any(it.type == "spread_element" for it in given):
+        raise obstacle(module, call, "calls `action` with other arguments than it declares")
+    if len(given) > 1 or not (given[0].type == "object" or module.scopes().source.text(given[0]) == "args"):
+        yield from _as_one_object(module, given, fields)
+
+
+def _as_one_object(module: Module, items: list[Node], fields: list[str]) -> Iterator[Edit]:
+    """It only inserts, so that the items may be rewritten too."""
+    for item, field in zip(items, fields, strict=False):
+        key = "" if module.scopes().source.text(item) == field else f"{field}: "
+        if before := "{ " * (item == items[0]) + key:
+            yield Edit(module.path, module.locator.span((item.start_byte, item.start_byte)), before)
+    yield Edit(module.path, module.locator.span((items[-1].end_byte, items[-1].end_byte)), " }")
+
+
+def upgrade_call(code: SkillCode, use: Use, profile: Profile) -> Iterable[Edit]:
     module = modules_of(code).get(use.path)
-    if use.name in profile.rewrites:
-        return _rewrite_call(module, use.span, profile.rewrites[use.name])
+    node = node_at(module, use.span)
+    if node is not None and use.name in profile.rewrites:
+        return _rewrite_call(module, node, profile.rewrites[use.name])
     is_by_name = use.name in ("skillName", "executeWithReviewMode") and profile.skill_call != "executePrompt"
-    return _call_by_name(module, use.span, profile.skill_call) if is_by_name else None
+    return _call_by_name(module, node, profile.skill_call) if node and is_by_name else ()
 
 
-def _call_by_name(module: Module, span: Span, method: str) -> Edits:
-    """From `agent.any(text, { skillName })` to `agent.method(name, text)`. The span is in that call."""
-    node, source = node_at(module, span), module.scopes().source
-    call = next((it for it in source.ancestors(node) if it.type == "call_expression"), None) if node else None
-    member = source.member_name(parts(call)[0]) if call is not None else None
-    given = arguments(call) if call is not None else []
-    if member is None or len(given) < 2 or given[1].type != "object" or given[0].type == "spread_element":
-        return None
-    options, pair = given[1], _pair(source, given[1], "skillName")
-    # Any review but `none` has no equivalent.
-    if pair is None or any(source.string(extra) != "none" for extra in given[2:]):
-        return None
+def _call_by_name(module: Module, node: Node, method: str) -> Iterator[Edit]:
+    """From `agent.any(text, { skillName })` to `agent.method(name, text)`. The node is in that call."""
+    source = module.scopes().source
+    call = next((it for it in source.ancestors(node) if it.type == "call_expression"), node)
+    given = arguments(call)
+    key = key_of(source, given[1], "skillName") if len(given) > 1 and given[1].type == "object" else None
+    member = source.member_name(parts(call)[0]) if key else None
+    is_this_call = member is not None and node in (key, *parts(key), parts(parts(call)[0])[-1])
+    if key is None or member is None or not is_this_call or given[0].type == "spread_element":
+        raise obstacle(module, node, "does not write `skillName` out in the call")
+    if any(source.string(extra) != "none" for extra in given[2:]):
+        raise obstacle(module, node, "asks for a review, which has no equivalent")
+    options, pair = given[1], key.parent if key.parent and key.parent.type == "pair" else key
     name = source.text(pair.child_by_field_name("value") or pair)
     changes = [(member[1], method), ((given[0].start_byte,) * 2, f"{name}, ")]
     has_comments = any(
@@ -101,15 +104,15 @@ def _call_by_name(module: Module, span: Span, method: str) -> Edits:
     else:
         changes.append((_with_its_comma(source, pair), ""))
         changes += [(_with_its_comma(source, extra), "") for extra in given[2:]]
-    return tuple(Edit(module.path, module.locator.span(place), text) for place, text in changes)
+    yield from (Edit(module.path, module.locator.span(place), text) for place, text in changes)
 
 
-def _rewrite_call(module: Module, span: Span, rewrite: Rewrite) -> Edits:
-    """The span is that of the method's name."""
-    node, scopes = node_at(module, span), module.scopes()
-    access, source = node.parent if node is not None else None, scopes.source
+def _rewrite_call(module: Module, node: Node, rewrite: Rewrite) -> Iterator[Edit]:
+    """The node is the method's name."""
+    scopes = module.scopes()
+    access, source = node.parent, scopes.source
     if access is None or access.type != "member_expression" or (call := call_of(access)) is None:
-        return None
+        raise obstacle(module, node, "does not call the method on the spot")
     agent, template = source.text(parts(access)[0]), rewrite.exact
     if rewrite.plain and _reads_only(scopes, call, rewrite.alike):
         template = rewrite.plain
@@ -120,7 +123,7 @@ def _rewrite_call(module: Module, span: Span, rewrite: Rewrite) -> Edits:
         )
         # With no semicolon above it, a bracket would continue the line before.
         if statement.start_byte == call.start_byte or not _PLAIN_RECEIVER.fullmatch(agent):
-            return None
+            raise obstacle(module, node, "has no room for the expression that replaces the call")
         template = f"($agent && {template})" if is_optional and "$agent" in template else template
     elif is_optional:
         template = template.replace("$agent.", "$agent?.", 1)
@@ -134,7 +137,7 @@ def _rewrite_call(module: Module, span: Span, rewrite: Rewrite) -> Edits:
         else f"({first})",
     }
     text = re.sub(r"\$(agent|arguments|first)", lambda word: words[word[0]], template)
-    return (Edit(module.path, module.locator.span(call.byte_range), text),)
+    yield Edit(module.path, module.locator.span(call.byte_range), text)
 
 
 def _reads_only(scopes: Scopes, result: Node, members: tuple[str, ...]) -> bool:
@@ -152,12 +155,6 @@ def _reads_only(scopes: Scopes, result: Node, members: tuple[str, ...]) -> bool:
         )
     member = scopes.source.member_name(holder) if is_field(holder, "object", result) else None
     return bool(members) and (member[0] in members if member else is_tested(result))
-
-
-def _pair(source: Source, options: Node, name: str) -> Node | None:
-    return next(
-        (it for it in parts(options) if source.name(it.child_by_field_name("key") or it) == name), None
-    )
 
 
 def _with_its_comma(source: Source, item: Node) -> tuple[int, int]:

@@ -1,0 +1,74 @@
+"""The authors' modules around a skill, and which of them imports which."""
+
+import os
+import re
+from collections.abc import Iterator
+
+from cskill.languages.interface import SkillCode
+from cskill.languages.javascript.facts.definitions import defines_action
+from cskill.languages.javascript.imports.modules import Module, modules_of
+from cskill.skills.discovery import outermost_root, owner_of
+from cskill.skills.project_files import project_files
+
+_SUFFIXES = (".mjs", ".js", ".cjs")
+_SPECIFIER = re.compile(
+    rb"""['"`](\.\.?/[^'"`\n]*)['"`]|(?:from|import|require)[\s(]*['"`]([^'"`\n:]+)['"`]"""
+)
+
+
+class Project:
+    def __init__(self, code: SkillCode) -> None:
+        self._snapshot = code.snapshot
+        self.top = outermost_root(code.snapshot, code.skill)
+        self.modules = modules_of(code)
+
+    @property
+    def files(self) -> list[str]:
+        return project_files(self._snapshot, self.top)
+
+    def spelling(self, *words: str, within: str | None = None) -> Iterator[tuple[str, Module]]:
+        """The modules in whose bytes all these words stand, each with the path by which it was found."""
+        for path, data in self._texts(within or self.top):
+            if all(os.fsencode(word) in data for word in words):
+                yield path, self.modules.get(self._snapshot.real(path))
+
+    def matching(self, pattern: re.Pattern[bytes]) -> Iterator[Module]:
+        found = (path for path, data in self._texts(self.top) if pattern.search(data))
+        return (self.modules.get(self._snapshot.real(path)) for path in found)
+
+    def importers(self, path: str) -> list[Module]:
+        """Those that may import a module. Only their trees tell whether they do."""
+        index = self._snapshot.memo(("importers", self.top, self.modules.key), self._index)
+        return [self.modules.get(importer) for importer in index.get(path, ())]
+
+    def is_skill_code(self, module: Module) -> bool:
+        """Whether a skill may load it. Any other is the host's, or a test."""
+        reached = [module]
+        for found in reached:
+            if defines_action(found.data) and owner_of(self._snapshot, found.path):
+                return True
+            reached += (it for it in self.importers(found.path) if it not in reached)
+        return False
+
+    def _texts(self, top: str) -> Iterator[tuple[str, bytes]]:
+        for path in project_files(self._snapshot, top):
+            is_own = path.endswith(_SUFFIXES) and not self._snapshot.is_link(path)
+            data = self._snapshot.read(path) if is_own and not self.modules.is_foreign(path) else None
+            if isinstance(data, bytes):
+                yield path, data
+
+    def _index(self) -> dict[str, list[str]]:
+        index: dict[str, list[str]] = {}
+        for path, data in self._texts(self.top):
+            real = self._snapshot.real(path)
+            written = {os.fsdecode(relative or other) for relative, other in _SPECIFIER.findall(data)}
+            for target in {self.target_of(real, specifier) for specifier in written}:
+                index.setdefault(target, []).append(real)
+        return index
+
+    def target_of(self, importer: str, specifier: str) -> str:
+        """By `import` or by `require`."""
+        found = self.modules.resolve(importer, specifier, require=False)
+        return (
+            found if found.kind == "file" else self.modules.resolve(importer, specifier, require=True)
+        ).target
