@@ -30,7 +30,7 @@ _PLAIN: dict[Action, str] = {
     "replace specs": "update the spec from the code",
     "replace protected": "use force to replace {subject}",
     "roll back": "undo the last change to roll it back",
-    "skip examples": "generate without the examples",
+    "skip examples": "do without the examples",
     "replace example": "replace that example",
     "use built-in engine": "use the built-in engine",
     "use library engine": "run on the library engine",

@@ -36,9 +36,12 @@ class Item(NamedTuple):
     kind: Literal["file", "folder", "inner link", "outer link"]
     """An inner link leads to the copy of its target, and an outer one to the target itself."""
     target: str = ""
+    """For a file, the original, if that has another path."""
     size: int = 0
     is_needed: bool = True
     """False for what only lies beside the way to the project. It is left out if it cannot be linked."""
+    data: bytes | None = None
+    """What a file holds in place of the original's content."""
 
 
 class Blueprint(NamedTuple):

@@ -213,8 +213,13 @@ class ScratchCopy:
                 self.close()
         else:
             copy = self.places.inside(item.target) if item.kind == "inner link" else None
-            if item.kind == "file":
-                copy_file(path, inside, self.places)
+            if item.kind == "file" and item.data is not None:
+                with open(inside, "wb") as file:
+                    file.write(item.data)
+                with contextlib.suppress(OSError):  # A new file has no original.
+                    shutil.copymode(item.target, inside)
+            elif item.kind == "file":
+                copy_file(item.target or path, inside, self.places)
             elif not link(inside, item.target, copy) and item.is_needed:
                 copy_unlinkable(item.target, inside, self._abandoned, self.blueprint.seen)
                 if os.path.isdir(inside):

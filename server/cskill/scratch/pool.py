@@ -13,17 +13,21 @@ from functools import cached_property, partial
 from typing import Self, TypeVar
 
 from cskill.base.errors import UsageError
+from cskill.changes.model import ChangeSet
 from cskill.files.busy import when_free
 from cskill.scratch import janitor
 from cskill.scratch.blueprint import Blueprint, Needs
 from cskill.scratch.copy import ScratchCopy
 from cskill.scratch.survey import survey
+from cskill.scratch.unwritten import survey_with
 
 T = TypeVar("T")
 
 
 class ScratchPool:
-    def __init__(self) -> None:
+    def __init__(self, changes: ChangeSet | None = None) -> None:
+        """Each copy begins as if the `changes` were written."""
+        self._survey = partial(survey_with, changes) if changes else survey
         self._exits = contextlib.ExitStack()
         self._abandoned = threading.Event()
         self._numbers = itertools.count(1)
@@ -40,7 +44,7 @@ class ScratchPool:
     async def blueprint(self, needs: Needs) -> Blueprint:
         async with self._surveying:
             if needs not in self._surveys:
-                self._surveys[needs] = await self._aside(lambda: survey(needs))
+                self._surveys[needs] = await self._aside(lambda: self._survey(needs))
         return self._surveys[needs]
 
     async def borrow(self, needs: Needs) -> ScratchCopy:

@@ -18,6 +18,7 @@ from cskill.secrets.finder import HIDDEN, Secrets
 from cskill.secrets.known import known_secrets
 from cskill.settings.user import UserSettings
 from cskill.skills.examples import Example
+from cskill.skills.model import Skill
 from cskill.testing.expectations import FileState, Mismatch, file_state
 from cskill.testing.requests import FolderPlaceholders, prepare_in_place
 from cskill.testing.results import ExampleResult, TurnResult
@@ -32,6 +33,7 @@ class ExampleJob(NamedTuple):
     request: RunRequest
     start: str
     placeholders: FolderPlaceholders
+    keeps_files: bool = False
 
 
 async def run_example(
@@ -63,7 +65,7 @@ async def run_example(
 
     if copy:
         put_files(copy, request, job.start)
-        before = copy.changed_files() if example.nothing_else else {}
+        before = copy.changed_files() if example.nothing_else or job.keeps_files else {}
         outcome = await run_in_copy(copy, request, user=user, model=model, on_event=on_event, on_turn=judge)
     else:
         prepare_in_place(request)
@@ -82,11 +84,14 @@ async def run_example(
             actual,
             failure=ending.error,
         )
-    mismatch = mismatch and _without_secrets(mismatch, job, ending, user)
+    mismatch = mismatch and without_secrets(mismatch, example, request.skill, ending, user)
     if mismatch and example.then:
         mismatch = mismatch._replace(message=f"Turn {ending.turn}: {mismatch.message}")
     outcome = outcome._replace(result=ending.result, error=ending.error, turn=ending.turn)
-    return ExampleResult(example, outcome, mismatch, tuple(turns), passes=int(mismatch is None))
+    files = changed_since(before, copy) if copy and job.keeps_files else {}
+    return ExampleResult(
+        example, outcome, mismatch, tuple(turns), passes=int(mismatch is None), changed_files=files
+    )
 
 
 def _unlisted(job: ExampleJob, changed: Mapping[str, FileState]) -> dict[str, FileState]:
@@ -100,13 +105,13 @@ def _unlisted(job: ExampleJob, changed: Mapping[str, FileState]) -> dict[str, Fi
     return as_examples_name_them(others, start, job.placeholders.project)
 
 
-def _without_secrets(
-    mismatch: Mismatch, job: ExampleJob, outcome: RunOutcome, user: UserSettings
+def without_secrets(
+    mismatch: Mismatch, example: Example, skill: Skill, outcome: RunOutcome, user: UserSettings
 ) -> Mismatch:
     """A report ends up in logs. What the example itself holds is no secret."""
-    secrets = Secrets(known_secrets(Snapshot(), job.request.skill, user))
+    secrets = Secrets(known_secrets(Snapshot(), skill, user))
     secrets.learn_from([call.args for call in outcome.calls])
-    own = "\n".join(texts_in(job.example))
+    own = "\n".join(texts_in(example))
     hidden: Mismatch = with_each_text(
         mismatch, lambda text: secrets.replaced(text, lambda it: it if it in own else HIDDEN)
     )

@@ -35,6 +35,8 @@ class ExampleResult(NamedTuple):
     """The start folder in a scratch copy that was kept."""
     used: Used | None = None
     """What it looked at, where that was followed."""
+    changed_files: Mapping[str, FileState] = {}
+    """By real path, where those were kept."""
 
     @property
     def ok(self) -> bool:

@@ -9,9 +9,11 @@ from typing import NamedTuple
 
 from cskill.base import paths
 from cskill.base.errors import UsageError
+from cskill.changes.model import ChangeSet
 from cskill.contract import Engine
 from cskill.execution.engines import NeedsLibrary
 from cskill.execution.outcome import Event, OnEvent
+from cskill.execution.request import RunRequest
 from cskill.files.snapshot import Snapshot
 from cskill.llm.model import Model
 from cskill.scratch.blueprint import Needs
@@ -51,6 +53,11 @@ class SuiteOptions(NamedTuple):
     """Each example waits for a debugger, as in `RunRequest`."""
     candidate: Mapping[str, str] = {}
     """Code by absolute path, which each scratch copy gets."""
+    changes: ChangeSet | None = None
+    """Each scratch copy begins as if these were written. The suite's snapshot must show them too."""
+    keeps_files: bool = False
+    """Each result tells what became of the files that its example changed."""
+    adjust: Callable[[RunRequest], RunRequest] = lambda request: request
 
 
 class Listeners(NamedTuple):
@@ -72,13 +79,19 @@ class _Slot:
 
 class Suite:
     def __init__(
-        self, chosen: Chosen, options: SuiteOptions, user: UserSettings, model: Model | None = None
+        self,
+        chosen: Chosen,
+        options: SuiteOptions,
+        user: UserSettings,
+        model: Model | None = None,
+        *,
+        snapshot: Snapshot | None = None,
     ) -> None:
         self._options = options
         self._user = user
         self._model = model
         self._listeners = Listeners()
-        self._snapshot = Snapshot()
+        self._snapshot = snapshot or Snapshot()
         self._uses = UseFinder(self._snapshot)
         self._results: dict[Skill, SkillResults] = {}
         self._slots = [_Slot(job) for skill, names in chosen.items() for job in self._jobs(skill, names)]
@@ -100,7 +113,7 @@ class Suite:
     async def run(self, listeners: Listeners | None = None) -> list[SkillResults]:
         self._listeners = listeners or self._listeners
         pending = (slot for slot in self._slots for _ in range(self._options.repeat))
-        with ScratchPool() as pool:
+        with ScratchPool(self._options.changes) as pool:
             jobs = self._options.jobs or await self._usual_jobs(pool)
             try:
                 async with asyncio.TaskGroup() as workers:
@@ -127,7 +140,7 @@ class Suite:
             )
             return
         for example in chosen:
-            if missing := [path for path in example.attachments if not os.path.isfile(path)]:
+            if missing := [path for path in example.attachments if not snapshot.is_file(path)]:
                 self._complain(
                     skill,
                     f"The attachment {paths.relative(missing[0], skill.folder)} is not a file.",
@@ -142,13 +155,17 @@ class Suite:
                 inspect=options.inspect,
                 measures_coverage=options.measures_coverage,
             )
-            request = replace(request, files={**request.files, **options.candidate})
+            request = options.adjust(replace(request, files={**request.files, **options.candidate}))
             if options.is_live:
                 request = replace(
                     request, replies=None, then=[it._replace(replies=None) for it in request.then]
                 )
             yield ExampleJob(
-                example, request, start_of(snapshot, request), FolderPlaceholders(snapshot, skill)
+                example,
+                request,
+                start_of(snapshot, request),
+                FolderPlaceholders(snapshot, skill),
+                options.keeps_files,
             )
 
     def _complain(self, skill: Skill, message: str, example: Example) -> None:

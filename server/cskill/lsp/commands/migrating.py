@@ -17,7 +17,7 @@ from cskill.lsp.commands.arguments import (
 from cskill.lsp.commands.call import CommandCall
 from cskill.lsp.commands.previews import preview_json
 from cskill.operations.check import CheckRequest
-from cskill.operations.migrate import MIGRATION_TARGETS, Migration, migrate, undo_migration
+from cskill.operations.migrate import MIGRATION_TARGETS, MigrateOptions, Migration, migrate, undo_migration
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,6 +26,7 @@ class MigrateArguments(OfFolder):
     dry_run: bool = False
     preview: str | None = None
     undo: bool = False
+    run_examples: bool = True
 
 
 async def migrate_skills(call: CommandCall, arguments: MigrateArguments) -> Json:
@@ -34,7 +35,9 @@ async def migrate_skills(call: CommandCall, arguments: MigrateArguments) -> Json
     if arguments.undo:
         done = await asyncio.to_thread(undo_migration, request, call.user, call.session.unsaved())
     else:
-        done = await _migrate(call, request, write=not arguments.dry_run, preview=arguments.preview)
+        done = await _migrate(
+            call, request, MigrateOptions(not arguments.dry_run, arguments.run_examples, arguments.preview)
+        )
     await _report(call, done, base)
     reply = done.to_json(base)
     places = [Place(step.path, Span(step.line, 0, step.line, 0)) for step in done.manual]
@@ -44,19 +47,21 @@ async def migrate_skills(call: CommandCall, arguments: MigrateArguments) -> Json
         return reply
     shown, files = preview_of(done.changes).id, sorted(done.changes.files, key=lambda file: file.path)
     if call.is_background and await call.confirm(path, f"Migrate to {request.runtime}?", "Apply", "Discard"):
-        await _report(call, await _migrate(call, request, write=True, preview=shown), base)
+        written = await _migrate(call, request, MigrateOptions(True, False, shown))
+        await _report(call, written._replace(manual=done.manual, proof=done.proof), base)
     return {**reply, "preview": await preview_json(call, shown, files, os.path.realpath(base))}
 
 
-async def _migrate(
-    call: CommandCall, request: CheckRequest, *, write: bool, preview: str | None
-) -> Migration:
-    user, unsaved = call.user, call.session.unsaved()
-    return await asyncio.to_thread(migrate, request, user, write=write, unsaved=unsaved, preview=preview)
+async def _migrate(call: CommandCall, request: CheckRequest, options: MigrateOptions) -> Migration:
+    def show(done: int, total: int) -> None:
+        call.progress(f"Comparing the examples: {done} of {total} runs")
+
+    return await migrate(request, call.user, options._replace(unsaved=call.session.unsaved, on_progress=show))
 
 
 async def _report(call: CommandCall, done: Migration, base: str) -> None:
     call.session.report_changes([base])
     details = [f"{paths.relative(it.path, base)}:{it.line + 1}: {it.message}" for it in done.manual]
+    details += done.proof.summary() if done.proof else ()
     headline = f"{count(len(done.changed), 'file')} {'changed' if done.patch is None else 'would change'}"
     await call.report("migration.diff", headline, "\n".join([*details, done.patch or ""]), ok=True)

@@ -5,11 +5,11 @@ import signal
 import pytest
 
 from tests.execution.support import install_library
+from tests.migration.support import INDEX, migrated, result
 from tests.support.command import cskill, signalled_at_rename
 from tests.support.model_server import ModelServer
 from tests.support.workspaces import DESCRIPTOR, ENTRY, read_tree, skill_files, write_files
 
-INDEX = "skills/demo/src/index.mjs"
 BODIES = {
     "agent": (
         "const { recursiveAgent } = args; return Object.keys({ recursiveAgent "
@@ -44,24 +44,13 @@ BODIES = {
 }
 
 
-def migrated(root, *arguments):
-    report = cskill("migrate", "--to", "main", "--format", "json", *arguments, cwd=root).json
-    assert cskill("migrate", "--to", "main", "--format", "json", *arguments, cwd=root).json["changed"] == []
-    return report
-
-
-def result(root, runtime, name="demo", **options):
-    run = cskill("run", name, "hi", "--runtime", runtime, "--format", "json", cwd=root, **options).json
-    assert run["ok"], run
-    return run["result"]
-
-
 @pytest.mark.parametrize("case", BODIES)
 def test_a_skill_gives_the_same_result_afterwards(tmp_path, case):
     entry = f"export async function action(args) {{\r\n{BODIES[case]}\r\n}}\r\n"
     write_files(tmp_path, skill_files(entry=entry) | skill_files("inner"))
     before = result(tmp_path, "recursive")
-    assert migrated(tmp_path) == {"ok": True, "changed": [INDEX], "manual": [], "notes": []}
+    report = migrated(tmp_path)
+    assert (report["changed"], report["manual"], report["notes"]) == ([INDEX], [], [])
     assert result(tmp_path, "main") == before
     text = (tmp_path / INDEX).read_bytes().decode()
     assert (text.count("//"), text.count("\r\n")) == (entry.count("//"), 3)

@@ -1,0 +1,56 @@
+"""Works out a migration, by the fixes of the rules that tell the versions apart."""
+
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from cskill import contract
+from cskill.base.diagnostics import Diagnostic
+from cskill.changes.model import ChangeSet
+from cskill.check.checker import Checker
+from cskill.check.fixes import settle
+from cskill.contract.runtime import AGENT_FIELDS, ANY, BY_NAME, Runtime
+from cskill.files.snapshot import Snapshot
+from cskill.migration.manual import ManualStep, manual_steps
+from cskill.skills.model import Skill
+
+_RULES_THAT_REWRITE = (
+    *("former-descriptor", "former-folder", "ignored-module", "missing-entry", "misplaced-module"),
+    *("second-parameter", "prompt-field", "unavailable-field", "unavailable-option", "unavailable-method"),
+    *("missing-input-format", "entry-not-generated"),
+)
+
+
+class Plan(NamedTuple):
+    changes: ChangeSet
+    applied: Sequence[Diagnostic]
+    manual: list[ManualStep]
+    snapshot: Snapshot
+    """It shows the files as they are after the changes."""
+    target: Runtime
+    up_to_date: Collection[Skill]
+    """The skills that were written for the target's agent already."""
+
+
+def plan_migration(checker: Checker, skills: list[Skill]) -> Plan:
+    """The checker's runtime is the version to go to."""
+    target = BY_NAME[checker.runtime or ANY.name]
+    up_to_date = {
+        skill
+        for skill in skills
+        if {
+            use.name
+            for use in checker.context(skill).uses
+            if use.owner == "args" and use.name in AGENT_FIELDS
+        }
+        == {target.profiles[0].agent_field}
+    }
+    fixes = settle(checker, skills, unsafe=True, is_wanted=_is_of_a_migration)
+    manual = manual_steps(checker, fixes.skills_now(skills), target, _is_of_a_migration)
+    return Plan(fixes.as_change("migrate"), fixes.applied, manual, checker.snapshot, target, up_to_date)
+
+
+def _is_of_a_migration(found: Diagnostic) -> bool:
+    if found.rule == "unresolved-import":
+        return any(found.subject.startswith(f"{it}/") for it in contract.LIBRARY_NAMES)
+    # Only a call by title has a subject and a fix. The others' fixes are guesses.
+    return found.rule in _RULES_THAT_REWRITE or (found.rule == "unknown-skill" and bool(found.subject))

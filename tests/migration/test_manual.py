@@ -1,0 +1,108 @@
+"""The list of a migration is what is still wrong, whatever ran before."""
+
+import pytest
+
+from tests.migration.support import migrated, places
+from tests.support.command import cskill
+from tests.support.workspaces import DESCRIPTOR, ENTRY, skill_files, write_files
+
+LIBRARY = "import { RecursiveSkilledAgent } from 'achillesAgentLib';"
+ACTION = "import { action } from './skills/demo/src/index.mjs';"
+PROJECT = skill_files(
+    entry="export const action = (agent, prompt) => prompt;",
+    files={"cskill.md": DESCRIPTOR.replace("demo", "Repeat Back", 1)},
+) | skill_files("fields", "export const action = ({ prompt }, tools = {}) => prompt;")
+
+
+def test_it_has_all_that_a_check_reports(tmp_path):
+    entry = "import 'left-pad';\nexport const action = ({ context }) =>\ncontext.sessionMemory ?? missing();"
+    desk = {"skills/desk/oskill.md": "# desk\n## Instructions\nHelp.\n## Allowed Skills\n- gone\n"}
+    report = migrated(write_files(tmp_path, skill_files(entry=entry) | desk))
+    found = cskill("check", "--runtime", "main", "--format", "json", cwd=tmp_path).json["diagnostics"]
+    assert len(found) >= 3
+    assert {(it["path"], it["line"], it["message"]) for it in found} == {
+        (it["path"], it["line"], it["message"]) for it in report["manual"]
+    }
+
+
+@pytest.mark.parametrize(
+    ("head", "line", "says"),
+    [
+        (ACTION, "await action(null, 'tea');", "takes one object"),
+        ("const it = await import(process.argv[2]);", "it.action(null, 'tea');", "takes one object"),
+        (ACTION.replace("demo", "fields"), "action({ prompt: 'a' });", "reads `promptText`"),
+        ("", LIBRARY, "Use `MainAgent`"),
+        ("", "import 'achillesAgentLib/RecursiveSkilledAgents';", "does not export"),
+        ("export const go = (it) =>", "it.reloadSkills();", "Use `refreshSkills()`"),
+        ("export function go() {", "return this.agent.skillCatalog.size; }", "no `skillCatalog`"),
+        (
+            "const options = {",
+            "skillName: 'demo' }; export const go = (it) => it.executePrompt('a', options);",
+            "ignores",
+        ),
+        ("export const go = (it) =>", "it.complete({ prompt: 'a', tier: 'code' });", "ignores the option"),
+        ("const it = await agent.executeSkill('demo', 'a');", "console.log(it.subsystem);", "no `subsystem`"),
+        ("", "agent.executeSkill('Repeat Back', 'a');", "Write `demo`"),
+        ("", "fs.existsSync(`${folder}/cgskill.md`);", "no longer reads"),
+    ],
+)
+def test_the_hosts_and_the_tests_calls(tmp_path, head, line, says):
+    report = migrated(write_files(tmp_path, PROJECT | {"host.mjs": f"{head}\n{line}\n"}))
+    assert places(report) == ["host.mjs:2"]
+    assert says in report["manual"][0]["message"]
+
+
+def test_comments_and_the_projects_own_names_are_left_out(tmp_path):
+    own = """export function getSkillsDir() { return 1; }
+        export class Store { reloadSkills() {} findSkillFile() { return this.reloadSkills(); } }
+        export const action = (one, other) => one + other;"""
+    host = """import * as own from './own.mjs'; import { action, getSkillsDir, Store } from './own.mjs';
+        import { action as fields } from './skills/fields/src/index.mjs';
+        /* new RecursiveSkilledAgent()
+           agent.getUserSkills() in .AchillesSkills */
+        const mock = { getUserSkills: () => [] }; // agent.getStartDir(), cgskill.md
+        action(getSkillsDir(), own.getSkillsDir(), new Store().findSkillFile(), mock.getUserSkills());
+        export const go = (store) => store.reloadSkills();
+        fields({ promptText: 'a' }, { log: console.log });
+        show('Repeat Back', { mode: 'write' }, 'agent.getUserSkills()', agent.getSkillRecord('demo'));
+        this.recursiveAgent = userAgent.registry;"""
+    script = {"start.sh": "# Once .AchillesSkills\nnode host.mjs\n"}
+    assert (
+        migrated(write_files(tmp_path, PROJECT | script | {"own.mjs": own, "host.mjs": host}))["manual"] == []
+    )
+
+
+def test_code_that_args_was_not_followed_to(tmp_path):
+    entry = "const tools = [(it) => [\nit.recursiveAgent]];\nexport const action = (args) => tools[0](args);"
+    assert places(migrated(write_files(tmp_path, skill_files(entry=entry)))) == [
+        "skills/demo/src/index.mjs:2"
+    ]
+
+
+def test_settings_and_scripts(tmp_path):
+    files = {
+        "cskill.toml": "runtime = 'recursive'\n",
+        "Dockerfile": "FROM node\nCOPY .AchillesSkills /app\n",
+        "skills/demo/examples.toml": "[[example]]\nname='a'\nprompt='a'\nresult='A'\nruntime = 'recursive'",
+    }
+    assert places(migrated(write_files(tmp_path, skill_files() | files))) == [
+        "Dockerfile:2",
+        "cskill.toml:1",
+        "skills/demo/examples.toml:1",
+    ]
+
+
+def test_one_cause_is_said_once(tmp_path):
+    calls = f"{ACTION}\naction(0, 'a');\naction(0, 'b');"
+    importing = "import '../../../lib.mjs';\n" + ENTRY
+    files = {"a.mjs": calls, "b.mjs": calls, "lib.mjs": "import './gone.mjs';"}
+    write_files(tmp_path, PROJECT | skill_files("x", importing) | skill_files("y", importing) | files)
+    lines = cskill("migrate", "--to", "main", cwd=tmp_path).stdout.splitlines()
+    assert [line.partition(": by hand")[::2][0] for line in lines if ": by hand" in line] == [
+        "a.mjs:2 (and 3)",
+        "  b.mjs:2 (and 3)",
+        "lib.mjs:1",
+        "  skills/x/src/index.mjs:1",
+        "  skills/y/src/index.mjs:1",
+    ]
+    assert "7 places to see to by hand, with 2 causes." in lines[-1]
