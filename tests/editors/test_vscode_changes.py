@@ -169,6 +169,7 @@ def test_an_open_question_locks_nothing_and_a_review_outlasts_a_reload(code, wor
 def test_a_migration_is_reviewed_accepted_and_undone(code, workspace):
     old = "export const action = (args) => args.prompt;\n"
     files = skill_files("old", old, {"cskill.md": None, "cgskill.md": "# old\n## Input Format\nText.\n"})
+    files["skills/old/examples.toml"] = "[[example]]\nname = 'echo'\nprompt = 'a'\nresult = 'a'\n"
     window = code({**files, "host.mjs": "new RecursiveSkilledAgent();\n", "package.json": "{}"})
     before = read_tree(workspace)
     expect(window.status).to_contain_text("1 skill")
@@ -177,6 +178,7 @@ def test_a_migration_is_reviewed_accepted_and_undone(code, workspace):
 
     expect(window.editor.locator(".multiDiffEntry", has_text="promptText")).to_be_visible()
     expect(window.change("RecursiveSkilledAgent")).to_contain_text("host.mjs:1")
+    expect(window.change("1 example vouches")).to_be_visible()
     assert read_tree(workspace) == before
     window.change("Accept").click()
     expect(window.change("Migrated 2 files")).to_be_visible()

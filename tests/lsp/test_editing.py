@@ -100,6 +100,17 @@ def test_a_migration_is_previewed_spares_unsaved_text_and_is_undone(serve):
     assert (client.root / index).read_text() == old
 
 
+def test_a_migration_runs_the_examples_unless_told_not_to(serve):
+    examples = {"examples.toml": "[[example]]\nname = 'a'\nprompt = 'a'\nresult = true\n"}
+    client = serve(
+        skill_files(entry="export const action = (args) => !!args.recursiveAgent;", files=examples)
+    )
+    reply = client.execute("cskill.migrate", dryRun=True)
+    assert reply["evidence"] == ["1 example vouches for the migration."]
+    reply = client.execute("cskill.migrate", preview=reply["preview"]["id"], runExamples=False)
+    assert (reply["changed"], reply["examples"]["same"]) == ([INDEX], 0)
+
+
 def test_any_change_is_undone_and_unsaved_text_is_asked_about(serve):
     client, index = serve(skill_files("old")), "skills/fresh/src/index.mjs"
     client.execute("cskill.new", name="fresh")

@@ -170,7 +170,11 @@ export interface UndoReply extends Replacing {
 
 export interface MigrateReply {
   changed: string[];
-  manual: (Problem & { path: string; line: number })[];
+  /** A stored proposal may have no `cause`. */
+  manual: (Problem & { path: string; line: number; cause?: string })[];
+  /** Sentences on the examples that vouch for it. */
+  evidence: string[];
+  notes: string[];
   preview?: Preview;
 }
 
@@ -229,7 +233,7 @@ export interface Commands {
   "cskill.undoGenerate": { argument: { skill: string } & Consent; reply: GenerateReply };
   "cskill.undo": { argument: { folder: string } & Consent; reply: UndoReply };
   "cskill.migrate": {
-    argument: { folder: string; dryRun?: true; preview?: string; undo?: true };
+    argument: { folder: string; dryRun?: true; preview?: string; runExamples?: false; undo?: true };
     reply: MigrateReply;
   };
   "cskill.new": {

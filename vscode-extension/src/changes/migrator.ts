@@ -8,7 +8,7 @@ import type { Executor } from "../server/execute";
 import { count } from "../text";
 import type { Board } from "./board";
 import { folderOfMigration, migrationSubject, type Proposal } from "./proposal";
-import { manualRows } from "./rows";
+import { factRows, manualRows, noteRows } from "./rows";
 
 /** Brings the skills in a folder up to the latest library, as a proposal. */
 export class Migrator {
@@ -22,16 +22,25 @@ export class Migrator {
     requireTrust("migrate");
     const folder = (given ?? (await chooseWorkspaceFolder("migrate"))).toString();
     await saveFiles((file) => isInside(file, vscode.Uri.parse(folder)));
-    const { preview, manual } = await vscode.window.withProgress(
-      { location: vscode.ProgressLocation.Notification, title: "Working out the migration" },
-      () => this.executor.execute("cskill.migrate", { folder, dryRun: true }),
+    const { preview, manual, evidence, notes } = await vscode.window.withProgress(
+      {
+        location: vscode.ProgressLocation.Notification,
+        title: "Working out the migration",
+        cancellable: true,
+      },
+      (progress, token) =>
+        this.executor.execute(
+          "cskill.migrate",
+          { folder, dryRun: true },
+          { token, onProgress: (message) => progress.report({ message }) },
+        ),
     );
     const name = nameOf(folder);
     if (!preview)
       return this.board.report(migrationSubject(folder), {
         headline: "Nothing to rewrite",
         name,
-        rows: manualRows(manual),
+        rows: [...factRows(evidence), ...noteRows(notes), ...manualRows(manual)],
       });
     const title = `Migration of ${shownPath({ uri: folder })}`;
     await this.board.propose({
@@ -42,19 +51,26 @@ export class Migrator {
       title,
       preview,
       manual,
-      facts: [],
+      facts: evidence,
       warnings: [],
-      notes: [],
+      notes,
     });
   }
 
-  async accept({ subject, name, preview }: Proposal): Promise<void> {
+  async accept({ subject, name, preview, facts, manual }: Proposal): Promise<void> {
     const folder = folderOfMigration(subject);
-    const { changed, manual } = await this.executor.execute("cskill.migrate", {
+    // The examples have run on these very changes.
+    const { changed, notes } = await this.executor.execute("cskill.migrate", {
       folder,
       preview: preview.id,
+      runExamples: false,
     });
-    const rows = [actionRow("Undo", "discard", "undoMigration", folder), ...manualRows(manual)];
+    const rows = [
+      actionRow("Undo", "discard", "undoMigration", folder),
+      ...factRows(facts),
+      ...noteRows(notes),
+      ...manualRows(manual),
+    ];
     await this.board.report(subject, {
       headline: `Migrated ${count(changed.length, "file")}`,
       name,

@@ -1,4 +1,5 @@
 import { actionRow, placeRow, Row, textRow } from "../rows";
+import { count } from "../text";
 import type { Proposal } from "./proposal";
 
 export function proposalRow({ id, kind, name, preview, facts, warnings, notes, manual }: Proposal): Row {
@@ -26,8 +27,16 @@ export function noteRows(notes: string[]): Row[] {
 }
 
 export function manualRows(steps: Proposal["manual"]): Row[] {
-  const rows = steps.map(({ message, path, line, location }) =>
-    placeRow(message, "tools", `${path}:${line}`, location),
-  );
-  return rows.length > 0 ? [new Row("Left for you", "checklist", String(rows.length)).with(rows)] : [];
+  const byCause = new Map<string, Proposal["manual"]>();
+  for (const step of steps) {
+    const cause = step.cause ?? step.message;
+    byCause.set(cause, [...(byCause.get(cause) ?? []), step]);
+  }
+  const rows = [...byCause].flatMap(([cause, group]) => {
+    const places = group.map(({ message, path, line, location }) =>
+      placeRow(message, "tools", `${path}:${line}`, location),
+    );
+    return places.length > 1 ? [new Row(cause, "tools", count(places.length, "place")).with(places)] : places;
+  });
+  return rows.length > 0 ? [new Row("Left for you", "checklist", String(steps.length)).with(rows)] : [];
 }

@@ -40,6 +40,7 @@ async def migrate_skills(call: CommandCall, arguments: MigrateArguments) -> Json
         )
     await _report(call, done, base)
     reply = done.to_json(base)
+    reply["evidence"] = list(done.proof.summary() if done.proof else ())
     places = [Place(step.path, Span(step.line, 0, step.line, 0)) for step in done.manual]
     for step, location in zip(reply["manual"], await call.locate(places), strict=True):
         step["location"] = location
