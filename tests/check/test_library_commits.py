@@ -72,6 +72,66 @@ def test_the_former_folder_and_descriptor_are_right_for_a_library_that_searches_
     assert "former-folder" in rules_in(tmp_path / "new", {**skills, **library()})
 
 
+def searching(*names, **more):
+    return library(files={"MainAgent/services/discoverSkills.mjs": f"find{names!r};"}, **more)
+
+
+FORMER = skill_files(folder=".AchillesSkills/demo")
+
+
+@pytest.mark.parametrize("unknown", [{"call": "handle"}, {"passed": "input"}, {"agent": "FutureAgent"}])
+def test_an_unknown_library_still_shows_what_it_searches(tmp_path, unknown):
+    files = searching(".AchillesSkills", "cskill.md", "cgskill.md", "skill.md", **unknown) | FORMER
+    files |= {".AchillesSkills/ask/cgskill.md": "# ask"}
+    files |= {".AchillesSkills/low/skill.md": "---\nname: low\ndescription: Low.\n---\n"}
+    (found,) = [
+        it for it in diagnose(write_files(tmp_path, files | skill_files("new"))) if it.rule != "host-refuses"
+    ]
+    assert (found.skill, found.fixes) == (str(tmp_path / "skills" / "new"), ())
+    assert found.message == "This version of the library searches only `.AchillesSkills/`."
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        library(),
+        searching("cskill.md"),
+        searching("skills", ".AchillesSkills", "cskill.md"),
+        {f"{LIBRARY}/dist/all.js": ""},
+    ],
+)
+def test_no_rename_is_offered_where_the_library_does_not_show_what_it_searches(tmp_path, files):
+    write_files(tmp_path, files | FORMER | {"skills/ask/cgskill.md": "# ask"})
+    assert sorted((it.rule, it.fixes, "may not hold" in it.message) for it in diagnose(tmp_path)) == [
+        ("former-descriptor", (), True),
+        ("former-folder", (), True),
+    ]
+    assert [bool(it.fixes) for it in diagnose(tmp_path, "main")] == [True, True]
+
+
+def test_a_migration_renames_the_folder_that_the_installed_library_searches(tmp_path):
+    discovery = {"RecursiveSkilledAgents/RecursiveSkilledAgent.mjs": "find('.AchillesSkills', 'cskill.md');"}
+    write_files(tmp_path, library("RecursiveSkilledAgent", passed="input", files=discovery) | FORMER)
+    cskill("check", "--fix", "--unsafe-fixes", cwd=tmp_path)
+    assert not (tmp_path / "skills").exists()
+    cskill("migrate", "--to", "main", cwd=tmp_path)
+    assert (tmp_path / "skills/demo/cskill.md").exists()
+
+
+def test_no_fix_changes_what_a_skill_reads_under_an_unknown_library(tmp_path):
+    (found,) = diagnose(write_files(tmp_path, reading("prompt") | library(passed="input")))
+    assert (found.rule, found.fixes, "may not hold" in found.message) == ("prompt-field", (), True)
+
+
+@pytest.mark.parametrize(
+    ("loader", "expected"), [("import(pathToFileURL(file));", []), ("", ["ignored-module"])]
+)
+def test_a_dynamic_skills_module_is_ignored_if_the_library_imports_none(tmp_path, loader, expected):
+    subsystem = {"DynamicCodeGenerationSubsystem/DynamicCodeGenerationSubsystem.mjs": loader}
+    skill = {"skills/sum/dcgskill.md": "# sum", "skills/sum/sum.mjs": ENTRY}
+    assert rules_in(tmp_path, skill | library("RecursiveSkilledAgent", files=subsystem)) == expected
+
+
 @pytest.mark.parametrize(("option", "ignored"), [("mode", "tier"), ("tier", "mode")])
 def test_the_option_that_chooses_a_model_is_the_one_that_the_library_reads(tmp_path, option, ignored):
     files = library(

@@ -212,7 +212,7 @@ class Checker:
     def _diagnostic(self, context: Context, rule: Rule, finding: Finding) -> Diagnostic | None:
         path = self._as_authors_see(context.skill, finding.path or context.skill.descriptor_path)
         severity: Severity = finding.severity or rule.severity
-        if rule.rests_on_contract and context.runtime.doubt:
+        if rule.may_not_hold(context):
             severity = "warning" if severity == "error" else severity
             doubt = "The installed library is of no known version, so this may not hold."
             finding = finding._replace(message=f"{finding.message} {doubt}", fixes=())

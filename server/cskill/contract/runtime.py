@@ -16,6 +16,10 @@ class Runtime(NamedTuple):
     profiles: tuple[Profile, ...]
     doubt: str | None = None
     """Why the installed library may not keep the contract that its profiles describe."""
+    guesses_discovery: bool = False
+    """The installed library's files do not show which folder it searches, or for which descriptors."""
+    searched_for: tuple[str, ...] = ()
+    """The descriptors that those files spell out. Old commits spell some in another letter case."""
 
     def __hash__(self) -> int:
         return hash(self.name)  # Profiles hold dictionaries, and runtimes are parts of memo keys.

@@ -79,13 +79,22 @@ class Rule(NamedTuple):
     """Whether it looks at other skills. Such rules are kept apart, as more changes affect them."""
     rests_on_contract: bool
     """Whether it rests on what the library does, rather than Node. An unknown library may do otherwise."""
-
+    rests_on_discovery: bool
+    """Whether it rests on how the library finds skills, which even an unknown one may show."""
     is_about_library: bool
     """Whether it is silent on a `SKILL.md` that only coding agents load."""
 
     @property
     def summary(self) -> str:
         return self.documentation.partition("\n")[0]
+
+    def may_not_hold(self, context: Context) -> bool:
+        """Whether it rests on something that the installed library does not show."""
+        runtime = context.runtime
+        is_unknown = (self.rests_on_contract and runtime.doubt is not None) or (
+            self.rests_on_discovery and runtime.guesses_discovery
+        )
+        return is_unknown and context.is_for_library
 
 
 def rule(
@@ -95,24 +104,35 @@ def rule(
     *,
     applies_to: Callable[[Kind], object] = lambda kind: kind.has_code,
     compares_skills: bool = False,
-    rests_on_contract: bool = False,
+    rests_on_contract: bool | None = None,
     is_about_library: bool = False,
 ) -> Callable[[Check], Rule]:
-    """Turns a module's `check` function into its rule; the module's docstring documents it."""
-    return lambda check: Rule(
-        name,
-        severity,
-        (documentation or "").strip(),
-        check,
-        applies_to,
-        compares_skills,
-        rests_on_contract,
-        is_about_library,
-    )
+    """Turns a module's `check` function into its rule; the module's docstring documents it.
+
+    Unless they say otherwise, the rules in `running/` and `discovery/` rest on the library's contract.
+    """
+
+    def make(check: Check) -> Rule:
+        groups = check.__module__.split(".")
+        is_of_discovery = "discovery" in groups
+        return Rule(
+            name,
+            severity,
+            (documentation or "").strip(),
+            check,
+            applies_to,
+            compares_skills,
+            (is_of_discovery or "running" in groups) if rests_on_contract is None else rests_on_contract,
+            is_of_discovery,
+            is_about_library,
+        )
+
+    return make
 
 
 def rule_of_faults(
     name: str, severity: Severity, text: str | None, applies_to: Callable[[Kind], object]
 ) -> Rule:
     """For faults that the shared walk over a skill finds. Its file says where, and a test keeps that true."""
-    return rule(name, severity, text, applies_to=applies_to)(lambda it: map(Finding.of, it.faults(name)))
+    make = rule(name, severity, text, applies_to=applies_to, rests_on_contract=False)
+    return make(lambda it: map(Finding.of, it.faults(name)))

@@ -71,7 +71,8 @@ def choose_runtime(snapshot: Snapshot, skill: Skill, requested: str | None = Non
     named, origin = (requested, None) if requested else (settings.runtime, settings.path)
     library = find_library(snapshot, skill) if named != ANY.name else None
     if library and library.runtime.name == named:
-        return RuntimeChoice(library.runtime, origin)
+        # Where its files leave discovery open, the user has said which version's holds.
+        return RuntimeChoice(library.runtime._replace(guesses_discovery=False), origin)
     if named:
         return RuntimeChoice(BY_NAME[named], origin)
     if library:

@@ -18,6 +18,7 @@ from cskill.files.snapshot import Snapshot
 from cskill.skills.kind import kinds
 
 _LOADER = "CodeSkillsSubsystem/CodeSkillsSubsystem.mjs"
+_DYNAMIC_LOADER = "DynamicCodeGenerationSubsystem/DynamicCodeGenerationSubsystem.mjs"
 _MODEL_CALLS = "LLMAgents/LLMAgent.mjs"
 _DESCRIPTOR_PARSER = "utils/skillDocumentParser.mjs"
 _LARGEST_FILE = 1024 * 1024
@@ -64,13 +65,19 @@ class _Words(NamedTuple):
 
 def read_runtime(snapshot: Snapshot, folder: str) -> Runtime:
     """The profile of the library in a folder, with the facts that its files state otherwise."""
+    # A library whose way of calling a skill is unknown still shows how it finds one.
+    return _with_discovery(snapshot, folder, _read_calling(snapshot, folder))
+
+
+def _read_calling(snapshot: Snapshot, folder: str) -> Runtime:
     index = _words(snapshot, folder, "index.mjs") or _words(snapshot, folder, "index.js")
     exported = [it for it in ANY.profiles if index and index.exports_agent_of(it)]
     present = [it for it in ANY.profiles if snapshot.is_file(paths.join(folder, it.agent_module))]
     found = exported if len(exported) == 1 else present
     if len(found) != 1:
         classes = " nor ".join(profile.agent_class for profile in ANY.profiles)
-        return ANY._replace(doubt=f"it exports neither {classes}" if index and not exported else None)
+        is_foreign = not exported and snapshot.names(folder)
+        return ANY._replace(doubt=f"it exports neither {classes}" if is_foreign else None)
     loader = _words(snapshot, folder, _LOADER)
     if loader is None:
         return runtime_of(found[0], f"it has no {_LOADER}" if found == present else None)
@@ -86,7 +93,9 @@ def read_runtime(snapshot: Snapshot, folder: str) -> Runtime:
         copies_context="args" in loader.copied_onto,
     )
     profile = _with_descriptor_fields(snapshot, folder, _with_arguments(profile, loader.argument))
-    return runtime_of(_with_discovery(snapshot, folder, _with_model_options(snapshot, folder, profile)))
+    if dynamic := _words(snapshot, folder, _DYNAMIC_LOADER):
+        profile = profile._replace(loads_side_modules="pathToFileURL" in dynamic.called)
+    return runtime_of(_with_model_options(snapshot, folder, profile))
 
 
 def differences(profile: Profile) -> list[str]:
@@ -129,17 +138,29 @@ def _with_descriptor_fields(snapshot: Snapshot, folder: str, profile: Profile) -
     return profile._replace(rare_members={**profile.rare_members, "descriptor": " ".join(fields)})
 
 
-def _with_discovery(snapshot: Snapshot, folder: str, profile: Profile) -> Profile:
-    files = (_words(snapshot, folder, name) for name in profile.discovery_modules)
-    strings = {text for words in files if words for text in words.string}
-    if contract.DESCRIPTOR in strings:
-        descriptors = (*contract.FORMER_DESCRIPTORS, *(kind.descriptor for kind in kinds().values()))
-        profile = profile._replace(
-            ignored_descriptors=tuple(name for name in descriptors if name not in strings)
-        )
-    if contract.FORMER_SKILLS_FOLDER in strings:
-        profile = profile._replace(skills_folder=contract.FORMER_SKILLS_FOLDER)
-    return profile
+def _with_discovery(snapshot: Snapshot, folder: str, runtime: Runtime) -> Runtime:
+    files = snapshot.names(folder)
+    if not files:
+        return runtime  # An empty mount point or submodule is no library yet.
+    modules = [name for profile in runtime.profiles for name in profile.discovery_modules]
+    bundled = [name for name in sorted(files) if name.endswith((".mjs", ".js"))]
+    strings = _strings(snapshot, folder, modules) or _strings(snapshot, folder, bundled)
+    known = (*contract.FORMER_DESCRIPTORS, *(kind.descriptor for kind in kinds().values()))
+    descriptors = tuple(sorted(text for text in strings if text.lower() in map(str.lower, known)))
+    searched = [name for name in (contract.SKILLS_FOLDER, contract.FORMER_SKILLS_FOLDER) if name in strings]
+    profiles = runtime.profiles
+    if descriptors:
+        ignored = tuple(name for name in known if name not in descriptors)
+        profiles = tuple(profile._replace(ignored_descriptors=ignored) for profile in profiles)
+    if len(searched) == 1:
+        profiles = tuple(profile._replace(skills_folder=searched[0]) for profile in profiles)
+    is_guess = not descriptors or len(searched) != 1
+    return runtime._replace(profiles=profiles, guesses_discovery=is_guess, searched_for=descriptors)
+
+
+def _strings(snapshot: Snapshot, folder: str, names: list[str]) -> set[str]:
+    files = (_words(snapshot, folder, name) for name in names)
+    return {text for words in files if words for text in words.string}
 
 
 def _words(snapshot: Snapshot, folder: str, name: str) -> _Words | None:

@@ -25,7 +25,9 @@ from cskill.skills.model import folder_above, skills_root
 _MOST_FILES = 1000
 
 
-@rule("former-folder", "warning", __doc__, applies_to=every_kind, is_about_library=True)
+@rule(
+    "former-folder", "warning", __doc__, applies_to=every_kind, rests_on_contract=False, is_about_library=True
+)
 def check(context: Context) -> Iterator[Finding]:
     folder = context.skill.folder
     name = folder_above(folder, contract.FORMER_SKILLS_FOLDER)

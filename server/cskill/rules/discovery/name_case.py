@@ -16,14 +16,16 @@ from cskill.rules.rule import Finding, every_kind, rule
 from cskill.skills.model import folder_above, skills_root
 
 
-@rule("name-case", "warning", __doc__, applies_to=every_kind, rests_on_contract=True, is_about_library=True)
+@rule("name-case", "warning", __doc__, applies_to=every_kind, rests_on_contract=False, is_about_library=True)
 def check(context: Context) -> Iterator[Finding]:
     skill = context.skill
     expected = skill.traits.descriptor
-    if not skill.is_recognised and skill.descriptor_name.lower() == expected.lower():
+    is_found = skill.is_recognised or skill.descriptor_name in context.runtime.searched_for
+    if not is_found and skill.descriptor_name.lower() == expected.lower():
         message = f"On Linux the runtime never finds `{skill.descriptor_name}`. Rename it to `{expected}`."
         yield Finding(message, fixes=(rename_descriptor(skill),))
-    if skills_root(skill.folder):
+    searched = context.runtime.profiles[-1].skills_folder
+    if skills_root(skill.folder) or searched != contract.SKILLS_FOLDER:
         return
     # An editor names a folder as it was typed, in whatever letter case.
     folder = as_on_disk(context.snapshot, skill.folder)

@@ -22,6 +22,8 @@ def check(context: Context) -> Iterator[Finding]:
         or folder_above(folder, contract.FORMER_SKILLS_FOLDER)
         or host_root_of(context.snapshot, folder)
     ):
+        searched = context.runtime.profiles[-1].skills_folder
         yield Finding(
-            "The runtime searches only below `skills/`, so it misses this skill unless the host adds a root."
+            f"The runtime searches only below `{searched}/`, so it misses this skill "
+            "unless the host adds a root."
         )

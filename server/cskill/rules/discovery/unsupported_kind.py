@@ -13,15 +13,22 @@ from cskill.analysis.context import Context
 from cskill.rules.rule import Finding, every_kind, rule
 
 
-@rule("unsupported-kind", "warning", __doc__, applies_to=every_kind, is_about_library=True)
+@rule(
+    "unsupported-kind",
+    "warning",
+    __doc__,
+    applies_to=every_kind,
+    rests_on_contract=False,
+    is_about_library=True,
+)
 def check(context: Context) -> Iterator[Finding]:
-    skill = context.skill
-    if (
-        not context.runtime.reads(skill.traits.descriptor)
-        and skill.descriptor_name not in contract.FORMER_DESCRIPTORS
+    skill, runtime = context.skill, context.runtime
+    if not runtime.reads(skill.traits.descriptor) and skill.descriptor_name not in (
+        *contract.FORMER_DESCRIPTORS,
+        *runtime.searched_for,
     ):
+        version = "installed" if runtime.is_any else runtime.name
         yield Finding(
-            f"The {context.runtime.name} runtime does not read `{skill.descriptor_name}`, "
-            "so it misses this skill.",
+            f"The {version} runtime does not read `{skill.descriptor_name}`, so it misses this skill.",
             severity="hint" if skill.traits.is_skill_md else None,
         )
