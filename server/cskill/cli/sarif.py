@@ -1,6 +1,7 @@
 """SARIF 2.1.0, for code scanning."""
 
 import os
+import re
 from pathlib import Path
 from urllib.parse import quote
 
@@ -33,9 +34,9 @@ def sarif_log(diagnostics: list[Diagnostic], notes: list[str], root: str) -> dic
 def _rule(rule: Rule) -> dict[str, object]:
     return {
         "id": rule.name,
-        "shortDescription": {"text": rule.summary},
-        "fullDescription": {"text": rule.summary},
-        "help": {"text": rule.documentation, "markdown": rule.documentation},
+        "shortDescription": _message(rule.summary),
+        "fullDescription": _message(rule.summary),
+        "help": {**_message(rule.documentation), "markdown": _without_placeholders(rule.documentation)},
         "defaultConfiguration": {"level": _LEVELS[rule.severity]},
     }
 
@@ -55,8 +56,14 @@ def _result(found: Diagnostic, root: str) -> dict[str, object]:
 
 
 def _message(text: str) -> dict[str, str]:
-    """Square brackets could make a link out of users' text."""
-    return {"text": text.replace("[", "\\[").replace("]", "\\]")}
+    """Brackets are escaped only where they could be misread, since a viewer may show the backslash."""
+    if re.search(r"\]\(|\\[\\\[\]]", text):
+        text = re.sub(r"[\\\[\]]", r"\\\g<0>", text)
+    return {"text": _without_placeholders(text)}
+
+
+def _without_placeholders(text: str) -> str:
+    return text.replace("{", "{{").replace("}", "}}")
 
 
 def _location(path: str, span: Span, root: str) -> dict[str, object]:
