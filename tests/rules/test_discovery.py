@@ -181,3 +181,27 @@ def test_every_kind_is_listed_with_its_state(tmp_path):
         *((kind, "ready") for kind in ("oskill", "tskill", "dcgskill", "mskill", "skill")),
     }
     assert "not-generated  skills/c" in cskill("list", cwd=tmp_path).stdout
+
+
+@pytest.mark.parametrize(
+    ("runtime", "own", "other", "says"),
+    [
+        ("main", "skills/b/x", "skills/a/x", "This one wins, as"),
+        ("any", "skills/a/x", "skills/a-b/x", "That one wins, as"),
+        ("recursive", "skills/a/x", "skills/B/x", "This one wins on Linux and macOS. On Windows it depends"),
+        ("main", "app/skills/x", "skills/x", "finds both, this one wins."),
+        ("recursive", "app/skills/x", "skills/x", "finds both, that one wins."),
+        (
+            "any",
+            "app/skills/x",
+            "skills/x",
+            "that one wins on the recursive runtime, and this one wins on the main",
+        ),
+        ("main", "skills/z/x", "skills/a/skills/x", "finds both, that one wins."),
+        ("recursive", "skills/z/skills/x", "skills/x", "finds both, this one wins."),
+    ],
+)
+def test_a_duplicate_name_says_which_copy_wins(tmp_path, runtime, own, other, says):
+    write_files(tmp_path, skill_files(folder=own) | skill_files(folder=other) | {"cskill.toml": ""})
+    (found,) = [it for it in diagnose(tmp_path, runtime) if it.skill == str(tmp_path / own)]
+    assert says in found.message

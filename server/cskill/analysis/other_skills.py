@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 from cskill import contract
 from cskill.base import paths
+from cskill.contract.profile import Profile
 from cskill.contract.runtime import ANY, Runtime, runtime_of
 from cskill.files.snapshot import Snapshot
 from cskill.skills.discovery import discover, project_root
@@ -69,21 +70,30 @@ class OtherSkills:
         root = skills_root(self._skill.folder)
         if root is None:
             return {}
-        # A clash is certain only under the profile that gives a skill the fewest names.
-        runtime = runtime_of(min(self._runtime.profiles, key=lambda profile: profile.answers_to_title))
+        runtime = self._clash_runtime()
         names = sorted(names_of(self._snapshot, self._skill, runtime), key=len)
         if self._skill not in self._index(IndexScope("root", root, runtime)).get(
             names[0] if names else "", ()
         ):
             return {}
         rivals: dict[Skill, str] = {}
-        for outer in self._snapshot.memo(("roots", root), lambda: self._roots_from(root)):
+        for outer in self._roots():
             index = self._index(IndexScope("root", outer, runtime))
             for name in names:
                 for other in index.get(name, ()):
                     rivals.setdefault(other, name)
         del rivals[self._skill]
         return rivals
+
+    def registered_as(self, name: str, profile: Profile) -> list[Skill]:
+        """This skill and its rivals for a name, in the order of registration. The last one has the name."""
+        indexes = (self._index(IndexScope("root", root, self._clash_runtime())) for root in self._roots())
+        skills = [skill for index in indexes for skill in index.get(name, ())]
+        # One `skills` folder can lie in another, and then its skills are registered twice.
+        skills = list(dict.fromkeys(reversed(skills)))[::-1]
+        if profile.searches == "downward":
+            skills.sort(key=lambda skill: (skills_root(skill.folder) or "").count(os.sep))
+        return skills
 
     def rivals_for_coding_agents(self, root: str) -> dict[str, list[Skill]]:
         """By `host/name`, the other skills that a host takes for this one."""
@@ -101,10 +111,20 @@ class OtherSkills:
         }
         return {key: others for key, others in found.items() if others}
 
-    def _roots_from(self, root: str) -> list[str]:
-        top = project_root(self._snapshot, self._skill)
-        above = [folder for folder in paths.ancestors(os.path.dirname(root)) if paths.is_within(folder, top)]
-        return [root, *(paths.join(folder, contract.SKILLS_FOLDER) for folder in above[1:])]
+    def _clash_runtime(self) -> Runtime:
+        """A clash is certain only under the profile that gives a skill the fewest names."""
+        return runtime_of(min(self._runtime.profiles, key=lambda profile: profile.answers_to_title))
+
+    def _roots(self) -> list[str]:
+        """This skill's `skills` folder, and then those of the folders above it."""
+        root = skills_root(self._skill.folder) or self._skill.folder
+
+        def find() -> list[str]:
+            top = project_root(self._snapshot, self._skill)
+            above = [it for it in paths.ancestors(os.path.dirname(root)) if paths.is_within(it, top)]
+            return [root, *(paths.join(folder, contract.SKILLS_FOLDER) for folder in above[1:])]
+
+        return self._snapshot.memo(("roots", root), find)
 
     def _project(self) -> Index:
         return self._index(IndexScope("project", project_root(self._snapshot, self._skill), self._runtime))

@@ -4,6 +4,9 @@ The runtime keeps the one that it registers last, without a word. Names are comp
 other characters turned into hyphens. A skill answers to its folder's name, and on the recursive runtime
 to its title too. Skills are compared within one `skills` folder and with those of the folders above it.
 
+Within one `skills` folder, the path that sorts last wins. Capitals sort first on Linux and macOS, but not on
+Windows. Between two `skills` folders, the outer one wins on the recursive runtime, and the inner one on main.
+
 For `SKILL.md`, the `name` in the front matter counts. In a coding agent's folder, it is compared with the
 other skills that Claude Code or Gemini CLI finds in the project.
 
@@ -19,7 +22,7 @@ from cskill.base.diagnostics import Related
 from cskill.base.text import Span
 from cskill.contract.coding_agents import CODING_AGENTS
 from cskill.rules.rule import Finding, every_kind, rule
-from cskill.skills.model import agent_folder
+from cskill.skills.model import Skill, agent_folder, skills_root
 
 
 @rule("duplicate-name", "warning", __doc__, applies_to=every_kind, compares_skills=True)
@@ -34,10 +37,12 @@ def check(context: Context) -> Iterator[Finding]:
         rivals = {it: name for it, name in rivals.items() if not it.traits.is_skill_md}
     if not rivals:
         return
-    other, name = min(rivals.items())
+    name = rivals[min(rivals)]
+    order = context.other_skills.registered_as(name, context.runtime.profiles[-1])
+    other = next(it for it in reversed(order) if it != context.skill)
     shown = paths.relative(other.descriptor_path, os.path.dirname(context.skill.folder))
     yield Finding(
-        f"`{shown}` also answers to `{name}`, and the runtime keeps only one of them. Rename one.",
+        f"`{shown}` also answers to `{name}`. {_verdict(context, other, name)} Rename one.",
         related=tuple(
             Related(rival.descriptor_path, Span(0, 0, 0, 0), "has the same name")
             for rival in sorted(rivals)[:5]
@@ -45,11 +50,31 @@ def check(context: Context) -> Iterator[Finding]:
     )
 
 
+def _verdict(context: Context, other: Skill, name: str) -> str:
+    skill = context.skill
+    winners = {}
+    for profile in context.runtime.profiles:
+        order = context.other_skills.registered_as(name, profile)
+        winners[profile.name] = "this one" if order.index(skill) > order.index(other) else "that one"
+    winner, *differing = dict.fromkeys(winners.values())
+    if differing:
+        each = ", and ".join(f"{it} wins on the {version} runtime" for version, it in winners.items())
+        return f"In an agent that finds both, {each}."
+    if skills_root(other.folder) != skills_root(skill.folder):
+        return f"In an agent that finds both, {winner} wins."
+    # Node sorts a folder's names by their bytes. On Windows it keeps the disk's order, which ignores case.
+    own, others = skill.folder.upper().split(os.sep), other.folder.upper().split(os.sep)
+    if own != others and (own > others) != (winner == "this one"):
+        return f"{winner.capitalize()} wins on Linux and macOS. On Windows it depends on the disk's order."
+    return f"{winner.capitalize()} wins, as the runtime registers it later."
+
+
 def _for_coding_agents(context: Context, root: str) -> Iterator[Finding]:
     for key, (other, *_) in context.other_skills.rivals_for_coding_agents(root).items():
         host, _slash, name = key.partition("/")
         yield Finding(
             f"`{paths.relative(other.descriptor_path, root)}` is also called `{name}`, and "
-            f"{CODING_AGENTS[host].title} offers only one skill under a name. Rename one.",
+            f"{CODING_AGENTS[host].title} offers only one skill under a name. Which one depends on "
+            "the order in which it reads their folders. Rename one.",
             related=(Related(other.descriptor_path, Span(0, 0, 0, 0), "has the same name"),),
         )
