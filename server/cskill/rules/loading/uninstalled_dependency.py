@@ -5,6 +5,9 @@ hosts often link in, or because a `package.json` (for Python, `requirements.txt`
 for it, so it will probably be there in production. What is imported from it is not checked. This rule also
 reports that a Python skill has no Python of 3.11 or later to run on.
 
+Where installing cannot help, the import is an `unresolved-import` instead: a path that no version of the
+library exports, a file that an installed package lacks, or a `file:` dependency whose folder is missing.
+
 Install the dependencies.
 """
 

@@ -1,6 +1,7 @@
 """The faults of one module: of its own text, and of each thing that it imports."""
 
 import os
+import re
 from collections.abc import Iterator
 
 from cskill.base import paths
@@ -11,6 +12,7 @@ from cskill.contract.runtime import ANY
 from cskill.languages.javascript.facts.summary import Request
 from cskill.languages.javascript.imports.linking import Link, Linker
 from cskill.languages.javascript.imports.modules import Module, Modules
+from cskill.languages.javascript.imports.packages import declaring_package
 from cskill.languages.javascript.imports.resolution import BARE_BUILT_INS, REQUIRE_ENDINGS, Resolution
 from cskill.languages.loading import Fault
 
@@ -21,6 +23,7 @@ GLOBAL_REPLACEMENTS = {
     "__dirname": "Use `import.meta.dirname`.",
     "__filename": "Use `import.meta.filename`.",
 }
+_LIBRARY_OWNERS = re.compile(r"(?i)\b(AssistOS-AI|OutfinityResearch)/")
 _BUILT_INS = tuple(f"node:{name}" for name in sorted(BARE_BUILT_INS))
 
 
@@ -75,7 +78,7 @@ def later_import_faults(modules: Modules, module: Module) -> Iterator[Fault]:
         if request.specifier.startswith((".", f"{LIBRARY}/")):
             target = modules.resolve(module.path, request.specifier, require=False)
             problem = _resolution_problem(modules, module, request, target)
-            if problem and (problem[0] == "unresolved-import" or not ANY.may_export(request.specifier)):
+            if problem and problem[0] == "unresolved-import":
                 yield Fault(
                     problem[0],
                     f"{problem[1]} This throws when it is reached.",
@@ -127,12 +130,14 @@ def _resolution_problem(
     folder = os.path.dirname(module.path)
     reason = None
     is_unusual_built_in = target.kind == "builtin" and target.target not in _BUILT_INS
-    if target.kind == "uninstalled":
+    if target.kind == "uninstalled" and _is_never_exported(modules, folder, request.specifier):
+        reason = "no version of the library exports this path, so installing it will not help."
+    elif target.kind == "uninstalled":
         return "uninstalled-dependency", (
             f"`{target.target}` is not installed here, and {target.reason}. "
             "The skill cannot load until it is, and what it imports from there was not checked."
         )
-    if target.kind == "refused" and not (request.kind == "require" and _is_global(modules, request)):
+    elif target.kind == "refused" and not (request.kind == "require" and _is_global(modules, request)):
         reason = f"{target.reason}."
     elif target.kind == "no-file":
         shown = paths.relative(target.target, folder)
@@ -145,6 +150,16 @@ def _resolution_problem(
     elif is_unusual_built_in and modules.node_helper.fact("builtin", target.target) is False:
         reason = f"this Node has no such built-in module.{did_you_mean(target.target, _BUILT_INS)}"
     return ("unresolved-import", f"Node cannot resolve `{request.specifier}`: {reason}") if reason else None
+
+
+def _is_never_exported(modules: Modules, folder: str, specifier: str) -> bool:
+    """A fork of the library may export anything."""
+    if ANY.may_export(specifier):
+        return False
+    name = specifier.partition("/")[0]
+    package = declaring_package(modules.snapshot, folder, name)
+    source = (package and package.wanted(name)) or ""
+    return "/" not in source or _LIBRARY_OWNERS.search(source) is not None
 
 
 def _is_global(modules: Modules, request: Request) -> bool:

@@ -24,6 +24,16 @@ class Package(NamedTuple):
     def path(self) -> str:
         return paths.join(self.folder, "package.json")
 
+    def wanted(self, name: str) -> str | None:
+        """The version or the source that it gives for a dependency."""
+        tables = (self.fields.get(key) for key in _DEPENDENCY_KEYS)
+        return next((str(table[name]) for table in tables if isinstance(table, dict) and name in table), None)
+
+    def local_source(self, name: str) -> str | None:
+        """The folder or archive on this machine from which a dependency is installed."""
+        written = re.fullmatch(r"(?:file:|link:|(?=\.\.?/))([^/~%][^%]*)", self.wanted(name) or "")
+        return os.path.normpath(os.path.join(self.folder, written[1])) if written else None
+
 
 class MapError(Exception):
     """Node refuses what a map says. The message completes "its package.json …"."""
@@ -73,8 +83,7 @@ def declaring_package(snapshot: Snapshot, start: str, name: str) -> Package | No
     """The nearest package that lists a dependency."""
     for folder in paths.ancestors(start):
         package = read_package(snapshot, folder)
-        tables = [package.fields.get(key) for key in _DEPENDENCY_KEYS] if package else []
-        if any(isinstance(table, dict) and name in table for table in tables):
+        if package and package.wanted(name) is not None:
             return package
     return None
 

@@ -185,7 +185,9 @@ class _Resolver:
                 return found
         if self._require and os.environ.get("NODE_PATH"):
             return Resolution("unknown")
-        return self._uninstalled(start, name) or _refused(
+        if any(self._snapshot.names(paths.join(it, f"node_modules/{name}")) for it in paths.ancestors(start)):
+            return _refused(f"the package `{name}` is installed, but has no such file")
+        return self._uninstalled(start, name, subpath) or _refused(
             f"no package `{name}` is installed, and no package.json asks for it"
         )
 
@@ -217,11 +219,22 @@ class _Resolver:
             return _refused(f"the `exports` of the package `{name}` do not offer `{subpath}`")
         return self._url(package.folder, target)
 
-    def _uninstalled(self, start: str, name: str) -> Resolution | None:
+    def _uninstalled(self, start: str, name: str, subpath: str | None = None) -> Resolution | None:
         if name in LIBRARY_NAMES:
             return Resolution("uninstalled", name, "its host must install or link it")
         package = declaring_package(self._snapshot, start, name)
-        return Resolution("uninstalled", name, "a package.json asks for it") if package else None
+        if package is None:
+            return None
+        # A package that is linked from a folder shows already what installing would give.
+        if source := package.local_source(name):
+            if self._snapshot.kind(source) is None:
+                shown = paths.relative(source, package.folder)
+                return _refused(f"a package.json takes `{name}` from `{shown}`, which does not exist")
+            found = self.in_package(source, name, subpath) if subpath else None
+            linked = read_package(self._snapshot, source)
+            if found and found.kind == "refused" and linked and "exports" in linked.fields:
+                return found
+        return Resolution("uninstalled", name, "a package.json asks for it")
 
     def _uninstalled_or(self, start: str, found: Resolution) -> Resolution:
         """A path can lead into a package that is not installed, too."""
@@ -232,7 +245,8 @@ class _Resolver:
             if name.lower() == LIBRARY.lower() and not self._is_nearby(start, name):
                 return self._uninstalled(start, LIBRARY) or found
             if os.path.basename(parent) == "node_modules" and not self._is_nearby(start, name):
-                return self._uninstalled(start, name) or found
+                is_installed_into = read_package(self._snapshot, os.path.dirname(parent))
+                return (is_installed_into and self._uninstalled(start, name)) or found
         return found
 
     def _is_nearby(self, start: str, name: str) -> bool:
