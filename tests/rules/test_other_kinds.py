@@ -1,5 +1,7 @@
 """Orchestrators, dynamic skills and specs, and keeping a report free of noise."""
 
+import json
+
 import pytest
 
 from tests.execution.support import install_library
@@ -30,6 +32,115 @@ def test_an_orchestrator(tmp_path, text):
     assert_marked(
         tmp_path, OTHERS | {"skills/flow/oskill.md": f"# flow\n{text}\n## Allowed Skills\n- draft\n"}, "main"
     )
+
+
+def flow(text, section="Instructions"):
+    lead = "" if section == "Instructions" else "## Instructions\nPlan.\n"
+    return OTHERS | {"skills/flow/oskill.md": f"# flow\n{lead}## {section}\n{text}\n"}
+
+
+@pytest.mark.parametrize("section", ["Instructions", "Preparation"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Call «unknown-skill|order-total» with the id.",
+        "1. Execute `«unknown-skill|load-context»` exactly once.",
+        "Then use the `«unknown-skill|stamp»` skill.",
+        "Use `«unknown-skill|load-context»` to begin.",
+        "Save it using «unknown-skill|file-system» writeFile.",
+        "Check it using «unknown-skill|proof-check».",
+        "Call `draft`, then call `«unknown-skill|stamp»` with the text.",
+        "Call «unknown-skill|stamp».\n## Allowed Skills\n- «unknown-skill|stamp»",
+    ],
+)
+def test_instructions_that_call_a_deleted_skill(tmp_path, text, section):
+    assert_marked(tmp_path, flow(text, section), "main")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Use kebab-case. Use `snake-case` to name them. Reply via e-mail, using bullet-points.",
+        "Run docker-compose, then run `npm-check`. Call `git` with care.",
+        "Call low-level skills last. Call legacy-api endpoints slowly. Use the best-matching skill.",
+        "Call the `final_answer` tool. Call `getTasks` with the id. Use the reporting skill.",
+        "Call draft using proof-mode. Call add-line of `draft`.",
+        "Never call order-total. If it is available, call order-list.",
+        "Prefer using skill `message` text.",
+        "Call help-desk.\n## Allowed Agents\n- help-desk",
+        "Call from-host.",
+    ],
+)
+def test_instructions_that_only_look_like_a_call(tmp_path, text):
+    assert_marked(tmp_path, flow(text) | {"cskill.toml": 'host-skills = ["from-host"]'}, "main")
+
+
+@pytest.mark.parametrize("runtime", ["recursive", "main", "any"])
+@pytest.mark.parametrize(
+    ("name", "code", "is_reported"),
+    [
+        ("flow.js", ENTRY, True),
+        ("flow.mjs", "export default () => 1;", True),
+        ("index.mjs", ENTRY, True),
+        ("src/index.mjs", ENTRY, True),
+        ("lib/named.mjs", "export const run = () => 1;", True),
+        ("flow.mjs", "export const limit = 1;", False),
+        ("prompts.mjs", "export default 'Take action.';", False),
+    ],
+)
+def test_no_runtime_loads_an_orchestrators_module(tmp_path, runtime, name, code, is_reported):
+    files = flow("Plan.\n## Module\n`./lib/named.mjs`") | {f"skills/flow/{name}": code}
+    found = diagnose(write_files(tmp_path, files), runtime)
+    assert [(it.rule, it.severity, it.fixes, f"`{name}`" in it.message) for it in found] == [
+        ("ignored-module", "warning", (), True)
+    ] * is_reported
+
+
+def test_a_module_belongs_to_the_descriptor_that_loads_it(tmp_path):
+    assert_marked(tmp_path, flow("Plan.") | skill_files("flow"), "main")
+
+
+def test_no_runtime_loads_a_dynamic_skills_index(tmp_path):
+    files = {"skills/sum/dcgskill.md": "«ignored-module|# sum»\n", "skills/sum/src/index.mjs": ENTRY}
+    assert_marked(tmp_path, files, "recursive")
+
+
+def needing(**dependencies):
+    return {"package.json": json.dumps({"dependencies": dependencies})}
+
+
+HIDDEN = "import 'achillesAgentLib/services/SpecsManager.mjs';"
+LINKED = needing(p="file:p") | {"p/package.json": '{"exports": {".": "./built.mjs"}}'}
+REQUIRE = "import { createRequire } from 'node:module'; const require = createRequire(import.meta.url);"
+
+
+@pytest.mark.parametrize(
+    ("code", "files", "state", "says"),
+    [
+        (HIDDEN, {}, "broken", "installing it will not help"),
+        (HIDDEN, needing(achillesAgentLib="github:AssistOS-AI/AchillesAgentLib"), "broken", "will not help"),
+        ("import '../../../lib.mjs';", {"lib.mjs": HIDDEN}, "broken", "installing it will not help"),
+        (HIDDEN, needing(achillesAgentLib="github:me/fork"), "needs-install", None),
+        ("export const later = () => import('achillesAgentLib/gone');", {}, "ready", None),
+        ("import 'achillesAgentLib/LLMAgents';", {}, "needs-install", None),
+        ("import 'p';", needing(p="file:../gone"), "broken", "`../gone`, which does not exist"),
+        ("import 'p/hidden';", LINKED, "broken", "do not offer `./hidden`"),
+        ("import 'p';", LINKED, "needs-install", None),
+        (
+            f"{REQUIRE} require('p/gone');",
+            needing(p="1") | {"node_modules/p/index.js": ""},
+            "broken",
+            "no such",
+        ),
+        ("import '../../node_modules/p/a.js';", needing(p="1"), "broken", "there is no such file"),
+        ("import '../../../node_modules/p/a.js';", needing(p="1"), "needs-install", None),
+    ],
+)
+def test_a_skill_needs_an_install_only_if_that_could_help(tmp_path, code, files, state, says):
+    write_files(tmp_path, skill_files(entry=f"{code}\n{ENTRY}") | files)
+    assert cskill("list", "--format", "json", cwd=tmp_path).json["skills"][0]["state"] == state
+    errors = [it.message for it in diagnose(tmp_path) if it.severity == "error"]
+    assert all(says in message for message in errors) and bool(errors) == bool(says)
 
 
 @pytest.mark.parametrize(

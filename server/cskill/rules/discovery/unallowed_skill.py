@@ -23,7 +23,7 @@ from cskill.skills.allow_lists import allowed_names
 @rule("unallowed-skill", "warning", __doc__, applies_to=lambda kind: kind.plans, compares_skills=True)
 def check(context: Context) -> Iterator[Finding]:
     descriptor, reported = context.descriptor, set()
-    for name, span, _, allow_lists in instructed_calls(context):
+    for name, span, _, allow_lists, _ in instructed_calls(context):
         section = next((it for it in allow_lists if descriptor.first_key(it.keys)), None)
         listed = list(allowed_names(descriptor, [section])) if section else []
         named = [it for it in context.other_skills.named(name) if it.folder != context.skill.folder]

@@ -4,8 +4,9 @@ A call to an unknown skill throws. An unknown name in an `oskill.md` allow-list 
 allow-list matches a folder's name or a `name-cskill` name, never a bare title. Names are looked up in the
 whole project: the folder of `cskill.toml`, else the git repository, else the folder that holds `skills/`.
 
-In instructions, only a near miss of a real skill's name is reported. The main runtime leaves the library's
-own skills, such as `read`, off unless the host turns them on.
+In instructions and preparation, a name after a verb such as "call" or "use" is reported if it nearly matches
+a skill, or if the sentence leaves little doubt that it means one: "call order-total", "use the `search`
+skill". The main runtime leaves the library's own skills, such as `read`, off unless the host turns them on.
 
 Correct the name. If your host registers the skill from elsewhere, list it under `host-skills`.
 """
@@ -21,7 +22,7 @@ from cskill.base.text import closest, did_you_mean
 from cskill.languages.loading import Mention
 from cskill.rules.helpers.edits import rewrite
 from cskill.rules.helpers.examples import examples_about
-from cskill.rules.helpers.instructions import instructed_calls
+from cskill.rules.helpers.instructions import instructed_calls, means_a_skill
 from cskill.rules.helpers.mentions import is_from_elsewhere, malformation, unmatched_mentions
 from cskill.rules.rule import Finding, rule
 
@@ -55,17 +56,20 @@ def check(context: Context) -> Iterator[Finding]:
 
 
 def _in_instructions(context: Context) -> Iterator[Finding]:
-    for name, span, is_marked, _ in instructed_calls(context):
+    for instruction in instructed_calls(context):
+        name, span = instruction.name, instruction.span
         if context.other_skills.named(name) or is_from_elsewhere(context, name):
             continue
         others = {_letters(it.name): it.name for it in context.other_skills.skills if it != context.skill}
         # With no quotes it may be a plain word, unless it has a name's form.
-        is_name = is_marked or not name.isalpha() or not name[1:].islower()
+        is_name = instruction.is_marked or not name.isalpha() or not name[1:].islower()
         near = get_close_matches(_letters(name), others, 1, 0.88) if is_name else []
         if near:
             mention = Mention(name, context.skill.descriptor_path, span, "call")
             message = f"No skill is called `{name}`. Did you mean `{others[near[0]]}`?"
             yield Finding(message, span=span, fixes=_corrections(context, mention, others[near[0]]))
+        elif means_a_skill(context, instruction):
+            yield Finding(f"No skill is called `{name}`, so the planner cannot do this step.", span=span)
 
 
 def _by_former_name(context: Context, mention: Mention) -> Finding | None:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from cskill.analysis.context import Context
 from cskill.base.text import Span
+from cskill.skills.allow_lists import allowed_names
 from cskill.skills.kind import Section
 from cskill.skills.kinds import orchestrator
 
@@ -14,6 +15,19 @@ _CALL = re.compile(
     r"""(?P<quote>[`"']|\*\*)?(?P<name>[a-z]\w*(?:-\w+)*)(?![\w/-]|\.\w)[`"'*]*(?P<after>\s+(?:skill|tool)\b)?"""
 )
 _DENIAL = re.compile(r"(?i)\b(not|never|no|avoid|without|instead of|rather than|e\.g\.|such as)\b|n't\b")
+_HYPHENATED = re.compile(r"[a-z][a-z0-9]+(-[a-z][a-z0-9]*)+")
+_ENGLISH = re.compile(
+    r"(non|self|sub|multi|pre|re|plain|third|best|most|well|built|follow|one|high|low|real|dry)-.*"
+    r"|.*-(case|only|based|level|specific|related|style|like|free|safe|up|in|out|back|\w+ed|\w+ing|\w+able)"
+    r"|.*-(by|of|to)-(step|thought|end|date)"
+)
+"""Hyphenated words that are adjectives or terms, such as "read-only" and "kebab-case"."""
+_AFTER_A_NAME = re.compile(
+    r"\s*($|[.,;:!?()])|\s+([a-z]+[A-Z]"
+    r"|(to|with|for|on|and|or|then|if|when|once|again|exactly|only|first|before|after|using)\b)"
+)
+"""Any other word may be the noun that it describes, as in "call legacy-api endpoints"."""
+_DOUBT = re.compile(r"(?i)\b(available|exists?|installed|offered|for example)\b")
 
 
 class Instruction(NamedTuple):
@@ -23,6 +37,7 @@ class Instruction(NamedTuple):
     """Quotes or the word "skill" show that it is a name."""
     allow_lists: tuple[Section, ...]
     """The first of these that is there applies."""
+    call: re.Match[str]
 
 
 def instructed_calls(context: Context) -> Iterator[Instruction]:
@@ -42,5 +57,50 @@ def instructed_calls(context: Context) -> Iterator[Instruction]:
                 if not _DENIAL.search(sentence) and (is_marked or not is_plain_word):
                     start = line.offset + call.start("name")
                     yield Instruction(
-                        name, context.descriptor_span(start, start + len(name)), is_marked, allow_lists
+                        name, context.descriptor_span(start, start + len(name)), is_marked, allow_lists, call
                     )
+
+
+def means_a_skill(context: Context, instruction: Instruction) -> bool:
+    """Whether a name that no skill has can hardly be a word, a program or one of a skill's operations."""
+    name, call, descriptor = instruction.name, instruction.call, context.descriptor
+    before, after = call.string[: call.start()], call.string[call.end() :]
+    sentence = re.split(r"[.;!?] ", before)[-1] + re.split(r"[.;!?] ", after)[0]
+    agents = descriptor.sections.get(descriptor.first_key(orchestrator.AGENTS) or "", "")
+    if name in (*orchestrator.SESSION_TOOLS, *re.findall(r"[\w-]+", agents)) or _DOUBT.search(sentence):
+        return False
+    if any(it.text == name for it in allowed_names(descriptor, orchestrator.KIND.skill_lists)):
+        return True
+    # "Call orders using add-line" and "call add-line of orders" speak of an operation.
+    owners = re.findall(r"([\w-]+)[`\"'*]*\s+(?:skill\s+)?(?:to\s+)?$", before)
+    owners += re.findall(r"^\s+(?:of|on|in|from|via|through|using)\s+(?:the\s+)?[`\"'*]*([\w-]+)", after)
+    if any(map(context.other_skills.named, owners)):
+        return False
+    verb, noun = call["verb"].lower(), (call["noun"] or call["after"] or "").strip().lower()
+    is_code = call["quote"] == "`"
+    is_hyphenated = bool(_HYPHENATED.fullmatch(name)) and not _ENGLISH.fullmatch(name)
+    is_call = verb in ("call", "invoke")
+    if not (call["after"] or _AFTER_A_NAME.match(after)):
+        return False
+    if noun == "skill" or (noun and is_call):
+        return is_code or is_hyphenated
+    if not is_hyphenated:
+        is_word = name.isalpha() and name.islower()
+        return is_call and is_code and is_word and after.startswith(" with ") and _calls_in_code(context)
+    if (
+        is_call
+        or re.match(r" [a-z]+[A-Z]", after)
+        or (is_code and (verb == "execute" or after[:4] == " to "))
+    ):
+        return True
+    # "Use" and "run" take many objects, so the name needs a relative, as `order-total` has in `order-list`.
+    first, *_, last = name.split("-")
+    others = (skill.name for skill in context.other_skills.skills)
+    return any(other.startswith(f"{first}-") or other.endswith(f"-{last}") for other in others)
+
+
+def _calls_in_code(context: Context) -> bool:
+    """Whether this author marks the names of real skills as code."""
+    return any(
+        it.call["quote"] == "`" and context.other_skills.named(it.name) for it in instructed_calls(context)
+    )

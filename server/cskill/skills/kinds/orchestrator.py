@@ -28,6 +28,9 @@ INSTRUCTIONS = Section(
     "What the model is told while it plans.",
     must_be_whole=True,
 )
+AGENTS = ("allowed-agents", "agents", "agent-allowlist")
+SESSION_TOOLS = ("final_answer", "cannot_complete", "clarify_context")
+"""A planner has these beside the skills."""
 
 KIND = Kind(
     "oskill",
@@ -35,7 +38,7 @@ KIND = Kind(
     "orchestrator",
     rank=2,
     sections=(DESCRIPTION, INSTRUCTIONS, ALLOWED, PREPARATION, ALLOWED_IN_PREPARATION),
-    other_keys=("session", "session-type", "allowed-agents", "agents", "agent-allowlist"),
+    other_keys=("session", "session-type", *AGENTS),
     can_run=True,
     plans=True,
 )
