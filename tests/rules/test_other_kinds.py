@@ -191,3 +191,9 @@ def test_nothing_is_reported_inside_a_linked_library(tmp_path):
     write_files(library, {"utils/a.mjs": "export const a = () => [__dirname, gone];"})
     files = skill_files(entry="import 'achillesAgentLib/utils/a.mjs';\n" + ENTRY)
     assert_marked(tmp_path / "app", files | {"node_modules/achillesAgentLib": {"symlink": str(library)}})
+
+
+@pytest.mark.parametrize(("runtime", "state"), [("main", "broken"), ("recursive", "needs-install")])
+def test_installing_one_version_gives_no_path_of_another(tmp_path, runtime, state):
+    write_files(tmp_path, skill_files(entry=f"import 'achillesAgentLib/RecursiveSkilledAgents';{ENTRY}"))
+    assert state in cskill("list", "--runtime", runtime, cwd=tmp_path).stdout

@@ -4,8 +4,8 @@ An ES module must name a file exactly: with its extension, in its letter case, a
 package must be installed, and its `exports` must offer the subpath. A `require` or `await import` that
 loading certainly reaches counts too; one inside a `try` or behind a condition does not. A file that a spec
 would generate is only a warning, except on the main runtime, which does not generate it. Also warnings: an
-`import()` of a missing file that runs later, and a path that the library does not export when it is not
-installed.
+`import()` of a missing file that runs later, and a path that only a fork or an early commit of the library
+could export. Any other path that the library does not export is an error even before it is installed.
 
 Correct the specifier, or list it under `host-imports` if your host supplies it. Where exactly one file of
 the project fits, a fix points at it. That is safe if only the extension or the letter case was wrong, or the
@@ -18,6 +18,7 @@ from collections.abc import Iterator
 from cskill import contract
 from cskill.analysis.context import Context
 from cskill.base.diagnostics import Edit
+from cskill.contract.runtime import BY_NAME
 from cskill.languages.loading import Fault
 from cskill.rules.helpers.edits import fixed_by
 from cskill.rules.helpers.ungenerated import awaiting_generation
@@ -39,8 +40,13 @@ def check(context: Context) -> Iterator[Finding]:
         if not fault.chain and not context.runtime.may_export(fault.subject):
             where = "No known version" if context.runtime.is_any else f"No {context.runtime.name} version"
             message = f"{where} of the library exports `{fault.subject}`, so installing it will not help."
-            fault = fault._replace(message=message, severity="warning")
+            is_certain = not context.runtime.is_any and _is_of_another_version(fault.subject)
+            fault = fault._replace(message=message, severity=fault.severity if is_certain else "warning")
             yield _moved(context, fault) or Finding.of(fault)
+
+
+def _is_of_another_version(specifier: str) -> bool:
+    return any(runtime.may_export(specifier) for runtime in BY_NAME.values() if not runtime.is_any)
 
 
 def _moved(context: Context, fault: Fault) -> Finding | None:

@@ -13,7 +13,7 @@ from cskill.files.letter_case import ignores_case, spelling_on_disk
 from cskill.rules.rule import Finding, rule
 
 
-@rule("import-case", "warning", __doc__)
+@rule("import-case", "warning", __doc__, rests_on_contract=False)
 def check(context: Context) -> Iterator[Finding]:
     snapshot, skill = context.snapshot, context.skill
     if context.entry is None or not ignores_case(snapshot, skill.folder):

@@ -13,7 +13,7 @@ from cskill.analysis.context import Context
 from cskill.rules.rule import Finding, loading_code, rule
 
 
-@rule("unawaited-call", "warning", __doc__, applies_to=loading_code)
+@rule("unawaited-call", "warning", __doc__, applies_to=loading_code, rests_on_contract=False)
 def check(context: Context) -> Iterator[Finding]:
     for fault in context.faults("unawaited-call"):
         yield Finding.of(fault._replace(fixes=context.language.fixes.add_await(context.code, fault)))
