@@ -51,6 +51,21 @@ async def test_a_run_generates_nothing_contacts_nothing_and_survives_other_skill
     assert gateway.requests == []
 
 
+async def test_an_early_library_that_calls_its_generator_directly_generates_nothing(workspace):
+    early = """export * from './recursive.mjs';
+        import { RecursiveSkilledAgent as Later } from './recursive.mjs';
+        export class RecursiveSkilledAgent extends Later {
+            constructor(options) { super(options); this._registerSkill({ type: 'cskill' }); }
+            _registerSkill() { this.generated = this.llmAgent.executePrompt('Write it.').catch(() => 'no'); }
+        }"""
+    folder = install_library(workspace.root, "recursive", stand_in=True)
+    (folder / "index.mjs").rename(folder / "recursive.mjs")
+    write_files(folder, {"index.mjs": early})
+    workspace.skill("demo", "export const action = ({ recursiveAgent }) => recursiveAgent.generated;")
+    outcome = await workspace.run(engine="library", runtime="recursive", replies=["code"])
+    assert (outcome.result, outcome.calls) == ("no", ())
+
+
 async def test_the_users_own_model_configuration_applies(library, gateway):
     library.skill("demo", ASKS)
     outcome = await library.run()

@@ -101,10 +101,34 @@ async function withoutGenerator(Agent, options, { generator }) {
     /** @type {Console} */
     const logger = { ...console, warn() {} };
     const skillFilter = (/** @type {SkillRecord} */ { skillDir }) => basename(skillDir) !== generator;
+    keepModelFromGenerator(Agent.prototype, generator);
     const agent = new Agent({ ...options, logger, skillFilter });
     await agent.awaitPreparations?.();
     logger.warn = (...parts) => String(parts[0]).includes(generator) || console.warn(...parts);
     return agent;
+}
+
+/**
+ * Earlier commits have no generator skill to leave out. They hand it the model as they register a skill.
+ *
+ * @param {Fields} prototype
+ * @param {string} generator
+ */
+function keepModelFromGenerator(prototype, generator) {
+    const register = prototype._registerSkill;
+    if (!register) return;
+    const refuse = () => Promise.reject(new Error(`cskill does not run ${generator}.`));
+    prototype._registerSkill = function (/** @type {SkillRecord} */ record) {
+        if (record.type !== 'cskill' && record.type !== 'orchestrator') return register.call(this, record);
+        const { llmAgent, logger } = this;
+        this.llmAgent = { executePrompt: refuse, complete: refuse };
+        this.logger = { ...logger, log() {}, info() {}, warn() {}, error() {} };
+        try {
+            return register.call(this, record);
+        } finally {
+            Object.assign(this, { llmAgent, logger });
+        }
+    };
 }
 
 /**
