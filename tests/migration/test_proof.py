@@ -120,7 +120,17 @@ def test_an_orchestrator_is_left_out_without_the_new_library(tmp_path):
         "skills/desk/examples.toml": "[[example]]\nname='a'\nprompt='a'\nresult='b'\nreplies=[{answer='b'}]",
     }
     report = migrated(write_files(tmp_path, skill_files() | files))
-    assert verdicts(report) == (0, ["Only the main library can run it. Install that, and test the skill."])
+    assert verdicts(report) == (0, ["It needs the main library. Install that, and test the skill."])
+    assert [it["path"] for it in report["manual"]] == ["skills/desk/examples.toml"]
+
+
+def test_a_run_with_code_of_the_former_library_vouches_for_nothing(tmp_path):
+    project(tmp_path, "return typeof LLMAgent; } import { LLMAgent } from 'achillesAgentLib'; {")
+    install_library(tmp_path, "recursive")
+    assert verdicts(migrate(tmp_path)) == (
+        0,
+        ["It needs the main library. Install that, and test the skill."],
+    )
 
 
 def test_no_examples_runs_no_code(tmp_path):
@@ -148,3 +158,7 @@ def test_a_file_that_is_edited_while_the_examples_run_is_kept(tmp_path):
     assert done.code == 2
     assert "recursiveAgent" in entry.read_text()
     assert entry.read_text().endswith("// Edited.")
+
+
+def test_a_folder_with_no_skills_has_nothing_to_change(tmp_path):
+    assert migrated(write_files(tmp_path, {"docs/a.md": ""}), "docs")["changed"] == []

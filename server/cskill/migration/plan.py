@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from cskill import contract
+from cskill.base import paths
 from cskill.base.diagnostics import Diagnostic
 from cskill.changes.model import ChangeSet
 from cskill.check.checker import Checker
@@ -11,6 +12,7 @@ from cskill.check.fixes import settle
 from cskill.contract.runtime import AGENT_FIELDS, ANY, BY_NAME, Runtime
 from cskill.files.snapshot import Snapshot
 from cskill.migration.manual import ManualStep, manual_steps
+from cskill.skills.library import find_library
 from cskill.skills.model import Skill
 
 _RULES_THAT_REWRITE = (
@@ -29,6 +31,8 @@ class Plan(NamedTuple):
     target: Runtime
     up_to_date: Collection[Skill]
     """The skills that were written for the target's agent already."""
+    importing_another_version: set[str]
+    """The names of the skills that load code of an installed library which is not the target."""
 
 
 def plan_migration(checker: Checker, skills: list[Skill]) -> Plan:
@@ -45,8 +49,19 @@ def plan_migration(checker: Checker, skills: list[Skill]) -> Plan:
         == {target.profiles[0].agent_field}
     }
     fixes = settle(checker, skills, unsafe=True, is_wanted=_is_of_a_migration)
-    manual = manual_steps(checker, fixes.skills_now(skills), target, _is_of_a_migration)
-    return Plan(fixes.as_change("migrate"), fixes.applied, manual, checker.snapshot, target, up_to_date)
+    migrated = fixes.skills_now(skills)
+    importing = {skill.name for skill in migrated if _imports_another_version(checker, skill)}
+    manual = manual_steps(checker, migrated, target, _is_of_a_migration)
+    return Plan(
+        fixes.as_change("migrate"), fixes.applied, manual, checker.snapshot, target, up_to_date, importing
+    )
+
+
+def _imports_another_version(checker: Checker, skill: Skill) -> bool:
+    library = find_library(checker.snapshot, skill)
+    if library is None or library.runtime.name == checker.runtime:
+        return False
+    return any(paths.is_within(path, library.folder) for path in checker.context(skill).loaded_files)
 
 
 def _is_of_a_migration(found: Diagnostic) -> bool:

@@ -17,7 +17,8 @@ from cskill.contract.runtime import ANY
 from cskill.files.snapshot import Snapshot
 from cskill.migration.manual import ManualStep, by_cause
 from cskill.migration.plan import Plan, plan_migration
-from cskill.migration.proof import Comparison, Proof
+from cskill.migration.proof import Proof, compare_examples
+from cskill.migration.runs import afterwards
 from cskill.operations.check import CheckRequest, skills_to_check
 from cskill.operations.fix import changing
 from cskill.operations.select import Selector
@@ -76,15 +77,15 @@ async def migrate(request: CheckRequest, user: UserSettings, options: MigrateOpt
     plan, (chosen, without_examples), notes, is_written = await asyncio.to_thread(
         _plan, request, user, options, options.unsaved()
     )
-    comparison, changes = Comparison(plan, user), plan.changes
-    if options.run_examples and chosen:
-        try:
-            proof = await comparison.prove(chosen, without_examples, options.on_progress)
-        except UsageError as error:
-            advice = user.wording.sentence("skip examples")
-            raise UsageError(f"Nothing was changed, as the examples cannot run. {error} {advice}.") from None
-    else:
-        proof = comparison.unproven(without_examples)._replace(was_run=options.run_examples)
+    changes = plan.changes
+    try:
+        judged = (
+            await compare_examples(plan, chosen, user, options.on_progress) if options.run_examples else None
+        )
+    except UsageError as error:
+        advice = user.wording.sentence("skip examples")
+        raise UsageError(f"Nothing was changed, as the examples cannot run. {error} {advice}.") from None
+    proof = Proof(judged, [afterwards(plan, skill) for skill in without_examples])
     if options.write and not is_written:
         notes += await asyncio.to_thread(_write_later, changes, request.cwd, user, options.unsaved())
     manual = [step for group in by_cause([*plan.manual, *proof.manual]) for step in group]
@@ -108,9 +109,9 @@ def _plan(
     """With no example to run, it also writes. Examples take too long to hold the lock for."""
     find_node(user)
     with changing(request, user, write=options.write) as (request, transaction):
-        selection = choose_examples(
-            Selector(Snapshot(), request.cwd, user.wording), list(request.arguments), None
-        )
+        selector = Selector(Snapshot(), request.cwd, user.wording)
+        with_skills = [it for it in request.arguments if selector.all([it])]
+        selection = choose_examples(selector, with_skills, None) if with_skills else Selection({}, [])
         with Checker(Snapshot(), user, request.runtime) as checker:
             skills = skills_to_check(checker.snapshot, request, user)[0]
             notes = list(_on_the_library(checker.snapshot, skills, request))
