@@ -26,7 +26,7 @@ def errors_in(root, files):
         "// Lets a user register, then mkdir.",
         "const tip = 'call writeFileSync or chdir';",
         "function registerUser(app) { app.register('a'); }",
-        "const config = { paths: [], extensions: [] }; config.paths.push(1);",
+        "const config = { paths: [], extensions: [] }; config.paths = [1];",
         "/* require('./writer.cjs') */",
         "const text = `require('./writer.cjs')`;",
     ],
@@ -40,7 +40,7 @@ def test_prose_does_not_excuse_a_missing_module(tmp_path, lead):
     "lead",
     [
         "require('fs')['writeFileSync'](__dirname + '/gone.cjs', '');",
-        "const { register } = require('node:module');",
+        "require('node:module').register('./hooks.mjs', 'file://' + __filename);",
         "module.paths.push('/opt');",
         "require.extensions['.cjs'] = () => {};",
         "try { require('tsconfig-paths/register'); } catch {}",

@@ -163,6 +163,13 @@ async def test_an_undefined_name_is_blamed_on_its_own_file_alone(project):
     assert outcome.attempts == {"src/loud.mjs": 1, "src/index.mjs": 3}
 
 
+async def test_a_dropped_import_is_rejected_though_check_only_warns_of_it(project):
+    forgets_to_import = f"[1].forEach(String);\nconst separator = path.sep;\n{GOOD}"
+    outcome = await project.generate(fenced(forgets_to_import), fenced(GOOD), run_examples=False)
+    assert (outcome.error, project.read()) == (None, GOOD)
+    assert "`path` is not defined, so loading may throw" in project.requests[1].prompt
+
+
 async def test_one_bad_module_keeps_the_good_one_from_being_written(project):
     project.write(TWO_MODULES)
     before = project.state()

@@ -1,31 +1,17 @@
-"""Random module graphs: check must say that a skill fails exactly when a real import does."""
+"""Random module graphs: check must find a fault of the load exactly when a real import fails."""
 
 import json
 import os
 import random
-import subprocess
 
 import pytest
 
-from cskill.settings.node import require_node
-from cskill.settings.user import UserSettings
 from tests.support.checking import diagnose
+from tests.support.real_imports import real_imports
 from tests.support.workspaces import skill_files, write_files
 
 NAMES = ["a", "b", "action", "default"]
 SEEDS = range(int(os.environ.get("CSKILL_TEST_SEEDS", "3")))
-IMPORT_ALL = """
-import { pathToFileURL } from 'node:url';
-process.on('unhandledRejection', () => {}); // Node 20 rejects twice when CommonJS fails.
-const verdicts = {};
-for (const entry of process.argv.slice(2)) {
-    verdicts[entry] = await import(pathToFileURL(entry)).then(
-        (module) => (typeof module.action === 'function' ? 'loads' : 'no action'),
-        (error) => String(error),
-    );
-}
-process.stdout.write(JSON.stringify(verdicts));
-"""
 BAD_SYNTAX = ["let x; let x;", "function f() { await 1; }", "/(/;", "const = 1;", "0755; export {};"]
 
 
@@ -140,18 +126,15 @@ def test_check_agrees_with_a_real_import(tmp_path, seed):
     graphs = {str(tmp_path / f"g{n}"): Graph(f"{seed}/{n}") for n in range(200)}
     for root, graph in graphs.items():
         write_files(root, {**skill_files(entry=None), **graph.files})
-    script = write_files(tmp_path, {"import-all.mjs": IMPORT_ALL}) / "import-all.mjs"
-    entries = [f"{os.path.basename(root)}/{graph.entry}" for root, graph in graphs.items()]
-    command = [require_node(UserSettings()).path, "--no-warnings", script, *entries]
-    verdicts = json.loads(subprocess.run(command, cwd=tmp_path, capture_output=True, check=True).stdout)
+    verdicts = real_imports(f"{root}/{graph.entry}" for root, graph in graphs.items())
     reported = {}
     for found in diagnose(tmp_path):
         assert found.rule != "internal-error", found
-        if found.severity == "error":
+        if found.severity == "error" or found.is_unproved:
             reported.setdefault(os.path.dirname(os.path.dirname(found.skill)), []).append(found.message)
-    for (root, graph), verdict in zip(graphs.items(), verdicts.values(), strict=True):
+    for (root, graph), verdict in zip(graphs.items(), verdicts, strict=True):
         if verdict != "no action" or root in reported or not could_hide_a_value(graph):
             assert (verdict == "loads") == (root not in reported), json.dumps(
                 [verdict, reported.get(root), graph.files]
             )
-    assert 30 < list(verdicts.values()).count("loads") < 170
+    assert 30 < verdicts.count("loads") < 170

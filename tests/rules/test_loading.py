@@ -212,12 +212,12 @@ def test_a_late_import_may_find_what_earlier_code_wrote(tmp_path, start, severit
     ],
 )
 @pytest.mark.parametrize("helps", [True, False])
-def test_code_deep_in_a_package_may_avert_a_fault(tmp_path, own, inner, helps):
+def test_any_package_may_avert_a_fault(tmp_path, own, inner, helps):
     harmless = "global.fs = require('fs');"
     files = package("p", {}, {"index.js": "require('./inner');", "inner.js": inner if helps else harmless})
     alias = {"src/alias.cjs": "require('p'); require('aliased');"}
     write_files(tmp_path, files | skill_files(entry=own + ENTRY, files=alias))
-    assert [found.severity for found in diagnose(tmp_path)] == ["warning" if helps else "error"]
+    assert [found.severity for found in diagnose(tmp_path)] == ["warning"]
     assert cskill("run", "demo", "hi", cwd=tmp_path).code == (not helps)
 
 

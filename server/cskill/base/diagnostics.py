@@ -62,3 +62,5 @@ class Diagnostic(NamedTuple):
     """What is wrong, without advice or the way there. Those that tell of one fault have the same."""
     is_echo: bool = False
     """It only repeats the last of `related`, on an import that leads there."""
+    is_unproved: bool = False
+    """It seems to stop the load, and is a warning only for want of proof."""

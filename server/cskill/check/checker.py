@@ -216,7 +216,8 @@ class Checker:
             severity = "warning" if severity == "error" else severity
             doubt = "The installed library is of no known version, so this may not hold."
             finding = finding._replace(message=f"{finding.message} {doubt}", fixes=())
-        level = context.settings.level(rule.name, path) or severity
+        chosen = context.settings.level(rule.name, path)
+        level = chosen or severity
         span = finding.span if finding.span and finding.span != (0, 0, 0, 0) else self._first_line(path)
         places = [(path, span.line)]
         if finding.is_echo:  # Silencing the fault silences its echoes.
@@ -237,6 +238,7 @@ class Checker:
             finding.subject,
             finding.cause,
             finding.is_echo,
+            finding.is_unproved and not chosen,
         )
 
     def _as_authors_see(self, skill: Skill, path: str) -> str:

@@ -171,6 +171,9 @@ class Verifier:
         """An error in the descriptor or in the choice of language is no fault of the code."""
         if diagnostic.rule == _UNCHECKED_RULE:
             return self._target_at(diagnostic.path) is not None
+        # Such as a dropped import. Where no target is at fault, the examples decide.
+        if diagnostic.is_unproved:
+            return not diagnostic.is_echo and bool(self._suspects(diagnostic))
         is_in_code = not diagnostic.path.endswith((".md", ".mds", ".toml"))
         return diagnostic.severity == "error" and is_in_code and diagnostic.rule != "python-entry"
 

@@ -72,6 +72,9 @@ class Fault(NamedTuple):
     """The first message, if more has been said since."""
     is_echo: bool = False
     """It only repeats the last of `chain`."""
+    is_unproved: bool = False
+    """It seems to stop the load, but an error needs proof. It shows as a warning, and yet neither a fix nor
+    generated code may bring it in."""
 
     def reworded(self, message: str) -> "Fault":
         return self._replace(message=message, cause=self.cause or self.message)
@@ -168,6 +171,8 @@ class Loading(NamedTuple):
     action_place: tuple[str, Span] | None = None
     action_value: str = ""
     """For `not-function`: what it is instead, such as "a string"."""
+    is_action_unproved: bool = False
+    """For `not-function`: other code might yet make it one."""
     facts: ActionFacts | None = None
     mentions: tuple[Mention, ...] = ()
     declarations: Mapping[str, Declaration] = {}

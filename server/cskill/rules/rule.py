@@ -25,6 +25,7 @@ class Finding(NamedTuple):
     cause: str = ""
     """Empty if that is the whole message."""
     is_echo: bool = False
+    is_unproved: bool = False
 
     @staticmethod
     def of(fault: Fault) -> "Finding":
@@ -35,11 +36,12 @@ class Finding(NamedTuple):
             fault.span,
             fault.chain,
             fault.fixes,
-            fault.severity,
+            fault.severity or ("warning" if fault.is_unproved else None),
             involves,
             fault.subject,
             fault.cause,
             fault.is_echo,
+            fault.is_unproved and not fault.severity,
         )
 
 

@@ -7,7 +7,7 @@ from cskill.languages.javascript.checks.entry import load_entry
 from cskill.languages.javascript.checks.graph import load_graph, parse_ahead
 from cskill.languages.javascript.checks.risks import find_risks
 from cskill.languages.javascript.facts.definitions import defines_action as defines_action
-from cskill.languages.javascript.imports import late_imports
+from cskill.languages.javascript.imports import possibly_loaded as loadable
 from cskill.languages.javascript.imports.linking import Linker
 from cskill.languages.javascript.imports.modules import modules_of
 from cskill.languages.javascript.imports.resolution import Resolution
@@ -43,11 +43,11 @@ def mentions(code: SkillCode, path: str) -> Iterable[Mention]:
 
 
 def imports_of(code: SkillCode, path: str) -> Sequence[str]:
-    return late_imports.requested_files(modules_of(code), path)
+    return loadable.requested_files(modules_of(code), path)
 
 
 def possibly_loaded(code: SkillCode, files: Sequence[str]) -> Sequence[str]:
-    return late_imports.possibly_loaded(modules_of(code), files, packages=False)
+    return loadable.possibly_loaded(modules_of(code), files, packages=False)
 
 
 def has_in_a_string(code: SkillCode, path: str, text: str) -> bool:

@@ -4,7 +4,7 @@ Node links all imports before it runs any code, and one missing name fails the w
 `export *` lines provide is exported by neither. A CommonJS module has only the names that Node's scan of
 its text finds, and a JSON module has only `default`.
 
-A member that a namespace lacks is `undefined`, so that is a warning unless loading calls it.
+A member that a namespace lacks is `undefined`, so that is a warning unless loading provably calls it.
 
 Correct the name, or export it. An unsafe fix corrects a misspelt one, with its uses.
 """

@@ -3,7 +3,8 @@
 Node takes `.mjs` for an ES module and `.cjs` for CommonJS. For `.js` the nearest `package.json` decides,
 and without a `type` there, the syntax. Loading fails on `import` or `export` in CommonJS; on `require`,
 `module`, `exports`, `__dirname` or `__filename` reached while an ES module loads; on JSON imported without
-`with { type: 'json' }`; and on any other extension, such as `.md`.
+`with { type: 'json' }`; and on any other extension, such as `.md`. What fails only once code has
+run is a warning if that code might avert it.
 
 Rename the file, change the package's `type`, or use the other module system's form.
 """

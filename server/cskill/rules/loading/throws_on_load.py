@@ -1,4 +1,7 @@
-"""Loading certainly throws: a variable is used too early, a constant is assigned, or there is a bare `throw`.
+"""Loading throws: a variable is used too early, a constant is assigned, or the top level throws or raises.
+
+It is an error only with proof that loading reaches the line and that nothing catches the failure. After code
+that cskill does not understand, it is a warning.
 
 A `let`, a `const` or a class does not exist until its declaration has run. In an import cycle, one module
 runs before another that it imports. The main runtime imports the entry under a URL of its own, so there a

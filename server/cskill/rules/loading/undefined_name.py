@@ -1,9 +1,10 @@
 """A name is neither declared, imported nor global.
 
-It is an error where loading certainly reaches it, and else a warning, since it throws only when its line
-runs. The globals are those of your own Node. Not reported: a name that the file tests with `typeof` or
-lists in a `/* global */` comment, one that a loaded module or the set-up module defines, and, inside
-functions, a browser's.
+It is an error only with proof: loading reaches the line, nothing catches the failure, and no code that runs
+before could define the name. After a package or a call that cskill does not understand, or in code that runs
+later, it is a warning. In JavaScript the globals are those of your own Node. Not reported: a name that the
+file tests with `typeof` or lists in a `/* global */` comment, one that a loaded module or the set-up module
+is seen to define, and, inside functions, a browser's.
 
 Import the name, or correct it. Unsafe fixes do either.
 """

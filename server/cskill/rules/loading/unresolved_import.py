@@ -1,11 +1,12 @@
 """Node cannot resolve an import on this machine.
 
 An ES module must name a file exactly: with its extension, in its letter case, and never as a folder. A
-package must be installed, and its `exports` must offer the subpath. A `require` or `await import` that
-loading certainly reaches counts too; one inside a `try` or behind a condition does not. A file that a spec
-would generate is only a warning, except on the main runtime, which does not generate it. Also warnings: an
-`import()` of a missing file that runs later, and a path that only a fork or an early commit of the library
-could export. Any other path that the library does not export is an error even before it is installed.
+package must be installed, and its `exports` must offer the subpath. A `require` or `await import` at the top
+level counts too, unless it is inside a `try` or behind a condition; it is a warning if code that runs before
+might supply the module. A file that a spec would generate is only a warning, except on the main runtime,
+which does not generate it. Also warnings: an `import()` of a missing file that runs later, and a path that
+only a fork or an early commit of the library could export. Any other path that the library does not export is
+an error even before it is installed.
 
 Correct the specifier, or list it under `host-imports` if your host supplies it. Where exactly one file of
 the project fits, a fix points at it. That is safe if only the extension or the letter case was wrong, or the

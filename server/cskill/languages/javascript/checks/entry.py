@@ -4,6 +4,7 @@ from cskill.base.text import FILE_START
 from cskill.contract import ACTION
 from cskill.languages.javascript.checks.following import with_flow
 from cskill.languages.javascript.checks.graph import JavaScriptGraph
+from cskill.languages.javascript.checks.proof import Proof
 from cskill.languages.javascript.facts.summary import FUNCTION, NAMESPACE
 from cskill.languages.javascript.imports.linking import Binding, Linker
 from cskill.languages.javascript.imports.modules import Module, Modules
@@ -24,19 +25,22 @@ def load_entry(modules: Modules, graph: JavaScriptGraph) -> Loading:
     target = Resolution("file", entry.path)
     link = linker.link(target, ACTION)
     # `await import(…)` calls an exported `then`, which can hand over any object.
-    if link.state in ("unknown", "circular") or "then" in entry.summary.exports:
+    if link.state in ("unknown", "circular") or linker.link(target, "then").state == "found":
         return loading
     if link.state == "found":
-        return _with_action(loading, modules, linker, link.bindings[0])
-    if entry.verdict.format == "module" and any(
-        use.at_load and use.name in ("module", "exports") for use in entry.summary.globals
-    ):
+        return _with_action(loading, modules, linker, link.bindings[0], graph.proof)
+    as_commonjs = {
+        entry.locator.span(use.place) for use in entry.summary.globals if use.name in ("module", "exports")
+    }
+    if any(it.path == entry.path and it.span in as_commonjs and not it.is_unproved for it in graph.faults):
         return loading  # It was written as CommonJS, which is the fault to fix.
     loading = loading._replace(declarations=_declarations(entry))
     return loading._replace(action="ambiguous" if link.state == "ambiguous" else "missing")
 
 
-def _with_action(loading: Loading, modules: Modules, linker: Linker, binding: Binding) -> Loading:
+def _with_action(
+    loading: Loading, modules: Modules, linker: Linker, binding: Binding, proof: Proof
+) -> Loading:
     loading = loading._replace(action="found")
     for _ in range(_MAX_ALIASES):
         if binding.module.startswith("node:"):
@@ -57,7 +61,11 @@ def _with_action(loading: Loading, modules: Modules, linker: Linker, binding: Bi
             facts = definition.facts and with_flow(modules, module, binding.name, definition.facts)
             loading = loading._replace(action_place=place, facts=facts)
         if definition.value not in (None, FUNCTION):
-            return loading._replace(action="not-function", action_value=definition.value or "")
+            # Any code that runs can reach the exports of a CommonJS module.
+            is_unproved = module.verdict.format == "commonjs" and not proof.is_all_inert()
+            return loading._replace(
+                action="not-function", action_value=definition.value or "", is_action_unproved=is_unproved
+            )
         alias = definition.alias_of
         if alias is None or alias.request is None:
             break

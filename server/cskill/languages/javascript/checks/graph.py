@@ -15,18 +15,17 @@ from cskill.languages.javascript.checks.module_faults import (
     module_faults,
 )
 from cskill.languages.javascript.checks.name_faults import cycle_faults, missing_members, misuses
+from cskill.languages.javascript.checks.proof import Proof, Throw
 from cskill.languages.javascript.checks.undefined_names import assigns_global, undefined_names
 from cskill.languages.javascript.facts.load_time import COMMONJS_GLOBALS
 from cskill.languages.javascript.facts.summary import Request
-from cskill.languages.javascript.imports.late_imports import (
-    defines_global,
-    in_doubt,
-    may_define_global,
-    possibly_loaded,
-    softened,
-)
 from cskill.languages.javascript.imports.linking import Linker
 from cskill.languages.javascript.imports.modules import Module, Modules
+from cskill.languages.javascript.imports.possibly_loaded import (
+    defines_global,
+    may_define_global,
+    possibly_loaded,
+)
 from cskill.languages.loading import Fault
 
 _MAX_CHAIN = 12
@@ -49,7 +48,7 @@ class Reach(NamedTuple):
     modules: dict[str, Module]
     steps: dict[str, ImportStep]
     faults: list[Fault]
-    global_faults: list[tuple[str, Fault]]
+    throws: list[Throw]
     exits: list[tuple[ImportStep, str]]
     """The imports that leave the folder which the walk kept to."""
 
@@ -61,6 +60,7 @@ class JavaScriptGraph(NamedTuple):
     faults: list[Fault]
     authored: list[Module]
     """The modules that the workspace's authors wrote: all but those of packages."""
+    proof: Proof
 
 
 def parse_ahead(modules: Modules, entry: str, folder: str) -> None:
@@ -81,27 +81,31 @@ def load_graph(modules: Modules, entry: str, folder: str) -> JavaScriptGraph:
     for _, reach in shared:
         loaded.update(reach.modules)
 
-    def certain(reach: Reach) -> list[Fault]:
-        return [*reach.faults, *_undefined_globals(modules, loaded, reach.global_faults)]
+    proof = Proof(modules, loaded, entry)
 
-    faults = certain(own)
+    def weighed(reach: Reach) -> list[Fault]:
+        return [*map(proof.weighed, reach.faults), *_thrown(modules, loaded, proof, reach.throws)]
+
+    faults = weighed(own)
     for step, reach in shared:
-        if reach.faults or reach.global_faults:
-            outside = [fault for fault in certain(reach) if fault.path not in own.modules]
+        if reach.faults or reach.throws:
+            outside = [fault for fault in weighed(reach) if fault.path not in own.modules]
             faults += (fault for fault in outside if not modules.is_foreign(fault.path))
             faults += _echoes(step, reach, outside, folder)
-    faults = softened(modules, loaded, entry, [*faults, *cycle_faults(modules, loaded, entry, folder)])
+    faults += cycle_faults(modules, loaded, proof, entry, folder)
     authored = [module for module in loaded.values() if not module.in_package]
-    return JavaScriptGraph(list(own.modules.values()), loaded, list(dict.fromkeys(faults)), authored)
+    return JavaScriptGraph(list(own.modules.values()), loaded, list(dict.fromkeys(faults)), authored, proof)
 
 
-def _undefined_globals(
-    modules: Modules, loaded: dict[str, Module], faults: list[tuple[str, Fault]]
+def _thrown(
+    modules: Modules, loaded: dict[str, Module], proof: Proof, throws: list[Throw]
 ) -> Iterator[Fault]:
-    for name in dict.fromkeys(name for name, _ in faults):
-        if not is_global(modules, loaded, name):
-            is_doubtful = may_be_global(modules, loaded, name)
-            yield from (in_doubt(fault) if is_doubtful else fault for used, fault in faults if used == name)
+    """With no proof, a name that some code is seen to define is not worth a warning."""
+    unproved = {throw.global_name for throw in throws if not proof.reaches(throw.fault)}
+    defined = {name for name in unproved if name and is_global(modules, loaded, name)}
+    for throw in throws:
+        if (is_proved := proof.reaches(throw.fault)) or throw.global_name not in defined:
+            yield throw.as_fault(is_proved)
 
 
 def is_global(modules: Modules, loaded: dict[str, Module], name: str) -> bool:
@@ -155,20 +159,17 @@ def _walk(modules: Modules, start: str, folder: str | None) -> Reach:
                 pending.append(reach.modules[path])
     for module in reach.modules.values():
         reach.faults.extend(module_faults(modules, linker, module))
-        reach.faults.extend(
-            (*misuses(module, at_load=True), *missing_members(modules, linker, module, at_load=True))
-        )
-        reach.global_faults.extend(global_faults(module))
-        undefined = undefined_names(modules, module)
-        reach.global_faults.extend(
-            (found.name, found.fault(module.path)) for found in undefined if found.at_load
-        )
+        reach.throws.extend(misuses(module, at_load=True))
+        reach.throws.extend(missing_members(modules, linker, module, at_load=True))
+        reach.throws.extend(global_faults(module))
+        reach.throws.extend(it.throw(module.path) for it in undefined_names(modules, module) if it.at_load)
     return reach
 
 
 def _echoes(step: ImportStep, reach: Reach, faults: list[Fault], folder: str) -> Iterator[Fault]:
     """Shows faults outside the skill on the import line that leads to them: the first of each rule."""
-    first_of_rule = {fault.rule: fault for fault in reversed(faults)}
+    proved_first = sorted(faults, key=lambda fault: fault.is_unproved)
+    first_of_rule = {fault.rule: fault for fault in reversed(proved_first)}
     for fault in first_of_rule.values():
         chain = [Related(fault.path, fault.span, fault.message)]
         while (earlier := reach.steps.get(chain[-1].path)) is not None:
@@ -179,7 +180,7 @@ def _echoes(step: ImportStep, reach: Reach, faults: list[Fault], folder: str) ->
         chain.reverse()
         chain[_MAX_CHAIN // 2 : -_MAX_CHAIN // 2] = []
         place = f"{_short(fault.path, folder)}:{fault.span.line + 1}"
-        lead = _ECHO_LEADS.get(fault.rule, "fails to load")
+        lead = _ECHO_LEADS.get(fault.rule, "may fail to load" if fault.is_unproved else "fails to load")
         message = f"`{step.request.specifier}` {lead}. In {place}: {fault.message}"
         span = step.importer.locator.span(step.request.place)
         yield fault.reworded(message)._replace(

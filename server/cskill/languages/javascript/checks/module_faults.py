@@ -9,6 +9,7 @@ from cskill.base.paths import is_in_package
 from cskill.base.text import did_you_mean
 from cskill.contract import LIBRARY
 from cskill.contract.runtime import ANY
+from cskill.languages.javascript.checks.proof import Throw
 from cskill.languages.javascript.facts.summary import Request
 from cskill.languages.javascript.imports.linking import Link, Linker
 from cskill.languages.javascript.imports.modules import Module, Modules
@@ -90,8 +91,8 @@ def later_import_faults(modules: Modules, module: Module) -> Iterator[Fault]:
                 )
 
 
-def global_faults(module: Module) -> Iterator[tuple[str, Fault]]:
-    """CommonJS names that an ES module reaches while it loads, unless another module defines them."""
+def global_faults(module: Module) -> Iterator[Throw]:
+    """CommonJS names that an ES module reaches while it loads."""
     if not module.summary.globals or module.verdict.format != "module" or module.verdict.fault:
         return
     cause = "it has `import` or `export`"
@@ -103,11 +104,11 @@ def global_faults(module: Module) -> Iterator[tuple[str, Fault]]:
         )
     for name, place, at_load in module.summary.globals:
         if at_load:
-            message = (
-                f"`{name}` does not exist in an ES module, so loading throws. Node takes this file "
-                f"for one because {cause}. {GLOBAL_REPLACEMENTS[name]}"
+            message = f"`{name}` does not exist in an ES module"
+            fault = Fault("module-format", message, module.path, module.locator.span(place))
+            yield Throw(
+                fault, f" Node takes this file for one because {cause}. {GLOBAL_REPLACEMENTS[name]}", name
             )
-            yield name, Fault("module-format", message, module.path, module.locator.span(place))
 
 
 def bom_advice(linker: Linker, target: Resolution, name: str) -> str:

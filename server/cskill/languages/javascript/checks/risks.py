@@ -15,9 +15,9 @@ from cskill.languages.javascript.checks.module_faults import (
 )
 from cskill.languages.javascript.checks.name_faults import missing_members, misuses
 from cskill.languages.javascript.checks.undefined_names import undefined_names
-from cskill.languages.javascript.imports.late_imports import defines_global
 from cskill.languages.javascript.imports.linking import Linker
 from cskill.languages.javascript.imports.modules import Module, Modules
+from cskill.languages.javascript.imports.possibly_loaded import defines_global
 from cskill.languages.loading import Fault, unawaited
 from cskill.skills.model import Skill, start_folder
 
@@ -37,9 +37,10 @@ def _of_its_own(modules: Modules, module: Module) -> list[Fault]:
     """Those that do not depend on which skill loads the module."""
     if module.verdict.fault:
         return []
+    members = missing_members(modules, Linker(modules), module, at_load=False)
     return [
-        *misuses(module, at_load=False),
-        *missing_members(modules, Linker(modules), module, at_load=False),
+        *(throw.as_risk() for throw in misuses(module, at_load=False)),
+        *(throw.as_risk("this is undefined") for throw in members),
         *later_import_faults(modules, module),
         *map(unawaited, module.summary.names.unawaited),
         *unawaited_calls(modules, module),
@@ -56,7 +57,7 @@ def _undefined_later(modules: Modules, graph: JavaScriptGraph, module: Module) -
     later = [found for found in undefined_names(modules, module) if not found.at_load]
     for name in dict.fromkeys(found.name for found in later):
         if not is_global(modules, graph.modules, name) and not may_be_global(modules, graph.modules, name):
-            yield from (found.fault(module.path) for found in later if found.name == name)
+            yield from (found.throw(module.path).as_risk() for found in later if found.name == name)
 
 
 def _commonjs_globals(modules: Modules, graph: JavaScriptGraph, module: Module) -> Iterator[Fault]:
@@ -76,7 +77,7 @@ def _missing_files(modules: Modules, module: Module, skill: Skill) -> Iterator[F
             continue
         where = "does not exist" if os.path.isabs(path) else "is not in the agent's working folder"
         shown = paths.relative(path, os.path.dirname(module.path)) if os.path.isabs(path) else path
-        message = f"`{shown}` is read while this module loads, and {where}, so the skill cannot load."
+        message = f"`{shown}` is read while this module loads, and {where}, so the skill may not load."
         yield Fault("missing-file", message, module.path, module.locator.span(place))
 
 

@@ -7,7 +7,8 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from cskill.base.text import Span
-from cskill.languages.javascript.facts.evaluation import evaluated_at_load
+from cskill.languages.javascript.checks.proof import Throw
+from cskill.languages.javascript.facts.evaluation import AtLoad
 from cskill.languages.javascript.facts.load_time import COMMONJS_GLOBALS, is_in_outer_try
 from cskill.languages.javascript.imports.modules import Module, Modules
 from cskill.languages.javascript.syntax.source import Source, operator, operator_on, parts
@@ -30,22 +31,14 @@ class Undefined(NamedTuple):
     at_load: bool
     is_declared_elsewhere: bool
 
-    def fault(self, path: str) -> Fault:
+    def throw(self, path: str) -> Throw:
         what = (
             "is declared in another scope, and is not visible here"
             if self.is_declared_elsewhere
             else "is not defined"
         )
-        effect = "loading throws" if self.at_load else "this throws when it is reached"
-        message = f"`{self.name}` {what}, so {effect}."
-        return Fault(
-            "undefined-name",
-            message,
-            path,
-            self.span,
-            severity=None if self.at_load else "warning",
-            subject=self.name,
-        )
+        fault = Fault("undefined-name", f"`{self.name}` {what}", path, self.span, subject=self.name)
+        return Throw(fault, global_name=self.name)
 
 
 def undefined_names(modules: Modules, module: Module) -> tuple[Undefined, ...]:
@@ -75,7 +68,7 @@ def _find(module: Module, names: list[str]) -> Iterator[Undefined]:
     makes_scopes = (token for word in ("with", "eval") for token in source.tokens(word))
     if is_sloppy and any(token.type in ("with", "identifier") for token in makes_scopes):
         return
-    at_load = {node.start_byte for node, _ in evaluated_at_load(scopes)}
+    at_load, made_global = AtLoad(scopes), set(scopes.assigned if is_sloppy else ())
     vouched = {
         word
         for match in _GLOBAL_COMMENT.findall(module.data)
@@ -83,14 +76,14 @@ def _find(module: Module, names: list[str]) -> Iterator[Undefined]:
     }
     for name in names[:_MOST_REPORTED]:
         nodes = scopes.identifiers(name)
-        uses = [node for node in nodes if scopes.scope_of(node) is None]
+        uses = [node for node in nodes if scopes.scope_of(node) is None and node not in made_global]
         declared = [node for node in nodes if scopes.declaration_of(node) == node]
         # Outside strict mode, a function that is declared in a block is visible around it.
         if is_sloppy and any(node.parent and node.parent.type == "function_declaration" for node in declared):
             continue
         is_probed = name in vouched or any(map(_is_typeof, uses)) or _is_read_from_global(source, name)
         for node in uses[:_MOST_REPORTED]:
-            is_reached = node.start_byte in at_load and name not in vouched
+            is_reached = node in at_load and name not in vouched
             is_expected = is_probed or _OF_OTHER_HOSTS.fullmatch(name) or is_in_outer_try(node)
             if not _is_typeof(node) and (is_reached or not (is_expected or _is_switched_off(source, node))):
                 yield Undefined(name, module.locator.span(node.byte_range), is_reached, bool(declared))

@@ -3,6 +3,7 @@
 from tree_sitter import Node
 
 from cskill.contract import ACTION
+from cskill.languages.javascript.syntax.control import own_statements
 from cskill.languages.javascript.syntax.source import FUNCTIONS, Source, parts
 
 _UNKNOWN = None, False
@@ -10,6 +11,8 @@ _UNKNOWN = None, False
 
 def commonjs_action(source: Source) -> tuple[Node | None, bool]:
     """The action's expression; or, with True, the object that replaced `exports` and has no action."""
+    if own_statements(source.root, ("return_statement",)):
+        return _UNKNOWN
     action = replacement = None
     explained = 0
     for statement in source.root.named_children:

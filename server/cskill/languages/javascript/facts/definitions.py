@@ -53,8 +53,11 @@ def define(
         return Definition(place, alias_of=imports.get(scopes.source.text(node)))
     value = value_of(node) if not scopes.source.root.has_error or node.type in FUNCTIONS else None
     if value != FUNCTION:
-        # Code in a string can reassign anything.
-        return Definition(place, None if any(scopes.identifiers("eval")) else value)
+        # Code in a string can reassign anything, and a module can have an `undefined` of its own.
+        is_unsure = (
+            any(scopes.identifiers("eval")) or scopes.has_escaped_names or "undefined" in scopes.top_level
+        )
+        return Definition(place, None if is_unsure else value)
     try:
         return Definition(place, value, facts=_shape_of(scopes, node, path, locator))
     except RecursionError:

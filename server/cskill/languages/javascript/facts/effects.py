@@ -9,17 +9,9 @@ from tree_sitter import Node
 from cskill.languages.javascript.syntax.scopes import is_assigned
 from cskill.languages.javascript.syntax.source import Source, arguments, call_of, is_field, parts
 
-_WRITES_OR_HOOKS = (
-    r"(?:writeFile|appendFile|outputFile|copyFile|mkdir)\w*|(?:cp|symlink|rename|exec|execFile|spawn)Sync"
-    r"|chdir|registerHooks|_resolveFilename|_initPaths|_nodeModulePaths|globalPaths|_load|_extensions"
+_WRITERS = re.compile(
+    rb"(?:writeFile|appendFile|outputFile|copyFile|mkdir)\w*|(?:cp|symlink|rename|exec|execFile|spawn)Sync|chdir"
 )
-_MEMBERS_THAT_HOOK = {
-    "paths": ("module", "main"),
-    "extensions": ("require", "odule"),
-    "require": ("prototype",),
-}
-"""Each with what its object's name ends in."""
-MAY_CHANGE_RESOLUTION = re.compile(rf"{_WRITES_OR_HOOKS}|register|\.(?:paths|extensions|require)\b".encode())
 _GLOBAL_OBJECTS = ("globalThis", "global")
 _DEFINERS = ("assign", "defineProperty", "defineProperties", "set")
 
@@ -55,24 +47,10 @@ def specifiers(source: Source) -> Iterator[Specifier]:
                 yield from (Specifier(at, source.string(at), word == "require") for at in arguments(call)[:1])
 
 
-def changes_resolution(source: Source) -> bool:
-    """Whether it writes files or hooks into the loader, so that a later import may find more."""
-    if not MAY_CHANGE_RESOLUTION.search(source.data):
-        return False
-    requested = {specifier.text or "" for specifier in specifiers(source)}
-    if any(re.search(r"[/-]register\b", text) for text in requested if not text.startswith(".")):
-        return True  # Such as `tsconfig-paths/register`.
-    for match in MAY_CHANGE_RESOLUTION.finditer(source.data):
-        token = source.root.descendant_for_byte_range(match.end() - 1, match.end())
-        name, owner = _name_and_owner(source, token) if token is not None else ("", None)
-        if re.fullmatch(_WRITES_OR_HOOKS, name):
-            return True
-        if owner is not None and source.text(owner).endswith(_MEMBERS_THAT_HOOK.get(name, ())):
-            return True
-        is_of_a_package = owner is not None and source.text(owner).startswith("require(")
-        if name == "register" and (is_of_a_package or requested & {"module", "node:module"}):
-            return True
-    return False
+def seems_to_write_files(source: Source) -> bool:
+    """So that a file which is missing now may be there when the module needs it."""
+    words = {word.decode() for word in _WRITERS.findall(source.data)}
+    return any("identifier" in token.type for word in words for token in source.tokens(word))
 
 
 def global_effects(source: Source, name: str) -> GlobalEffects:
@@ -99,17 +77,6 @@ def global_effects(source: Source, name: str) -> GlobalEffects:
     return found._replace(
         spells_it=bool(spelled), sets_it_on_something=any(_is_set(source, token) for token in spelled)
     )
-
-
-def _name_and_owner(source: Source, token: Node) -> tuple[str, Node | None]:
-    """The name that a token gives in code, as in `a.name` or `a['name']`, and `a`. Empty for prose."""
-    holder = (
-        token.parent.parent if token.type == "string_fragment" and token.parent is not None else token.parent
-    )
-    is_member = holder is not None and token.type in ("string_fragment", "property_identifier")
-    owner = holder.child_by_field_name("object") if holder is not None and is_member else None
-    is_name = "identifier" in token.type or owner is not None
-    return source.text(token) if is_name else "", owner
 
 
 def _spelled(source: Source, name: str, within: Node) -> list[Node]:

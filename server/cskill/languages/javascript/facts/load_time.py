@@ -7,28 +7,30 @@ from itertools import islice
 
 from tree_sitter import Node
 
-from cskill.languages.javascript.facts.effects import changes_resolution
+from cskill.languages.javascript.facts.effects import seems_to_write_files
+from cskill.languages.javascript.facts.evaluation import AtLoad
 from cskill.languages.javascript.facts.summary import GlobalUse, Request
-from cskill.languages.javascript.syntax.control import is_awaited, runs_at_load
+from cskill.languages.javascript.syntax.control import is_awaited
 from cskill.languages.javascript.syntax.places import Place
-from cskill.languages.javascript.syntax.scopes import Scopes, is_assigned
+from cskill.languages.javascript.syntax.scopes import Scopes, import_bindings, is_assigned
 from cskill.languages.javascript.syntax.source import (
     arguments,
-    call_of,
     operator,
     operator_on,
     parts,
 )
 
 COMMONJS_GLOBALS = ("require", "module", "exports", "__dirname", "__filename")
-_READERS = ("readFileSync", "readdirSync", "readFile", "readdir")
+_READERS = ("fs.readFileSync", "fs.readdirSync", "fs.promises.readFile", "fs.promises.readdir")
 _MAX_OCCURRENCES = 500
 """Of one name in one file. Only bundles have more, and each costs a climb up the tree."""
 _MAX_STEPS = 100
+_MAX_MEMBERS = 8
+_KNOWN_MODULES = ("fs", "fs/promises", "module", "os", "path", "process", "url", "util")
 _DYNAMIC_IMPORT = re.compile(rb"import\s*[(/]")
 
 
-def commonjs_globals(scopes: Scopes) -> Iterator[GlobalUse]:
+def commonjs_globals(scopes: Scopes, at_load: AtLoad) -> Iterator[GlobalUse]:
     """The undeclared uses that no `typeof` test and no `try` protects."""
     uses = [
         (name, node)
@@ -40,7 +42,7 @@ def commonjs_globals(scopes: Scopes) -> Iterator[GlobalUse]:
     for name, node in uses:
         if operator_on(node) == "typeof":
             continue
-        if runs_at_load(scopes, node):
+        if node in at_load:
             yield GlobalUse(name, node.byte_range, True)
         elif not tests and not is_in_outer_try(node):
             yield GlobalUse(name, node.byte_range, False)
@@ -55,60 +57,77 @@ def is_in_outer_try(node: Node) -> bool:
     return False
 
 
-def requests(scopes: Scopes) -> Iterator[Request]:
-    """The `require('…')` and `await import('…')` that loading certainly reaches."""
-    source = scopes.source
-    callees = [
-        node
-        for node in islice(scopes.identifiers("require"), _MAX_OCCURRENCES)
-        if _is_nodes_require(scopes, node)
-    ]
-    if any(map(is_assigned, callees)):
-        callees = []
-    if _DYNAMIC_IMPORT.search(source.data):
-        callees += islice(source.tokens("import"), _MAX_OCCURRENCES)
-    if not callees or changes_resolution(source):
-        return
-    for callee in callees:
-        if callee.parent is not None and callee.parent.type == "import":
-            callee = callee.parent
-        if (call := call_of(callee)) is None:
-            continue
-        given = arguments(call)
-        specifier = source.string(given[0]) if given else None
-        is_dynamic = callee.type == "import"
-        if (
-            specifier is None
-            or (is_dynamic and not is_awaited(scopes, call))
-            or not runs_at_load(scopes, call)
-        ):
-            continue
-        attributes: dict[str, str] | None = {} if len(given) == 1 else None
-        yield Request(specifier, given[0].byte_range, "dynamic" if is_dynamic else "require", attributes)
+def requests(scopes: Scopes, at_load: AtLoad) -> Iterator[Request]:
+    """The `require('…')` and `await import('…')` among the direct steps."""
+    named = scopes.identifiers("require")
+    if (named or _DYNAMIC_IMPORT.search(scopes.source.data)) and not any(map(is_assigned, named)):
+        yield from filter(None, (request_of(scopes, step.node) for step in at_load.steps))
 
 
-def _is_nodes_require(scopes: Scopes, identifier: Node) -> bool:
-    if scopes.scope_of(identifier) is None:
-        return True
-    value = scopes.constant_value(identifier)
-    return value is not None and scopes.source.text(value).endswith("createRequire(import.meta.url)")
+def request_of(scopes: Scopes, call: Node) -> Request | None:
+    given = arguments(call) if call.type == "call_expression" else []
+    specifier = scopes.source.string(given[0]) if given else None
+    if specifier is None:
+        return None
+    callee = parts(call)[0]
+    is_dynamic = callee.type == "import"
+    if not (is_awaited(scopes, call) if is_dynamic else built_in(scopes, callee) == "require"):
+        return None
+    attributes: dict[str, str] | None = {} if len(given) == 1 else None
+    return Request(specifier, given[0].byte_range, "dynamic" if is_dynamic else "require", attributes)
 
 
-def reads(scopes: Scopes, path: str) -> Iterator[tuple[str, Place]]:
+def built_in(scopes: Scopes, expression: Node | None, depth: int = 0) -> str:
+    """Node's own name for what an expression holds, such as `path.join`, `JSON` or `require`. Else empty."""
+
+    def of(part: Node | None, member: str = "") -> str:
+        owner = built_in(scopes, part, depth + 1)
+        return f"{owner}.{member}" if owner and member else owner
+
+    source, node = scopes.source, scopes.follow(expression)
+    if node is None or depth > _MAX_MEMBERS:
+        return ""
+    if node.type == "await_expression":
+        return of(parts(node)[0])
+    if node.type == "member_expression":
+        return of(parts(node)[0], source.text(parts(node)[-1]))
+    if node.type == "call_expression" and (given := arguments(node)):
+        callee = "require" if parts(node)[0].type == "import" else of(parts(node)[0])
+        if callee == "module.createRequire" and source.text(given[0]) == "import.meta.url":
+            return "require"
+        return _known_module(source.string(given[0])) if callee == "require" else ""
+    if node.type != "identifier":
+        return ""
+    if scopes.scope_of(node) is None:
+        return source.text(node)
+    declaration = scopes.declaration_of(node)
+    around = source.ancestors(declaration) if declaration is not None else []
+    if declaration is None or len(around) < 3:
+        return ""
+    if around[-2].type == "import_statement":
+        module = _known_module(source.string(around[-2].child_by_field_name("source")))
+        taken = next(name for name, local in import_bindings(around[-2]) if local == declaration)
+        return module if isinstance(taken, str) or not module else f"{module}.{source.name(taken)}"
+    is_taken_apart = (around[0].type, around[1].type) == ("object_pattern", "variable_declarator")
+    if is_taken_apart and not any(map(is_assigned, scopes.references(declaration))):
+        return of(around[1].child_by_field_name("value"), source.text(node))
+    return ""
+
+
+def _known_module(specifier: str | None) -> str:
+    name = (specifier or "").removeprefix("node:")
+    return name.replace("/", ".") if name in _KNOWN_MODULES else ""
+
+
+def reads(scopes: Scopes, at_load: AtLoad, path: str) -> Iterator[tuple[str, Place]]:
     """The constant paths that loading reads."""
     source = scopes.source
-    may_read = b"readFile" in source.data or b"readdir" in source.data
-    if not may_read or changes_resolution(source):
-        return
-    for name in _READERS:
-        for token in islice(source.tokens(name), _MAX_OCCURRENCES):
-            if (call := call_of(token.parent if token.type == "property_identifier" else token)) is None:
-                continue
-            is_own_function = token.type == "identifier" and scopes.constant_value(token) is not None
-            if is_own_function or not (name.endswith("Sync") or is_awaited(scopes, call)):
-                continue
-            given = arguments(call)
-            if given and runs_at_load(scopes, call) and (read := _Paths(scopes, path).value(given[0])):
+    for step in at_load.steps if b"readFile" in source.data or b"readdir" in source.data else ():
+        given = arguments(step.node) if step.node.type == "call_expression" else []
+        name = built_in(scopes, parts(step.node)[0]) if given else ""
+        if name in _READERS and (name.endswith("Sync") or is_awaited(scopes, step.node)):
+            read = _Paths(scopes, path).value(given[0])
+            if read and not seems_to_write_files(source):
                 yield os.path.normpath(read), given[0].byte_range
 
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from tree_sitter import Node
 
 from cskill.base.text import Locator
-from cskill.languages.javascript.facts.effects import changes_resolution, specifiers
-from cskill.languages.javascript.facts.evaluation import Evaluated, evaluated_at_load
+from cskill.languages.javascript.facts.effects import seems_to_write_files, specifiers
+from cskill.languages.javascript.facts.evaluation import NAMES, AtLoad
 from cskill.languages.javascript.facts.promises import async_functions, bare_calls, misused_promises
 from cskill.languages.javascript.facts.summary import NAMESPACE, Export, ImportUse, Misuse, NameFacts, Request
 from cskill.languages.javascript.facts.value_uses import is_tested
@@ -54,6 +54,7 @@ _LATER_IMPORT = re.compile(rb"import\s*\(")
 
 def name_facts(
     scopes: Scopes,
+    at_load: AtLoad,
     requests: Sequence[Request],
     imports: Mapping[str, Export],
     exports: Mapping[str, Export],
@@ -61,8 +62,6 @@ def name_facts(
 ) -> NameFacts:
     source = scopes.source
     free, early = scopes.free_and_early()
-    evaluated = evaluated_at_load(scopes)
-    at_load = {node.start_byte for node, _ in evaluated}
     own_async = list(async_functions(scopes))
     exported = [export.name for export in exports.values() if export.request is None]
     return NameFacts(
@@ -71,9 +70,9 @@ def name_facts(
                 name for name in free - _EVERYWHERE - _KEYWORDS if "\\" not in name and _is_used(scopes, name)
             )
         ),
-        tuple(dict.fromkeys(_misuses(scopes, early, evaluated, imports))),
+        tuple(dict.fromkeys(_misuses(scopes, early, at_load, imports))),
         frozenset(name for name in exported if any(map(scopes.ready_at, scopes.top_level.get(name, ())))),
-        tuple(_imports_read(scopes, evaluated, imports)),
+        tuple(_imports_read(scopes, at_load, imports)),
         tuple(_members(scopes, imports, at_load)),
         frozenset(source.text(name) for name in own_async if scopes.scope_of(name) == source.root),
         tuple(dict.fromkeys(_bare_calls(scopes, requests, imports))),
@@ -87,29 +86,29 @@ def _is_used(scopes: Scopes, name: str) -> bool:
 
 
 def _misuses(
-    scopes: Scopes, early: list[Node], evaluated: list[Evaluated], imports: Mapping[str, Export]
+    scopes: Scopes, early: list[Node], at_load: AtLoad, imports: Mapping[str, Export]
 ) -> Iterator[Misuse]:
-    source, at_load = scopes.source, {node.start_byte for node, _ in evaluated}
+    source = scopes.source
     for node in early:
         if node.parent is not None and node.parent.type not in (
             "export_specifier",
             "import_specifier",
             "namespace_export",
         ):
-            yield Misuse("early", source.text(node), node.byte_range, node.start_byte in at_load)
-    for node, moment in evaluated:
+            yield Misuse("early", source.text(node), node.byte_range, node in at_load)
+    for node, moment, _, _ in at_load.steps:
         if node.type == "throw_statement":
             yield Misuse("throw", "", node.children[0].byte_range, True)
-        elif moment != node.start_byte and scopes.scope_of(node) == source.root:
+        elif node.type in NAMES and scopes.scope_of(node) == source.root:
             declaration = scopes.declaration_of(node)
             if declaration is not None and moment < (scopes.ready_at(declaration) or 0):
                 yield Misuse("early", source.text(node), node.byte_range, True)
     for node in scopes.assigned:
         name, declaration = source.text(node), scopes.declaration_of(node)
         if declaration is not None and name in imports and scopes.scope_of(node) == source.root:
-            yield Misuse("import", name, node.byte_range, node.start_byte in at_load)
+            yield Misuse("import", name, node.byte_range, node in at_load)
         elif declaration is not None and _is_constant(declaration):
-            yield Misuse("constant", name, node.byte_range, node.start_byte in at_load)
+            yield Misuse("constant", name, node.byte_range, node in at_load)
 
 
 def _is_constant(declaration: Node) -> bool:
@@ -120,12 +119,10 @@ def _is_constant(declaration: Node) -> bool:
     return keyword is not None and keyword.type == "const"
 
 
-def _imports_read(
-    scopes: Scopes, evaluated: list[Evaluated], imports: Mapping[str, Export]
-) -> Iterator[ImportUse]:
+def _imports_read(scopes: Scopes, at_load: AtLoad, imports: Mapping[str, Export]) -> Iterator[ImportUse]:
     source, seen = scopes.source, set()
-    for node, _ in evaluated if imports else ():
-        imported = imports.get(source.text(node)) if node.type != "throw_statement" else None
+    for node, _, _, _ in at_load.steps if imports else ():
+        imported = imports.get(source.text(node)) if node.type in NAMES else None
         if imported is None or imported.request is None or scopes.scope_of(node) != source.root:
             continue
         name, place = imported.name, node.byte_range
@@ -136,7 +133,7 @@ def _imports_read(
             yield ImportUse(imported.request, name, place)
 
 
-def _members(scopes: Scopes, imports: Mapping[str, Export], at_load: set[int]) -> Iterator[ImportUse]:
+def _members(scopes: Scopes, imports: Mapping[str, Export], at_load: AtLoad) -> Iterator[ImportUse]:
     source = scopes.source
     for local, (_, imported, request) in imports.items():
         if imported != NAMESPACE or request is None:
@@ -157,7 +154,7 @@ def _members(scopes: Scopes, imports: Mapping[str, Export], at_load: set[int]) -
                 throws = outer is not None and any(
                     is_field(outer, it, holder) for it in ("function", "object")
                 )
-                uses.append(ImportUse(request, *member, throws and node.start_byte in at_load))
+                uses.append(ImportUse(request, *member, throws and node in at_load))
             elif operator(holder) == "in":
                 tested.add(source.name(parts(holder)[0]))
             elif holder.type == "variable_declarator" and parts(holder)[0].type == "object_pattern":
@@ -187,7 +184,7 @@ def _bare_calls(
 
 def _later_imports(scopes: Scopes, known: set[tuple[int, int]]) -> Iterator[Request]:
     source = scopes.source
-    if not _LATER_IMPORT.search(source.data) or changes_resolution(source):
+    if not _LATER_IMPORT.search(source.data) or seems_to_write_files(source):
         return
     for node, text, is_require in specifiers(source):
         around = source.ancestors(node)

@@ -9,6 +9,7 @@ from cskill.base.text import Locator
 from cskill.contract import ACTION
 from cskill.languages.javascript.facts import load_time
 from cskill.languages.javascript.facts.definitions import define
+from cskill.languages.javascript.facts.evaluation import AtLoad
 from cskill.languages.javascript.facts.name_facts import name_facts
 from cskill.languages.javascript.facts.summary import (
     DEFAULT_BINDING,
@@ -49,18 +50,19 @@ def summarise(scopes: Scopes, path: str, max_depth: int, *, is_authored: bool) -
     has_names = is_exact and is_authored
     if has_names:
         scopes.index_names()
-    requests = (*reader.requests, *(load_time.requests(scopes) if is_exact else ()))
+    at_load = AtLoad(scopes)
+    requests = (*reader.requests, *(load_time.requests(scopes, at_load) if is_exact else ()))
     return Summary(
         requests=requests,
-        names=name_facts(scopes, requests, reader.imports, reader.exports, path)
+        names=name_facts(scopes, at_load, requests, reader.imports, reader.exports, path)
         if has_names
         else NameFacts(),
         exports=reader.exports,
         stars=tuple(reader.stars),
         is_exact=is_exact,
         has_module_syntax=reader.found_any,
-        globals=tuple(load_time.commonjs_globals(scopes)) if is_exact else (),
-        load_reads=tuple(load_time.reads(scopes, path)) if is_exact else (),
+        globals=tuple(load_time.commonjs_globals(scopes, at_load)) if is_exact else (),
+        load_reads=tuple(load_time.reads(scopes, at_load, path)) if has_names else (),
         skill_names=tuple(_skill_names(scopes)),
         definitions=definitions,
     )

@@ -12,7 +12,7 @@ DEFAULT_BINDING = "*default*"
 
 
 class Request(NamedTuple):
-    """An import, or a `require` or `import()` that loading certainly reaches."""
+    """An import, or a `require` or `import()` that no condition or `try` guards."""
 
     specifier: str
     place: Place

@@ -1,85 +1,19 @@
-"""Two questions of control flow. In doubt, both answer so that nothing is reported."""
+"""Questions of control flow. In doubt, each is answered so that nothing is reported."""
 
 from tree_sitter import Node
 
-from cskill.languages.javascript.syntax.scopes import VARIABLES, Scopes
+from cskill.languages.javascript.syntax.scopes import Scopes
 from cskill.languages.javascript.syntax.source import (
     FUNCTION_DECLARATIONS,
     FUNCTIONS,
-    call_of,
     has_token,
-    is_field,
     operator,
     parts,
     unwrapped,
 )
 
-EVALUATES_ALL_PARTS = frozenset(
-    (
-        *VARIABLES,
-        *("arguments", "array", "assignment_expression", "await_expression", "call_expression"),
-        *("computed_property_name", "export_statement", "expression_statement", "member_expression"),
-        *("new_expression", "object", "pair", "parenthesized_expression", "return_statement"),
-        *("sequence_expression", "spread_element", "subscript_expression", "template_string"),
-        *("template_substitution", "unary_expression", "variable_declarator", "class_heritage"),
-        *("class_declaration", "class", "class_body", "class_static_block"),
-    )
-)
-EVALUATES_ONE_PART = {
-    "if_statement": "condition",
-    "while_statement": "condition",
-    "ternary_expression": "condition",
-    "switch_statement": "value",
-    "for_in_statement": "right",
-    "augmented_assignment_expression": "left",
-}
-SHORT_CIRCUITS = ("&&", "||", "??")
 _LOOPS = ("for_statement", "for_in_statement", "while_statement", "do_statement")
 _MAX_CALLS_FOLLOWED = 3
-
-
-def runs_at_load(scopes: Scopes, node: Node, calls_left: int = _MAX_CALLS_FOLLOWED) -> bool:
-    """Whether loading the module certainly evaluates the node, with nothing to catch its failure."""
-    while (parent := node.parent) is not None:
-        kind = parent.type
-        if kind in ("program", "statement_block"):
-            if _may_leave_before(scopes, parent, node):
-                return False
-        elif kind in FUNCTIONS:
-            return is_field(parent, "body", node) and _is_called_at_load(scopes, parent, calls_left)
-        elif kind == "binary_expression":
-            if operator(parent) in SHORT_CIRCUITS and not is_field(parent, "left", node):
-                return False
-        elif kind == "field_definition":
-            if not has_token(parent, "static"):
-                return False
-        elif kind in EVALUATES_ONE_PART:
-            if not is_field(parent, EVALUATES_ONE_PART[kind], node):
-                return False
-        elif kind not in EVALUATES_ALL_PARTS or (
-            kind in ("call_expression", "subscript_expression")
-            and node.start_byte > parent.start_byte
-            and is_optional_chain(parent)
-        ):
-            return False
-        node = parent
-    return node.type == "program"
-
-
-def is_optional_chain(node: Node | None) -> bool:
-    """Whether a `?.` in or before this call or access can skip its arguments."""
-    while node is not None:
-        if has_token(node, "optional_chain") or has_token(node, "?."):
-            return True
-        node = node.child_by_field_name("function") or node.child_by_field_name("object")
-    return False
-
-
-def _may_leave_before(scopes: Scopes, block: Node, statement: Node) -> bool:
-    if scopes.source.data.find(b"return", block.start_byte, statement.start_byte) < 0:
-        return False
-    earlier = (part for part in block.named_children if part.start_byte < statement.start_byte)
-    return any(own_statements(part, ("return_statement",)) for part in earlier)
 
 
 def constant_name(scopes: Scopes, function: Node) -> Node | None:
@@ -87,21 +21,6 @@ def constant_name(scopes: Scopes, function: Node) -> Node | None:
     holder = function if function.type in FUNCTION_DECLARATIONS else function.parent
     name = holder.child_by_field_name("name") if holder is not None else None
     return name if name and name.type == "identifier" and scopes.constant_value(name) == function else None
-
-
-def _is_called_at_load(scopes: Scopes, function: Node, calls_left: int) -> bool:
-    if not calls_left or function.type == "method_definition" or has_token(function, "*"):
-        return False
-    name = constant_name(scopes, function)
-    for callee in scopes.references(name) if name else [function]:
-        while callee.parent is not None and callee.parent.type == "parenthesized_expression":
-            callee = callee.parent
-        if (call := call_of(callee)) is None:
-            continue
-        is_awaited = call.parent is not None and call.parent.type == "await_expression"
-        if (is_awaited or not has_token(function, "async")) and runs_at_load(scopes, call, calls_left - 1):
-            return True
-    return False
 
 
 def own_statements(node: Node, kinds: tuple[str, ...]) -> list[Node]:
@@ -113,7 +32,7 @@ def own_statements(node: Node, kinds: tuple[str, ...]) -> list[Node]:
         if kind in kinds:
             found.append(node)
         elif kind != "expression_statement" and kind.endswith(
-            ("_statement", "_block", "_clause", "switch_body", "switch_case", "switch_default")
+            ("program", "_statement", "_block", "_clause", "switch_body", "switch_case", "switch_default")
         ):
             pending.extend(reversed(node.named_children))
     return found

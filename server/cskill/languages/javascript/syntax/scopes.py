@@ -132,6 +132,11 @@ class Scopes:
         """The identifiers that are assigned after their declaration."""
         return self._index.assigned
 
+    @property
+    def has_escaped_names(self) -> bool:
+        """One variable may then have two spellings, which are taken for two variables."""
+        return any(b"\\" in name for name in self._index.named)
+
     def scope_of(self, identifier: Node) -> Node | None:
         """The scope that declares an identifier; None for a global."""
         scope = self._index.resolve(self.source.text(identifier), identifier.start_byte)

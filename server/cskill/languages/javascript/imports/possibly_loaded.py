@@ -1,18 +1,15 @@
-"""`require` and `import()` resolve while code runs, and that code can write files or register hooks."""
+"""All that a skill might load, and whether that code seems to define a global. This only spares warnings."""
 
 from collections.abc import Callable, Collection, Hashable, Iterable
 from typing import TypeVar
 
 from cskill.base.paths import is_in_package
 from cskill.languages.javascript.facts import effects
-from cskill.languages.javascript.imports.modules import Module, Modules
+from cskill.languages.javascript.imports.modules import Modules
 from cskill.languages.javascript.syntax.places import as_node_reads
 from cskill.languages.javascript.syntax.source import Source
-from cskill.languages.loading import Fault
 
 T = TypeVar("T")
-
-_AVOIDABLE = ("unresolved-import", "module-format")
 
 
 def possibly_loaded(modules: Modules, starts: Iterable[str], *, packages: bool = True) -> list[str]:
@@ -67,11 +64,6 @@ def _global_effects(
     return {path: answer for path, answer in found.items() if answer}
 
 
-def _changes_resolution(modules: Modules, path: str) -> bool:
-    is_candidate = effects.MAY_CHANGE_RESOLUTION.search(_code(modules, path))
-    return bool(is_candidate and _ask(modules, path, "resolution", effects.changes_resolution))
-
-
 def _code(modules: Modules, path: str) -> bytes:
     data = modules.snapshot.read(path) if not path.endswith((".json", ".node", ".py")) else None
     return data if isinstance(data, bytes) and len(data) <= modules.limits.file_size else b""
@@ -88,40 +80,3 @@ def _ask(modules: Modules, path: str, topic: Hashable, question: Callable[[Sourc
         return None if source.is_deeper_than(modules.limits.nesting) else question(source)
 
     return modules.snapshot.memo(("effects", topic, path, modules.limits), answer)
-
-
-def in_doubt(fault: Fault) -> Fault:
-    advice = "It may still load, as code that can run before it may change that."
-    return fault.with_advice(advice)._replace(severity="warning")
-
-
-def softened(modules: Modules, loaded: dict[str, Module], entry: str, faults: list[Fault]) -> list[Fault]:
-    """The faults, with warnings in place of those that a loaded module might avert."""
-    if not any(fault.rule in _AVOIDABLE for fault in faults):
-        return faults
-    late = {
-        (module.path, module.locator.span(request.place))
-        for module in loaded.values()
-        for request in module.summary.requests
-        if request.kind != "import"
-    }
-    if not late or not any(_changes_resolution(modules, path) for path in possibly_loaded(modules, loaded)):
-        return faults
-    linked = _linked_before_any_code_runs(modules, loaded, entry)
-
-    def is_avoidable(fault: Fault) -> bool:
-        origin = fault.chain[-1] if fault.chain else fault
-        return fault.rule in _AVOIDABLE and (origin.path not in linked or (origin.path, origin.span) in late)
-
-    return [in_doubt(fault) if is_avoidable(fault) and not fault.severity else fault for fault in faults]
-
-
-def _linked_before_any_code_runs(modules: Modules, loaded: dict[str, Module], entry: str) -> set[str]:
-    pending, linked = [entry], {entry}
-    while pending:
-        module = loaded[pending.pop()]
-        for request, target in zip(module.summary.requests, modules.targets(module), strict=True):
-            if request.kind == "import" and target.target in loaded and target.target not in linked:
-                linked.add(target.target)
-                pending.append(target.target)
-    return linked
