@@ -57,7 +57,7 @@ _WRITES = (
 _OWN_OBJECTS = FUNCTIONS | {"object", "class", "class_declaration"}
 _CALLS = re.compile(
     r"(Weak)?(Map|Set)|(Type|Range)?Error|RegExp|Date(\.now)?|URL|Text(En|De)coder|Symbol(\.for)?|String"
-    r"|Number|Boolean|BigInt|parse(Int|Float)|Math\.[a-z]\w+|Array\.isArray|Object\.(freeze|keys|values|entries)"
+    r"|Number(\.is[A-Z]\w+)?|Boolean|BigInt|parse(Int|Float)|Math\.[a-z]\w+|Array\.isArray|Object\.(freeze|keys|values|entries)"
     r"|console\.(log|info|warn|error|debug)|process\.cwd|path\.[a-z]\w+|os\.(homedir|tmpdir|platform)"
     r"|url\.(URL|fileURLToPath|pathToFileURL)|module\.createRequire|util\.promisify"
     r"|fs\.(exists|readFile|readdir)Sync|fs\.promises\.(readFile|readdir)"
