@@ -6,11 +6,13 @@ import sys
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from packaging.utils import canonicalize_name
+
 from cskill.base import paths
 from cskill.files.snapshot import Snapshot
 from cskill.settings.programs import find_program, is_shim, places_of
 from cskill.settings.user import UserSettings
-from cskill.skills.discovery import usual_start
+from cskill.skills.discovery import outermost_root, usual_start
 from cskill.skills.model import Skill
 
 OLDEST = (3, 11)
@@ -27,10 +29,16 @@ _STANDARD_IN: dict[str, tuple[tuple[int, ...], tuple[int, ...]]] = {
 """The standard modules that only some versions have: the first with each, and the first without."""
 _MODULE_SUFFIXES = (".py", ".pyc", ".so", ".pyd")
 _INTERPRETERS = ("bin/python", "bin/python3", "Scripts/python.exe", "python.exe")
+_NAME_OF_AN_ENVIRONMENT = re.compile(r"(?i)env|conda|^\.?py")
 _NAMES = ("python", "python3") if os.name == "nt" else ("python3", "python")
 """On Windows, `python3` mostly opens the Store."""
 _BUILT_IN_HOOKS = ("_virtualenv.pth", "distutils-precedence.pth", "a1_coverage.pth")
 """These run code as Python starts, and are known to add no package."""
+_UNLISTED = re.compile(r"_.*|xx.*|test|sitecustomize|cskill|distutils")
+"""Python does not list all that it has. A run has loaded a part of cskill, and setuptools has a hook."""
+_MARKS_OF_AN_ENVIRONMENT = {"pyvenv.cfg", "conda-meta"}
+_MARKS_OF_A_TOOL = ("uv-receipt.toml", "pipx_metadata.json", ".install_state_v1", ".install_state_v2")
+"""What uv, pipx and pre-commit leave in an environment that they make for one program."""
 
 
 class Environment(NamedTuple):
@@ -43,6 +51,8 @@ class Environment(NamedTuple):
     """None where the files do not tell."""
     problem: str | None = None
     """Why no skill can run in it, and what to do."""
+    is_guess: bool = False
+    """Nothing ties it to the project, so the skill may well be run in another."""
 
     @property
     def may_be_newer(self) -> bool:
@@ -54,12 +64,32 @@ class Environment(NamedTuple):
         since, until = _STANDARD_IN.get(name, ((), ()))
         if (self.version and since <= self.version < until) if since else name in sys.stdlib_module_names:
             return True
-        # The process of a run has loaded a part of cskill, and setuptools brings `distutils` back by a hook.
-        if self.import_path is None or (since and not self.version) or name in ("cskill", "distutils"):
+        if self.import_path is None or (since and not self.version) or _UNLISTED.fullmatch(name):
             return None
-        extra = [os.path.abspath(at) for at in os.environ.get("PYTHONPATH", "").split(os.pathsep) if at]
-        answers = [_folder_provides(snapshot, folder, name) for folder in (*self.import_path, *extra)]
+        answers = [_folder_provides(snapshot, folder, name) for folder in self._folders]
         return True if True in answers else None if None in answers else False
+
+    def installed(self, snapshot: Snapshot) -> set[str]:
+        """The names of its distributions."""
+        names = (name for folder in self.import_path or () for name in snapshot.names(folder))
+        return {
+            canonicalize_name(it.partition("-")[0])
+            for it in names
+            if it.endswith((".dist-info", ".egg-info"))
+        }
+
+    def runs_code_first(self, snapshot: Snapshot) -> bool:
+        """Whether it runs more at its start than the finder of an editable install."""
+        return any(
+            _holds(snapshot, folder, "sitecustomize")
+            or any(re.match(r"import\s(?!__editable__)", line) for line in _path_lines(snapshot, folder))
+            for folder in self._folders
+        )
+
+    @property
+    def _folders(self) -> list[str]:
+        extra = filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))
+        return [*(self.import_path or ()), *map(os.path.abspath, extra)]
 
 
 def is_standard_module(name: str) -> bool:
@@ -79,11 +109,11 @@ def environment_for(snapshot: Snapshot, skill: Skill, user: UserSettings) -> Env
             *OLDEST, user.name_of("python")
         )
     )
-    return found._replace(problem=f"Python cannot be used: {found.problem}. {advice}")
+    return found._replace(is_guess=True, problem=f"Python cannot be used: {found.problem}. {advice}")
 
 
 def _chosen(snapshot: Snapshot, skill: Skill, user: UserSettings) -> Environment:
-    """The `python` setting, else the nearest `.venv`, else the active environment, else the one on `PATH`."""
+    """In the order that the manual gives."""
     if setting := user.get("python"):
         value, origin = os.path.expanduser(setting.value), setting.origin
         if os.path.dirname(value) and snapshot.is_dir(os.path.abspath(value)):
@@ -93,24 +123,57 @@ def _chosen(snapshot: Snapshot, skill: Skill, user: UserSettings) -> Environment
         return Environment(value, origin, problem=f"{origin} names {value}, which is not a program")
     if config := snapshot.find_upward(skill.folder, ".venv/pyvenv.cfg"):
         return _read(snapshot, os.path.dirname(config), "the nearest .venv")
+    ambient, own = _ambient(snapshot, skill, user), _of_project(snapshot, skill)
+    # A hook is started by whatever commits, with no regard to what is active where the skill is run.
+    is_hook = bool(user.environment.get("PRE_COMMIT"))
+    if own and snapshot.real(own.prefix) != snapshot.real(ambient.prefix or os.sep):
+        is_active = (
+            ambient.origin != "PATH" and not is_hook and "condabin" not in snapshot.names(ambient.prefix)
+        )
+        return (ambient if is_active else own)._replace(is_guess=True)
+    return ambient._replace(is_guess=is_hook or not _is_deliberate(snapshot, ambient))
+
+
+def _ambient(snapshot: Snapshot, skill: Skill, user: UserSettings) -> Environment:
     for name in ("VIRTUAL_ENV", "CONDA_PREFIX"):
-        if os.path.isabs(prefix := user.environment.get(name, "")):
-            return _read(snapshot, os.path.normpath(prefix), name)
+        prefix = os.path.normpath(user.environment.get(name, ""))
+        if os.path.isabs(prefix) and not _is_only_for_a_tool(snapshot, prefix):
+            return _read(snapshot, prefix, name)
     for path in (path for name in _NAMES for path in places_of(name, user)):
         # Asked through the snapshot, so that installing a Python makes this answer stale.
-        if snapshot.is_file(path) and os.access(path, os.X_OK) and not _is_only_for_a_tool(snapshot, path):
+        is_program = snapshot.is_file(path) and os.access(path, os.X_OK)
+        if is_program and not _is_only_for_a_tool(snapshot, _prefix_of(path)):
             return _of_program(snapshot, skill, path, "PATH")
     return Environment("", "PATH", problem="there is no `python3` or `python` on PATH")
 
 
-def _is_only_for_a_tool(snapshot: Snapshot, interpreter: str) -> bool:
-    """`uvx` puts the environment in which it installed cskill first on `PATH`. It is kept in uv's cache."""
-    prefix = _prefix_of(interpreter)
-    marks = (
-        paths.join(prefix, "uv-receipt.toml"),
-        os.path.normpath(paths.join(prefix, "../../CACHEDIR.TAG")),
-    )
-    return snapshot.real(prefix) == snapshot.real(sys.prefix) and any(map(snapshot.is_file, marks))
+def _of_project(snapshot: Snapshot, skill: Skill) -> Environment | None:
+    """The nearest working environment in the project, under another name than `.venv`."""
+    root = outermost_root(snapshot, skill)
+    for folder in (it for it in paths.ancestors(skill.folder) if paths.is_within(it, root)):
+        for name in sorted(
+            filter(_NAME_OF_AN_ENVIRONMENT.search, snapshot.names(folder)), key=lambda it: (it != "venv", it)
+        ):
+            if _MARKS_OF_AN_ENVIRONMENT.intersection(snapshot.names(prefix := paths.join(folder, name))):
+                found = _read(snapshot, prefix, "the project's environment")
+                if not found.problem:
+                    return found
+    return None
+
+
+def _is_only_for_a_tool(snapshot: Snapshot, prefix: str) -> bool:
+    """`uvx` keeps the environment in which it installed cskill in uv's cache."""
+    is_cached = snapshot.is_file(os.path.normpath(paths.join(prefix, "../../CACHEDIR.TAG")))
+    is_marked = any(snapshot.is_file(paths.join(prefix, name)) for name in _MARKS_OF_A_TOOL)
+    return is_marked or (is_cached and snapshot.real(prefix) == snapshot.real(sys.prefix))
+
+
+def _is_deliberate(snapshot: Snapshot, found: Environment) -> bool:
+    """Not the system's Python or conda's base, which are there anyway, nor one for a task of tox or nox."""
+    names = snapshot.names(found.prefix) if found.prefix else {}
+    if "condabin" in names or ".tox-info.json" in names or {".tox", ".nox"} & set(found.prefix.split(os.sep)):
+        return False
+    return not _MARKS_OF_AN_ENVIRONMENT.isdisjoint(names) or found.prefix == snapshot.real(sys.prefix)
 
 
 def _of_program(snapshot: Snapshot, skill: Skill, interpreter: str, origin: str) -> Environment:
@@ -209,20 +272,21 @@ def _user_folders(snapshot: Snapshot, version: tuple[int, ...] | None) -> Iterat
 
 
 def _folder_provides(snapshot: Snapshot, folder: str, name: str) -> bool | None:
-    if _holds(snapshot, folder, name):
+    lines = list(_path_lines(snapshot, folder))
+    places = [folder, *(os.path.normpath(os.path.join(folder, line)) for line in lines)]
+    if any(_holds(snapshot, place, name) for place in places):
         return True
-    answer: bool | None = False
+    # Code can add any package, as the finder of an editable install does. An archive is not looked into.
+    is_open = any(re.match(r"import\s", line) for line in lines) or any(map(snapshot.is_file, places))
+    return None if is_open else False
+
+
+def _path_lines(snapshot: Snapshot, folder: str) -> Iterator[str]:
     for file in snapshot.names(folder):
-        if not file.endswith(".pth") or file in _BUILT_IN_HOOKS:
-            continue
-        for line in (snapshot.text(paths.join(folder, file)) or "").splitlines():
-            if line.startswith(("import ", "import\t")):
-                answer = None  # It can add any package, as the finder of an editable install does.
-            elif line.strip() and _holds(
-                snapshot, os.path.normpath(os.path.join(folder, line.strip())), name
-            ):
-                return True
-    return answer
+        if file.endswith(".pth") and file not in _BUILT_IN_HOOKS:
+            yield from filter(
+                None, map(str.strip, (snapshot.text(paths.join(folder, file)) or "").splitlines())
+            )
 
 
 def _holds(snapshot: Snapshot, folder: str, name: str) -> bool:

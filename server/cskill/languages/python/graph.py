@@ -1,50 +1,75 @@
-"""Follows the imports that loading a Python entry certainly makes."""
+"""Follows the imports that loading a Python entry certainly makes, in the order in which Python does."""
 
 import ast
 import os
+import re
 from collections.abc import Iterator
 from functools import cached_property
+from typing import NamedTuple
 
 from cskill.base import paths
 from cskill.base.text import FILE_START, did_you_mean, utf16_codec
 from cskill.languages.interface import SkillCode
 from cskill.languages.loading import Fault
-from cskill.languages.python.environment import environment_for
+from cskill.languages.python.environment import environment_for, is_standard_module
 from cskill.languages.python.modules import (
     PythonModule,
-    assigned_attributes,
     files_on_the_way,
     find_module,
     has_compiled_module,
+    line_of,
     module_files,
     read_module,
 )
 from cskill.languages.python.requirements import is_required
+from cskill.skills.host import host_of
 
 _MAX_SUGGESTIONS = 20
 """Each compares one name with all of a module's, which for many missing names would be quadratic."""
+_NEWER_STATEMENT = re.compile(r"(?m)^\s*(type \w|lazy |(async )?def \w+\[|class \w+\[|except\*? [\w.]+,)")
+_NEWER_EXPRESSION = re.compile(r"""(?i)(?<!\w)(r?[ft]|[ft]r)['"]|f-string|unpacking""")
+"""These mark a file, and a blamed line or its complaint, that a later Python than ours may accept."""
+
+
+class Suspect(NamedTuple):
+    """A fault of a line that loading certainly runs, with nothing around it that could catch it."""
+
+    fault: Fault
+    moment: int
+    """How many of the graph's `steps` must be inert for it to be an error; -1 if none can avert it."""
+    node: ast.AST | None = None
 
 
 class PythonGraph:
     def __init__(self, code: SkillCode, start: str) -> None:
-        snapshot, package, limits = code.snapshot, code.skill.path("src"), code.limits
-        self._snapshot = snapshot
-        self._package = package
-        self._limits = limits
+        self._snapshot = snapshot = code.snapshot
+        self._package = code.skill.path("src")
+        self._limits = code.limits
         self.environment = environment_for(snapshot, code.skill, code.user)
-        self._pending: list[PythonModule] = []
-        self._missing_names: dict[Fault, str] = {}
-        self.modules: dict[str, PythonModule] = {}
-        self.faults: list[Fault] = []
-        self._add(start)
-        self._add(find_module(snapshot, package, ""))
-        while self._pending:
-            if len(self.modules) > limits.modules:
-                message = f"Its imports were not checked: there are more than {limits.modules:,}."
-                self.faults = [Fault("limit-exceeded", message, start, FILE_START)]
-                return
-            self.faults += self._faults(self._pending.pop())
-        self.faults = [fault for fault in self.faults if not self._may_be_averted(fault)]
+        self.modules = {start: self.module(start)}
+        self.steps: dict[ast.stmt, PythonModule] = {}
+        """The statements at the top levels, in the order in which they begin."""
+        self.doubts: dict[int, str] = {}
+        """By moment: why more may have run than `steps` shows."""
+        self.suspects: list[Suspect] = []
+        self._reached: dict[str, ast.stmt | None] = {}
+        """The statement that each module has come to; None once it has finished."""
+        self._may_not_run: set[str] = set()
+        setup = [self.module(it) for it in host_of(snapshot, code.skill.folder).setup if it.endswith(".py")]
+        if setup or self.environment.runs_code_first(snapshot):
+            self._doubt(f"{'the set-up module' if setup else 'its Python environment'} runs code first")
+        running = [iter([find_module(snapshot, self._package, "") or "", start])]
+        while running:
+            if len(self.modules) > code.limits.modules:
+                message = f"Its imports were not checked: there are more than {code.limits.modules:,}."
+                self.suspects = [Suspect(Fault("limit-exceeded", message, start, FILE_START), -1)]
+                self._doubt("not all of its modules were read")
+                break
+            if (path := next(running[-1], None)) is None:
+                running.pop()
+            elif path.endswith(".py") and path not in self._reached:
+                running.append(self._run(self.modules.setdefault(path, self.module(path))))
+        self._all = [*self.modules.values(), *setup]
 
     def module(self, path: str) -> PythonModule:
         return read_module(self._snapshot, path, self._limits.file_size)
@@ -61,23 +86,8 @@ class PythonGraph:
         if source is None or package.endswith(".py"):
             return None
         bound = self.module(source).bindings.get(name, ()) if source != package else ()
-        return (
-            None if any(it is not statement for it in bound) else find_module(self._snapshot, package, name)
-        )
-
-    @cached_property
-    def has_imports_out_of_order(self) -> bool:
-        """Whether a module of the skill may be imported other than by `from … import` at a top level."""
-        return any(
-            (
-                isinstance(node, ast.ImportFrom)
-                and self._base(module, node)
-                and not isinstance(parent, ast.Module)
-            )
-            or (isinstance(node, ast.alias) and node.name.partition(".")[0] in ("src", "importlib"))
-            for module in self.modules.values()
-            for node, parent in module.parents.items()
-        ) or any(path.endswith("__init__.py") and it.bindings for path, it in self.modules.items())
+        is_other = any(it is not statement for it in bound) if bound else self.provides(source, name)
+        return None if is_other else find_module(self._snapshot, package, name)
 
     def provides(self, path: str, name: str) -> bool | None:
         """Whether a module has a name; None if that cannot be told."""
@@ -101,54 +111,22 @@ class PythonGraph:
                     pending.append(source)
         return False
 
-    def may_be_supplied(self, name: str) -> bool:
-        """Whether some module may set this name on another."""
-        return self._supplied_names is None or name in self._supplied_names
-
-    def _may_be_averted(self, fault: Fault) -> bool:
-        if fault.rule not in ("unresolved-import", "missing-export"):
-            return False
-        if self._changes_imports:
+    def seems_supplied(self, fault: Fault) -> bool:
+        """Whether the skill looks as if it makes what is missing. That is not even worth a warning."""
+        is_about_a_module = fault.sought or fault.rule == "unresolved-import"
+        if is_about_a_module and any(module.changes_imports for module in self._all):
             return True
-        return fault in self._missing_names and self.may_be_supplied(self._missing_names[fault])
+        return fault.subject in self._assigned_attributes
 
     @cached_property
-    def _changes_imports(self) -> bool:
-        return any(module.changes_imports or self._is_too_new(module) for module in self._possibly_loaded)
+    def _assigned_attributes(self) -> set[str]:
+        return set().union(*(module.assigned_attributes for module in self._all))
 
-    @cached_property
-    def _supplied_names(self) -> set[str] | None:
-        """None if any name may be."""
-        names: set[str] = set()
-        for module in self._possibly_loaded:
-            if module.fault and module.fault.rule == "syntax-error" and not self._is_too_new(module):
-                continue
-            if module.tree is None or module.defines_names_dynamically:
-                return None
-            names |= assigned_attributes(module.tree)
-        return names
+    def _doubt(self, reason: str) -> None:
+        self.doubts.setdefault(len(self.steps), reason)
 
-    @cached_property
-    def _possibly_loaded(self) -> list[PythonModule]:
-        """Also those that are imported under a condition, in a `try` or in a function."""
-        modules, seen = list(self.modules.values()), set(self.modules)
-        for module in modules:
-            for node in ast.walk(module.tree) if module.tree and len(seen) < self._limits.modules else ():
-                if isinstance(node, ast.ImportFrom) and (folder := self._base(module, node)):
-                    names = (f"{_dotted(node)}.{alias.name}".lstrip(".") for alias in node.names)
-                    found = {
-                        path for dotted in names for path in files_on_the_way(self._snapshot, folder, dotted)
-                    }
-                    modules += map(self.module, sorted(found - seen))
-                    seen |= found
-        return modules
-
-    def _is_too_new(self, module: PythonModule) -> bool:
-        """Whether a syntax error may only be syntax that the Python which runs cskill does not know yet."""
-        if module.fault is None or module.fault.rule != "syntax-error" or not self.environment.may_be_newer:
-            return False
-        data = self._snapshot.read(module.path)
-        return isinstance(data, bytes) and not utf16_codec(data)
+    def _suspect(self, fault: Fault) -> None:
+        self.suspects.append(Suspect(fault, len(self.steps)))
 
     def _is_own_package(self, dotted: str) -> bool:
         """A skill can import itself as `src`, unless the environment has a package of that name."""
@@ -164,76 +142,144 @@ class PythonGraph:
             folder = os.path.dirname(folder)
         return folder if paths.is_within(folder, self._package) and statement.level else None
 
-    def _add(self, path: str | None) -> None:
-        if path and path.endswith(".py") and path not in self.modules:
-            self.modules[path] = self.module(path)
-            self._pending.append(self.modules[path])
+    def _run(self, module: PythonModule) -> Iterator[str]:
+        """Pauses at each file that the module imports."""
+        earlier = len(self._reached)
+        self._reached[module.path] = None
 
-    def _faults(self, module: PythonModule) -> Iterator[Fault]:
-        if module.fault and not self._is_too_new(module):
-            yield module.fault
+        def fails_if_it_runs(fault: Fault) -> None:
+            """Only another module in this one's place, or a new codec, could avert it."""
+            others = (self.modules[path] for path in list(self._reached)[:earlier])
+            may_be_replaced = any(it.changes_imports for it in others) or "encoding" in module.complaint
+            may_be_replaced |= any(
+                path == module.path or self._reached.get(path) for path in self._may_not_run
+            )
+            self.suspects.append(Suspect(fault, len(self.steps) if may_be_replaced else -1))
+
+        fault = module.fault and self._as_its_python_sees(module, module.fault)
+        if fault:
+            fails_if_it_runs(fault)
+        if module.fault and (not fault or fault.severity or fault.rule == "limit-exceeded"):
+            self._doubt(f"`{os.path.basename(module.path)}` could not be read")
         for statement in module.tree.body if module.tree else ():
-            if isinstance(statement, ast.Import):
+            self.steps[statement] = module
+            self._reached[module.path] = statement
+            if isinstance(statement, ast.Raise):
+                message = "Loading reaches this `raise`, and nothing catches it."
+                fails_if_it_runs(
+                    Fault("throws-on-load", message, module.path, module.name_span(statement, "raise"))
+                )
+            elif isinstance(statement, ast.Import):
                 for alias in statement.names:
                     yield from self._absolute(module, alias, alias.name)
             elif isinstance(statement, ast.ImportFrom):
+                if not statement.level:
+                    yield from self._absolute(module, statement, statement.module or "")
                 if statement.level or self._is_own_package(statement.module or ""):
                     yield from self._relative(module, statement)
-                else:
-                    yield from self._absolute(module, statement, statement.module or "")
+        self._reached[module.path] = None
 
-    def _relative(self, module: PythonModule, statement: ast.ImportFrom) -> Iterator[Fault]:
+    def _as_its_python_sees(self, module: PythonModule, fault: Fault) -> Fault | None:
+        """A verdict on syntax is that of the Python which runs cskill, and the skill's may be newer."""
+        data = self._snapshot.read(module.path)
+        if fault.rule != "syntax-error" or (isinstance(data, bytes) and utf16_codec(data)):
+            return fault
+        lines, environment = self._snapshot.lines(module.path), self.environment
+        blamed = f"{lines.line(fault.span.line)} {module.complaint}"
+        looks_newer = _NEWER_STATEMENT.search(lines.text) or _NEWER_EXPRESSION.search(blamed)
+        if environment.may_be_newer and looks_newer:
+            return None
+        if environment.may_be_newer or (environment.is_guess and looks_newer):
+            return unproven(fault, "the skill may run on a newer Python")
+        return fault
+
+    def _relative(self, module: PythonModule, statement: ast.ImportFrom) -> Iterator[str]:
         dotted, spelled = _dotted(statement), "." * statement.level + (statement.module or "")
         folder, source = self._base(module, statement), self.source_of(module, statement)
-        for path in files_on_the_way(self._snapshot, folder, dotted) if folder else ():
-            self._add(path)
-        if folder is None or source is None:
-            if folder is None or not has_compiled_module(self._snapshot, folder, dotted):
-                reason = "there is no such module" if folder else "`src/` is the top-level package"
-                message = f"Python cannot import `{spelled}`: {reason}."
-                sought = module_files(folder, dotted) if folder else ()
-                yield Fault("unresolved-import", message, module.path, module.span(statement), sought=sought)
-            return
-        package = source.removesuffix(os.sep + "__init__.py")
-        for alias in statement.names:
-            provided = alias.name == "*" or self.provides(source, alias.name)
-            submodule = find_module(self._snapshot, package, alias.name) if not provided else None
-            self._add(submodule)
-            if provided is False and not (
-                submodule or has_compiled_module(self._snapshot, package, alias.name)
-            ):
-                can_suggest = source.endswith(".py") and len(self._missing_names) < _MAX_SUGGESTIONS
-                hint = did_you_mean(alias.name, self.module(source).bindings) if can_suggest else ""
-                message = f"`{spelled}` has no `{alias.name}`.{hint}"
-                sought = module_files(package, alias.name)
-                fault = Fault(
-                    "missing-export",
-                    message,
-                    module.path,
-                    module.span(alias),
-                    sought=sought,
-                    imported=source,
-                    subject=alias.name,
-                )
-                self._missing_names[fault] = alias.name
-                yield fault
-
-    def _absolute(self, module: PythonModule, node: ast.alias | ast.stmt, dotted: str) -> Iterator[Fault]:
-        name = dotted.partition(".")[0]
-        if self._is_own_package(dotted):
-            for path in files_on_the_way(self._snapshot, self._package, dotted.partition(".")[2]):
-                self._add(path)
-            return
-        if self.environment.provides(self._snapshot, name) is not False:
-            return
-        rule, where = "unresolved-import", f"the Python environment {self.environment.prefix}"
-        if is_required(self._snapshot, self._package, name):
-            rule, message = "uninstalled-dependency", f"`{name}` is required, but not installed in {where}."
-        elif find_module(self._snapshot, os.path.dirname(module.path), name):
-            message = f"Python cannot import `{name}`: `src/` is a package, so write `from .{name} import …`."
+        yield from files_on_the_way(self._snapshot, folder, dotted) if folder else ()
+        if folder and source is None and has_compiled_module(self._snapshot, folder, dotted):
+            self._doubt(f"`{spelled}` is compiled")
+        elif source is None:
+            reason = "there is no such module" if folder else "`src/` is the top-level package"
+            message = f"Python cannot import `{spelled}`: {reason}."
+            sought = module_files(folder, dotted) if folder else ()
+            self._suspect(
+                Fault("unresolved-import", message, module.path, module.span(statement), sought=sought)
+            )
         else:
+            for alias in statement.names:
+                yield from self._name(module, statement, alias, source)
+
+    def _name(
+        self, module: PythonModule, statement: ast.ImportFrom, alias: ast.alias, source: str
+    ) -> Iterator[str]:
+        name, package = alias.name, source.removesuffix(os.sep + "__init__.py")
+        bound = self.module(source).bindings if source.endswith(".py") else {}
+        fault = Fault("missing-export", "", module.path, module.span(alias), imported=source, subject=name)
+        if name == "*":
+            if source != package and "__all__" in bound:
+                self._doubt("`import *` may load more modules")
+        elif submodule := self.submodule(module, statement, name):
+            if self.provides(source, name) is None and submodule not in self._reached:
+                self._doubt(f"its package may make `{name}` in another way")
+                self._may_not_run.add(submodule)
+            yield submodule
+        elif (file := find_module(self._snapshot, package, name)) or has_compiled_module(
+            self._snapshot, package, name
+        ):
+            if file not in self._reached:
+                self._doubt(f"the module `{name}` may run")
+        elif self.provides(source, name) is False:
+            hint = did_you_mean(name, bound) if len(self.suspects) < _MAX_SUGGESTIONS else ""
+            message = f"`{'.' * statement.level}{statement.module or ''}` has no `{name}`.{hint}"
+            self._suspect(fault._replace(message=message, sought=module_files(package, name)))
+        elif self._is_yet_to_bind(source, name):
+            message = (
+                f"`{name}` does not exist yet, so loading raises: `{os.path.basename(source)}` defines it, "
+                "but is in an import cycle with this module and has not come that far."
+            )
+            self._suspect(Fault("throws-on-load", message, module.path, fault.span, subject=name))
+
+    def _is_yet_to_bind(self, path: str, name: str) -> bool:
+        if (now := self._reached.get(path)) is None:
+            return False
+        bound = self.modules[path].bindings
+        has_one_name = len(getattr(now, "names", ())) == 1
+        return (
+            name in bound
+            and not name.startswith("__")
+            and all(
+                line_of(it) > now.lineno or (it is now and has_one_name)
+                for it in (*bound[name], *bound.get("*", ()))
+            )
+        )
+
+    def _absolute(self, module: PythonModule, node: ast.alias | ast.stmt, dotted: str) -> Iterator[str]:
+        name, environment = dotted.partition(".")[0], self.environment
+        provided = environment.provides(self._snapshot, name)
+        if provided is not False and not (provided and is_standard_module(name)):
+            self._doubt(f"importing `{name}` runs code that check does not read")
+        elif provided is False and environment.is_guess:
+            self._doubt("the skill may run in another Python environment")
+        if self._is_own_package(dotted):
+            yield from files_on_the_way(self._snapshot, self._package, dotted.partition(".")[2])
+        elif provided is False:
+            where = f"the Python environment {environment.prefix}"
             message = f"Python cannot import `{name}`: it is not installed in {where}."
-        yield Fault(rule, message, module.path, module.span(node))
+            fault = Fault("unresolved-import", message, module.path, module.span(node))
+            if is_required(self._snapshot, self._package, name, environment.installed(self._snapshot)):
+                message = f"`{name}` is required, but not installed in {where}."
+                fault = fault._replace(rule="uninstalled-dependency", message=message)
+            elif find_module(self._snapshot, os.path.dirname(module.path), name):
+                message = (
+                    f"Python cannot import `{name}`: `src/` is a package, so write `from .{name} import …`."
+                )
+                fault = fault._replace(message=message)
+            self._suspect(fault)
+
+
+def unproven(fault: Fault, reason: str) -> Fault:
+    return fault.with_advice(f"This is not certain, since {reason}.")._replace(severity="warning")
 
 
 def _dotted(statement: ast.ImportFrom) -> str:

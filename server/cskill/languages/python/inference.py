@@ -1,27 +1,7 @@
 """jedi, set up so that it reads a skill's code and never runs it."""
 
 import os
-from typing import Any, NamedTuple
-
-_NOT_CALLABLE = {
-    "str": "a string",
-    "bytes": "bytes",
-    "int": "a number",
-    "float": "a number",
-    "bool": "a boolean",
-    "NoneType": "None",
-    "dict": "a dict",
-    "list": "a list",
-    "tuple": "a tuple",
-    "set": "a set",
-}
-
-
-class Inferred(NamedTuple):
-    function: tuple[str, int] | None = None
-    """The file and line (from 1) of the one `def` that the name stands for."""
-    value: str | None = None
-    """What it is, if it certainly cannot be called."""
+from typing import Any
 
 
 def script(text: str, path: str) -> Any:
@@ -33,20 +13,10 @@ def script(text: str, path: str) -> Any:
     return jedi.Script(text, path=path, project=project, environment=jedi.InterpreterEnvironment())
 
 
-def infer(text: str, path: str, line: int, column: int) -> Inferred:
-    """What the name at a position (from 0) holds."""
+def function_at(text: str, path: str, line: int, column: int) -> tuple[str, int] | None:
+    """The file and line (from 1) of the one `def` that the name at a position (from 0) stands for."""
     try:
-        results = script(text, path).infer(line + 1, column)
-        kinds = {(result.type, result.full_name or "") for result in results}
-        if len(results) == 1 and results[0].type == "function" and results[0].module_path:
-            return Inferred(function=(str(results[0].module_path), results[0].line))
+        [found] = script(text, path).infer(line + 1, column)
+        return (str(found.module_path), found.line) if found.type == "function" else None
     except Exception:  # jedi raises all sorts on odd code, and then nothing is known.
-        return Inferred()
-    values = {
-        "a module"
-        if kind == "module"
-        else _NOT_CALLABLE.get(name.removeprefix("builtins.").removeprefix("types."))
-        for kind, name in kinds
-        if kind in ("module", "instance")
-    }
-    return Inferred(value=values.pop() if len(values) == len(kinds) == 1 else None)
+        return None

@@ -9,7 +9,7 @@ from cskill.languages.python.comments import commentary as commentary
 from cskill.languages.python.entry import load_entry
 from cskill.languages.python.graph import PythonGraph
 from cskill.languages.python.modules import parse, read_module
-from cskill.languages.python.names import name_faults
+from cskill.languages.python.proof import Proof
 from cskill.languages.python.value_uses import skill_mentions
 
 
@@ -22,8 +22,7 @@ def load(code: SkillCode, entry: str) -> Loading:
 
 
 def module_faults(code: SkillCode, path: str) -> Iterable[Fault]:
-    graph = PythonGraph(code, path)
-    return [*graph.faults, *(fault for fault in name_faults(graph) if not fault.severity)]
+    return Proof(PythonGraph(code, path)).faults
 
 
 def exported_names(code: SkillCode, path: str) -> list[str] | None:

@@ -14,9 +14,10 @@ from cskill.base.text import FILE_START, LineIndex, Span, utf16_codec
 from cskill.files.snapshot import Snapshot
 from cskill.languages.loading import Fault, unreadable_fault
 
+FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 _IMPORT_STATE = ("path", "modules", "meta_path", "path_hooks")
 _STARTS_A_PROGRAM = ("system", "popen", "run", "call", "check_call", "check_output", "Popen", "split")
-_OWN_SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Lambda)
+_OWN_SCOPES = (*FUNCTIONS, ast.ClassDef, ast.Lambda)
 _DYNAMIC_NAMES = (
     *("globals", "vars", "locals", "exec", "setattr", "__getattr__", "modules"),
     *("__dict__", "f_globals", "global_enum", "_convert_"),
@@ -59,6 +60,12 @@ class PythonModule:
         aliases = (alias for node in nodes if isinstance(node, ast.Import) for alias in node.names)
         system = {"sys", *(alias.asname for alias in aliases if alias.name == "sys")}
         return any(_changes_imports(node, system) for node in nodes)
+
+    @cached_property
+    def assigned_attributes(self) -> set[str]:
+        return {
+            it.attr for it in self.parents if isinstance(it, ast.Attribute) and isinstance(it.ctx, ast.Store)
+        }
 
     def span(self, node: ast.expr | ast.stmt | ast.alias | ast.arg | ast.keyword) -> Span:
         def column(line: int, byte: int) -> int:
@@ -139,6 +146,10 @@ def has_compiled_module(snapshot: Snapshot, folder: str, dotted: str) -> bool:
     return any(file.startswith(f"{name}.") and file.endswith(suffixes) for file in snapshot.names(parent))
 
 
+def line_of(node: ast.AST) -> int:
+    return getattr(node, "lineno", 0)
+
+
 def own_nodes(scope: ast.AST) -> Iterator[ast.AST]:
     """The nodes of a scope in source order, without the insides of functions and classes."""
     pending = list(ast.iter_child_nodes(scope))[::-1]
@@ -168,14 +179,6 @@ def _bindings(tree: ast.Module) -> dict[str, list[ast.AST]]:
         for name in node.names if isinstance(node, ast.Global) else ():
             found.setdefault(name, []).append(node)
     return found
-
-
-def assigned_attributes(tree: ast.Module) -> set[str]:
-    return {
-        node.attr
-        for node in ast.walk(tree)
-        if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store)
-    }
 
 
 def _changes_imports(node: ast.AST, system: set[str | None]) -> bool:

@@ -7,14 +7,14 @@ from collections.abc import Iterator
 from pyflakes.checker import Checker as NameChecker
 from pyflakes.messages import UndefinedLocal, UndefinedName
 
-from cskill.base.diagnostics import Severity
 from cskill.base.text import Span, did_you_mean
 from cskill.languages.loading import Fault
 from cskill.languages.python.graph import PythonGraph
-from cskill.languages.python.modules import PythonModule
+from cskill.languages.python.modules import PythonModule, line_of, module_files
 
+_NEWER_BUILTINS = ("PythonFinalizationError", "ImportCycleError", "frozendict", "sentinel")
 _EVALUATES_ALL = (
-    *(ast.Module, ast.Expr, ast.Assign, ast.AugAssign, ast.Call, ast.keyword, ast.Starred, ast.Attribute),
+    *(ast.Expr, ast.Assign, ast.AugAssign, ast.Call, ast.keyword, ast.Starred, ast.Attribute),
     *(ast.Subscript, ast.BinOp, ast.UnaryOp, ast.List, ast.Tuple, ast.Set, ast.Dict, ast.JoinedStr),
     *(ast.FormattedValue, ast.ClassDef, ast.withitem, ast.arguments),
 )
@@ -22,36 +22,47 @@ _EVALUATES_FIELDS: dict[type, tuple[str, ...]] = {
     **dict.fromkeys((ast.If, ast.While, ast.IfExp), ("test",)),
     **dict.fromkeys((ast.FunctionDef, ast.AsyncFunctionDef), ("decorator_list", "args")),
     ast.For: ("iter",),
-    ast.With: ("items",),
     ast.AnnAssign: ("value",),
     ast.Compare: ("left",),
 }
 
 
-def name_faults(graph: PythonGraph) -> Iterator[Fault]:
-    """Those with no severity of their own stop the skill from loading."""
-    for module in graph.modules.values():
-        if module.tree:
-            yield from _undefined(graph, module, module.tree)
-            yield from _missing_members(graph, module)
-            for statement in module.tree.body:
-                if isinstance(statement, ast.Raise):
-                    message = "Loading reaches this `raise`, and nothing catches it."
-                    yield Fault("throws-on-load", message, module.path, module.name_span(statement, "raise"))
-    yield from _cycles(graph, next(iter(graph.modules.values())), {}, set())
+def name_faults(graph: PythonGraph, module: PythonModule) -> Iterator[tuple[Fault, ast.expr]]:
+    """Each with the expression that raises."""
+    yield from _undefined(graph, module)
+    yield from _missing_members(graph, module)
 
 
-def runs_at_load(module: PythonModule, node: ast.AST) -> bool:
-    while (parent := module.parents.get(node)) is not None:
+def statement_that_runs(module: PythonModule, node: ast.AST) -> ast.AST | None:
+    """The statement at the top level, if running it evaluates the node with nothing to catch an error."""
+    while (parent := module.parents[node]) is not module.tree:
         fields = [getattr(parent, name) for name in _EVALUATES_FIELDS.get(type(parent), ())]
+        fields += parent.items[:1] if isinstance(parent, ast.With) else []
         is_named = any(node is field or (isinstance(field, list) and node in field) for field in fields)
         if not (is_named or isinstance(parent, _EVALUATES_ALL)):
-            return False
+            return None
         node = parent
-    return True
+    return node
 
 
-def _undefined(graph: PythonGraph, module: PythonModule, tree: ast.Module) -> Iterator[Fault]:
+def may_be_bound(module: PythonModule, name: str, statement: ast.AST) -> bool:
+    """Whether anything binds the name before the end of a statement, however it may be deleted again."""
+    later = statement.targets if isinstance(statement, ast.Assign) and len(statement.targets) == 1 else ()
+    inside = (
+        it.id if isinstance(it, ast.Name) and not isinstance(it.ctx, ast.Load) else getattr(it, "name", None)
+        for it in ast.walk(statement)
+        if it not in later and it is not statement
+    )
+    outside = (
+        it
+        for key in (name, "*")
+        for it in module.bindings.get(key, ())
+        if it not in later and it is not statement
+    )
+    return name.startswith("__") or name in inside or any(line_of(it) <= line_of(statement) for it in outside)
+
+
+def _undefined(graph: PythonGraph, module: PythonModule) -> Iterator[tuple[Fault, ast.expr]]:
     if module.defines_names_dynamically:
         return
     try:
@@ -60,26 +71,29 @@ def _undefined(graph: PythonGraph, module: PythonModule, tree: ast.Module) -> It
     except (RecursionError, SyntaxError):
         return
     names = {(it.lineno, it.col_offset): it for it in module.parents if isinstance(it, ast.Name)}
+    package = module.path.removesuffix(os.sep + "__init__.py")
     for found in messages:
         node = names.get((found.lineno, found.col))
         if (
             node is None
             or not isinstance(found, UndefinedName | UndefinedLocal)
-            or graph.may_be_supplied(node.id)
+            or node.id in _NEWER_BUILTINS
         ):
             continue
-        at_load = runs_at_load(module, node)
+        # Importing a module gives its name to its package.
+        if any(path in graph.modules for path in module_files(package, node.id)):
+            continue
+        at_load = statement_that_runs(module, node) is not None
         effect = "loading raises" if at_load else "this raises when it is reached"
         is_early = isinstance(found, UndefinedLocal) or (at_load and node.id in module.bindings)
         rule = ("throws-on-load" if at_load else "misused-name") if is_early else "undefined-name"
         message = (
             f"`{node.id}` {'is used before it is assigned' if is_early else 'is not defined'}, so {effect}."
         )
-        severity: Severity | None = None if at_load else "warning"
-        yield Fault(rule, message, module.path, module.span(node), severity=severity, subject=node.id)
+        yield Fault(rule, message, module.path, module.span(node), subject=node.id), node
 
 
-def _missing_members(graph: PythonGraph, module: PythonModule) -> Iterator[Fault]:
+def _missing_members(graph: PythonGraph, module: PythonModule) -> Iterator[tuple[Fault, ast.expr]]:
     """Of a module of the skill that is imported whole."""
     nodes = list(module.parents)
     rebound = {it.arg for it in nodes if isinstance(it, ast.arg)}
@@ -93,53 +107,13 @@ def _missing_members(graph: PythonGraph, module: PythonModule) -> Iterator[Fault
                     continue
                 name = next(it.name for it in statement.names if (it.asname or it.name) == local)
                 path = graph.submodule(module, statement, name)
-                is_plain = path and path.endswith(f"{name}.py")
-                if (
-                    path
-                    and is_plain
-                    and graph.provides(path, member) is False
-                    and not graph.may_be_supplied(member)
-                ):
+                if path and path.endswith(f"{name}.py") and graph.provides(path, member) is False:
                     _, _, line, end = module.span(node)
-                    yield Fault(
-                        "missing-export",
-                        f"`{name}` has no `{member}`.{did_you_mean(member, graph.module(path).bindings)}",
-                        module.path,
-                        Span(line, end - len(member), line, end),
-                        severity=None if runs_at_load(module, node) else "warning",
-                        imported=path,
-                        subject=member,
+                    message = (
+                        f"`{name}` has no `{member}`.{did_you_mean(member, graph.module(path).bindings)}"
                     )
-
-
-def _cycles(
-    graph: PythonGraph, module: PythonModule, running: dict[str, int], done: set[str]
-) -> Iterator[Fault]:
-    """`running` has the line that each unfinished module has reached."""
-    done.add(module.path)
-    for statement in module.tree.body if module.tree and len(running) < 100 else ():
-        if not isinstance(statement, ast.ImportFrom):
-            continue
-        source, now = graph.source_of(module, statement), running | {module.path: statement.lineno}
-        for alias in statement.names:
-            submodule = graph.submodule(module, statement, alias.name)
-            for path in (source, submodule):
-                if path in graph.modules and path not in done:
-                    yield from _cycles(graph, graph.modules[path], now, done)
-            bound = graph.modules[source].bindings if source in running else {}
-            lines = [getattr(node, "lineno", 0) for node in bound.get(alias.name, ())]
-            if (
-                source
-                and lines
-                and not submodule
-                and "*" not in bound
-                and min(lines) > running[source]
-                and not graph.may_be_supplied(alias.name)
-            ):
-                message = (
-                    f"`{alias.name}` does not exist yet, so loading raises: "
-                    f"`{os.path.basename(source)}` defines it, "
-                    "but is in an import cycle with this module and has not come that far."
-                )
-                severity: Severity | None = "warning" if graph.has_imports_out_of_order else None
-                yield Fault("throws-on-load", message, module.path, module.span(alias), severity=severity)
+                    span = Span(line, end - len(member), line, end)
+                    yield (
+                        Fault("missing-export", message, module.path, span, imported=path, subject=member),
+                        node,
+                    )

@@ -4,7 +4,7 @@ import ast
 import configparser
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Set
 from typing import Any
 
 from packaging.requirements import InvalidRequirement, Requirement
@@ -42,10 +42,13 @@ def distribution_of(name: str) -> str:
     return _DISTRIBUTIONS.get(name, name)
 
 
-def is_required(snapshot: Snapshot, folder: str, name: str) -> bool:
-    """`PyYAML`, `python-dotenv` and `psycopg2-binary` all count for the name that they are imported by."""
+def is_required(snapshot: Snapshot, folder: str, name: str, installed: Set[str] = frozenset()) -> bool:
+    """`PyYAML`, `python-dotenv` and `psycopg2-binary` all count for the name that they are imported by.
+
+    One that is `installed` does not: it has been seen not to hold the module.
+    """
     wanted = {canonicalize_name(word) for word in (name, distribution_of(name))}
-    declared = (package for above in paths.ancestors(folder) for package in declared_in(snapshot, above))
+    declared = {it for above in paths.ancestors(folder) for it in declared_in(snapshot, above)} - installed
     spellings = (package.removeprefix(start) for package in declared for start in ("", "py", "python-"))
     return any(
         spelling.startswith(word) and not spelling[len(word) : len(word) + 1].isalpha()
