@@ -262,3 +262,9 @@ def test_a_skill_needs_an_install_only_if_that_would_make_it_load(tmp_path):
     add_skill(tmp_path, "waiting", {"index": "import absent" + A})
     listed = cskill("list", "--format", "json", cwd=tmp_path).json["skills"]
     assert [it["state"] for it in listed] == ["broken"] * 6 + ["needs-install"]
+
+
+@pytest.mark.parametrize("text", ["import plain\nPath" + A, "import plain", "import plain\naction = 1"])
+def test_what_lacks_only_a_proof_is_marked_for_generation_and_fixes(root, tmp_path, text):
+    [found] = diagnose(add_skill(root, tmp_path.name, {"index": text}))
+    assert (found.severity, found.is_unproved) == ("warning", True)

@@ -172,7 +172,7 @@ class Loading(NamedTuple):
     action_value: str = ""
     """For `not-function`: what it is instead, such as "a string"."""
     is_action_unproved: bool = False
-    """For `not-function`: other code might yet make it one."""
+    """For `missing` and `not-function`: other code might yet supply a function."""
     facts: ActionFacts | None = None
     mentions: tuple[Mention, ...] = ()
     declarations: Mapping[str, Declaration] = {}

@@ -38,10 +38,6 @@ def load_entry(graph: PythonGraph, path: str) -> Loading:
         return loading
     if provided:
         found = _with_action(loading._replace(action="found"), graph, entry)
-        if found.action == "found" or found.action_place is None:
-            return found
-        message = f"`action` is {found.action_value}, but the runtime needs a function to call with `args`."
-        fault = Fault("missing-export", message, *found.action_place, subject=ACTION)
     else:
         declarations = {
             name: Declaration(entry.name_span(node, name), True, () if name.startswith("_") else (name,))
@@ -49,12 +45,12 @@ def load_entry(graph: PythonGraph, path: str) -> Loading:
             if isinstance(node, FUNCTIONS)
         }
         found = loading._replace(action="missing", declarations=declarations)
-        message = "The entry defines no `action`, so the runtime refuses it."
-        fault = Fault("missing-export", message, path, FILE_START, subject=ACTION)
+    if found.action == "found":
+        return found
+    fault = Fault("missing-action", "", path, FILE_START, subject=ACTION)
     if graph.seems_supplied(fault):
         return loading
-    fault = proof.judged(fault, len(graph.steps))
-    return loading._replace(faults=(*loading.faults, fault._replace(subject=""))) if fault.severity else found
+    return found._replace(is_action_unproved=proof.judged(fault, len(graph.steps)).is_unproved)
 
 
 def _with_action(loading: Loading, graph: PythonGraph, module: PythonModule) -> Loading:

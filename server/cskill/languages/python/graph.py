@@ -159,7 +159,9 @@ class PythonGraph:
         fault = module.fault and self._as_its_python_sees(module, module.fault)
         if fault:
             fails_if_it_runs(fault)
-        if module.fault and (not fault or fault.severity or fault.rule == "limit-exceeded"):
+        if module.fault and (
+            not fault or fault.severity or fault.is_unproved or fault.rule == "limit-exceeded"
+        ):
             self._doubt(f"`{os.path.basename(module.path)}` could not be read")
         for statement in module.tree.body if module.tree else ():
             self.steps[statement] = module
@@ -279,7 +281,7 @@ class PythonGraph:
 
 
 def unproven(fault: Fault, reason: str) -> Fault:
-    return fault.with_advice(f"This is not certain, since {reason}.")._replace(severity="warning")
+    return fault.with_advice(f"This is not certain, since {reason}.")._replace(is_unproved=True)
 
 
 def _dotted(statement: ast.ImportFrom) -> str:

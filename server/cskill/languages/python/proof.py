@@ -42,7 +42,12 @@ class Proof:
         return [self.judged(it.fault, it.moment) for it in self._suspects]
 
     def judged(self, fault: Fault, moment: int) -> Fault:
-        if moment < 0 or fault.severity or fault.rule in ("uninstalled-dependency", "limit-exceeded"):
+        if (
+            moment < 0
+            or fault.severity
+            or fault.is_unproved
+            or fault.rule in ("uninstalled-dependency", "limit-exceeded")
+        ):
             return fault
         since, reason = self._first_doubt
         return unproven(fault, reason) if since <= moment else fault

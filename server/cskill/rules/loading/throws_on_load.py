@@ -14,5 +14,6 @@ Move the declaration up, or the use into a function.
 from cskill.rules.rule import rule_of_faults, running_code
 
 # Found in languages/javascript/checks/name_faults.py: misuses, _too_early
-# Found in languages/python/names.py: name_faults, _undefined, _cycles
+# Found in languages/python/graph.py: _run, _name
+# Found in languages/python/names.py: _undefined
 check = rule_of_faults("throws-on-load", "error", __doc__, running_code)
