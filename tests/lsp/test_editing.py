@@ -1,5 +1,7 @@
 """Fixes as code actions, and new skills."""
 
+import json
+
 import pytest
 
 from tests.support.lsp_client import FULL_CAPABILITIES, ResponseError, path_of
@@ -109,6 +111,17 @@ def test_a_migration_runs_the_examples_unless_told_not_to(serve):
     assert reply["evidence"] == ["1 example vouches for the migration."]
     reply = client.execute("cskill.migrate", preview=reply["preview"]["id"], runExamples=False)
     assert (reply["changed"], reply["examples"]["same"]) == ([INDEX], 0)
+
+
+def test_a_quick_fix_also_changes_another_skills_call(serve):
+    calls = "import * as it from '../../demo/src/index.mjs';\nexport const action = () => it.action(0, 'a');"
+    client = serve(
+        skill_files(entry="export const action = (agent, text) => text;") | skill_files("b", calls)
+    )
+    client.open(INDEX)
+    client.diagnostics(INDEX)
+    edit = json.dumps(client.actions(INDEX)["Take them from one object"]["edit"])
+    assert "skills/b/src/index.mjs" in edit
 
 
 def test_any_change_is_undone_and_unsaved_text_is_asked_about(serve):

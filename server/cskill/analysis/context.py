@@ -38,6 +38,7 @@ class Context:
         user: UserSettings,
         node_by_folder: NodeByFolder,
         requested: str | None,
+        is_fixing: bool = False,
     ) -> None:
         """`requested` is the name of the runtime that the user asked for, if any."""
         self.snapshot = snapshot
@@ -45,6 +46,7 @@ class Context:
         self._user = user
         self._node_by_folder = node_by_folder
         self._requested = requested
+        self._is_fixing = is_fixing
 
     @property
     def wording(self) -> Wording:
@@ -80,7 +82,9 @@ class Context:
 
     @property
     def code(self) -> SkillCode:
-        return SkillCode(self.snapshot, self.skill, self.settings.limits, self._user, self._node_by_folder)
+        return SkillCode(
+            self.snapshot, self.skill, self.settings.limits, self._user, self._node_by_folder, self._is_fixing
+        )
 
     @cached_property
     def is_for_library(self) -> bool:

@@ -57,7 +57,11 @@ class Checker:
         user: UserSettings,
         runtime: str | None = None,
         node_by_folder: NodeByFolder | None = None,
+        *,
+        is_fixing: bool = False,
     ) -> None:
+        """Fixes may be applied only if it `is_fixing`. See `SkillCode`."""
+        self.is_fixing = is_fixing
         self.snapshot = snapshot
         self.runtime = runtime
         self._comparisons: dict[Skill, _Comparison] = {}
@@ -74,9 +78,9 @@ class Checker:
     def close(self) -> None:
         self.node_by_folder.close()
 
-    def over(self, snapshot: Snapshot) -> "Checker":
+    def over(self, snapshot: Snapshot, *, is_fixing: bool = False) -> "Checker":
         """A checker of another snapshot, which shares this one's Node and so needs no closing."""
-        return Checker(snapshot, self.user, self.runtime, self.node_by_folder)
+        return Checker(snapshot, self.user, self.runtime, self.node_by_folder, is_fixing=is_fixing)
 
     @property
     def notes(self) -> list[str]:
@@ -84,7 +88,7 @@ class Checker:
         return self.node_by_folder.notes
 
     def context(self, skill: Skill) -> Context:
-        return Context(self.snapshot, skill, self.user, self.node_by_folder, self.runtime)
+        return Context(self.snapshot, skill, self.user, self.node_by_folder, self.runtime, self.is_fixing)
 
     def check(self, skills: Sequence[Skill], *, compare: bool = True) -> list[Diagnostic]:
         """Without `compare`, the rules that look at other skills are left out."""
@@ -144,8 +148,8 @@ class Checker:
             for message, line in (settings.problems if settings.path == path else ())
         ]
 
-    def _key(self, skill: Skill) -> tuple[str, Skill, str | None]:
-        return "result", skill, self.runtime
+    def _key(self, skill: Skill) -> tuple[str, Skill, str | None, bool]:
+        return "result", skill, self.runtime, self.is_fixing
 
     def _prepare(self, skill: Skill) -> None:
         if self.snapshot.observations(self._key(skill)) is not None:

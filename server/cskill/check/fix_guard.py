@@ -1,6 +1,7 @@
 """Keeps a fix from making any skill worse, its own or another."""
 
 import os
+from collections import Counter
 from collections.abc import Callable, Collection, Mapping
 from functools import cached_property
 
@@ -36,12 +37,12 @@ class FixGuard:
             skill for path in (*edited, *moved) for skill in self._loaders.get(self._snapshot.real(path), ())
         }
         loaders = {skill for skill in loaders if skill.descriptor_path not in moved}
-        loading = list(filter(self._loads, loaders))
+        doubts = {skill: self._doubts(skill) for skill in filter(self._loads, loaders)}
         # These may be waiting for another fix, and must not have a new fault when that comes.
         with_action = list(filter(self._has_action, loaders))
         return lambda: (
             all(map(self._checker.compiles, compiling))
-            and all(map(self._loads, loading))
+            and all(self._loads(skill) and self._doubts(skill) <= known for skill, known in doubts.items())
             and all(map(self._has_action, with_action))
             and not any(map(self._registers_a_harmful_skill, fix.moves))
         )
@@ -56,8 +57,14 @@ class FixGuard:
 
     def _loads(self, skill: Skill) -> bool:
         loading = self._checker.context(skill).loading
-        is_sound = all(fault.rule in _HARMLESS_FAULTS or fault.severity for fault in loading.faults)
-        return is_sound and loading.action in ("found", "unknown")
+        is_sound = all(it.rule in _HARMLESS_FAULTS or it.severity or it.is_unproved for it in loading.faults)
+        return is_sound and (loading.action in ("found", "unknown") or loading.is_action_unproved)
+
+    def _doubts(self, skill: Skill) -> Counter[str]:
+        """By rule, what may keep it from loading."""
+        loading = self._checker.context(skill).loading
+        rules = [fault.rule for fault in loading.faults if fault.is_unproved and not fault.severity]
+        return Counter(rules + [loading.action] * loading.is_action_unproved)
 
     def _has_action(self, skill: Skill) -> bool:
         return self._checker.context(skill).loading.action == "found"

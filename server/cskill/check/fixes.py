@@ -114,6 +114,7 @@ def settle(
     is_wanted: Callable[[Diagnostic], bool] = lambda found: True,
 ) -> AppliedFixes:
     """Fix until nothing is left to fix."""
+    assert checker.is_fixing
     snapshot = checker.snapshot
     fixed, first = AppliedFixes(snapshot), skills
     tried: set[Fix] = set()

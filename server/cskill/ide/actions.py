@@ -16,6 +16,7 @@ from cskill.ide.example_keys import examples_owner
 from cskill.ide.lenses import is_main_file, ways_to_run, ways_to_test
 from cskill.ide.model import Action, Invocation
 from cskill.settings.user import UserSettings
+from cskill.skills.discovery import skills_in
 from cskill.skills.examples import read_examples
 from cskill.skills.freshness import SpecModule, find_modules
 from cskill.skills.library import find_entry
@@ -30,7 +31,15 @@ _AS_A_DIFF = {"dryRun": True}
 
 
 def find_fixes(live: LiveCheck, path: str, span: Span) -> list[Action]:
-    fixes = {fix: found for found in _on_lines(live, path, span) for fix in found.fixes}
+    shown = {(it.rule, it.path, it.span): it for it in _on_lines(live, path, span) if it.fixes}
+    folders = dict.fromkeys(found.skill for found in shown.values())
+    skills = [skill for folder in folders for skill in skills_in(live.snapshot, folder)]
+    fixes = {
+        fix: found
+        for whole in live.checker.over(live.snapshot, is_fixing=True).check(skills)
+        if (found := shown.get((whole.rule, whole.path, whole.span))) and found.skill == whole.skill
+        for fix in whole.fixes
+    }
     return [
         Action(
             fix,

@@ -36,6 +36,11 @@ class SkillCode(NamedTuple):
     limits: Limits
     user: UserSettings
     node_by_folder: NodeByFolder
+    is_fixing: bool = False
+    """Only then do fixes look beyond the skill's folder, so only then may they be applied.
+
+    Otherwise each skill that has a fix would rest on every file of the project.
+    """
 
 
 class Remedy(NamedTuple):

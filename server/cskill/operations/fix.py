@@ -25,7 +25,7 @@ def fix(
     """Also gives the request that means the same skills afterwards."""
     find_node(user)  # A setting that names no program stops a command.
     with changing(request, user, write=write) as (request, transaction):
-        with Checker(Snapshot(), user, request.runtime) as checker:
+        with Checker(Snapshot(), user, request.runtime, is_fixing=True) as checker:
             skills = skills_to_check(checker.snapshot, request, user)[0]
             fixes = settle(checker, skills, unsafe=unsafe)
         changes = fixes.as_change("check --fix")

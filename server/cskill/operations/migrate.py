@@ -112,7 +112,7 @@ def _plan(
         selector = Selector(Snapshot(), request.cwd, user.wording)
         with_skills = [it for it in request.arguments if selector.all([it])]
         selection = choose_examples(selector, with_skills, None) if with_skills else Selection({}, [])
-        with Checker(Snapshot(), user, request.runtime) as checker:
+        with Checker(Snapshot(), user, request.runtime, is_fixing=True) as checker:
             skills = skills_to_check(checker.snapshot, request, user)[0]
             notes = list(_on_the_library(checker.snapshot, skills, request))
             plan = plan_migration(checker, skills)

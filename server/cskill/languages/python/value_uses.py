@@ -3,6 +3,7 @@
 import ast
 import re
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 from cskill.base.text import Span
@@ -97,13 +98,16 @@ class PythonReader:
                     return self._imported(name, None)
             case _:
                 return None
-        calls = (
-            it
-            for it in self._parents
-            if isinstance(it, ast.Call) and ast.dump(it.func) == ast.dump(call.func)
-        )
-        given = {ast.dump(it.args[0]) for it in calls if it.args}
-        return Callee("local", function, len(given) > 1) if function else None
+        return Callee("local", function, len(self._first_arguments.get(text, ())) > 1) if function else None
+
+    @cached_property
+    def _first_arguments(self) -> dict[str, set[str]]:
+        """By the name that is called."""
+        given: dict[str, set[str]] = {}
+        for it in self._parents:
+            if isinstance(it, ast.Call) and it.args and isinstance(it.func, ast.Name | ast.Attribute):
+                given.setdefault(ast.unparse(it.func), set()).add(ast.dump(it.args[0]))
+        return given
 
     def function_called(self, name: str) -> Function | None:
         match self._module.bindings.get(name):

@@ -19,7 +19,7 @@ _SPECIFIER = re.compile(
 class Project:
     def __init__(self, code: SkillCode) -> None:
         self._snapshot = code.snapshot
-        self.top = outermost_root(code.snapshot, code.skill)
+        self.top = outermost_root(code.snapshot, code.skill) if code.is_fixing else code.skill.folder
         self.modules = modules_of(code)
 
     @property
@@ -28,9 +28,13 @@ class Project:
 
     def spelling(self, *words: str, within: str | None = None) -> Iterator[tuple[str, Module]]:
         """The modules in whose bytes all these words stand, each with the path by which it was found."""
-        for path, data in self._texts(within or self.top):
-            if all(os.fsencode(word) in data for word in words):
-                yield path, self.modules.get(self._snapshot.real(path))
+        top, wanted = within or self.top, list(map(os.fsencode, words))
+
+        def search() -> list[str]:
+            return [path for path, data in self._texts(top) if all(word in data for word in wanted)]
+
+        for path in self._snapshot.memo(("spelling", top, words, self.modules.key), search):
+            yield path, self.modules.get(self._snapshot.real(path))
 
     def matching(self, pattern: re.Pattern[bytes]) -> Iterator[Module]:
         found = (path for path, data in self._texts(self.top) if pattern.search(data))
