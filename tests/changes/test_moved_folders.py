@@ -1,5 +1,6 @@
 """A folder that moves is the same folder afterwards. Real git says what is ignored."""
 
+import asyncio
 import errno
 import os
 import random
@@ -186,7 +187,7 @@ def test_a_folder_that_cannot_be_renamed_moves_file_by_file(tmp_path, monkeypatc
     (project(tmp_path, {f"{OLD}/empty": {"dir": True}}) / OLD / "keys").chmod(0o700)
     before, request = whole_state(tmp_path), CheckRequest([os.curdir], str(tmp_path.resolve()), "main")
     monkeypatch.setattr(os, "rename", rename)
-    operation.migrate(request, UserSettings(), write=True)
+    asyncio.run(operation.migrate(request, UserSettings(), operation.MigrateOptions(write=True)))
     assert whole_state(tmp_path)[1] == {
         it.replace(".AchillesSkills", "skills"): before[1][it] for it in before[1]
     }

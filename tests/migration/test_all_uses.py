@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.migration.support import INDEX, migrated, places, result
+from tests.migration.support import INDEX, migrate, migrated, places, result
 from tests.support.command import cskill
 from tests.support.workspaces import DESCRIPTOR, read_tree, skill_files, write_files
 
@@ -84,7 +84,7 @@ def test_an_action_stays_if_a_call_of_it_cannot_follow(tmp_path, inner, body, be
     assert because in step["message"]
 
 
-def test_a_shared_helper_is_no_excuse_for_a_skill(tmp_path):
+def test_skills_that_share_a_helper_are_migrated_together(tmp_path):
     entry = (
         "import { start } from '../../../lib.mjs';\n"
         "export const action = (args) => [start(args), args.recursiveAgent.startDir];"
@@ -92,8 +92,27 @@ def test_a_shared_helper_is_no_excuse_for_a_skill(tmp_path):
     helper = {"lib.mjs": "export const start = (args) => args.recursiveAgent.startDir;"}
     write_files(tmp_path, skill_files(entry=entry) | skill_files("other", entry) | helper)
     before = result(tmp_path, "recursive")
+    alone = migrate(tmp_path, "skills/demo")
+    assert alone["changed"] == []
+    assert "as `other` shares that code. Migrate the two together." in alone["manual"][0]["message"]
     assert migrated(tmp_path)["manual"] == []
     assert result(tmp_path, "main") == result(tmp_path, "main", "other") == before
+
+
+@pytest.mark.parametrize(
+    ("module", "because"),
+    [
+        ("export const action = ({ skillName }) => skillName;", "reads `skillName`"),
+        ("export function action() { const it = { n: 1 }; return it; }", "gets its result as JSON text"),
+    ],
+)
+def test_a_dynamic_skill_stays_one_if_a_code_skill_would_differ(tmp_path, module, because):
+    calls = skill_files(entry="export const action = (args) => args.mainAgent.executeSkill('sum', 'a');")
+    report = migrated(
+        write_files(tmp_path, calls | {"skills/sum/dcgskill.md": "# sum", "skills/sum/sum.mjs": module})
+    )
+    assert report["changed"] == []
+    assert because in report["manual"][0]["message"]
 
 
 def asking(body):

@@ -12,6 +12,10 @@ PROJECT = skill_files(
     entry="export const action = (agent, prompt) => prompt;",
     files={"cskill.md": DESCRIPTOR.replace("demo", "Repeat Back", 1)},
 ) | skill_files("fields", "export const action = ({ prompt }, tools = {}) => prompt;")
+PROJECT |= skill_files("kept", "export const action = (args) => args.recursiveAgent.startDir;")
+PROJECT |= skill_files(
+    "stateful", "let db; export const configure = (it) => { db = it; }, action = () => db;"
+)
 
 
 def test_it_has_all_that_a_check_reports(tmp_path):
@@ -43,6 +47,20 @@ def test_it_has_all_that_a_check_reports(tmp_path):
         ("export const go = (it) =>", "it.complete({ prompt: 'a', tier: 'code' });", "ignores the option"),
         ("const it = await agent.executeSkill('demo', 'a');", "console.log(it.subsystem);", "no `subsystem`"),
         ("", "agent.executeSkill('Repeat Back', 'a');", "Write `demo`"),
+        ("", "import { MemoryContainer } from 'achillesAgentLib';", "has no `MemoryContainer`"),
+        ("new MainAgent({ startDir: '.',", "dbAdapter });", "ignores the option `dbAdapter`"),
+        (
+            "const it = {}; it.skillName = 'demo';",
+            "agent.executePrompt('a', it);",
+            "may be given `skillName`",
+        ),
+        ("const it = () => ({ tier: 'deep' });", "llm.complete({ ...it() });", "may be given `tier`"),
+        (
+            "import * as it from './skills/kept/src/index.mjs';",
+            "it.action(made({ recursiveAgent }));",
+            "reads `mainAgent`",
+        ),
+        ("", "import { configure } from './skills/stateful/src/index.mjs';", "its own copy"),
         ("", "fs.existsSync(`${folder}/cgskill.md`);", "no longer reads"),
     ],
 )
@@ -65,6 +83,8 @@ def test_comments_and_the_projects_own_names_are_left_out(tmp_path):
         export const go = (store) => store.reloadSkills();
         fields({ promptText: 'a' }, { log: console.log });
         show('Repeat Back', { mode: 'write' }, 'agent.getUserSkills()', agent.getSkillRecord('demo'));
+        const { mainAgent: recursiveAgent } = db.complete({ mode: 'fast' });
+        agent.executePrompt('a', settings);
         this.recursiveAgent = userAgent.registry;"""
     script = {"start.sh": "# Once .AchillesSkills\nnode host.mjs\n"}
     assert (
@@ -72,22 +92,40 @@ def test_comments_and_the_projects_own_names_are_left_out(tmp_path):
     )
 
 
-def test_code_that_args_was_not_followed_to(tmp_path):
-    entry = "const tools = [(it) => [\nit.recursiveAgent]];\nexport const action = (args) => tools[0](args);"
-    assert places(migrated(write_files(tmp_path, skill_files(entry=entry)))) == [
-        "skills/demo/src/index.mjs:2"
-    ]
+@pytest.mark.parametrize(
+    ("line", "says"),
+    [
+        ("const tools = [(it) => it.recursiveAgent]; tools[0](args);", "passes no `recursiveAgent`"),
+        ("const tools = [({ attachments }) => attachments]; tools[0](args);", "passes no `attachments`"),
+        ("return 'recursiveAgent' in args && args.recursiveAgent.startDir;", "always skipped"),
+        ("return (await Promise.all([args.mainAgent.executeSkill('demo')]))[0].subsystem;", "no `subsystem`"),
+        ("return (await args.mainAgent.executeSkill('demo', 'a')).skill;", "comes from its folder"),
+        ("return call(args, 'repeat-back');", "Write `demo`"),
+        ("return args.mainAgent.executeSkill('far', 'a');", "below its start folder"),
+    ],
+)
+def test_what_a_check_does_not_see_in_a_skill(tmp_path, line, says):
+    entry = f"const call = () => 1; export async function action(args) {{\n{line}\nreturn 1; }}"
+    titled = {"cskill.md": DESCRIPTOR.replace("demo", "Repeat Back", 1)}
+    files = skill_files(entry=entry, files=titled, folder="app/skills/demo") | skill_files("far")
+    (step,) = migrated(write_files(tmp_path, files | {"cskill.toml": ""}))["manual"]
+    assert (step["path"], step["line"]) == ("app/skills/demo/src/index.mjs", 2)
+    assert says in step["message"]
 
 
 def test_settings_and_scripts(tmp_path):
     files = {
         "cskill.toml": "runtime = 'recursive'\n",
+        "host.ts": "// RecursiveSkilledAgent\nconst agent: Agent = new RecursiveSkilledAgent();",
+        "package.json": '{"main": "skills/demo/index.mjs"}',
         "Dockerfile": "FROM node\nCOPY .AchillesSkills /app\n",
         "skills/demo/examples.toml": "[[example]]\nname='a'\nprompt='a'\nresult='A'\nruntime = 'recursive'",
     }
     assert places(migrated(write_files(tmp_path, skill_files() | files))) == [
         "Dockerfile:2",
         "cskill.toml:1",
+        "host.ts:2",
+        "package.json:1",
         "skills/demo/examples.toml:1",
     ]
 

@@ -57,6 +57,12 @@ def test_an_example_vouches_for_code_that_is_not_written_yet(tmp_path, library):
         ),
         (f"return `${{new Date().toISOString()}} ${{{WHICH}}}`;", "matches = '.'", "The result differs."),
         (f"return {WHICH};", "contains = 'recursive'", "It passed before, and now fails."),
+        (f"fs.writeFileSync('a.bin', '\\0' + {WHICH}); return 1;", "result = 1", "The file `a.bin` differs."),
+        (
+            "return args.llmAgent.complete({ prompt: 'a', [['ti', 'er'].join('')]: 'deep' });",
+            "result = 'a'\nreplies = ['a']",
+            "The model of call 1 differs. Before: `deep`.",
+        ),
         (f"fs.writeFileSync('a.txt', {WHICH}); return 1;", "result = 1", "The file `a.txt` differs."),
         (
             f"return args.llmAgent.complete({{ prompt: {WHICH} }});",
@@ -112,6 +118,24 @@ def test_no_real_model_is_asked(tmp_path):
         "No example vouches for the migration.\nLeft out: `one` of demo. It needs a real model."
         in done.stdout
     )
+
+
+def test_no_connection_is_opened_as_it_might_lead_to_a_model(tmp_path):
+    with ModelServer("ok") as model:
+        project(tmp_path, f"return (await fetch('{model.url}/models')).ok;", "result = true\nnetwork = true")
+        assert verdicts(migrate(tmp_path)) == (
+            0,
+            ["It needs the network, through which it might reach a real model."],
+        )
+    assert model.requests == []
+
+
+def test_the_stand_in_for_a_library_has_its_dotenv_too(tmp_path):
+    project(
+        write_files(tmp_path, {".env": "GREETING=hello"}), "return process.env.GREETING;", "result = 'hello'"
+    )
+    install_library(tmp_path, "recursive")
+    assert verdicts(migrate(tmp_path)) == (1, [])
 
 
 def test_an_orchestrator_is_left_out_without_the_new_library(tmp_path):

@@ -75,6 +75,7 @@ def test_the_tier_reaches_the_model_afterwards(tmp_path):
         "export const action = (agent, /* Text. */ prompt) => agent.getSkillRecord('demo') && "
         "prompt.toUpperCase();",
         "export function action(input, context) { return context && input.toUpperCase(); }",
+        "export const action = (agent, prompt = '') => prompt[0].toUpperCase() + 'I';",
         "export const action = ({ prompt }) => prompt.toUpperCase();",
         "export const action = (args) => args['prompt'].toUpperCase();",
     ],
@@ -162,7 +163,16 @@ def test_a_moved_library_path_is_followed(tmp_path):
             "return args.llmAgent.complete({ prompt: 'a', tier: 'code', model: 'mine' });",
             "ignores the option `tier`",
         ),
-        ("if (args.mainAgent.reloadSkills) args.mainAgent.reloadSkills(); return 1;", "no longer happens"),
+        (
+            "return args.mainAgent.executePrompt('a', { skillName: args.name ?? null });",
+            "may give no `skillName`",
+        ),
+        (
+            "return args.mainAgent.executePrompt(args.next(), { skillName: args.next() });",
+            "computes the name",
+        ),
+        ("return ['recursiveAgent'].every((it) => args[it]) && args.recursiveAgent;", "in a string"),
+        ("if (args.mainAgent.reloadSkills) args.mainAgent.reloadSkills(); return 1;", "always skipped"),
     ],
 )
 def test_what_is_not_safe_is_listed(tmp_path, body, says):

@@ -13,7 +13,7 @@ from cskill.check.report import Fixed
 from cskill.cli.check_text import print_fixed
 from cskill.cli.terminal import Paint, escaped_line, print_json, print_notes, print_patch
 from cskill.cli.wording import user_settings
-from cskill.migration.manual import ManualStep, by_cause
+from cskill.migration.steps import ManualStep, by_cause
 from cskill.operations.check import CheckRequest
 from cskill.operations.migrate import MIGRATION_TARGETS, MigrateOptions, Migration, migrate, undo_migration
 
@@ -81,7 +81,7 @@ def _print_cause(steps: list[ManualStep], cwd: str, stream: TextIO) -> None:
     for number, (path, (first, *others)) in enumerate(by_file.items()):
         place = f"{path}:{first}" + f" (and {first_of(others, _SHOWN_LINES)})" * bool(others)
         message = escaped_line(steps[0].message)
-        print(f"  {place}: {label} too" if number else f"{place}: {label}: {message}", file=stream)
+        print(f"  {place}: {label}: the same" if number else f"{place}: {label}: {message}", file=stream)
 
 
 def _show_progress(done: int, total: int) -> None:

@@ -2,10 +2,22 @@
 
 from typing import Literal, NamedTuple
 
-Table = Literal["args", "agent", "llm", "llm-option", "record", "descriptor", "context", "result", "answer"]
-"""Whose members are meant. `llm-option` stands for the options of a model call, and `context` for what the
-library adds to the caller's. `result` is what a call of a named skill gives, and `answer` what the agent's
-`executePrompt` gives."""
+Table = Literal[
+    "args",
+    "agent",
+    "llm",
+    "llm-option",
+    "record",
+    "descriptor",
+    "context",
+    "result",
+    "answer",
+    "export",
+    "constructor",
+]
+"""Whose members are meant. `llm-option` stands for the options of a model call, `constructor` for those of
+the agent's class, and `context` for what the library adds to the caller's. `result` is what a call of a named
+skill gives, and `answer` what the agent's `executePrompt` gives."""
 
 
 class Member(NamedTuple):
@@ -91,6 +103,8 @@ COMMON: dict[Table, tuple[Member, ...]] = {
     "context": (),
     "result": (),
     "answer": (),
+    "export": (),
+    "constructor": (),
 }
 COMMON_RESULT = "skill preparedConfig result session variables"
 COMMON_RARE_LLM_MEMBERS = """detectIntents getInputCounter getOutputCounter interpretMessage

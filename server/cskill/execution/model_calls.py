@@ -85,6 +85,7 @@ def _record(call: Params, request: ModelRequest, name: str) -> Call:
         parent=call.get("parent"),
         messages=tuple(request.sent),
         asked=passed and _text_passed(passed["prompt"], passed["options"]),
+        chosen_model=request.tier if passed and request.is_chosen_by(passed["options"]) else None,
     )
 
 

@@ -37,6 +37,10 @@ class ModelRequest:
         self._chosen = self._chosen_model()
         self.tier = self._chosen or self._fallback_tier()
 
+    def is_chosen_by(self, options: Params) -> bool:
+        """Whether these options name the tier or the model, in a way that the runtime heeds."""
+        return any(_name(options.get(key)) for key in ("model", self._profile.tier_option))
+
     @property
     def messages(self) -> list[Message]:
         return [*map(history.message_of, self._turns)]

@@ -90,6 +90,8 @@ class Call(NamedTuple):
     """All that the model was sent."""
     asked: str | None = None
     """The text that a skill's own code passed to the model. None for a call of the library's."""
+    chosen_model: str | None = None
+    """The tier or the model that the call asked for, in a way that its runtime heeds."""
     result: Any = None
     """A skill's, as JSON reads it back."""
     failure: Failure | None = None

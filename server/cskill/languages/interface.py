@@ -158,6 +158,9 @@ class Fixes(Protocol):
 
     def join_parameters(self, code: SkillCode, facts: ActionFacts, agent_field: str) -> Iterable[Edit]: ...
 
+    def require_text_result(self, code: SkillCode, facts: ActionFacts) -> None:
+        """Raises if other code would notice that the action's result is no longer turned into text."""
+
     def edits_for_folder(self, code: SkillCode, folder: str, name: str) -> Iterable[Edit]:
         """What keeps the project's paths true when a folder is renamed."""
 

@@ -13,8 +13,8 @@ from cskill.testing.call_expectations import calls_for
 from cskill.testing.expectations import Mismatch, as_text
 from cskill.testing.results import ExampleResult
 
-_WORD = re.compile(r'[^\s",\\]+|.', re.DOTALL)
-_UNTOUCHED = "left as it was"
+_WORD = re.compile(r"\w+|.", re.DOTALL)
+_ABSENT = "none"
 _SHOWN_BEFORE, _SHOWN = 30, 120
 
 
@@ -28,9 +28,10 @@ def first_difference(
     earlier, later, repeated = (dict(_aspects(run, moves, folder)) for run in (before, after, again))
     files, repeated_files = ({it for it in run if it.startswith("The file")} for run in (earlier, repeated))
     for aspect in earlier | later:
-        texts = [run.get(aspect, _UNTOUCHED) for run in (earlier, later, repeated)]
-        # Where files get names of chance, a name that is new shows nothing.
-        if (files == repeated_files or aspect in earlier) and _differ(*texts):
+        texts = [run.get(aspect, _ABSENT) for run in (earlier, later, repeated)]
+        # Where files get names of chance, a new name shows nothing. Nor does a tier that was ignored before.
+        is_new_file = aspect.startswith("The file") and files == repeated_files
+        if (aspect in earlier or is_new_file) and _differ(*texts):
             return Mismatch(aspect, texts[0], texts[1])
     return None
 
@@ -50,7 +51,7 @@ def _differ(earlier: str, later: str, repeated: str) -> bool:
     if earlier == repeated:
         return earlier != later
     words = [_WORD.findall(text) for text in (earlier, later, repeated)]
-    if len(words[0]) != len(words[2]) or _UNTOUCHED in (earlier, repeated):
+    if len(words[0]) != len(words[2]) or _ABSENT in (earlier, repeated):
         return False
     return len(words[0]) != len(words[1]) or any(
         one == same != other for one, other, same in zip(*words, strict=True)
@@ -68,8 +69,10 @@ def _aspects(result: ExampleResult, moves: Sequence[Move], folder: str) -> Itera
         ):
             entries = list(map(_entry, calls_for(key, outcome)))
             yield subject + when, "; ".join(sorted(entries) if outcome.has_overlaps else entries) or "nothing"
+        for number, call in enumerate(calls_for("asked", outcome) if not outcome.has_overlaps else (), 1):
+            yield from [(f"The model of call {number}{when}", call.chosen_model)] if call.chosen_model else ()
     for path, state in result.changed_files.items():
-        shown = state if isinstance(state, str) else "a folder, or binary data" if state else "removed"
+        shown = state if isinstance(state, str) else "a folder" if state else "removed"
         yield f"The file `{paths.relative(after_moves(path, moves), folder)}`", shown
 
 

@@ -7,9 +7,9 @@ from cskill.base import paths
 from cskill.base.text import count, first_of
 from cskill.execution.engines import library_only
 from cskill.migration.differences import described, excerpt, first_difference
-from cskill.migration.manual import ManualStep
 from cskill.migration.plan import Plan
 from cskill.migration.runs import Chosen, afterwards, has_library, run_after, run_before
+from cskill.migration.steps import ManualStep
 from cskill.settings.user import UserSettings
 from cskill.skills.discovery import usual_start
 from cskill.skills.examples import read_examples
@@ -22,6 +22,7 @@ Verdict = Literal["same", "changed", "failing", "needs the library", "left out"]
 """A failing example does so before and after, in the same way."""
 _Run = ExampleResult | str
 _MOST_NAMES = 50
+_MOST_REPEATS = 3
 
 
 class Judged(NamedTuple):
@@ -62,7 +63,9 @@ class Proof(NamedTuple):
             yield f"{vouch} for the migration{f'; {changed} changed' if changed else ''}."
         reasons: dict[str, list[str]] = {}
         for it in self.having("needs the library", "left out"):
-            reasons.setdefault(it.message, []).append(f"`{it.name}` of {it.skill.name}")
+            reasons.setdefault(it.message, []).append(
+                f"`{it.name}` of {'the whole agent' if it.skill.is_agent else it.skill.name}"
+            )
         yield from (f"Left out: {first_of(names, _MOST_NAMES)}. {why}" for why, names in reasons.items())
         if names := [skill.name for skill in self.without_examples]:
             yield f"Skills with no examples: {first_of(names, _MOST_NAMES)}."
@@ -82,12 +85,14 @@ async def compare_examples(
     half = sum(map(len, chosen.values()))
     before = await run_before(plan, chosen, user, lambda done: on_progress(done, 2 * half))
     after = await run_after(plan, chosen, user, lambda done: on_progress(half + done, 2 * half))
-    # A further run on the former runtime shows what differs anyway, such as a time.
-    doubtful: dict[Skill, list[str]] = {}
-    for (skill, name), earlier in before.items():
-        if _difference(plan, skill, earlier, after[skill, name], earlier):
-            doubtful.setdefault(skill, []).append(name)
-    again = before | await run_before(plan, doubtful, user, lambda done: None)
+    # Further runs on the former runtime show what differs anyway, such as a time or a random choice.
+    again = dict(before)
+    for _ in range(_MOST_REPEATS):
+        doubtful: dict[Skill, list[str]] = {}
+        for (skill, name), earlier in before.items():
+            if _difference(plan, skill, earlier, after[skill, name], again[skill, name]):
+                doubtful.setdefault(skill, []).append(name)
+        again |= await run_before(plan, doubtful, user, lambda done: None)
     judged = []
     for key, earlier in before.items():
         skill, name = afterwards(plan, key[0]), key[1]
@@ -109,6 +114,14 @@ def _verdict(
     if isinstance(after, str):
         is_at_hand = skill.traits.has_code or has_library(plan.snapshot, skill, plan.target.name)
         return ("left out", after) if is_at_hand else ("needs the library", needs_the_library)
+    is_library_code = {
+        skill.name,
+        *(it.folder for it in after.outcome.calls),
+    } & plan.importing_another_version
+    if after.example.network and any(it.outcome.used_network for it in (earlier, after) if it):
+        return "left out", "It needs the network, through which it might reach a real model."
+    if is_library_code and after.outcome.was_refused:
+        return "needs the library", needs_the_library
     refusals = (it.message for it in (after.outcome.error, after.mismatch) if it)
     had_the_library = earlier is None or earlier.outcome.engine == "library"
     if had_the_library and any(library_only(user) in message for message in refusals):
@@ -125,7 +138,7 @@ def _verdict(
         return "changed", "It failed before, and now passes. " * is_mended + differs
     if not after.ok:
         return "failing", f"It fails with and without the migration. {why}"
-    if {skill.name, *(call.folder for call in after.outcome.calls)} & plan.importing_another_version:
+    if is_library_code:
         return "needs the library", needs_the_library
     return "same", ""
 
@@ -138,9 +151,11 @@ def _difference(plan: Plan, skill: Skill, before: _Run, after: _Run, again: _Run
 
 
 def _is_as_it_was(result: ExampleResult) -> bool:
-    """Not if the skill is for an earlier library than cskill can stand in for."""
+    """Not if the skill is for a library that the built-in engine cannot stand in for."""
     error, engine = result.outcome.error, result.outcome.engine
-    return error is None or not (error.phase == "descriptor" or (error.phase, engine) == ("load", "builtin"))
+    return error is None or not (
+        error.phase == "descriptor" or (engine == "builtin" and error.phase in ("load", "confinement"))
+    )
 
 
 def _needs_a_model(result: _Run) -> bool:

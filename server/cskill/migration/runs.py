@@ -9,11 +9,13 @@ from cskill.contract.runtime import ANY
 from cskill.execution.request import RunRequest
 from cskill.files.snapshot import Snapshot
 from cskill.migration.plan import Plan
+from cskill.settings.dotenv import read_dotenv
 from cskill.settings.user import UserSettings
 from cskill.skills.discovery import skills_in
 from cskill.skills.examples import read_examples
 from cskill.skills.library import find_library
 from cskill.skills.model import Skill
+from cskill.testing.needs import start_of
 from cskill.testing.results import ExampleResult
 from cskill.testing.suite import Listeners, Suite, SuiteOptions
 
@@ -32,8 +34,8 @@ async def run_before(plan: Plan, chosen: Chosen, user: UserSettings, on_done: On
         library = find_library(disk, request.skill)
         installed = library.runtime.name if library else target.name
         if request.skill in plan.up_to_date:
-            return _on_runtime(request, target.name, disk)
-        return _on_runtime(request, former if installed == target.name else installed, disk)
+            return _on_runtime(request, target.name, disk, user)
+        return _on_runtime(request, former if installed == target.name else installed, disk, user)
 
     options = SuiteOptions(adjust=adjust, keeps_files=True)
     return await _run({skill: skill for skill in chosen}, chosen, options, disk, user, on_done)
@@ -44,7 +46,7 @@ async def run_after(plan: Plan, chosen: Chosen, user: UserSettings, on_done: OnD
 
     def adjust(request: RunRequest) -> RunRequest:
         fixtures = {name: after_moves(path, back) for name, path in request.fixtures.items()}
-        return _on_runtime(replace(request, fixtures=fixtures), plan.target.name, plan.snapshot)
+        return _on_runtime(replace(request, fixtures=fixtures), plan.target.name, plan.snapshot, user)
 
     options = SuiteOptions(adjust=adjust, keeps_files=True, changes=plan.changes)
     skills = {afterwards(plan, skill): skill for skill in chosen}
@@ -63,12 +65,20 @@ def has_library(snapshot: Snapshot, skill: Skill, runtime: str) -> bool:
     return library is not None and library.runtime.name == runtime
 
 
-def _on_runtime(request: RunRequest, runtime: str, snapshot: Snapshot) -> RunRequest:
-    """With an empty list of replies, a call of the model is refused and never sent."""
+def _on_runtime(request: RunRequest, runtime: str, snapshot: Snapshot, user: UserSettings) -> RunRequest:
+    """With no network and an empty list of replies, no call of a model is ever sent."""
     fits = request.engine != "builtin" and has_library(snapshot, request.skill, runtime)
-    return replace(
-        request, runtime=runtime, engine=None if fits else "builtin", replies=request.replies or ()
-    )
+    request = replace(request, runtime=runtime, replies=request.replies or (), network=False)
+    if fits or request.engine == "builtin" or not find_library(snapshot, request.skill):
+        return replace(request, engine=None if fits else "builtin")
+    # The built-in engine stands in for a library, which would have loaded this file.
+    dotenv = snapshot.find_upward(request.cwd or start_of(snapshot, request), ".env")
+    loaded = {
+        name: value
+        for name, value in reversed(read_dotenv(dotenv) if dotenv else [])
+        if name not in user.environment
+    }
+    return replace(request, engine="builtin", env={**loaded, **request.env})
 
 
 async def _run(

@@ -1,6 +1,7 @@
 """Brings skills up to a version of the library, and has their examples vouch for it."""
 
 import asyncio
+import itertools
 from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -10,15 +11,15 @@ from cskill.base.errors import UsageError
 from cskill.changes.consent import Consent
 from cskill.changes.model import ChangeSet
 from cskill.changes.previews import preview_of, require_shown
-from cskill.changes.transaction import Transaction, open_history
+from cskill.changes.transaction import open_history
 from cskill.changes.undo import View
 from cskill.check.checker import Checker
 from cskill.contract.runtime import ANY
 from cskill.files.snapshot import Snapshot
-from cskill.migration.manual import ManualStep, by_cause
 from cskill.migration.plan import Plan, plan_migration
-from cskill.migration.proof import Proof, compare_examples
+from cskill.migration.proof import Judged, Proof, compare_examples
 from cskill.migration.runs import afterwards
+from cskill.migration.steps import ManualStep, by_cause
 from cskill.operations.check import CheckRequest, skills_to_check
 from cskill.operations.fix import changing
 from cskill.operations.select import Selector
@@ -30,6 +31,7 @@ from cskill.skills.library import find_library
 from cskill.skills.model import Skill
 
 MIGRATION_TARGETS = tuple(profile.name for profile in ANY.profiles if profile.rewrites)
+_MOST_COMPARISONS = 2
 
 
 class MigrateOptions(NamedTuple):
@@ -73,21 +75,31 @@ class Migration(NamedTuple):
 
 
 async def migrate(request: CheckRequest, user: UserSettings, options: MigrateOptions) -> Migration:
-    """`request.runtime` is the version to go to."""
-    plan, (chosen, without_examples), notes, is_written = await asyncio.to_thread(
-        _plan, request, user, options, options.unsaved()
-    )
-    changes = plan.changes
-    try:
-        judged = (
-            await compare_examples(plan, chosen, user, options.on_progress) if options.run_examples else None
+    """`request.runtime` is the version to go to.
+
+    Examples take too long to hold the lock for, so the change is worked out again after them.
+    """
+    judged: list[Judged] | None = [] if options.run_examples else None
+    compared = None
+    for attempt in itertools.count(1):
+        plan, (chosen, without_examples), notes, is_written = await asyncio.to_thread(
+            _plan, request, user, options, options.unsaved(), compared
         )
-    except UsageError as error:
-        advice = user.wording.sentence("skip examples")
-        raise UsageError(f"Nothing was changed, as the examples cannot run. {error} {advice}.") from None
-    proof = Proof(judged, [afterwards(plan, skill) for skill in without_examples])
-    if options.write and not is_written:
-        notes += await asyncio.to_thread(_write_later, changes, request.cwd, user, options.unsaved())
+        if is_written or not options.run_examples:
+            break
+        if attempt > _MOST_COMPARISONS:
+            raise UsageError(
+                "Nothing was changed, as the files to migrate kept changing while the examples ran."
+            )
+        try:
+            judged = await compare_examples(plan, chosen, user, options.on_progress)
+        except UsageError as error:
+            advice = user.wording.sentence("skip examples")
+            raise UsageError(f"Nothing was changed, as the examples cannot run. {error} {advice}.") from None
+        compared = preview_of(plan.changes).id
+        if not (options.write and plan.changes.changed):
+            break
+    proof, changes = Proof(judged, [afterwards(plan, skill) for skill in without_examples]), plan.changes
     manual = [step for group in by_cause([*plan.manual, *proof.manual]) for step in group]
     done = Migration(changes.changed, manual, plan.applied, notes=notes, proof=proof)
     return done if options.write else done._replace(patch=changes.diff(request.cwd), changes=changes)
@@ -104,9 +116,13 @@ def undo_migration(request: CheckRequest, user: UserSettings, unsaved: Collectio
 
 
 def _plan(
-    request: CheckRequest, user: UserSettings, options: MigrateOptions, unsaved: Collection[str]
+    request: CheckRequest,
+    user: UserSettings,
+    options: MigrateOptions,
+    unsaved: Collection[str],
+    compared: str | None,
 ) -> tuple[Plan, Selection, list[str], bool]:
-    """With no example to run, it also writes. Examples take too long to hold the lock for."""
+    """It also writes, if no example is to run or these very changes were `compared`."""
     find_node(user)
     with changing(request, user, write=options.write) as (request, transaction):
         selector = Selector(Snapshot(), request.cwd, user.wording)
@@ -120,16 +136,12 @@ def _plan(
         if transaction is None:
             return plan, selection, notes, False
         transaction.require_writable(plan.changes.files, unsaved)
-        if writes_now := not (options.run_examples and selection.chosen):
+        if (
+            writes_now := not (options.run_examples and selection.chosen)
+            or preview_of(plan.changes).id == compared
+        ):
             transaction.write(plan.changes)
     return plan, selection, [*transaction.notes, *notes], writes_now
-
-
-def _write_later(changes: ChangeSet, cwd: str, user: UserSettings, unsaved: Collection[str]) -> Sequence[str]:
-    with Transaction(user.state_folder, changes.changed, cwd) as transaction:
-        transaction.require_writable(changes.files, unsaved)
-        transaction.write(changes)
-    return transaction.notes
 
 
 def _on_the_library(snapshot: Snapshot, skills: list[Skill], request: CheckRequest) -> Iterator[str]:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping
 from dataclasses import replace
+from hashlib import sha256
 from typing import NamedTuple
 
 from cskill.base import paths
@@ -10,6 +11,7 @@ from cskill.base.nested import texts_in, with_each_text
 from cskill.execution.outcome import OnEvent, RunOutcome
 from cskill.execution.request import RunRequest
 from cskill.execution.run import run_skill
+from cskill.files import disk
 from cskill.files.snapshot import Snapshot
 from cskill.llm.model import Model
 from cskill.scratch.copy import ScratchCopy
@@ -88,10 +90,23 @@ async def run_example(
     if mismatch and example.then:
         mismatch = mismatch._replace(message=f"Turn {ending.turn}: {mismatch.message}")
     outcome = outcome._replace(result=ending.result, error=ending.error, turn=ending.turn)
-    files = changed_since(before, copy) if copy and job.keeps_files else {}
+    files = _told_apart(changed_since(before, copy), copy) if copy and job.keeps_files else {}
     return ExampleResult(
         example, outcome, mismatch, tuple(turns), passes=int(mismatch is None), changed_files=files
     )
+
+
+def _told_apart(files: Mapping[str, FileState], copy: ScratchCopy) -> dict[str, FileState]:
+    """A binary file is known by its digest."""
+    binary = {path: disk.read(copy.places.inside(path))[0] for path in files if files[path] is True}
+    return {
+        **files,
+        **{
+            path: f"binary data {sha256(it).hexdigest()}"
+            for path, it in binary.items()
+            if isinstance(it, bytes)
+        },
+    }
 
 
 def _unlisted(job: ExampleJob, changed: Mapping[str, FileState]) -> dict[str, FileState]:

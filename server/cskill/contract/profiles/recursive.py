@@ -63,6 +63,13 @@ PROFILE = Profile(
         "context": "sessionMemory",
         "result": _RESULT,
         "answer": _RESULT,
+        "export": """AnthropicSkillsSubsystem MCPSkillsSubsystem MemoryContainer RecursiveSkilledAgent
+            SKILL_FILE_NAMES SKILL_FILE_TYPES SkillDiscoveryService SkillExecutor SkillFileNames
+            SkillFileTypes SkillRegistry SkillSelector createSectionKey isDirectory isReadableFile
+            parseSkillDocument""",
+        "constructor": """additionalSkillRoots dbAdapter enableSummary exposeInternalSkills
+            fallbackSessionType inputReader llmAgent onProcessingBegin onProcessingEnd onProcessingProgress
+            outputWriter searchUpwards sessionConfig skillFilter tierConfig""",
         "agent": """additionalSkillRoots buildSearchText chooseSkillByHeuristic chooseSkillWithLLM
             cleanupSessions dbAdapter debugLogger deleteSession discoveryService enableSummary
             executePromptWithHumanReview executeWithoutExplicitSkill executor exposeInternalSkills

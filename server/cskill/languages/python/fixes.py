@@ -120,6 +120,10 @@ def join_parameters(code: SkillCode, facts: ActionFacts, agent_field: str) -> It
     return ()  # Python cannot take a dictionary apart in a parameter.
 
 
+def require_text_result(code: SkillCode, facts: ActionFacts) -> None:
+    """No dynamic skill has a Python module."""
+
+
 def edits_for_folder(code: SkillCode, folder: str, name: str) -> Iterable[Edit]:
     return ()  # No import leaves `src/`.
 

@@ -15,6 +15,7 @@ from cskill.skills import record
 from cskill.skills.freshness import backup_path
 from cskill.skills.specs import read_spec, resolve_dependency
 
+_ONLY_FOR_DYNAMIC_SKILLS = ("skillName", "llmMode", "tierConfig")
 _SUFFIXES = (".mjs", ".js", ".py", ".cjs", ".ts", ".mts")
 
 
@@ -47,15 +48,15 @@ def as_code_skill(context: Context) -> Offer:
     def make() -> Fix:
         if not _defines_action(context, skill.path(module)):
             raise Obstacle(f"exports no `{contract.ACTION}`", skill.path(module))
-        language, move = language_of(module), _move(context, module)
-        # Such a module was also given the prompt as `input`, which a Code Skill is not.
-        facts = language.loader.load(context.code, module).facts
-        reads_input = facts and any((use.owner, use.name) == ("args", "input") for use in facts.uses)
-        renames = (
-            language.fixes.rename_field(context.code, facts, "input", "promptText")
-            if facts and reads_input
-            else ()
-        )
+        language, move, renames = language_of(module), _move(context, module), list[Edit]()
+        if facts := language.loader.load(context.code, module).facts:
+            read = {use.name: use for use in facts.uses if use.owner == "args"}
+            for use in (read[name] for name in _ONLY_FOR_DYNAMIC_SKILLS if name in read):
+                raise Obstacle(f"reads `{use.name}`, which no Code Skill is given", use.path, use.span.line)
+            language.fixes.require_text_result(context.code, facts)
+            # Such a module was also given the prompt as `input`.
+            if "input" in read:
+                renames += language.fixes.rename_field(context.code, facts, "input", "promptText")
         descriptor = Move(skill.descriptor_path, skill.path(contract.DESCRIPTOR))
         return Fix("Make it a Code Skill", False, (*renames, *move.edits), (*move.moves, descriptor))
 

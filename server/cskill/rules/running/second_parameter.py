@@ -1,7 +1,7 @@
 """The action has a second parameter.
 
 The runtime calls `action(args)` with one object. In `action(agent, prompt)`, `agent` is that object and
-`prompt` is `undefined`. A second parameter with a default value is not reported.
+`prompt` is `undefined`. A second parameter with a default value is reported only after one for the agent.
 
 Write `action({ promptText, llmAgent })`. An unsafe fix does, and changes the calls that skills make of
 the function.

@@ -66,10 +66,11 @@ def define(
 
 def _shape_of(scopes: Scopes, function: Node, path: str, locator: Locator) -> ActionFacts:
     """What the action does with `args` is added once its imports are known."""
-    second = next(
-        (it for it in parameters(function)[1:2] if it.type not in ("assignment_pattern", "rest_pattern")),
-        None,
-    )
+    declared = parameters(function)
+    # With a default, it is usually meant for tests. But `action(agent, prompt = '')` has the former form.
+    is_former = bool(declared) and scopes.source.text(declared[0]).lower().endswith("agent")
+    optional = ("rest_pattern",) if is_former else ("assignment_pattern", "rest_pattern")
+    second = next((it for it in declared[1:2] if it.type not in optional), None)
     empty = place_of_empty_result(scopes, function)
     name = function.child_by_field_name("name") or function.children[0]
     return ActionFacts(

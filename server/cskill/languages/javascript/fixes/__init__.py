@@ -11,4 +11,5 @@ from cskill.languages.javascript.fixes.renaming import rename_called_skill as re
 from cskill.languages.javascript.fixes.renaming import rename_field as rename_field
 from cskill.languages.javascript.fixes.renaming import rename_member as rename_member
 from cskill.languages.javascript.fixes.upgrades import join_parameters as join_parameters
+from cskill.languages.javascript.fixes.upgrades import require_text_result as require_text_result
 from cskill.languages.javascript.fixes.upgrades import upgrade_call as upgrade_call

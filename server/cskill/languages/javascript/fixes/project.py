@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 
+from cskill.base import paths
 from cskill.languages.interface import SkillCode
 from cskill.languages.javascript.facts.definitions import defines_action
 from cskill.languages.javascript.imports.modules import Module, modules_of
@@ -11,6 +12,7 @@ from cskill.skills.discovery import outermost_root, owner_of
 from cskill.skills.project_files import project_files
 
 _SUFFIXES = (".mjs", ".js", ".cjs")
+_TEST = re.compile(r"[/.]_*(tests?|spec|mocks?)_*[/.]")
 _SPECIFIER = re.compile(
     rb"""['"`](\.\.?/[^'"`\n]*)['"`]|(?:from|import|require)[\s(]*['"`]([^'"`\n:]+)['"`]"""
 )
@@ -49,10 +51,19 @@ class Project:
         """Whether a skill may load it. Any other is the host's, or a test."""
         reached = [module]
         for found in reached:
-            if defines_action(found.data) and owner_of(self._snapshot, found.path):
+            if self.is_entry(found) or (
+                owner_of(self._snapshot, found.path) and not self.is_test(found.path)
+            ):
                 return True
             reached += (it for it in self.importers(found.path) if it not in reached)
         return False
+
+    def is_entry(self, module: Module) -> bool:
+        """Wherever it lies in its skill."""
+        return defines_action(module.data) and owner_of(self._snapshot, module.path) is not None
+
+    def is_test(self, path: str) -> bool:
+        return _TEST.search(f"/{paths.relative(path, self._snapshot.real(self.top))}") is not None
 
     def _texts(self, top: str) -> Iterator[tuple[str, bytes]]:
         for path in project_files(self._snapshot, top):

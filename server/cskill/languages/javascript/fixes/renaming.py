@@ -6,6 +6,7 @@ from tree_sitter import Node
 
 from cskill.base.diagnostics import Edit
 from cskill.contract.members import MODEL_TIERS
+from cskill.contract.runtime import AGENT_FIELDS
 from cskill.languages.flow import Held, Operand, Passed, Read, Same, Tested
 from cskill.languages.interface import Obstacle, SkillCode
 from cskill.languages.javascript.checks.following import function_called
@@ -28,7 +29,7 @@ def rename_member(code: SkillCode, use: Use, new: str) -> Iterator[Edit]:
     if use.owner != "llm-option":
         yield from _renamed(module, node, new)
         return
-    options = next(it for it in module.scopes().source.ancestors(node) if it.type == "object")
+    options = object_of(module.scopes().source, node)
     yield from _ObjectKey(module, use.name, new, _MODEL_CALLS).edits(options)
 
 
@@ -41,13 +42,14 @@ def rename_field(code: SkillCode, facts: ActionFacts, old: str, new: str) -> Ite
     for path in {use.path for use in reads}:
         module = project.modules.get(path)
         for token in module.scopes().source.tokens(old):
-            if operator(module.scopes().source.ancestors(token)[1]) == "in":
-                raise obstacle(module, token, f"tests for `{old}`")
+            holder = module.scopes().source.ancestors(token)[1]
+            is_loose = holder.type in ("array", "arguments") and old in AGENT_FIELDS
+            if token.type == "string_fragment" and (is_loose or operator(holder) == "in"):
+                raise obstacle(module, token, f"also has `{old}` in a string")
     for _, module in project.spelling(old, "context"):
         source = module.scopes().source
         for key in keys_named(source, old):
-            holder = next(it for it in source.ancestors(key) if it.type == "object").parent
-            if holder is not None and source.text(parts(holder)[0]) == "context":
+            if source.text(parts(object_of(source, key).parent)[0]) == "context":
                 raise obstacle(module, key, f"puts `{old}` in a context, from which `args` gets it")
     for use in action_uses(project, facts):
         if project.is_skill_code(use.module):
@@ -70,6 +72,14 @@ def rename_called_skill(code: SkillCode, mention: Mention, name: str) -> Iterato
 
 def obstacle(module: Module, node: Node, deed: str) -> Obstacle:
     return Obstacle(deed, module.path, module.locator.span(node.byte_range).line)
+
+
+def object_of(source: Source, key: Node) -> Node:
+    return next(it for it in source.ancestors(key) if it.type == "object")
+
+
+def value_of(key: Node) -> Node:
+    return parts(key.parent)[-1] if key.parent is not None and key.parent.type == "pair" else key
 
 
 def key_of(source: Source, holder: Node | None, name: str) -> Node | None:
@@ -155,10 +165,11 @@ class _ObjectKey:
             self._holders.append(holder)
 
     def _in_object(self, written: Node) -> Iterator[Edit]:
-        if other := key_of(self._source, written, self._new):
-            raise obstacle(self._module, other, f"also gives `{self._new}`")
+        for name in (self._new, "tier") if self._old == "mode" else (self._new,):
+            if other := key_of(self._source, written, name):
+                raise obstacle(self._module, other, f"also gives `{name}`")
         if key := key_of(self._source, written, self._old):
-            self._require_tier(parts(key.parent)[-1] if key.parent and key.parent.type == "pair" else key)
+            self._require_tier(value_of(key))
             yield from _renamed(self._module, key, self._new)
         for part in parts(written):
             spread = self._scopes.follow(parts(part)[0]) if part.type == "spread_element" else None

@@ -5,20 +5,22 @@ from collections.abc import Iterable, Iterator
 
 from tree_sitter import Node
 
+from cskill import contract
 from cskill.base.diagnostics import Edit
 from cskill.contract.members import Rewrite
 from cskill.contract.profile import Profile
-from cskill.languages.interface import SkillCode
+from cskill.languages.interface import Obstacle, SkillCode
 from cskill.languages.javascript.facts.value_uses import is_tested
-from cskill.languages.javascript.fixes.callers import FunctionUse, action_uses
+from cskill.languages.javascript.fixes.callers import FunctionUse, action_function, action_uses
 from cskill.languages.javascript.fixes.names import node_at
 from cskill.languages.javascript.fixes.project import Project
-from cskill.languages.javascript.fixes.renaming import key_of, obstacle
+from cskill.languages.javascript.fixes.renaming import key_of, obstacle, value_of
 from cskill.languages.javascript.imports.modules import Module, modules_of
 from cskill.languages.javascript.syntax.scopes import Scopes
 from cskill.languages.javascript.syntax.source import Source, arguments, call_of, has_token, is_field, parts
 from cskill.languages.loading import ActionFacts, Use
 
+_HAVE_EFFECTS = ("call_expression", "await_expression", "subscript_expression")
 _PLAIN_RECEIVER = re.compile(r"[\w$]+(\??\.[\w$]+)*")
 
 
@@ -38,7 +40,7 @@ def join_parameters(code: SkillCode, facts: ActionFacts, agent_field: str) -> It
     }
     fields: list[str] = []
     for parameter in parts(listed):
-        name = source.text(parameter).lower()
+        name = source.text(parameter.child_by_field_name("left") or parameter).lower()
         field = next((it for pattern, it in meanings.items() if re.fullmatch(pattern, name)), None)
         if field is None or field in fields:
             raise obstacle(module, parameter, "has a parameter whose name does not tell what it is to get")
@@ -72,6 +74,23 @@ def _as_one_object(module: Module, items: list[Node], fields: list[str]) -> Iter
     yield Edit(module.path, module.locator.span((items[-1].end_byte, items[-1].end_byte)), " }")
 
 
+def require_text_result(code: SkillCode, facts: ActionFacts) -> None:
+    """A dynamic skill's result reaches its caller as text, and a Code Skill's as it is."""
+    project, name = Project(code), contract.normalise_name(code.skill.name)
+    home = project.modules.get(facts.path)
+    scopes, function = home.scopes(), action_function(home, facts)
+    returns = (it.parent for it in scopes.source.tokens("return", function))
+    own = (it for it in returns if it and scopes.function_at(it.start_byte) == function)
+    body = function.child_by_field_name("body") if function else None
+    results = map(scopes.follow, (body, *(part for it in own for part in parts(it))))
+    if any(it is not None and it.type in ("object", "array") for it in results):
+        for _, module in project.spelling(code.skill.name):
+            for mention in (it for it in module.mentions if contract.normalise_name(it.name) == name):
+                raise Obstacle(
+                    "gets its result as JSON text, and would get an object", module.path, mention.span.line
+                )
+
+
 def upgrade_call(code: SkillCode, use: Use, profile: Profile) -> Iterable[Edit]:
     module = modules_of(code).get(use.path)
     node = node_at(module, use.span)
@@ -94,7 +113,13 @@ def _call_by_name(module: Module, node: Node, method: str) -> Iterator[Edit]:
     if any(source.string(extra) != "none" for extra in given[2:]):
         raise obstacle(module, node, "asks for a review, which has no equivalent")
     options, pair = given[1], key.parent if key.parent and key.parent.type == "pair" else key
-    name = source.text(pair.child_by_field_name("value") or pair)
+    name, value = source.text(value_of(key)), module.scopes().follow(value_of(key))
+    if any(source.tokens(word, value) for word in ("null", "undefined")):
+        raise obstacle(module, node, "may give no `skillName`, to have the model plan")
+    if value_of(key).type in _HAVE_EFFECTS and any(
+        source.data.count(it, *given[0].byte_range) for it in (b"(", b"++")
+    ):
+        raise obstacle(module, node, "computes the name after the text, and the new call would before it")
     changes = [(member[1], method), ((given[0].start_byte,) * 2, f"{name}, ")]
     has_comments = any(
         part.is_extra for part in (*options.children, *(options.parent.children if options.parent else ()))
