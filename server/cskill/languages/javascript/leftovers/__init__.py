@@ -25,7 +25,7 @@ def leftovers(
     for facts in skills:
         yield from actions.calls_of(project, facts, runtime)
         yield from actions.shared_state(project, facts, runtime)
-    words = (contract.ACTION, "execute", "complete", "skill", "agent", *agent.telling)
+    words = (contract.ACTION, "execute", "complete", "skill", "agent", *agent.telling, *runtime.lacks("args"))
     for module in project.matching(re.compile("|".join(words).encode(), re.IGNORECASE)):
         yield from actions.unresolved_calls(module, runtime)
         yield from library.imports(module, runtime)

@@ -28,9 +28,11 @@ def imports(module: Module, runtime: Runtime) -> Iterator[Related]:
             advice = f" Use `{agent_class}`." * (name in AGENT_CLASSES)
             yield at(module, token, f"The {runtime.name} library has no `{name}`.{advice}")
     reader = JavaScriptReader(scopes, module.path, module.locator)
+    ignored = runtime.lacks("constructor")
     for made in (token.parent for name in AGENT_CLASSES for token in scopes.source.tokens(name)):
         for name, span, _ in reader.options(made, 0) if made and made.type == "new_expression" else ():
-            if name in runtime.lacks("constructor"):
+            if name in ignored:
+                ignored.remove(name)  # A test makes many agents, and one place in the file will do.
                 yield Related(module.path, span, f"`{agent_class}` ignores the option `{name}`.")
 
 

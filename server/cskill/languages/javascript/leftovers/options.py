@@ -40,7 +40,9 @@ def in_calls(project: Project, module: Module, runtime: Runtime) -> Iterator[Use
             if _is_in_plain_sight(access, call, index):
                 continue
             names = {"mode", "tier"} - {profile.tier_option} if is_model else {"skillName"}
-            for name in sorted(it for it in names if _is_set_nearby(project, module, it)):
+            for name in sorted(
+                it for it in names - {name for name, *_ in given} if _is_set_nearby(project, module, it)
+            ):
                 advice = profile.tier_option if is_model else f"{profile.skill_call}(name, text)"
                 lead = f"This call may be given `{name}`, which the {runtime.name} runtime ignores."
                 yield at(module, access, f"{lead} Use `{advice}`.")
