@@ -1,8 +1,11 @@
 """The list of a migration is what is still wrong, whatever ran before."""
 
+import random
+import re
+
 import pytest
 
-from tests.migration.support import migrated, places
+from tests.migration.support import migrate, migrated, places
 from tests.support.command import cskill
 from tests.support.workspaces import DESCRIPTOR, ENTRY, skill_files, write_files
 
@@ -144,3 +147,28 @@ def test_one_cause_is_said_once(tmp_path):
         "  skills/y/src/index.mjs:1",
     ]
     assert "7 places to see to by hand, with 2 causes." in lines[-1]
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_no_code_however_broken_stops_a_migration(tmp_path, seed):
+    lines = [
+        ACTION,
+        LIBRARY,
+        "import * as it from './skills/kept/src/index.mjs'; export { action as run } from './0.mjs';",
+        "const { action: go, MemoryContainer } = await import(name); go({ recursiveAgent }, 1);",
+        "const options = { tier: 'code', ...more, skillName }; options.mode = 'fast';",
+        "const { subsystem } = await this.agent.executePrompt('Repeat Back', options);",
+        "module.exports = { action: it.action || action, context: { prompt } };",
+        "export default new MainAgent({ dbAdapter }).reloadSkills(llm.complete({ prompt, mode }));",
+    ]
+    choose, hosts = random.Random(seed), {}
+    for number in range(150):
+        words = re.findall(r"\w+|\W", "\n".join(choose.sample(lines, 4)))
+        for _ in range(choose.randrange(4)):
+            at = choose.randrange(len(words))
+            words[at : at + choose.randrange(6)] = choose.choices(words, k=choose.randrange(2))
+        hosts[f"{number}.mjs"] = "".join(words)
+    report = migrate(write_files(tmp_path, PROJECT | hosts))
+    assert report["ok"]
+    assert not any("a fault in cskill" in it["message"] for it in report["manual"])
+    assert "skills/demo/src/index.mjs" in report["changed"]

@@ -67,9 +67,9 @@ def _outside_comments(
 
 
 def _naming(words: Mapping[str, str]) -> dict[str, str]:
-    """A pattern for each word, with its message."""
+    """A pattern for each whole word, with its message. One that starts with the word is far quicker."""
     return {
-        rf"(?<![\w-]){re.escape(word)}(?![\w-])": f"This file still names `{word}`.{advice}"
+        rf"{re.escape(word)}(?<![\w-].{{{len(word)}}})(?![\w-])": f"This file still names `{word}`.{advice}"
         for word, advice in words.items()
     }
 

@@ -38,8 +38,10 @@ class Project:
         for path in self._snapshot.memo(("spelling", top, words, self.modules.key), search):
             yield path, self.modules.get(self._snapshot.real(path))
 
-    def matching(self, pattern: re.Pattern[bytes]) -> Iterator[Module]:
-        found = (path for path, data in self._texts(self.top) if pattern.search(data))
+    def spelling_any(self, *words: str) -> Iterator[Module]:
+        """In whatever letter case."""
+        wanted = [word.lower().encode() for word in words]
+        found = (path for path, data in self._texts(self.top) if any(map(data.lower().__contains__, wanted)))
         return (self.modules.get(self._snapshot.real(path)) for path in found)
 
     def importers(self, path: str) -> list[Module]:

@@ -3,7 +3,6 @@
 A host or a test gets its agent in ways that cannot be followed, so names have to tell. This only advises.
 """
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from cskill import contract
@@ -26,7 +25,7 @@ def leftovers(
         yield from actions.calls_of(project, facts, runtime)
         yield from actions.shared_state(project, facts, runtime)
     words = (contract.ACTION, "execute", "complete", "skill", "agent", *agent.telling, *runtime.lacks("args"))
-    for module in project.matching(re.compile("|".join(words).encode(), re.IGNORECASE)):
+    for module in project.spelling_any(*words):
         yield from actions.unresolved_calls(module, runtime)
         yield from library.imports(module, runtime)
         yield from agent.in_module(module)
