@@ -69,7 +69,7 @@ def test_the_environment_of_a_tool_gives_way_to_the_one_behind_it(tmp_path, acti
     assert (severities(root), cskill("run", "demo", cwd=root).stdout) == ([], "outside\n")
 
 
-@pytest.mark.parametrize("name", ["venv", ".venv-3.11", "myenv"])
+@pytest.mark.parametrize("name", ["venv", ".env", "myenv"])
 def test_the_projects_environment_is_found_under_another_name(tmp_path, activate, monkeypatch, name):
     root = python_skill(tmp_path / "app", USES_IT)
     real_environment(root / name)

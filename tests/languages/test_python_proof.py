@@ -268,3 +268,9 @@ def test_a_skill_needs_an_install_only_if_that_would_make_it_load(tmp_path):
 def test_what_lacks_only_a_proof_is_marked_for_generation_and_fixes(root, tmp_path, text):
     [found] = diagnose(add_skill(root, tmp_path.name, {"index": text}))
     assert (found.severity, found.is_unproved) == ("warning", True)
+
+
+def test_a_name_in_an_annotation_that_is_never_evaluated_raises_nothing(root):
+    text = "from __future__ import annotations\ndef area(shape: Shape): ..." + A
+    [found] = diagnose(add_skill(root, "lazy", {"index": text}))
+    assert (found.severity, "whatever reads this annotation" in found.message) == ("warning", True)

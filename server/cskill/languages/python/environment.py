@@ -29,7 +29,8 @@ _STANDARD_IN: dict[str, tuple[tuple[int, ...], tuple[int, ...]]] = {
 """The standard modules that only some versions have: the first with each, and the first without."""
 _MODULE_SUFFIXES = (".py", ".pyc", ".so", ".pyd")
 _INTERPRETERS = ("bin/python", "bin/python3", "Scripts/python.exe", "python.exe")
-_NAME_OF_AN_ENVIRONMENT = re.compile(r"(?i)env|conda|^\.?py")
+_OTHER_ENVIRONMENTS = ("venv", "env", ".env", "myenv", "virtualenv", ".virtualenv", ".conda")
+"""They are asked for by name. To list a folder would make each result rest on all that it holds."""
 _NAMES = ("python", "python3") if os.name == "nt" else ("python3", "python")
 """On Windows, `python3` mostly opens the Store."""
 _BUILT_IN_HOOKS = ("_virtualenv.pth", "distutils-precedence.pth", "a1_coverage.pth")
@@ -151,10 +152,8 @@ def _of_project(snapshot: Snapshot, skill: Skill) -> Environment | None:
     """The nearest working environment in the project, under another name than `.venv`."""
     root = outermost_root(snapshot, skill)
     for folder in (it for it in paths.ancestors(skill.folder) if paths.is_within(it, root)):
-        for name in sorted(
-            filter(_NAME_OF_AN_ENVIRONMENT.search, snapshot.names(folder)), key=lambda it: (it != "venv", it)
-        ):
-            if _MARKS_OF_AN_ENVIRONMENT.intersection(snapshot.names(prefix := paths.join(folder, name))):
+        for prefix in (paths.join(folder, name) for name in _OTHER_ENVIRONMENTS):
+            if any(snapshot.kind(paths.join(prefix, mark)) for mark in _MARKS_OF_AN_ENVIRONMENT):
                 found = _read(snapshot, prefix, "the project's environment")
                 if not found.problem:
                     return found

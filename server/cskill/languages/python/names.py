@@ -85,12 +85,25 @@ def _undefined(graph: PythonGraph, module: PythonModule) -> Iterator[tuple[Fault
             continue
         at_load = statement_that_runs(module, node) is not None
         effect = "loading raises" if at_load else "this raises when it is reached"
+        if _is_in_unevaluated_annotation(module, node):
+            effect = "whatever reads this annotation fails"
         is_early = isinstance(found, UndefinedLocal) or (at_load and node.id in module.bindings)
         rule = ("throws-on-load" if at_load else "misused-name") if is_early else "undefined-name"
         message = (
             f"`{node.id}` {'is used before it is assigned' if is_early else 'is not defined'}, so {effect}."
         )
         yield Fault(rule, message, module.path, module.span(node), subject=node.id), node
+
+
+def _is_in_unevaluated_annotation(module: PythonModule, node: ast.AST) -> bool:
+    imports = module.bindings.get("annotations", ())
+    if not any(isinstance(it, ast.ImportFrom) and it.module == "__future__" for it in imports):
+        return False
+    while (parent := module.parents.get(node)) is not None:
+        if node in (getattr(parent, "annotation", None), getattr(parent, "returns", None)):
+            return True
+        node = parent
+    return False
 
 
 def _missing_members(graph: PythonGraph, module: PythonModule) -> Iterator[tuple[Fault, ast.expr]]:
