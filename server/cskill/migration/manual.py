@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from cskill import contract
+from cskill.analysis.context import Context
 from cskill.base import paths
 from cskill.base.diagnostics import Diagnostic, Related
 from cskill.check.checker import Checker
@@ -15,7 +16,7 @@ from cskill.migration.in_text import in_other_files, in_prose
 from cskill.migration.steps import ManualStep, replacement
 from cskill.rules.running.unavailable_field import missing_field
 from cskill.rules.running.unavailable_option import ignored_option
-from cskill.settings.project import line_of_key, project_settings
+from cskill.settings.project import line_of_key
 from cskill.skills.discovery import outermost_root, owner_of, usual_start
 from cskill.skills.examples import read_examples
 from cskill.skills.model import Skill
@@ -40,7 +41,10 @@ def manual_steps(
     by_project: dict[str, list[Skill]] = {}
     for skill in skills:
         by_project.setdefault(outermost_root(snapshot, skill), []).append(skill)
-        steps += _in_skill(checker, skill, runtime)
+        context = checker.context(skill)
+        # A check has no reason to report these, but someone who changes versions must know.
+        for search in (_skipped_code, _skills_above, _pinned_runtimes, _in_texts):
+            steps += search(context, runtime)
     chosen = {snapshot.real(skill.folder) for skill in skills}
     for top, own in by_project.items():
         for step in (
@@ -52,9 +56,7 @@ def manual_steps(
     return steps
 
 
-def _in_skill(checker: Checker, skill: Skill, runtime: Runtime) -> Iterator[ManualStep]:
-    """What a check has no reason to report, but someone who changes versions must know."""
-    context, snapshot = checker.context(skill), checker.snapshot
+def _skipped_code(context: Context, runtime: Runtime) -> Iterator[ManualStep]:
     gone, field = context.arguments_runtime.lacks("agent"), runtime.profiles[0].agent_field
     is_for_both = any((use.owner, use.name) == ("args", field) for use in context.uses)
     for use in (it for it in context.uses if it.has_alternative):
@@ -63,6 +65,10 @@ def _in_skill(checker: Checker, skill: Skill, runtime: Runtime) -> Iterator[Manu
             yield ManualStep(use.path, use.span.line, lead + replacement(runtime, use.name))
         elif use.owner == "args" and use.name in AGENT_FIELDS and gone and not is_for_both:
             yield ManualStep(use.path, use.span.line, f"{lead} Use `{field}`.")
+
+
+def _skills_above(context: Context, runtime: Runtime) -> Iterator[ManualStep]:
+    snapshot, skill = context.snapshot, context.skill
     for mention in context.mentions if runtime.certainly(lambda it: it.searches == "downward") else ():
         start, named = usual_start(snapshot, skill), context.other_skills.named(mention.name)
         if named and all(
@@ -71,7 +77,10 @@ def _in_skill(checker: Checker, skill: Skill, runtime: Runtime) -> Iterator[Manu
         ):
             lead = f"The {runtime.name} runtime finds only the skills below its start folder."
             yield ManualStep(mention.path, mention.span.line, f"{lead} Start it above `{named[0].name}` too.")
-    settings, examples = project_settings(snapshot, skill.folder), read_examples(snapshot, skill)
+
+
+def _pinned_runtimes(context: Context, runtime: Runtime) -> Iterator[ManualStep]:
+    settings, examples = context.settings, read_examples(context.snapshot, context.skill)
     if settings.path and settings.runtime not in (None, runtime.name):
         yield ManualStep(
             settings.path, line_of_key(settings.text, "runtime"), f"Set `runtime` to `{runtime.name}`."
@@ -81,7 +90,11 @@ def _in_skill(checker: Checker, skill: Skill, runtime: Runtime) -> Iterator[Manu
             yield ManualStep(
                 examples.path, example.span.line, f"Set this example's `runtime` to `{runtime.name}`."
             )
-    # A model writes code from the specs, and plans by the descriptor.
+
+
+def _in_texts(context: Context, runtime: Runtime) -> Iterator[ManualStep]:
+    """A model writes code from the specs, and plans by the descriptor."""
+    snapshot, skill = context.snapshot, context.skill
     code = [snapshot.text(path) or "" for path in context.loaded_files if not paths.is_in_package(path)]
     texts = [skill.descriptor_path, *(spec.path for spec in context.specs)] if context.is_for_library else []
     for path in texts:

@@ -42,16 +42,7 @@ class Plan(NamedTuple):
 def plan_migration(checker: Checker, skills: list[Skill]) -> Plan:
     """The checker's runtime is the version to go to."""
     target = BY_NAME[checker.runtime or ANY.name]
-    up_to_date = {
-        skill
-        for skill in skills
-        if {
-            use.name
-            for use in checker.context(skill).uses
-            if use.owner == "args" and use.name in AGENT_FIELDS
-        }
-        == {target.profiles[0].agent_field}
-    }
+    up_to_date = {it for it in skills if _agent_fields(checker, it) == {target.profiles[0].agent_field}}
     left_behind = _files_of_other_skills(checker, skills)
 
     def other_skill_of(found: Diagnostic) -> Skill | None:
@@ -75,6 +66,10 @@ def plan_migration(checker: Checker, skills: list[Skill]) -> Plan:
     return Plan(
         fixes.as_change("migrate"), fixes.applied, manual, checker.snapshot, target, up_to_date, importing
     )
+
+
+def _agent_fields(checker: Checker, skill: Skill) -> set[str]:
+    return {use.name for use in checker.context(skill).uses if use.owner == "args"}.intersection(AGENT_FIELDS)
 
 
 def _files_of_other_skills(checker: Checker, skills: list[Skill]) -> dict[str, Skill]:

@@ -136,10 +136,8 @@ def _plan(
         if transaction is None:
             return plan, selection, notes, False
         transaction.require_writable(plan.changes.files, unsaved)
-        if (
-            writes_now := not (options.run_examples and selection.chosen)
-            or preview_of(plan.changes).id == compared
-        ):
+        has_examples = options.run_examples and selection.chosen
+        if writes_now := not has_examples or preview_of(plan.changes).id == compared:
             transaction.write(plan.changes)
     return plan, selection, [*transaction.notes, *notes], writes_now
 

@@ -120,13 +120,13 @@ function keepModelFromGenerator(prototype, generator) {
     const refuse = () => Promise.reject(new Error(`cskill does not run ${generator}.`));
     prototype._registerSkill = function (/** @type {SkillRecord} */ record) {
         if (record.type !== 'cskill' && record.type !== 'orchestrator') return register.call(this, record);
-        const { llmAgent, logger } = this;
-        this.llmAgent = { executePrompt: refuse, complete: refuse };
-        this.logger = { ...logger, log() {}, info() {}, warn() {}, error() {} };
+        const own = { llmAgent: this.llmAgent, logger: this.logger };
+        const silent = { ...own.logger, log() {}, info() {}, warn() {}, error() {} };
+        Object.assign(this, { llmAgent: { executePrompt: refuse, complete: refuse }, logger: silent });
         try {
             return register.call(this, record);
         } finally {
-            Object.assign(this, { llmAgent, logger });
+            Object.assign(this, own);
         }
     };
 }
