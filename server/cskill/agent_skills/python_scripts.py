@@ -24,14 +24,10 @@ from cskill.languages.python.modules import (
     has_compiled_module,
     read_module,
 )
+from cskill.languages.python.newer_syntax import NEWER_STATEMENT, NEWER_STRING
 from cskill.languages.python.requirements import distribution_of, is_required
 
 _NEWEST_KNOWN = 14
-_NEWER_SYNTAX = re.compile(
-    r"""(?i:(?<!\w)(?:r?[ft]|[ft]r))['"]"""
-    r"""|^\s*(?:type \w+|lazy |(?:async )?def \w+\[|class \w+\[|except\*? [\w.]+,)"""
-)
-"""Marks a line that a later Python than ours may accept."""
 _NEVER_A_PACKAGE = re.compile(r"(\w+_)?(utils?|helpers?|common|shared|lib)|scripts|_[a-z]\w*")
 _INLINE_METADATA = re.compile(r"(?m)^# /// script\r?\n((?:#(?: .*)?\r?\n)+?)# ///\r?$")
 
@@ -80,7 +76,12 @@ class PythonScript:
         if fault and fault.rule == "syntax-error" and newest > ours:
             # An f-string can span lines, so its start may lie above the line that is blamed.
             lines = self._snapshot.lines(module.path)
-            is_newer = "f-string" in module.complaint or _NEWER_SYNTAX.search(lines.line(fault.span.line))
+            blamed = lines.line(fault.span.line)
+            is_newer = (
+                "f-string" in module.complaint
+                or NEWER_STRING.search(blamed)
+                or NEWER_STATEMENT.search(blamed)
+            )
             yield from (
                 [] if (is_newer and ours < _NEWEST_KNOWN) or min(self._minors) > _NEWEST_KNOWN else [fault]
             )

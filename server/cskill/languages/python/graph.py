@@ -21,14 +21,13 @@ from cskill.languages.python.modules import (
     module_files,
     read_module,
 )
+from cskill.languages.python.newer_syntax import NEWER_STATEMENT, NEWER_STRING
 from cskill.languages.python.requirements import is_required
 from cskill.skills.host import host_of
 
 _MAX_SUGGESTIONS = 20
 """Each compares one name with all of a module's, which for many missing names would be quadratic."""
-_NEWER_STATEMENT = re.compile(r"(?m)^\s*(type \w|lazy |(async )?def \w+\[|class \w+\[|except\*? [\w.]+,)")
-_NEWER_EXPRESSION = re.compile(r"""(?i)(?<!\w)(r?[ft]|[ft]r)['"]|f-string|unpacking""")
-"""These mark a file, and a blamed line or its complaint, that a later Python than ours may accept."""
+_NEWER_COMPLAINT = re.compile(r"(?i)f-string|unpacking")
 
 
 class Suspect(NamedTuple):
@@ -188,7 +187,11 @@ class PythonGraph:
             return fault
         lines, environment = self._snapshot.lines(module.path), self.environment
         blamed = f"{lines.line(fault.span.line)} {module.complaint}"
-        looks_newer = _NEWER_STATEMENT.search(lines.text) or _NEWER_EXPRESSION.search(blamed)
+        looks_newer = (
+            NEWER_STATEMENT.search(lines.text)
+            or NEWER_STRING.search(blamed)
+            or _NEWER_COMPLAINT.search(blamed)
+        )
         if environment.may_be_newer and looks_newer:
             return None
         if environment.may_be_newer or (environment.is_guess and looks_newer):

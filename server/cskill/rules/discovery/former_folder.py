@@ -20,7 +20,7 @@ from cskill.languages.known import DEFAULT_LANGUAGE
 from cskill.rules.helpers.edits import offer
 from cskill.rules.rule import Finding, every_kind, rule
 from cskill.skills.ignores import NEVER_SEARCHED
-from cskill.skills.model import folder_above, skills_root
+from cskill.skills.model import former_root, skills_root
 
 _MOST_FILES = 1000
 
@@ -30,13 +30,13 @@ _MOST_FILES = 1000
 )
 def check(context: Context) -> Iterator[Finding]:
     folder = context.skill.folder
-    name = folder_above(folder, contract.FORMER_SKILLS_FOLDER)
+    former = former_root(folder)
     if context.runtime.certainly(lambda profile: profile.skills_folder == contract.FORMER_SKILLS_FOLDER):
-        if skills_root(folder) and not name:
+        if skills_root(folder) and not former:
             yield Finding(f"This version of the library searches only `{contract.FORMER_SKILLS_FOLDER}/`.")
-    elif name and not skills_root(folder):
+    elif former and not skills_root(folder):
+        name = os.path.basename(former)
         message = f"The runtime no longer searches `{name}/`. Rename it to `{contract.SKILLS_FOLDER}/`."
-        former = next(above for above in paths.ancestors(folder) if os.path.basename(above) == name)
         yield offer(context, lambda: _renaming(context, former)).with_finding(Finding(message))
 
 

@@ -11,7 +11,7 @@ from cskill import contract
 from cskill.analysis.context import Context
 from cskill.rules.rule import Finding, rule
 from cskill.skills.discovery import host_root_of
-from cskill.skills.model import folder_above
+from cskill.skills.model import folder_above, former_root
 
 
 @rule("outside-skills-folder", "hint", __doc__, applies_to=lambda kind: not kind.is_skill_md)
@@ -19,7 +19,7 @@ def check(context: Context) -> Iterator[Finding]:
     folder = context.skill.folder
     if not (
         folder_above(folder, contract.SKILLS_FOLDER)
-        or folder_above(folder, contract.FORMER_SKILLS_FOLDER)
+        or former_root(folder)
         or host_root_of(context.snapshot, folder)
     ):
         searched = context.runtime.profiles[-1].skills_folder

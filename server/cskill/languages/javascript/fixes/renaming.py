@@ -15,7 +15,8 @@ from cskill.languages.javascript.fixes.callers import FunctionUse, action_uses, 
 from cskill.languages.javascript.fixes.names import node_at, renamed_uses
 from cskill.languages.javascript.fixes.project import Project
 from cskill.languages.javascript.imports.modules import Module, modules_of
-from cskill.languages.javascript.syntax.source import Source, arguments, is_field, operator, parts
+from cskill.languages.javascript.syntax.objects import key_of, keys_named, object_of, value_of
+from cskill.languages.javascript.syntax.source import Source, arguments, operator, parts
 from cskill.languages.loading import OPTION_ARGUMENTS, ActionFacts, Mention, Use
 
 _MODEL_CALLS = [method for owner, method in OPTION_ARGUMENTS if owner == "llm"]
@@ -74,20 +75,6 @@ def obstacle(module: Module, node: Node, deed: str) -> Obstacle:
     return Obstacle(deed, module.path, module.locator.span(node.byte_range).line)
 
 
-def object_of(source: Source, key: Node) -> Node:
-    return next(it for it in source.ancestors(key) if it.type == "object")
-
-
-def value_of(key: Node) -> Node:
-    return parts(key.parent)[-1] if key.parent is not None and key.parent.type == "pair" else key
-
-
-def key_of(source: Source, holder: Node | None, name: str) -> Node | None:
-    """In an object that is written out."""
-    keys = (part.child_by_field_name("key") or part for part in parts(holder))
-    return next((key for key in keys if source.name(key) == name), None)
-
-
 def _in_argument(use: FunctionUse, position: int, old: str, new: str) -> Iterator[Edit]:
     module, scopes = use.module, use.module.scopes()
     given = scopes.follow(next(iter(arguments(use.node)[position:]), None)) if use.is_call else None
@@ -100,15 +87,6 @@ def _in_argument(use: FunctionUse, position: int, old: str, new: str) -> Iterato
         for key in keys_named(scopes.source, old):
             if not _is_in_call_of_a_method(scopes.source, key):
                 raise obstacle(module, key, f"may pass a `{old}` of its own")
-
-
-def keys_named(source: Source, name: str) -> Iterator[Node]:
-    """Where an object that is written out has this key."""
-    for token in source.tokens(name):
-        key = token.parent if token.type == "string_fragment" else token
-        pair = key.parent if key is not None else None
-        if key is not None and pair is not None and (pair.type == "object" or is_field(pair, "key", key)):
-            yield from [key] if pair.type != "pair_pattern" else ()
 
 
 def _is_in_call_of_a_method(source: Source, key: Node) -> bool:

@@ -14,8 +14,9 @@ from cskill.languages.javascript.facts.value_uses import is_tested
 from cskill.languages.javascript.fixes.callers import FunctionUse, action_function, action_uses
 from cskill.languages.javascript.fixes.names import node_at
 from cskill.languages.javascript.fixes.project import Project
-from cskill.languages.javascript.fixes.renaming import key_of, obstacle, value_of
+from cskill.languages.javascript.fixes.renaming import obstacle
 from cskill.languages.javascript.imports.modules import Module, modules_of
+from cskill.languages.javascript.syntax.objects import key_of, value_of
 from cskill.languages.javascript.syntax.scopes import Scopes
 from cskill.languages.javascript.syntax.source import Source, arguments, call_of, has_token, is_field, parts
 from cskill.languages.loading import ActionFacts, Use

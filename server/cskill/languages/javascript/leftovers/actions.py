@@ -9,9 +9,9 @@ from cskill.contract.runtime import AGENT_FIELDS, Runtime
 from cskill.languages.javascript.facts.effects import specifiers
 from cskill.languages.javascript.fixes.callers import action_function, calls_through_computed_imports, uses_of
 from cskill.languages.javascript.fixes.project import Project
-from cskill.languages.javascript.fixes.renaming import key_of, keys_named, object_of
 from cskill.languages.javascript.imports.modules import Module
 from cskill.languages.javascript.leftovers.places import at
+from cskill.languages.javascript.syntax.objects import key_of, keys_named, object_of
 from cskill.languages.javascript.syntax.scopes import is_assigned
 from cskill.languages.javascript.syntax.source import arguments, parameters
 from cskill.languages.loading import ActionFacts
@@ -55,10 +55,10 @@ def unresolved_calls(module: Module, runtime: Runtime) -> Iterator[Related]:
 def shared_state(project: Project, facts: ActionFacts, runtime: Runtime) -> Iterator[Related]:
     """Where the runtime imports an entry under a URL of its own, an importer gets a second copy."""
     home = project.modules.get(facts.path)
-    scopes = home.scopes()
     importers = [it for it in project.importers(home.path) if not project.is_test(it.path)]
     if not importers or not runtime.certainly(lambda it: it.escapes_entry_path) or not project.is_entry(home):
         return
+    scopes = home.scopes()
     has_state = any(
         any(map(is_assigned, scopes.references(name)))
         or _EMPTY_STORE.fullmatch(scopes.source.text(scopes.constant_value(name) or name))

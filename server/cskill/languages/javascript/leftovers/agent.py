@@ -10,9 +10,9 @@ from cskill.contract.runtime import Runtime
 from cskill.languages.flow import solve
 from cskill.languages.javascript.facts.value_uses import JavaScriptReader, other_choices
 from cskill.languages.javascript.fixes.project import Project
-from cskill.languages.javascript.fixes.renaming import keys_named
 from cskill.languages.javascript.imports.modules import Module
 from cskill.languages.javascript.leftovers.places import AGENT_CLASSES, foreign_reads, is_made_here
+from cskill.languages.javascript.syntax.objects import keys_named
 from cskill.languages.javascript.syntax.source import FUNCTIONS, Source, call_of, is_field, parts
 from cskill.languages.loading import Use, Value
 

@@ -11,9 +11,9 @@ from cskill.contract.runtime import Runtime
 from cskill.languages.javascript.facts.effects import specifiers
 from cskill.languages.javascript.facts.value_uses import JavaScriptReader
 from cskill.languages.javascript.fixes.project import Project
-from cskill.languages.javascript.fixes.renaming import keys_named, value_of
 from cskill.languages.javascript.imports.modules import Module
 from cskill.languages.javascript.leftovers.places import at, foreign_reads
+from cskill.languages.javascript.syntax.objects import keys_named, value_of
 from cskill.languages.javascript.syntax.scopes import is_assigned
 from cskill.languages.javascript.syntax.source import arguments, call_of, operator_on, parts
 from cskill.languages.loading import OPTION_ARGUMENTS, Use
