@@ -94,6 +94,8 @@ async def migrate(request: CheckRequest, user: UserSettings, options: MigrateOpt
         try:
             judged = await compare_examples(plan, chosen, user, options.on_progress)
         except UsageError as error:
+            if attempt < _MOST_COMPARISONS:
+                continue  # Another command may have moved the skills while their examples ran.
             advice = user.wording.sentence("skip examples")
             raise UsageError(f"Nothing was changed, as the examples cannot run. {error} {advice}.") from None
         compared = preview_of(plan.changes).id
