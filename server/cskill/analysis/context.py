@@ -26,6 +26,7 @@ from cskill.skills.specs import Spec, find_specs
 
 if TYPE_CHECKING:
     from cskill.agent_skills.loading import Readings
+    from cskill.skills.input_format.model import InputFormat
 
 
 class Context:
@@ -108,6 +109,12 @@ class Context:
         if self.descriptor_bytes is None:
             return Descriptor(None, [], {})
         return read_descriptor(self.snapshot, self.skill)
+
+    @cached_property
+    def input_format(self) -> "InputFormat":
+        from cskill.skills.input_format.reader import read_input_format
+
+        return read_input_format(self.descriptor)
 
     @cached_property
     def readings(self) -> "Readings | Fault | None":

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
 from cskill.base.diagnostics import Fix, Related, Severity
+from cskill.base.json_keys import Keys
 from cskill.base.text import FILE_START, Span
 from cskill.contract.runtime import AGENT_FIELDS
 from cskill.files.disk import NOT_REGULAR, Unreadable
@@ -22,11 +23,12 @@ Owner = Literal[
     "result",
     "answer",
     "text",
+    "parsed",
     "object",
     "promise",
 ]
-"""What a value is: one with a `Table`, or as follows. `text` was made from the prompt, and `object` holds
-other values."""
+"""What a value is: one with a `Table`, or as follows. `text` was made from the prompt, `parsed` is its
+JSON or a part of that, and `object` holds other values."""
 Position = int | str
 """Of an argument; a keyword in Python."""
 
@@ -130,6 +132,8 @@ class Use(NamedTuple):
     """For an option: its value, if that is a literal string."""
     has_twin: bool = False
     """For a field of `args`: its module also reads a member of that name from something else."""
+    within: Keys = ()
+    """For a field of the parsed prompt: the object that has it."""
 
 
 class ActionFacts(NamedTuple):

@@ -87,7 +87,7 @@ def parse_descriptor(text: str) -> Descriptor:
                 title = words
             continue
         if trimmed.startswith(("```", "~~~")):
-            fence = _fence_after(trimmed, fence)
+            fence = fence_after(trimmed, fence)
         body.append(line.text)
     ends = [*(start[0].offset - 1 for start in starts[1:]), len(text)]
     sections = {key: whole for key, lines in bodies.items() if (whole := "\n".join(lines).strip(JS_SPACE))}
@@ -101,7 +101,7 @@ def markdown_comments(text: str) -> Iterator[tuple[int, int]]:
     fence, prose = "", []
     for line in text.split("\n"):
         if line.strip().startswith(("```", "~~~")):
-            fence = _fence_after(line.strip(), fence)
+            fence = fence_after(line.strip(), fence)
         prose.append(" " * len(line) if fence else line)
     for match in re.finditer(r"(`++)[^\n]*?\1|(<!--(?s:.*?)(?:-->|\Z))", "\n".join(prose)):
         if match[2]:
@@ -120,7 +120,7 @@ def _heading(trimmed: str) -> tuple[int, str] | None:
     return level, words
 
 
-def _fence_after(trimmed: str, open_fence: str) -> str:
+def fence_after(trimmed: str, open_fence: str) -> str:
     """The fence that is open after this line."""
     if open_fence:
         closes = trimmed.startswith(open_fence) and not trimmed.strip(open_fence[0])

@@ -1,0 +1,95 @@
+"""Reads what is said after a field's name, such as "(string, required; `day` | `week`)"."""
+
+import re
+from contextlib import suppress
+
+from cskill.base.json_keys import Keys
+from cskill.base.strict_json import parse_json
+from cskill.skills.input_format.model import Field, FieldType, Written
+
+_TYPES: dict[str, FieldType] = {
+    **dict.fromkeys(("string", "str", "text", "enum"), "string"),
+    **dict.fromkeys(("number", "integer", "int", "float"), "number"),
+    **dict.fromkeys(("boolean", "bool"), "boolean"),
+    **dict.fromkeys(("object", "dict", "map", "record"), "object"),
+}
+_LISTS = ("array", "list")
+_TYPE = rf"(?:{'|'.join((*_TYPES, *_LISTS))}|any)s?\b"
+NOTE = (
+    rf"(?i:\s*[(\[]`?(?:{_TYPE}|required|optional|mandatory|default)|:\s*`?{_TYPE}(?:\[\])?`?\s*(?:[,;(]|$))"
+)
+"""The start of a note on a type or on need, which only a field has."""
+IGNORED = re.compile(
+    r"(?i)\b(ignore[sd]|unused|not (yet |currently )?(used|read|implemented|supported)|no effect|reserved"
+    r"|deprecated|informational|no longer|discarded)\b"
+)
+_OPENING_NOTE = re.compile(r"(?:\s*(?:\([^()]*\)|\[[^\[\]]*\]))+")
+_OPENING_TYPE = re.compile(
+    rf"(?i)[\s:\u2013\u2014|-]*`?(?:(?:an?|optional|required)[,.]? )*`?{_TYPE}(?:\[\]|<\w+>| of \w+)?"
+)
+_REQUIRED = re.compile(r"(?i)(?:^|[(\[,;.:|\u2013\u2014-])\s*\**(?:required|mandatory)\**\s*(?:[)\],;.:|]|$)")
+_NOT_ALWAYS = re.compile(r"(?i)\b(optional|defaults?|(required|mandatory) (for|when|if|unless|with|only))\b")
+_QUOTED = r"""`"?[^`"|\n]+"?`|"[^"\n]+"|'[^'\n]+'"""
+_JOINT = r"(?:\s*\([^()`]*\))?(?:\s*\\?[|/]\s*|,?\s+or\s+|,\s*)"
+_WORD = r"[A-Za-z][\w-]*+"
+_RUNS = (
+    rf"(?:{_QUOTED})(?:{_JOINT}(?:{_QUOTED}))+",
+    rf"""`["']?{_WORD}["']?(?:\s*\\?\|\s*["']?{_WORD}["']?)+`""",
+    rf"{_WORD}(?:\s?\|\s?{_WORD})+(?=\s*[).;])",
+    rf"(?:(?<=\()|(?<=of )|(?<=of: )){_WORD}(?:, (?:or )?{_WORD}){{2,}}(?=[).]|$)",
+)
+_VALUES = re.compile(
+    r"(?:^|[(;:|\u2013\u2014-]"
+    r"|(?i:one of|either|(?:must|can|may) be|values(?: are)?|string,|required,|optional,))\s*"
+    rf"(?P<run>{'|'.join(_RUNS)})"
+)
+_ILLUSTRATION = r"(?i:e\.g\.|examples?|such as|\blike)[\s,:]*"
+_SAMPLE = re.compile(
+    rf"(?:{_ILLUSTRATION}|[Dd]efaults?(?: to| is)?[\s:=]*)({_QUOTED}|-?\d+(?:\.\d+)?|true|false)"
+)
+
+
+def described(keys: Keys, offset: int, after: Written) -> Field:
+    """The field whose name is at `offset`, as the words after it describe it."""
+    text = after.text
+    notes = [it[0] for it in (_OPENING_NOTE.match(text), _OPENING_TYPE.match(text)) if it]
+    words = [
+        it.removesuffix("s") for it in re.findall(r"[a-z]+|\[\]", re.split(r";", " ".join(notes).lower())[0])
+    ]
+    kind = next((_TYPES[word] for word in words if word in _TYPES), None)
+    is_required = False if _NOT_ALWAYS.search(text) else True if _REQUIRED.search(text) else None
+    return Field(
+        keys,
+        (offset,),
+        text.strip(" \t:\u2013\u2014-"),
+        kind,
+        any(word in (*_LISTS, "[]") for word in words),
+        is_required,
+        _listed_values(after) if kind in (None, "string") else (),
+        tuple(_value(sample[1], kind) for sample in _SAMPLE.finditer(text)),
+        bool(IGNORED.search(text)),
+    )
+
+
+def _listed_values(after: Written) -> tuple[Written, ...]:
+    for listed in _VALUES.finditer(after.text):
+        run, start = listed["run"], listed.start("run")
+        is_open = re.match(r",?\s*(?:etc|\.\.\.|…|or any|and so on)", after.text[listed.end() :])
+        if is_open or re.search(rf"{_ILLUSTRATION}$", after.text[:start]):
+            continue
+        each = _QUOTED if len(re.findall(r"`[^`]*`|\"[^\"]*\"|'[^']*'", run)) > 1 else rf"(?!or\b){_WORD}"
+        values = [
+            Written(text := it[0].strip("`\"'"), after.offset + start + it.start() + it[0].index(text))
+            for it in re.finditer(each, run)
+        ]
+        if not all(re.fullmatch(rf"{_TYPE}|required|optional|null", value.text) for value in values):
+            return tuple(values)
+    return ()
+
+
+def _value(written: str, kind: FieldType | None) -> object:
+    text = written.strip("`")
+    if kind != "string":
+        with suppress(ValueError):
+            return parse_json(text)
+    return text.strip("\"'")

@@ -1,0 +1,183 @@
+"""Finds the fields that Input Format lists: in bullets, in a table, or in a sentence."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from cskill.base.json_keys import Keys
+from cskill.skills.input_format.blocks import Block
+from cskill.skills.input_format.descriptions import NOTE, described
+from cskill.skills.input_format.model import Field, Written
+from cskill.skills.input_format.samples import EXAMPLES
+
+_NAME = r"(?:[^\W\d]|[$-])[\w$-]*+(?:(?:\[\])?\.[\w$-]++)*(?:\[\])?\??"
+_MARKED = rf"""(?:\*\*|__)?`["']?{_NAME}["']?`(?:\*\*|__)?|\*\*{_NAME}:?\*\*|"{_NAME}\""""
+_HEAD = re.compile(
+    rf"(?:{_MARKED})(?:(?:, | or | and | ?/ ?)(?:{_MARKED}))*"
+    rf"(?=\s*(?:[(\[:\u2013\u2014|]|- |$)|(?<=:\*\*))|{_NAME}(?={NOTE}|: )"
+)
+_WHOLE_PROMPT = re.compile(r"[`*]*(?:args\.)?(promptText|prompt|input|args|payload)\b")
+_OF_FIELDS = re.compile(
+    r"(?i)\b(json|fields?|keys?|parameters?|params|properties|arguments?|required|optional)\b"
+)
+_OF_OTHER_THINGS = re.compile(r"(?i)\b(operations|actions|commands|modes|values|notes|rules|types)\W*$")
+OF_A_PART = re.compile(
+    r"(?i)\b(each|every|items?|entry|entries|elements?|inside|nested|within|where|shape)\b"
+)
+_TABLE_HEAD = re.compile(r"(?i)\|[\s*]*(field|name|key|param(eter)?|property|argument)( name)?[\s*]*\|")
+_SENTENCE = re.compile(
+    r"(?i)(?:\bJSON\b[^.`]{0,40}?\b(?:with|containing|having|has)|\b(?:keys|fields)\b)"
+    r"(?: (?:the|an?|these|following|keys?|fields?|properties))*:?(?= )"
+)
+_OF_ANOTHER_OBJECT = re.compile(
+    r"(?i)`(?!promptText`)\w+` (is|as|holds|contains|must|may|can|object)\b|\b(no|not|never|other|old|file)\b"
+)
+_IN_SENTENCE = re.compile(
+    r"(?P<joint>(?:[ ,/]|\b(?:and|or|plus|an?|the|optional(?:ly)?|required|field|key|string|array|list)\b)+)"
+    rf"`\"?(?P<name>{_NAME})\"?`(?P<note> \([^()]*\))?"
+)
+
+
+class Listed(NamedTuple):
+    fields: list[Field]
+    other_blocks: list[Block]
+    """Those that describe no field."""
+
+
+class _Item(NamedTuple):
+    block: Block
+    children: list["_Item"]
+
+
+def listed_fields(blocks: Sequence[Block]) -> Listed:
+    listed = Listed([], [])
+    for item in _nested(blocks):
+        block = item.block
+        if block.kind == "row":
+            fields = list(_in_row(block))
+            listed.fields.extend(fields)
+        elif block.kind == "fence":
+            listed.other_blocks.append(block)
+        else:
+            _read_item(item, _parent_named_by(block.lead_in, listed.fields), block.lead_in, listed, False)
+    return listed
+
+
+def _nested(blocks: Sequence[Block]) -> list[_Item]:
+    roots: list[_Item] = []
+    open_items: list[_Item] = []
+    for block in blocks:
+        while open_items and (block.kind != "bullet" or open_items[-1].block.indent >= block.indent):
+            open_items.pop()
+        (open_items[-1].children if open_items else roots).append(item := _Item(block, []))
+        if block.kind == "bullet" and len(open_items) < 8:
+            open_items.append(item)
+    return roots
+
+
+def _parent_named_by(lead_in: str, fields: Sequence[Field]) -> Keys:
+    """A list under "Options:" holds the members of an earlier `options`."""
+    words = re.findall(r"\w+", lead_in.lower())[:4]
+    holders = (
+        it for it in fields if it.name.lower() in words and it.type in (None, "object") and not it.values
+    )
+    return next((it.keys for it in holders), ())
+
+
+def _read_item(item: _Item, parent: Keys, lead_in: str, listed: Listed, is_in_prompt: bool) -> None:
+    """`is_in_prompt` tells that a bullet above it has already stood for the whole prompt."""
+    block = item.block
+    whole = not parent and not is_in_prompt and _WHOLE_PROMPT.match(block.text)
+    is_whole = bool(whole and (item.children or whole[1] == "promptText" or "JSON" in block.text))
+    fields = [] if is_whole else _in_item(block, parent, lead_in)
+    if not fields:
+        listed.fields.extend(_in_sentences(block, listed.fields))
+        listed.other_blocks.append(block._replace(lead_in=lead_in))
+        for child in item.children:
+            _read_item(child, parent, "fields" if is_whole else block.text, listed, is_in_prompt or is_whole)
+        return
+    field = fields[-1]
+    has_members = field.type == "object" or any(re.search(NOTE, it.block.text) for it in item.children)
+    if item.children and not has_members:
+        heads = [(_HEAD.match(it.block.text), it.block.offset) for it in item.children]
+        values = [name for head, offset in heads if head for name in _names(head[0], offset)]
+        is_choice = len(values) >= len(heads) > 1 and not (field.is_list and field.type is None)
+        fields[-1] = field._replace(values=field.values or tuple(values)) if is_choice else field
+    listed.fields.extend(fields)
+    for child in item.children if has_members else ():
+        _read_item(child, field.keys, "fields", listed, True)
+
+
+def _in_item(block: Block, parent: Keys, lead_in: str) -> list[Field]:
+    head = _HEAD.match(block.text)
+    if head is None or EXAMPLES.search(lead_in):
+        return []
+    after = Written(block.text[head.end() :], block.offset + head.end())
+    is_label = head[0].strip("*")[0].isupper() or (head[0][0] not in '`*"' and not lead_in)
+    is_announced = not lead_in or (_OF_FIELDS.search(lead_in) and not _OF_OTHER_THINGS.search(lead_in))
+    if not re.match(NOTE, after.text) and (is_label or not is_announced or block.kind == "prose"):
+        return []
+    names, fields = _names(head[0], block.offset), []
+    for name in names:
+        field = _field(parent, name, after)
+        if field.is_required is None and (need := re.match(r"(?i)\W*(required|optional)\b", lead_in)):
+            field = field._replace(is_required=need[1].lower() == "required")
+        if len(names) > 1 and re.search(r" or |/", head[0]):
+            field = field._replace(is_required=False)
+        fields.append(field._replace(is_certain=bool(parent) or not OF_A_PART.search(lead_in)))
+    return fields
+
+
+def _names(head: str, offset: int) -> list[Written]:
+    marked = list(re.finditer(_MARKED, head)) or list(re.finditer(r".+", head))
+    names = [(it[0].strip("`*\"':").removeprefix("__`").removesuffix("`__"), it) for it in marked]
+    return [Written(name, offset + it.start() + it[0].index(name)) for name, it in names]
+
+
+def _field(parent: Keys, name: Written, after: Written) -> Field:
+    keys = re.findall(r"[\w$-]+", name.text)
+    keys = keys[1:] if len(keys) > 1 and keys[0] in ("promptText", "args", *parent[-1:]) else keys
+    field = described((*parent, *keys), name.offset + name.text.rindex(keys[-1]), after)
+    return field._replace(
+        is_required=False if name.text.endswith("?") else field.is_required,
+        is_list=field.is_list or name.text.rstrip("?").endswith("[]"),
+    )
+
+
+def _in_row(block: Block) -> Iterator[Field]:
+    if block.text == block.lead_in or not _TABLE_HEAD.match(block.lead_in):
+        return
+    cells = list(re.finditer(r"(?<=\|)(?:\\\||`[^`]*`|[^|])+", block.text))
+    if not cells or not re.fullmatch(rf"{_MARKED}|(?!-){_NAME}", cells[0][0].strip()):
+        return
+    name = _names(cells[0][0].strip(), block.offset + block.text.index(cells[0][0].strip()))[0]
+    end = cells[0].end()
+    field = _field((), name, Written(block.text[end:].rstrip("| "), block.offset + end))
+    titles = [it.strip(" *?").lower() for it in block.lead_in.split("|")[1:]]
+    need = next(
+        (cell[0].strip().lower() for title, cell in zip(titles, cells, strict=False) if title == "required"),
+        "",
+    )
+    is_required = (
+        need in ("yes", "true", "required", "✓", "✅", "x") if "required" in titles else field.is_required
+    )
+    yield field._replace(is_required=is_required, description=field.description.strip("| "))
+
+
+def _in_sentences(block: Block, earlier: Sequence[Field]) -> list[Field]:
+    fields: list[Field] = []
+    for opening in _SENTENCE.finditer(block.text):
+        before = re.split(r"\. ", block.text[: opening.end()])[-1]
+        at, is_required = opening.end(), None if re.search(r"(?i)\boptional\b", before) is None else False
+        is_certain = not (OF_A_PART.search(before) or _OF_ANOTHER_OBJECT.search(before))
+        while found := _IN_SENTENCE.match(block.text, at):
+            name = Written(found["name"], block.offset + found.start("name"))
+            field = _field((), name, Written(found["note"] or "", block.offset + found.end("name") + 1))
+            is_required = False if "optional" in found["joint"] else is_required
+            is_alias = bool(re.search(r"\bor\b|/", found["joint"]))
+            fields[-1:] = [it._replace(is_required=False) for it in fields[-1:]] if is_alias else fields[-1:]
+            need = False if is_alias else is_required if field.is_required is None else field.is_required
+            if all(field.name != it.name for it in earlier):
+                fields.append(field._replace(is_required=need, is_certain=is_certain))
+            at = found.end()
+    return fields

@@ -1,0 +1,46 @@
+"""Finds the prompts that Input Format gives as examples."""
+
+import re
+from collections.abc import Iterator
+
+from cskill.base.strict_json import parse_json
+from cskill.skills.input_format.blocks import Block
+from cskill.skills.input_format.model import Sample
+
+EXAMPLES = re.compile(r"(?i)\b(examples?|samples?|usage)\b[^.]*$")
+_GAP = re.compile(r"\.\.\.|…|<[\w -]+>")
+_OBJECT = re.compile(r"\s*\{\s*(?:\}|//|[\"']?[\w$-]+[\"']?\s*[?:,}])")
+_OPENING = re.compile(r"`([^`]+)`|\"([^\"]+)\"\s*$")
+_INLINE = re.compile(r"`(\{[^`]*\})`|(?:^|\. )(?:Example|For example)[,:]?\s+`([^`]+)`|(?:^|: )(\{.*\})\.?$")
+
+
+def samples_in(block: Block) -> Iterator[Sample]:
+    """For a block that describes no field."""
+    text = block.text
+    if block.kind == "fence":
+        lines = list(re.finditer(r"[^\r\n]*\S[^\r\n]*", text))
+        is_list = all(_OBJECT.match(it[0]) and it[0].rstrip().endswith("}") for it in lines) or (
+            re.search(r"(?i)\b(examples|commands|prompts)\b", block.lead_in) and not _OBJECT.match(text)
+        )
+        parts = lines if is_list else re.finditer(r"(?ms)^\{.*?^\}(?=\s*^\{|\s*\Z)|\S.*", text)
+        yield from (_sample(it[0], block.offset + it.start()) for it in parts)
+    elif block.kind == "bullet" and EXAMPLES.search(block.lead_in) and not text.endswith(":"):
+        opening = _OPENING.match(text) or re.search(r": `([^`]+)`", text)
+        group = opening.lastindex or 0 if opening else 0
+        yield _sample(
+            opening[group] if opening else text, block.offset + (opening.start(group) if opening else 0)
+        )
+    else:
+        for found in _INLINE.finditer(text):
+            yield _sample(found[found.lastindex or 0], block.offset + found.start(found.lastindex or 0))
+
+
+def _sample(text: str, offset: int) -> Sample:
+    offset += len(text) - len(text.lstrip())
+    text, is_json = text.strip(), bool(_OBJECT.match(text))
+    is_complete = not _GAP.search(text)
+    try:
+        is_complete = is_complete and (not is_json or isinstance(parse_json(text), dict))
+    except ValueError:
+        is_complete = False
+    return Sample(text, offset, is_json, is_complete)
