@@ -25,6 +25,7 @@ from cskill.settings.project import project_settings
 from cskill.skills.allow_lists import allowed_names
 from cskill.skills.descriptor import parse_descriptor
 from cskill.skills.examples import read_examples
+from cskill.skills.input_format.reader import read_input_format
 from cskill.skills.kind import kinds
 from cskill.skills.model import Skill
 from cskill.skills.specs import parse_spec
@@ -40,6 +41,16 @@ def descriptor(data):
         assert text[heading.line.offset : heading.line.end] == heading.line.text
     for name, offset in allowed_names(parsed, kinds()["oskill"].skill_lists):
         assert text.startswith(name, offset)
+
+
+def input_format(data):
+    text = f"## Input Format\n{decode(data)}"
+    described = read_input_format(parse_descriptor(text))
+    for field in described.fields:
+        assert all(text.startswith(field.name, place) for place in field.places)
+        assert all(text.startswith(value.text, value.offset) for value in field.values)
+    for sample in described.samples:
+        assert text[sample.offset :][: len(sample.text)].split() == sample.text.split()
 
 
 def spec(data):
@@ -133,6 +144,11 @@ def argument_parsers(data):
 
 # Each target, with the words that its inputs are made of.
 TARGETS = {
+    input_format: [
+        *'\n\r`"{}[](),:|.😀',
+        *("\r\n", "\n- ", "\n  - ", "\n```\n", "**", "`a`", "`b.c`", "`d[].e`", "a", " ", " or ", "- `a` "),
+        *("(string, required)", "(object)", "JSON with ", "Examples:", '{"a": ', "| Name |\n", "`x` | `y`"),
+    ],
     front_matter: [
         *"\n\r\t \"'#>|[]{}-",
         "---\n",

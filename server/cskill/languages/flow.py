@@ -4,23 +4,38 @@ A language only says what one expression does with a value, as `Step`s. What the
 from that, is decided here.
 """
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from functools import cache
-from typing import Any, Literal, NamedTuple, Protocol
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from functools import cache, reduce
+from typing import Any, NamedTuple
 
+from cskill.base.json_keys import Keys
 from cskill.base.text import Span
 from cskill.contract.runtime import ANY
 from cskill.languages.loading import MEMBER_OWNERS, OPTION_ARGUMENTS, Entered, Owner, Position, Use, Value
-
-Handle = Any
-"""A language's own reference to an expression or to a name that is bound."""
+from cskill.languages.prompt_facts import PromptFacts
+from cskill.languages.prompt_flow import PromptFlow, lost
+from cskill.languages.steps import (
+    KEEPS_ELEMENTS,
+    Call,
+    Element,
+    Exposed,
+    Handle,
+    Held,
+    Operand,
+    Passed,
+    Read,
+    Reader,
+    Returned,
+    Same,
+    Step,
+    Tested,
+)
 
 MAX_IMPORTS_FOLLOWED = 4
 _MAX_CALLS_DEEP = 6
 _MAX_NESTED_OBJECTS = 3
 _MAX_STEPS = 20_000
 _PASSED_FIELDS = frozenset(ANY.member_names("args"))
-KEEPS_ELEMENTS = ("filter", "slice", "sort", "toSorted", "reverse", "toReversed", "values")
 _RESULTS: dict[tuple[Owner, str], Owner] = {
     ("agent", "getSkillRecord"): "record",
     **{("agent", name): "records" for name in ("getSkills", "getUserSkills", "listSkillsByType")},
@@ -47,99 +62,10 @@ _PROMISES = (
 _PLAIN_DATA = ("record", "descriptor", "context", "result", "answer")
 _WITH_MEMBERS = ("args", "agent", "llm", "prompt", *_PLAIN_DATA)
 _FOLLOWED_AS_A_CHOICE = ("agent", "llm", "records", *_PLAIN_DATA)
-_TEXTS = ("prompt", "text")
+_TEXTS = ("prompt", "text", "piece")
+_CUTS_UP = ("split", "splitlines", "partition", "match", "matchAll")
 _OF_A_PROMISE = ("then", "catch", "finally", "constructor", "close", "send", "throw")
 """With those of a Python coroutine."""
-
-
-class Same(NamedTuple):
-    """The value is also that of `to`."""
-
-    to: Handle
-    how: Literal["plainly", "awaited", "as a fallback", "reassigned"] = "plainly"
-
-
-class Read(NamedTuple):
-    name: str
-    span: Span
-    to: Handle
-    """What holds the member."""
-    call: Handle = None
-    """If the member is called on the spot."""
-    style: Literal["key", "attribute", "either"] = "either"
-    is_called: bool = False
-    is_tested: bool = False
-    is_supplied: bool = False
-    """The code assigns it, or catches its absence."""
-    others: Sequence[Span] = ()
-    """The real alternatives to it, such as `b` in `a ?? b`."""
-    readers: Sequence[Span] = ()
-    """Where the member is then used."""
-
-
-class Passed(NamedTuple):
-    call: Handle
-    position: Position
-
-
-class Held(NamedTuple):
-    """Put in an object, under a key or, for None, spread into it."""
-
-    to: Handle
-    key: str | None
-    beside: tuple[str, ...] = ()
-
-
-class Element(NamedTuple):
-    """Iterated or indexed."""
-
-    to: Handle
-
-
-class Operand(NamedTuple):
-    """Used as a plain value. `to` is the text that it becomes a part of, if it does."""
-
-    to: Handle = None
-
-
-class Tested(NamedTuple):
-    """For a member; for None, for its type."""
-
-    name: str | None
-
-
-class Returned(NamedTuple):
-    function: Handle
-
-
-class Lost(NamedTuple):
-    """It goes where it cannot be followed."""
-
-
-Step = Same | Read | Passed | Held | Element | Operand | Tested | Returned | Lost
-
-
-class Callee(NamedTuple):
-    kind: Literal["local", "imported", "parser", "shows", "converts"]
-    """The last three are built in: they parse JSON, print a value, or make text of it."""
-    target: Any = None
-    """A function, or whatever the language needs to find an imported one."""
-    gets_other_things: bool = False
-
-
-class Reader(Protocol):
-    """The syntax of one module."""
-
-    path: str
-
-    def steps(self, handle: Handle) -> Iterable[Step]: ...
-    def span(self, handle: Handle) -> Span: ...
-    def callee(self, call: Handle) -> Callee | None: ...
-    def parameter(self, function: Handle, position: Position) -> Handle: ...
-    def callback(self, call: Handle) -> Handle: ...
-    def options(self, call: Handle, index: int) -> Iterable[tuple[str, Span, str | None]]: ...
-    def gives_promise(self, call: Handle) -> bool: ...
-    def spelled(self, member: str) -> Iterable[Span]: ...
 
 
 class Flow(NamedTuple):
@@ -150,8 +76,14 @@ class Flow(NamedTuple):
     """What the code tests for or falls back from. None stands for any member."""
     returned: frozenset[Value] = frozenset()
     loses_args: bool = False
-    may_parse_prompt: bool = False
+    prompt: PromptFacts = PromptFacts()
     entered: frozenset[Entered] = frozenset()
+
+    @property
+    def judged_prompt(self) -> PromptFacts:
+        """For an action, whose caller may read anything from a result."""
+        results = (lost(value) for value in self.returned if value.innermost.owner == "parsed")
+        return reduce(PromptFacts.joined, results, self.prompt)
 
     @property
     def judged_uses(self) -> tuple[Use, ...]:
@@ -164,16 +96,15 @@ class Flow(NamedTuple):
         )
 
 
+def unfollowed(entered: Entered) -> Flow:
+    """For an imported function that cannot be read."""
+    value = entered.value
+    return Flow(
+        loses_args=value.owner in ("args", "object"), prompt=lost(value), entered=frozenset([entered])
+    )
+
+
 FollowImport = Callable[[Any, Position, Value], Flow | None]
-
-
-class _Call(NamedTuple):
-    """How a value came into a function, so that it can be followed back out."""
-
-    function: Handle
-    call: Handle = None
-    outer: "_Call | None" = None
-    depth: int = 0
 
 
 def solve(
@@ -191,7 +122,7 @@ def solve(
     for expression, value in known:
         solver.start(expression, value)
     for function, position, value in entries:
-        solver.enter(_Call(function), position, value)
+        solver.enter(Call(function), position, value)
     for call, name in promises:
         solver.start_promise(call, name)
     return solver.run()
@@ -201,17 +132,18 @@ class _Solver:
     def __init__(self, reader: Reader, follow_import: FollowImport | None) -> None:
         self._reader = reader
         self._follow_import = follow_import
-        self._pending: list[tuple[Handle, Value, _Call | None]] = []
+        self._pending: list[tuple[Handle, Value, Call | None]] = []
         self._seen: set[Hashable] = set()
-        self._uses: dict[tuple[str, Span, Owner], Use] = {}
+        self._uses: dict[tuple[str, Span, Owner, Keys], Use] = {}
         self._absent: set[tuple[Owner, str | None]] = set()
         self._fallbacks: list[tuple[Owner, str, Span]] = []
         self._read_at: list[Span] = []
         self._returned: set[Value] = set()
         self._entered: set[Entered] = set()
-        self._loses_args = self._may_parse = False
+        self._loses_args = False
+        self._prompt = PromptFlow(reader, self._add)
 
-    def enter(self, call: _Call, position: Position, value: Value) -> None:
+    def enter(self, call: Call, position: Position, value: Value) -> None:
         parameter = self._reader.parameter(call.function, position)
         if parameter is None or call.depth > _MAX_CALLS_DEEP:
             self._lose(value)
@@ -229,9 +161,10 @@ class _Solver:
             handle, value, within = self._pending.pop()
             if len(self._seen) > _MAX_STEPS:
                 self._lose(value)
-            elif not (value.owner == "text" and self._may_parse):
-                for step in self._reader.steps(handle):
-                    (self._on_promise if value.owner == "promise" else self._take)(step, value, within)
+            else:
+                self._visit(handle, value, within)
+        for use in self._prompt.uses:
+            self._keep(use)
         # `agent.gone?.() || process.cwd()` hides a loss, but `a.mainAgent ?? a.recursiveAgent` serves both.
         for owner, name, other in self._fallbacks:
             is_own_field = owner == "args" and name not in _PASSED_FIELDS
@@ -242,16 +175,29 @@ class _Solver:
             frozenset(self._absent),
             frozenset(self._returned),
             self._loses_args,
-            self._may_parse,
+            self._prompt.facts,
             frozenset(self._entered),
         )
+
+    def _visit(self, handle: Handle, value: Value, within: Call | None) -> None:
+        if value.owner == "parsed":
+            value = self._prompt.arrive(handle, value)
+        elif value.owner in _TEXTS:
+            self._prompt.compare(handle, None)
+            if value.owner != "piece" and self._reader.conditions.is_not_json(handle):
+                value = Value("piece")
+        for step in self._reader.steps(handle):
+            if value.owner == "promise":
+                self._on_promise(step, value, within)
+            elif value.owner != "parsed" or not self._prompt.take(handle, step, value, within):
+                self._take(step, value, within)
 
     def _uses_with_twins(self) -> Iterator[Use]:
         uses = self._uses.values()
 
         @cache  # One name may be read very many times.
         def has_twin(name: str) -> bool:
-            own = {use.span[:2] for use in uses if use.name == name}
+            own = {use.span[:2] for use in uses if use.name == name and use.owner != "parsed"}
             return any(span[:2] not in own for span in self._reader.spelled(name))
 
         for use in uses:
@@ -262,27 +208,26 @@ class _Solver:
                 else use
             )
 
-    def _add(self, handle: Handle, value: Value, within: _Call | None) -> None:
+    def _add(self, handle: Handle, value: Value, within: Call | None) -> None:
         if handle is not None and (handle, value, within) not in self._seen:
             self._seen.add((handle, value, within))
             self._pending.append((handle, value, within))
 
     def _lose(self, value: Value) -> None:
-        self._loses_args |= value.owner == "args"
-        self._may_parse |= value.owner in ("args", *_TEXTS)
-        for _, held in value.fields:
-            self._lose(held)
+        self._loses_args |= value.innermost.owner == "args"
+        self._prompt.facts = self._prompt.facts.joined(lost(value))
 
-    def _take(self, step: Step, value: Value, within: _Call | None) -> None:
+    def _take(self, step: Step, value: Value, within: Call | None) -> None:
         is_text = value.owner in _TEXTS
+        is_of_prompt = value.innermost.owner in (*_TEXTS, "parsed")
         match step:
             case Same(to, how):
                 if how in ("plainly", "awaited") or (
                     how == "as a fallback" and value.owner in _FOLLOWED_AS_A_CHOICE
                 ):
                     self._add(to, value, within)
-                elif is_text:
-                    self._add(to, Value("text"), within)
+                elif is_of_prompt:
+                    self._add(to, value.as_text() if is_text else value.as_text()._replace(case=None), within)
                 elif how == "reassigned":
                     self._lose(value)
             case Read():
@@ -294,9 +239,11 @@ class _Solver:
             case Held(to, str(key)) if value.nesting < _MAX_NESTED_OBJECTS:
                 self._add(to, Value("object", fields=((key, value),)), within)
             case Element(to) if is_text or value.owner == "records":
-                self._add(to, Value("text") if is_text else Value("record", value.via), within)
-            case Operand(to):
-                self._add(to if is_text else None, Value("text"), within)
+                self._add(to, Value("piece") if is_text else Value("record", value.via), within)
+            case Operand(to) if is_text or not is_of_prompt:
+                self._add(to if is_text else None, value.as_text(), within)
+            case Exposed():
+                self._prompt.facts = self._prompt.facts.joined(lost(value) if is_of_prompt else PromptFacts())
             case Tested(name):
                 if name is not None or value.owner == "prompt":
                     self._absent.add((value.owner, name))
@@ -307,11 +254,13 @@ class _Solver:
             case _:
                 self._lose(value)
 
-    def _read(self, read: Read, value: Value, within: _Call | None) -> None:
+    def _read(self, read: Read, value: Value, within: Call | None) -> None:
         owner, name = value.owner, read.name
         if owner in _TEXTS:
-            self._add(read.call or (read.to if name != "length" else None), Value("text"), within)
-            self._may_parse |= bool(read.call) and self._reader.callback(read.call) is not None
+            derived = Value("piece") if name in _CUTS_UP or not read.call else value.as_text()
+            self._add(read.call or (read.to if name != "length" else None), derived, within)
+            if read.call and self._reader.callback(read.call) is not None:
+                self._lose(Value("piece"))
         elif owner in ("args", "object") and read.style == "attribute":
             self._lose(value)
         if name in value.without or (read.style == "attribute" and owner in ("args", "object", "prompt")):
@@ -322,13 +271,13 @@ class _Solver:
             self._add(read.to, Value(member, value.via or name), within)
         elif held := dict(value.fields).get(name):
             self._read_at += read.readers
-            self._add(read.to, held, within)
+            self._add(read.to, held if value.case is not None else held._replace(case=None), within)
         if read.call is not None:
             self._call(read.call, name, value, within)
 
     def _keep(self, use: Use) -> None:
         """What comes by two fields of `args` belongs to neither."""
-        key = use.path, use.span, use.owner
+        key = use.path, use.span, use.owner, use.within
         self._uses[key] = use if self._uses.get(key, use).via == use.via else use._replace(via="")
 
     def _record(self, read: Read, value: Value) -> None:
@@ -340,7 +289,7 @@ class _Solver:
         self._read_at += read.readers
         self._fallbacks += ((owner, read.name, other) for other in read.others)
 
-    def _call(self, call: Handle, method: str, value: Value, within: _Call | None) -> None:
+    def _call(self, call: Handle, method: str, value: Value, within: Call | None) -> None:
         key, path = (value.owner, method), self._reader.path
         if key in OPTION_ARGUMENTS:
             owner, index = OPTION_ARGUMENTS[key]
@@ -355,33 +304,42 @@ class _Solver:
             if callback := self._reader.callback(call):
                 self._add(self._reader.parameter(callback, position), Value(given, value.via), within)
 
-    def _pass(self, call: Handle, position: Position, value: Value, within: _Call | None) -> None:
+    def _pass(self, call: Handle, position: Position, value: Value, within: Call | None) -> None:
         callee = self._reader.callee(call)
         # Helpers commonly take a string or an object.
         value = value.as_text()
-        if callee is None or callee.kind == "parser":
+        is_text = value.owner in _TEXTS
+        if callee and callee.kind in ("local", "imported") and value.innermost.owner in ("text", "parsed"):
+            value = self._prompt.reaching(call, value)
+        if callee is None:
             self._lose(value)
-        elif callee.kind == "converts":
-            self._add(call, Value("text"), within) if value.owner == "text" else self._lose(value)
+        elif callee.kind == "parser" and is_text:
+            self._prompt.parse(call, value, within)
+        elif callee.kind in ("parser", "converts"):
+            self._add(call if is_text or value.keys else None, value, within)
+            if not is_text:
+                self._lose(value)
         elif callee.kind == "local" and callee.gets_other_things and value.owner in ("args", *_PLAIN_DATA):
             self._lose(value)  # It may read members that only those other things have.
         elif callee.kind == "local":
-            self.enter(_Call(callee.target, call, within, within.depth + 1 if within else 1), position, value)
+            if callee.gets_other_things and value.owner == "parsed" and not value.keys:
+                value = value._replace(case=None)  # It may demand members of those other things.
+            self.enter(Call(callee.target, call, within, within.depth + 1 if within else 1), position, value)
         elif callee.kind == "imported":
             flow = self._follow_import and self._follow_import(callee.target, position, value)
             self._join(flow, call, within) if flow else self._lose(value)
 
-    def _join(self, flow: Flow, call: Handle, within: _Call | None) -> None:
+    def _join(self, flow: Flow, call: Handle, within: Call | None) -> None:
         for use in flow.uses:
             self._keep(use)
         self._absent |= flow.expected_absent
         self._entered |= flow.entered
         self._loses_args |= flow.loses_args
-        self._may_parse |= flow.may_parse_prompt
+        self._prompt.join(flow.prompt, call, within)
         for value in flow.returned:
             self._add(call, value, within)
 
-    def _on_promise(self, step: Step, value: Value, within: _Call | None) -> None:
+    def _on_promise(self, step: Step, value: Value, within: Call | None) -> None:
         match step:
             case Same(to, "plainly"):
                 self._add(to, value, within)
@@ -397,4 +355,4 @@ class _Solver:
                 )
         if is_misused and value.origin:
             path = self._reader.path
-            self._uses[path, value.origin, "promise"] = Use("promise", value.via, path, value.origin)
+            self._uses[path, value.origin, "promise", ()] = Use("promise", value.via, path, value.origin)

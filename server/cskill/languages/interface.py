@@ -127,6 +127,9 @@ class Loader(Protocol):
 
     def has_in_a_string(self, code: SkillCode, path: str, text: str) -> bool: ...
 
+    def word_lists(self, code: SkillCode, path: str, word: str) -> Iterable[set[str]]:
+        """The words of each pattern, and the strings of each list, that has this word."""
+
     def defines_action(self, data: bytes) -> bool: ...
 
     def commentary(self, text: str) -> Commentary: ...

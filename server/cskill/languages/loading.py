@@ -8,6 +8,7 @@ from cskill.base.json_keys import Keys
 from cskill.base.text import FILE_START, Span
 from cskill.contract.runtime import AGENT_FIELDS
 from cskill.files.disk import NOT_REGULAR, Unreadable
+from cskill.languages.prompt_facts import PromptFacts
 
 Owner = Literal[
     "args",
@@ -23,12 +24,13 @@ Owner = Literal[
     "result",
     "answer",
     "text",
+    "piece",
     "parsed",
     "object",
     "promise",
 ]
-"""What a value is: one with a `Table`, or as follows. `text` was made from the prompt, `parsed` is its
-JSON or a part of that, and `object` holds other values."""
+"""What a value is: one with a `Table`, or as follows. `text` was made from the prompt, and a `piece`
+cut out of it. `parsed` is its JSON or a part of that, and `object` holds other values."""
 Position = int | str
 """Of an argument; a keyword in Python."""
 
@@ -93,6 +95,15 @@ class Value(NamedTuple):
     without: tuple[str, ...] = ()
     """The keys that were given other values in this copy of an object."""
     origin: Span | None = None
+    keys: Keys = ()
+    """Which part of the parsed prompt it is."""
+    case: str | None = ""
+    """When it gets here, as `Conditions.case` says. None also if something else may stand in for it."""
+
+    @property
+    def innermost(self) -> "Value":
+        """An `object` is followed for one value that it holds."""
+        return self.fields[0][1].innermost if self.fields else self
 
     @property
     def nesting(self) -> int:
@@ -135,6 +146,10 @@ class Use(NamedTuple):
     within: Keys = ()
     """For a field of the parsed prompt: the object that has it."""
 
+    @property
+    def keys(self) -> Keys:
+        return (*self.within, self.name)
+
 
 class ActionFacts(NamedTuple):
     """What the body of `action` does."""
@@ -146,7 +161,7 @@ class ActionFacts(NamedTuple):
     """The whole `args` goes somewhere that was not followed, where any field may be read."""
     second_parameter: Span | None = None
     returns_nothing: Span | None = None
-    may_parse_prompt: bool = True
+    prompt: PromptFacts = PromptFacts(loses_text=True)
     entered: frozenset[Entered] = frozenset()
 
 

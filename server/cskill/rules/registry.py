@@ -27,6 +27,7 @@ _MODULES = {
         "unavailable_option",
         "prompt_field",
         "input_format_field",
+        "input_format_drift",
         "second_parameter",
         "prompt_as_object",
         "unparsed_json",

@@ -6,6 +6,7 @@ from cskill.languages.interface import SkillCode
 from cskill.languages.javascript.checks.entry import load_entry
 from cskill.languages.javascript.checks.graph import load_graph, parse_ahead
 from cskill.languages.javascript.checks.risks import find_risks
+from cskill.languages.javascript.facts import constants
 from cskill.languages.javascript.facts.definitions import defines_action as defines_action
 from cskill.languages.javascript.imports import possibly_loaded as loadable
 from cskill.languages.javascript.imports.linking import Linker
@@ -52,6 +53,10 @@ def possibly_loaded(code: SkillCode, files: Sequence[str]) -> Sequence[str]:
 
 def has_in_a_string(code: SkillCode, path: str, text: str) -> bool:
     return modules_of(code).get(path).scopes().source.has_in_a_string(text)
+
+
+def word_lists(code: SkillCode, path: str, word: str) -> Iterable[set[str]]:
+    return constants.word_lists(modules_of(code).get(path).scopes().source, word)
 
 
 def _real_paths(code: SkillCode, path: str) -> tuple[str, str]:

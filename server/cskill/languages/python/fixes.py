@@ -20,10 +20,10 @@ from cskill.languages.loading import (
     Mention,
     Use,
 )
+from cskill.languages.python.constants import scope_of
 from cskill.languages.python.graph import PythonGraph
 from cskill.languages.python.modules import PythonModule, read_module
 from cskill.languages.python.moving import edits_for_move as edits_for_move
-from cskill.languages.python.value_uses import PythonReader
 from cskill.languages.shared_fixes import awaiting, exporting, likeliest_action
 
 _COMMON = {
@@ -95,7 +95,7 @@ def fix_export(code: SkillCode, fault: Fault) -> tuple[Fix, ...]:
 def add_await(code: SkillCode, fault: Fault) -> tuple[Fix, ...]:
     module, span = read_module(code.snapshot, fault.path, code.limits.file_size), fault.span
     call = next((it for it in module.parents if isinstance(it, ast.Call) and module.span(it) == span), None)
-    if call is None or not isinstance(PythonReader(module).scope_of(call), ast.AsyncFunctionDef):
+    if call is None or not isinstance(scope_of(module, call), ast.AsyncFunctionDef):
         return ()
     return awaiting(fault, is_in_brackets=isinstance(module.parents[call], ast.Attribute | ast.Subscript))
 

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 from functools import partial
 
-from cskill.languages.flow import MAX_IMPORTS_FOLLOWED, Flow, solve
+from cskill.languages.flow import MAX_IMPORTS_FOLLOWED, Flow, solve, unfollowed
 from cskill.languages.loading import ActionFacts, Entered, Fault, Position, Value, unawaited
 from cskill.languages.python.graph import PythonGraph
 from cskill.languages.python.modules import PythonModule
@@ -26,7 +26,7 @@ def action_facts(
         flow.judged_uses,
         flow.loses_args,
         module.span(required[1]) if len(required) > 1 else None,
-        may_parse_prompt=flow.may_parse_prompt,
+        prompt=flow.judged_prompt,
         entered=flow.entered,
     )
 
@@ -66,9 +66,9 @@ def _follow(
     if home is None:
         return None
     module, name = home
-    reader, entered = PythonReader(module), frozenset([Entered(module.path, name, position, value)])
+    reader, entered = PythonReader(module), Entered(module.path, name, position, value)
     function = reader.function_called(name)
     if function is None:
-        return Flow(loses_args=value.owner in ("args", "object"), may_parse_prompt=True, entered=entered)
+        return unfollowed(entered)
     flow = solve(reader, [(function, position, value)], partial(_follow, graph, module, hops_left - 1))
-    return flow._replace(entered=flow.entered | entered)
+    return flow._replace(entered=flow.entered | {entered})

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from cskill import contract
 from cskill.languages.interface import SkillCode
 from cskill.languages.loading import Fault, Loading, Mention
+from cskill.languages.python import constants
 from cskill.languages.python.comments import commentary as commentary
 from cskill.languages.python.entry import load_entry
 from cskill.languages.python.graph import PythonGraph
@@ -45,6 +46,10 @@ def possibly_loaded(code: SkillCode, files: Sequence[str]) -> Sequence[str]:
 
 def has_in_a_string(code: SkillCode, path: str, text: str) -> bool:
     return False
+
+
+def word_lists(code: SkillCode, path: str, word: str) -> Iterable[set[str]]:
+    return constants.word_lists(read_module(code.snapshot, path, code.limits.file_size), word)
 
 
 def defines_action(data: bytes) -> bool:

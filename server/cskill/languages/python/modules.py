@@ -44,6 +44,15 @@ class PythonModule:
         return {child: node for node in nodes for child in ast.iter_child_nodes(node)}
 
     @cached_property
+    def names(self) -> dict[str, list[ast.AST]]:
+        """Where each variable or parameter is spelled."""
+        found: dict[str, list[ast.AST]] = {}
+        for node in self.parents:
+            if isinstance(node, ast.Name | ast.arg):
+                found.setdefault(node.id if isinstance(node, ast.Name) else node.arg, []).append(node)
+        return found
+
+    @cached_property
     def defines_names_dynamically(self) -> bool:
         """Also true where there is no tree to tell by."""
         if self.tree is None:

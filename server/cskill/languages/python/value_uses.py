@@ -7,9 +7,14 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from cskill.base.text import Span
-from cskill.languages.flow import (
+from cskill.languages.loading import Mention, Position
+from cskill.languages.python.conditions import PythonConditions
+from cskill.languages.python.constants import Function, inside_quotes, scope_of, string_of
+from cskill.languages.python.modules import PythonModule
+from cskill.languages.steps import (
     Callee,
     Element,
+    Exposed,
     Held,
     Lost,
     Operand,
@@ -20,11 +25,7 @@ from cskill.languages.flow import (
     Step,
     Tested,
 )
-from cskill.languages.loading import Mention, Position
-from cskill.languages.python.modules import PythonModule
 
-Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
-_OPENING_QUOTE = re.compile(r"""[rRuU]?('{3}|"{3}|['"])""")
 _BUILT_IN = {
     "json.loads": Callee("parser"),
     **dict.fromkeys(("str", "int", "float", "json.dumps"), Callee("converts")),
@@ -38,7 +39,7 @@ class Variable(NamedTuple):
 
     scope: ast.AST
     name: str
-    given_by: ast.AST
+    given_by: ast.expr | ast.arg
 
 
 class RelativeName(NamedTuple):
@@ -52,9 +53,10 @@ class PythonReader:
         self._module = module
         self._parents = module.parents
         self.path = module.path
+        self.conditions = PythonConditions(module)
 
-    def span(self, handle: ast.expr) -> Span:
-        return self._module.span(handle)
+    def span(self, handle: ast.expr | Variable) -> Span:
+        return self._module.span(handle.given_by if isinstance(handle, Variable) else handle)
 
     def steps(self, handle: ast.expr | Variable) -> Iterator[Step]:
         return self._variable(handle) if isinstance(handle, Variable) else self._use(handle)
@@ -67,22 +69,27 @@ class PythonReader:
         found = named or (declared[position : position + 1] if isinstance(position, int) else [])
         return Variable(function, found[0].arg, found[0]) if found else None
 
+    def argument(self, call: ast.Call, position: Position) -> ast.expr | None:
+        if any(isinstance(it, ast.Starred) for it in call.args):
+            return None
+        return call.args[position] if isinstance(position, int) and position < len(call.args) else None
+
     def callback(self, call: ast.Call) -> None:
         return None
 
     def gives_promise(self, call: ast.Call) -> bool:
         """Outside an `async def`, a call to the model or to a skill blocks."""
-        return isinstance(self.scope_of(call), ast.AsyncFunctionDef)
+        return isinstance(scope_of(self._module, call), ast.AsyncFunctionDef)
 
     def spelled(self, member: str) -> Iterator[Span]:
         return (
-            _inside_quotes(self._module, it)
+            inside_quotes(self._module, it)
             for it in self._parents
-            if isinstance(it, ast.expr) and _string(it) == member
+            if isinstance(it, ast.expr) and string_of(it) == member
         )
 
     def options(self, call: ast.Call, index: int) -> Iterator[tuple[str, Span, str | None]]:
-        return ((name, span, _string(value)) for name, span, value in _options(self._module, call, index))
+        return ((name, span, string_of(value)) for name, span, value in _options(self._module, call, index))
 
     def callee(self, call: ast.Call) -> Callee | None:
         if (text := ast.unparse(call.func)) in _BUILT_IN:
@@ -117,11 +124,6 @@ class PythonReader:
                 return _method(holder, "__init__")
         return None
 
-    def scope_of(self, node: ast.AST) -> ast.AST:
-        while node in self._parents and not isinstance(node := self._parents[node], Function):
-            pass
-        return node
-
     def _imported(self, name: str, member: str | None) -> Callee | None:
         match self._module.bindings.get(name):
             case [ast.ImportFrom() as statement]:
@@ -130,7 +132,7 @@ class PythonReader:
         return None
 
     def _class_around(self, node: ast.AST) -> ast.ClassDef | None:
-        holder = self._parents.get(self.scope_of(node))
+        holder = self._parents.get(scope_of(self._module, node))
         return holder if isinstance(holder, ast.ClassDef) else None
 
     def _variable(self, variable: Variable) -> Iterator[Step]:
@@ -143,13 +145,16 @@ class PythonReader:
             or (isinstance(node, ast.arg) and node.arg == name)
             or (isinstance(node, ast.Attribute) and "." in name and ast.unparse(node) == name)
         ]
+        outer = (it for it in ast.walk(scope) if isinstance(it, ast.Global | ast.Nonlocal))
+        if "." in name or any(name in it.names for it in outer):
+            yield Exposed()
         reads = [node for node in named if isinstance(getattr(node, "ctx", None), ast.Load)]
         is_replaced = any(node is not given_by and node not in reads for node in named)
         yield from (Same(node, "reassigned" if is_replaced else "plainly") for node in reads)
 
     def _target(self, target: ast.expr, scope: ast.AST | None = None) -> Variable | None:
         if isinstance(target, ast.Name):
-            return Variable(scope or self.scope_of(target), target.id, target)
+            return Variable(scope or scope_of(self._module, target), target.id, target)
         around = self._class_around(target)
         return (
             Variable(around, ast.unparse(target), target)
@@ -165,9 +170,13 @@ class PythonReader:
                 yield Same(variable) if (variable := self._target(target)) else Lost()
             case ast.Await():
                 yield Same(parent, "awaited")
+            case ast.Subscript(value=owner, slice=ast.Slice()) if owner is node:
+                yield Element(parent)
             case ast.Subscript(value=owner, slice=key) if owner is node:
                 is_read = isinstance(parent.ctx, ast.Load)
-                yield self._key(parent, key) if is_read else Tested(_string(key) or "")
+                yield (
+                    self._key(parent, key) if is_read else Tested(string_of(key) or "", key, is_supplied=True)
+                )
             case ast.Attribute(attr="get") if isinstance(outer, ast.Call) and outer.args:
                 yield self._key(outer, outer.args[0])
             case ast.Attribute(attr=name):
@@ -180,8 +189,9 @@ class PythonReader:
                 | ast.Call(func=ast.Name(id="getattr"), args=[subject, ast.Constant(value=str(name)), _])
             ) if subject is node:
                 yield Tested(_camel_case(name))
-            case ast.Compare(left=ast.Constant(value=str(name)), ops=[ast.In() | ast.NotIn()]):
-                yield Tested(name)
+            case ast.Compare(left=key, ops=[ast.In() | ast.NotIn()]) if key is not node:
+                yield Tested(string_of(key) or "", key)
+                yield from [Operand()] if isinstance(node, ast.Call) and string_of(key) is None else ()
             case ast.Call(func=ast.Name(id="isinstance" | "type")):
                 yield Tested(None)
             case ast.Call(args=given) if node in given and not any(
@@ -193,11 +203,11 @@ class PythonReader:
             case ast.BoolOp(op=ast.Or(), values=[first, *_]):
                 yield Same(parent, "plainly" if first is node else "as a fallback")
             case ast.Dict(keys=keys, values=values) if node in values and (
-                key_text := _string(keys[values.index(node)])
+                key_text := string_of(keys[values.index(node)])
             ):
                 yield Held(parent, key_text)
             case ast.Return() | ast.Lambda():
-                yield Returned(self.scope_of(node))
+                yield Returned(scope_of(self._module, node))
             case ast.FormattedValue():
                 yield Operand(outer)
             case ast.BinOp():
@@ -216,11 +226,11 @@ class PythonReader:
                 yield Lost()
 
     def _key(self, node: ast.expr, key: ast.expr) -> Read | Element:
-        name = _string(key)
+        name = string_of(key)
         return (
-            Element(node)
+            Element(node, key)
             if name is None
-            else self._read(node, name, _inside_quotes(self._module, key), "key")
+            else self._read(node, name, inside_quotes(self._module, key), "key")
         )
 
     def _read(self, node: ast.expr, name: str, span: Span, style: Literal["key", "attribute"]) -> Read:
@@ -254,8 +264,8 @@ def skill_mentions(module: PythonModule) -> Iterator[Mention]:
         if _camel_case(call.func.attr) == "executePrompt":
             names = [value for name, _, value in _options(module, call, 1) if name == "skillName"]
         for node in names:
-            if (name := _string(node)) is not None:
-                span = _inside_quotes(module, node)
+            if (name := string_of(node)) is not None:
+                span = inside_quotes(module, node)
                 # Edits replace the span, which would break a name that is written in pieces.
                 if module.lines.line(span.line)[span.column : span.end_column] == name:
                     yield Mention(name, module.path, span, "call")
@@ -274,22 +284,10 @@ def _options(module: PythonModule, call: ast.Call, index: int) -> Iterator[tuple
             yield _camel_case(keyword.arg), Span(line, column, line, column + len(keyword.arg)), keyword.value
     for table in call.args[index : index + 1]:
         for key, value in zip(table.keys, table.values, strict=True) if isinstance(table, ast.Dict) else ():
-            if key is not None and (name := _string(key)) is not None:
-                yield _camel_case(name), _inside_quotes(module, key), value
+            if key is not None and (name := string_of(key)) is not None:
+                yield _camel_case(name), inside_quotes(module, key), value
 
 
 def _camel_case(name: str) -> str:
     """Python skills may spell methods and options in snake case."""
     return re.sub(r"(?<=[a-z])_([a-z])", lambda match: match[1].upper(), name)
-
-
-def _string(node: ast.expr | None) -> str | None:
-    return node.value if isinstance(node, ast.Constant) and isinstance(node.value, str) else None
-
-
-def _inside_quotes(module: PythonModule, node: ast.expr) -> Span:
-    span = module.span(node)
-    opening = _OPENING_QUOTE.match(module.lines.line(span.line), span.column)
-    if opening is None:
-        return span
-    return span._replace(column=opening.end(), end_column=span.end_column - len(opening[1]))

@@ -16,7 +16,7 @@ from cskill.rules.rule import Finding, rule
 @rule("unparsed-json", "warning", __doc__)
 def check(context: Context) -> Iterator[Finding]:
     facts = context.loading.facts
-    if not facts or facts.may_parse_prompt or all(use.name != "promptText" for use in facts.uses):
+    if not facts or facts.prompt.may_be_parsed or all(use.name != "promptText" for use in facts.uses):
         return
     if offer := context.input_format.json_offer:
         yield Finding(

@@ -49,8 +49,8 @@ _SAMPLE = re.compile(
 )
 
 
-def described(keys: Keys, offset: int, after: Written) -> Field:
-    """The field whose name is at `offset`, as the words after it describe it."""
+def described(keys: Keys, after: Written) -> Field:
+    """A field with no places yet, as the words after its name describe it."""
     text = after.text
     notes = [it[0] for it in (_OPENING_NOTE.match(text), _OPENING_TYPE.match(text)) if it]
     words = [
@@ -60,7 +60,7 @@ def described(keys: Keys, offset: int, after: Written) -> Field:
     is_required = False if _NOT_ALWAYS.search(text) else True if _REQUIRED.search(text) else None
     return Field(
         keys,
-        (offset,),
+        (),
         text.strip(" \t:\u2013\u2014-"),
         kind,
         any(word in (*_LISTS, "[]") for word in words),

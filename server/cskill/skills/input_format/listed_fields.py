@@ -8,7 +8,7 @@ from cskill.base.json_keys import Keys
 from cskill.skills.input_format.blocks import Block
 from cskill.skills.input_format.descriptions import NOTE, described
 from cskill.skills.input_format.model import Field, Written
-from cskill.skills.input_format.samples import EXAMPLES
+from cskill.skills.input_format.samples import EXAMPLES, OF_A_RESULT
 
 _NAME = r"(?:[^\W\d]|[$-])[\w$-]*+(?:(?:\[\])?\.[\w$-]++)*(?:\[\])?\??"
 _MARKED = rf"""(?:\*\*|__)?`["']?{_NAME}["']?`(?:\*\*|__)?|\*\*{_NAME}:?\*\*|"{_NAME}\""""
@@ -54,13 +54,12 @@ def listed_fields(blocks: Sequence[Block]) -> Listed:
     for item in _nested(blocks):
         block = item.block
         if block.kind == "row":
-            fields = list(_in_row(block))
-            listed.fields.extend(fields)
+            listed.fields.extend(_in_row(block))
         elif block.kind == "fence":
             listed.other_blocks.append(block)
         else:
             _read_item(item, _parent_named_by(block.lead_in, listed.fields), block.lead_in, listed, False)
-    return listed
+    return listed._replace(fields=[it for field in listed.fields for it in _with_holders(field)])
 
 
 def _nested(blocks: Sequence[Block]) -> list[_Item]:
@@ -135,13 +134,28 @@ def _names(head: str, offset: int) -> list[Written]:
 
 
 def _field(parent: Keys, name: Written, after: Written) -> Field:
-    keys = re.findall(r"[\w$-]+", name.text)
-    keys = keys[1:] if len(keys) > 1 and keys[0] in ("promptText", "args", *parent[-1:]) else keys
-    field = described((*parent, *keys), name.offset + name.text.rindex(keys[-1]), after)
+    """For a name such as `items[].size`, its places are those of each key. `_with_holders` parts them."""
+    keys = list(re.finditer(r"[\w$-]+", name.text))
+    keys = keys[1:] if len(keys) > 1 and keys[0][0] in ("promptText", "args") else keys
+    parent = parent[:-1] if len(keys) > 1 and (keys[0][0],) == parent[-1:] else parent
+    field = described((*parent, *(key[0] for key in keys)), after)
     return field._replace(
+        places=tuple(name.offset + key.start() for key in keys),
         is_required=False if name.text.endswith("?") else field.is_required,
         is_list=field.is_list or name.text.rstrip("?").endswith("[]"),
     )
+
+
+def _with_holders(field: Field) -> Iterator[Field]:
+    for left, place in zip(range(len(field.places) - 1, 0, -1), field.places, strict=False):
+        yield Field(
+            field.keys[:-left],
+            (place,),
+            type="object",
+            is_required=field.is_required,
+            is_certain=field.is_certain,
+        )
+    yield field._replace(places=field.places[-1:])
 
 
 def _in_row(block: Block) -> Iterator[Field]:
@@ -168,6 +182,8 @@ def _in_sentences(block: Block, earlier: Sequence[Field]) -> list[Field]:
     fields: list[Field] = []
     for opening in _SENTENCE.finditer(block.text):
         before = re.split(r"\. ", block.text[: opening.end()])[-1]
+        if OF_A_RESULT.search(before):
+            continue
         at, is_required = opening.end(), None if re.search(r"(?i)\boptional\b", before) is None else False
         is_certain = not (OF_A_PART.search(before) or _OF_ANOTHER_OBJECT.search(before))
         while found := _IN_SENTENCE.match(block.text, at):

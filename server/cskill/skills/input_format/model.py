@@ -33,6 +33,9 @@ class Field(NamedTuple):
     is_certain: bool = True
     """Otherwise it may be mere data in a sample, or belong to another object than `keys` says."""
 
+    def __hash__(self) -> int:
+        return hash(self.keys)  # A sample may be a list.
+
     @property
     def name(self) -> str:
         return self.keys[-1]

@@ -13,8 +13,8 @@ from cskill.skills.input_format.listed_fields import OF_A_PART, listed_fields
 from cskill.skills.input_format.model import Field, FieldType, InputFormat, Sample, Written
 from cskill.skills.input_format.samples import samples_in
 
-_MAX_LINES, _MAX_LINE_LENGTH = 500, 2000
-"""Beyond these the text is data, and reading it would slow every keystroke."""
+_MAX_SIZE = 20_000
+"""Beyond this many characters the text is data, and reading it would slow every keystroke."""
 _JSON_OFFER = re.compile(
     r"(?i)```json"
     r"|\b(?:or|as|in|accepts?|takes?|expects?|send|pass|contains?|is|be|either)(?: an?| valid)* `?JSON\b"
@@ -32,15 +32,12 @@ _BY_POSITION = re.compile(r"(?i)\b(first|second|third|last) (token|word|part|lin
 
 
 def read_input_format(descriptor: Descriptor) -> InputFormat:
-    lines = [it for it in descriptor.lines_of(contract.INPUT_FORMAT) if len(it.text) <= _MAX_LINE_LENGTH]
+    lines = descriptor.lines_of(contract.INPUT_FORMAT)
+    lines = [line for line in lines if line.end - lines[0].offset <= _MAX_SIZE]
     blocks = [
-        it
-        for it in blocks_of(lines[:_MAX_LINES])
-        if it.kind == "prose" or not _OF_SOMETHING_ELSE.search(it.lead_in)
+        it for it in blocks_of(lines) if it.kind == "prose" or not _OF_SOMETHING_ELSE.search(it.lead_in)
     ]
-    listed, others = listed_fields(
-        [it for it in blocks if it.kind != "prose" or not _OF_SOMETHING_ELSE.match(it.text)]
-    )
+    listed, others = listed_fields(blocks)
     fields: dict[Keys, Field] = {}
     for field in listed:
         _add(fields, field)
@@ -68,10 +65,6 @@ def read_input_format(descriptor: Descriptor) -> InputFormat:
 
 
 def _add(fields: dict[Keys, Field], field: Field) -> None:
-    """With the object that has it, if only a name such as `options.force` tells of that."""
-    if len(field.keys) > 1 and field.keys[:-1] not in fields:
-        place = field.places[0] - len(field.keys[-2]) - 1
-        _add(fields, Field(field.keys[:-1], (place,), type="object", is_required=field.is_required))
     first = fields.get(field.keys)
     fields[field.keys] = first._replace(places=(*first.places, *field.places)) if first else field
 

@@ -8,6 +8,7 @@ from cskill.skills.input_format.blocks import Block
 from cskill.skills.input_format.model import Sample
 
 EXAMPLES = re.compile(r"(?i)\b(examples?|samples?|usage)\b[^.]*$")
+OF_A_RESULT = re.compile(r"(?i)\b(returns?|outputs?|responds?|responses?|gives)\b|→|[=-]>")
 _GAP = re.compile(r"\.\.\.|…|<[\w -]+>")
 _OBJECT = re.compile(r"\s*\{\s*(?:\}|//|[\"']?[\w$-]+[\"']?\s*[?:,}])")
 _OPENING = re.compile(r"`([^`]+)`|\"([^\"]+)\"\s*$")
@@ -32,6 +33,8 @@ def samples_in(block: Block) -> Iterator[Sample]:
         )
     else:
         for found in _INLINE.finditer(text):
+            if OF_A_RESULT.search(text[: found.start()].rpartition(". ")[2]):
+                break
             yield _sample(found[found.lastindex or 0], block.offset + found.start(found.lastindex or 0))
 
 

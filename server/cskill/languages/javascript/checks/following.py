@@ -6,7 +6,7 @@ from functools import partial
 from tree_sitter import Node
 
 from cskill.contract import ACTION
-from cskill.languages.flow import MAX_IMPORTS_FOLLOWED, Flow, solve
+from cskill.languages.flow import MAX_IMPORTS_FOLLOWED, Flow, solve, unfollowed
 from cskill.languages.javascript.facts.callees import Callees, ImportedName
 from cskill.languages.javascript.facts.commonjs import commonjs_action
 from cskill.languages.javascript.facts.definitions import COMMONJS_ACTION, starting_point
@@ -33,7 +33,7 @@ def with_flow(modules: Modules, module: Module, name: str, facts: ActionFacts) -
     return facts._replace(
         uses=flow.judged_uses,
         passes_args_on=flow.loses_args,
-        may_parse_prompt=flow.may_parse_prompt,
+        prompt=flow.judged_prompt,
         entered=flow.entered,
     )
 
@@ -90,13 +90,13 @@ def _follow(
 
     def summarise() -> Flow:
         module = modules.get(path)
-        entered = frozenset([Entered(path, name, position, value)])
+        entered = Entered(path, name, position, value)
         reader = JavaScriptReader(scopes := module.scopes(), path, module.locator)
         function = function_called(scopes, name) if module.summary.is_exact else None
         if function is None:
-            return Flow(loses_args=value.owner in ("args", "object"), may_parse_prompt=True, entered=entered)
+            return unfollowed(entered)
         flow = solve(reader, [(function, position, value)], partial(_follow, modules, module, hops_left - 1))
-        return flow._replace(entered=flow.entered | entered)
+        return flow._replace(entered=flow.entered | {entered})
 
     return modules.snapshot.memo(("flow", path, name, position, value, hops_left, modules.key), summarise)
 

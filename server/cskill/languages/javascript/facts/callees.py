@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from cskill.languages.flow import Callee
 from cskill.languages.javascript.facts.summary import NAMESPACE
 from cskill.languages.javascript.syntax.scopes import Scopes, import_bindings
 from cskill.languages.javascript.syntax.source import ACCESSES, FUNCTIONS, arguments, parts, unwrapped
+from cskill.languages.steps import Callee
 
 _BUILT_IN = {
     "JSON.parse": Callee("parser"),

@@ -2,26 +2,13 @@
 
 from collections.abc import Iterator
 from itertools import islice
-from typing import NamedTuple
 
 from tree_sitter import Node
 
 from cskill.base.text import Locator, Span
-from cskill.languages.flow import (
-    KEEPS_ELEMENTS,
-    Callee,
-    Element,
-    Held,
-    Lost,
-    Operand,
-    Passed,
-    Read,
-    Returned,
-    Same,
-    Step,
-    Tested,
-)
 from cskill.languages.javascript.facts.callees import Callees
+from cskill.languages.javascript.facts.conditions import JavaScriptConditions
+from cskill.languages.javascript.facts.constants import Bound
 from cskill.languages.javascript.syntax.scopes import Scopes, is_assigned
 from cskill.languages.javascript.syntax.source import (
     ACCESSES,
@@ -36,6 +23,21 @@ from cskill.languages.javascript.syntax.source import (
     unwrapped,
 )
 from cskill.languages.loading import Position
+from cskill.languages.steps import (
+    KEEPS_ELEMENTS,
+    Callee,
+    Element,
+    Exposed,
+    Held,
+    Lost,
+    Operand,
+    Passed,
+    Read,
+    Returned,
+    Same,
+    Step,
+    Tested,
+)
 
 _TRANSPARENT = ("parenthesized_expression", "await_expression")
 _NAMES = ("identifier", "shorthand_property_identifier_pattern")
@@ -53,12 +55,6 @@ _EMPTY_VALUES = (
 _CONDITIONS = ("if_statement", "ternary_expression", "while_statement", "do_statement")
 
 
-class Bound(NamedTuple):
-    """A parameter or a declaration that is given the value."""
-
-    pattern: Node
-
-
 class JavaScriptReader:
     """The tree may have errors: half-typed code gives the steps that can still be seen."""
 
@@ -68,9 +64,10 @@ class JavaScriptReader:
         self._callees = Callees(scopes)
         self._locator = locator
         self.path = path
+        self.conditions = JavaScriptConditions(scopes, locator)
 
-    def span(self, handle: Node) -> Span:
-        return self._locator.span(handle.byte_range)
+    def span(self, handle: Node | Bound) -> Span:
+        return self._locator.span((handle.pattern if isinstance(handle, Bound) else handle).byte_range)
 
     def steps(self, handle: Node | Bound) -> Iterator[Step]:
         return self._binding(handle.pattern) if isinstance(handle, Bound) else self._use(handle)
@@ -83,6 +80,11 @@ class JavaScriptReader:
             return None
         # One that is not declared goes nowhere, as does a value that is bound to the function's own node.
         return Bound(declared[-1] if len(declared) > int(position) else function)
+
+    def argument(self, call: Node, position: Position) -> Node | None:
+        given = arguments(call)[: int(position) + 1]
+        is_plain = len(given) > int(position) and all(it.type != "spread_element" for it in given)
+        return given[-1] if is_plain else None
 
     def callback(self, call: Node) -> Node | None:
         function = self._scopes.follow(next(iter(arguments(call)), None))
@@ -201,6 +203,8 @@ class JavaScriptReader:
             yield from self._operation(parent, node)
         elif (copy := self._copy_of_list(parent)) is not None:
             yield Same(copy, "as a fallback")
+        elif kind == "arguments" and (test := self._test_by_call(parent, node)):
+            yield test
         elif kind == "arguments":
             before = parts(parent)[: parts(parent).index(node)]
             is_shifted = any(part.type == "spread_element" for part in before)
@@ -231,6 +235,16 @@ class JavaScriptReader:
         else:
             yield Lost()
 
+    def _test_by_call(self, given: Node, node: Node) -> Tested | None:
+        call = given.parent
+        if call is None or parts(given)[0] != node:
+            return None
+        name = self._source.text(parts(call)[0])
+        if name in ("Object.hasOwn", "Object.prototype.hasOwnProperty.call") and len(parts(given)) > 1:
+            return Tested(self._source.string(parts(given)[1]) or "", parts(given)[1])
+        is_counted = name == "Object.keys" and self._source.data.startswith(b".length", call.end_byte)
+        return Tested(None) if is_counted or name == "Array.isArray" else None
+
     def _copy_of_list(self, around: Node) -> Node | None:
         """`[...list]` or `Array.from(list)`, given what is around `list`."""
         whole = around.parent
@@ -243,7 +257,7 @@ class JavaScriptReader:
     def _access(self, access: Node) -> Step:
         found = self._source.member_name(access)
         if found is None:
-            return Element(access)
+            return Element(access, access.child_by_field_name("index"))
         holder, readers = access.parent, [access]
         variable = parts(holder)[0] if holder is not None and holder.type == "variable_declarator" else None
         if variable is not None and variable.type == "identifier":
@@ -253,6 +267,8 @@ class JavaScriptReader:
 
     def _assignment(self, assignment: Node) -> Iterator[Step]:
         left = parts(assignment)[0]
+        if assignment.parent is not None and assignment.parent.type != "expression_statement":
+            yield Same(assignment, "as a fallback")
         owner = left.child_by_field_name("object")
         if left.type == "identifier" and (declaration := self._scopes.declaration_of(left)):
             holder = declaration.parent
@@ -262,6 +278,8 @@ class JavaScriptReader:
                 and holder.type == "variable_declarator"
                 and (first is None or first.type in ("null", "undefined"))
             )
+            if any(it.type == "export_statement" for it in self._source.ancestors(declaration)[2:3]):
+                yield Exposed()
             references = [node for node in self._scopes.references(declaration) if node != left]
             choices = {_choice_around(it) for it in (left, *filter(self._is_replaced, references))}
             if starts_empty and len(choices) == 1 and None not in choices:
@@ -271,6 +289,7 @@ class JavaScriptReader:
             else:
                 yield from (Same(it, "reassigned") for it in references)
         elif owner is not None and owner.type == "this" and (around := self._callees.class_around(left)):
+            yield Exposed()
             text = self._source.text(left)
             tokens = (token.parent for token in self._source.tokens("this", around))
             yield from self._holders([it for it in tokens if it and self._source.text(it) == text], left)
@@ -285,7 +304,7 @@ class JavaScriptReader:
         elif sign == "&&":
             yield from () if is_left else [Same(operation, "as a fallback")]
         elif sign == "in" and not is_left:
-            yield Tested(self._source.string(other) or "")
+            yield Tested(self._source.string(other) or "", other)
         elif sign == "instanceof" or ("=" in sign and sign not in ("<=", ">=")):
             # A promise may be compared with another, but equals no literal.
             yield from [Operand()] if other.type in ("string", "number", "true", "false") else ()
@@ -301,7 +320,7 @@ class JavaScriptReader:
             return Held(holder, self._source.name(key)) if key and is_plain else Lost()
         others = [part for part in parts(holder) if part != parent]
         if any(part.type == "spread_element" for part in others):
-            return Lost()
+            return Same(holder, "reassigned")
         keys = (
             part.child_by_field_name("key") or part.child_by_field_name("name") or part for part in others
         )

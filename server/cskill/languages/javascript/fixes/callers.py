@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from cskill.languages.flow import Read, Same, Tested
+from cskill.languages.javascript.facts.constants import Bound
 from cskill.languages.javascript.facts.effects import specifiers
 from cskill.languages.javascript.facts.summary import NAMESPACE
-from cskill.languages.javascript.facts.value_uses import Bound, JavaScriptReader
+from cskill.languages.javascript.facts.value_uses import JavaScriptReader
 from cskill.languages.javascript.fixes.names import node_at
 from cskill.languages.javascript.fixes.project import Project
 from cskill.languages.javascript.imports.modules import Module
@@ -22,6 +22,7 @@ from cskill.languages.javascript.syntax.source import (
     parts,
 )
 from cskill.languages.loading import ActionFacts
+from cskill.languages.steps import Read, Same, Tested
 
 Names = frozenset[str]
 _FUNCTION: Names = frozenset()

@@ -7,10 +7,10 @@ from tree_sitter import Node
 from cskill.base.diagnostics import Edit
 from cskill.contract.members import MODEL_TIERS
 from cskill.contract.runtime import AGENT_FIELDS
-from cskill.languages.flow import Held, Operand, Passed, Read, Same, Tested
 from cskill.languages.interface import Obstacle, SkillCode
 from cskill.languages.javascript.checks.following import function_called
-from cskill.languages.javascript.facts.value_uses import Bound, JavaScriptReader
+from cskill.languages.javascript.facts.constants import Bound
+from cskill.languages.javascript.facts.value_uses import JavaScriptReader
 from cskill.languages.javascript.fixes.callers import FunctionUse, action_uses, uses_of
 from cskill.languages.javascript.fixes.names import node_at, renamed_uses
 from cskill.languages.javascript.fixes.project import Project
@@ -18,6 +18,7 @@ from cskill.languages.javascript.imports.modules import Module, modules_of
 from cskill.languages.javascript.syntax.objects import key_of, keys_named, object_of, value_of
 from cskill.languages.javascript.syntax.source import Source, arguments, operator, parts
 from cskill.languages.loading import OPTION_ARGUMENTS, ActionFacts, Mention, Use
+from cskill.languages.steps import Held, Operand, Passed, Read, Same, Tested
 
 _MODEL_CALLS = [method for owner, method in OPTION_ARGUMENTS if owner == "llm"]
 
