@@ -65,6 +65,7 @@ class Verifier:
         self._checker = Checker(self._snapshot, user, request.runtime)
         self._thread = ThreadPoolExecutor(1, "cskill-verify")
         self._laid: Code = {}
+        self._remarks: list[str] = []
         self._real_paths = {step.target: os.path.realpath(step.module.path) for step in plan}
         self.verified = Verified(None)
         self.report: SkillResults | None = None
@@ -108,7 +109,8 @@ class Verifier:
             CandidateFault(self._describe(one), self._suspects(one)) for one in found if self._rejects(one)
         ]
         remarks = [one for one in found if one.severity in ("error", "warning") and not self._rejects(one)]
-        self.notes = [self._describe(one) for one in remarks]
+        self._remarks = [self._describe(one) for one in remarks]
+        self.notes = list(self._remarks)
         if not faults and examples and self._request.run_examples:
             faults = await self.run_examples(code)
             # A warning often names the cause of a failed example.
@@ -117,6 +119,11 @@ class Verifier:
         elif not faults and examples:
             await self._measure(code, None)
         return faults
+
+    async def drop_settled_notes(self, code: Code) -> None:
+        """After an edit of the descriptor in the checker's snapshot."""
+        now = set(map(self._describe, await self.inspect(code, self._diagnostics)))
+        self.notes = [note for note in self.notes if note in now or note not in self._remarks]
 
     def _require_runnable_examples(self, checker: Checker) -> None:
         found = read_examples(self._snapshot, self._skill)

@@ -1,9 +1,11 @@
 """Generates a skill's code from its specs."""
 
+import os
 from collections.abc import Collection, Mapping
 
 from cskill import contract
-from cskill.base.text import fingerprint
+from cskill.base import paths
+from cskill.base.text import fingerprint, plain_text
 from cskill.changes.consent import Protected
 from cskill.changes.model import FileChange
 from cskill.changes.previews import Preview
@@ -11,12 +13,14 @@ from cskill.codegen.asking import Asker
 from cskill.codegen.bookkeeping import bookkeeping_files
 from cskill.codegen.code.brief import make_brief
 from cskill.codegen.code.drafts import KeptDrafts
+from cskill.codegen.code.input_format import DescriptorEdit, edit_descriptor, fields_read
 from cskill.codegen.code.plan import choose, make_plan, protected_files, spec_label, usable_modules
 from cskill.codegen.code.writer import CodeWriter
 from cskill.codegen.job import Job, verified_by
 from cskill.codegen.languages import is_data
 from cskill.codegen.outcome import GenerationError, Verified
 from cskill.codegen.verification import Verifier
+from cskill.files.atomic_file import read_data
 from cskill.files.snapshot import Snapshot
 from cskill.languages.known import language_of
 from cskill.llm.model import Model, ModelError
@@ -27,6 +31,7 @@ from cskill.skills.library import choose_runtime, find_entry
 
 class CodeJob(Job):
     command = "generate"
+    _descriptor: DescriptorEdit | None = None
 
     def _plan(self, targets: Collection[str]) -> Collection[str]:
         request, snapshot = self._request, self._start
@@ -46,14 +51,21 @@ class CodeJob(Job):
         return protected_files(self._start, [step.module for step in self._steps], self._request.unsaved())
 
     async def _verified_texts(self, preview: Preview | None) -> tuple[dict[str, str], Verified]:
-        source = preview or self._needed_model()
+        source, skill = preview or self._needed_model(), self._request.skill
         if any(not is_data(it.target) and language_of(it.target).is_loaded_by_library for it in self._steps):
             require_node(self._user)
         with Verifier(self._request, self._steps, self._user, self._model) as verifier:
+            read_before = await verifier.inspect({}, lambda it: fields_read(it, skill))
             if isinstance(source, Preview):
                 code = await self._recheck(source, verifier)
             else:
                 code = await self._ask(source, verifier)
+            specs = "\n".join(plain_text(step.spec) for step in self._steps)
+            self._descriptor = await verifier.inspect(
+                code, lambda it: edit_descriptor(it, skill, specs, read_before)
+            )
+            if self._descriptor:
+                await verifier.drop_settled_notes(code)
         self._outcome.notes += verifier.notes
         return code, verifier.verified
 
@@ -88,12 +100,30 @@ class CodeJob(Job):
             for step in self._steps
         ]
         made = {step.module: (step.spec, texts[step.target].encode()) for step in self._steps}
-        return [*code, *bookkeeping_files(self._request.skill, made, "generated")]
+        return [*code, *self._descriptor_files(), *bookkeeping_files(self._request.skill, made, "generated")]
+
+    def _descriptor_files(self) -> list[FileChange]:
+        """The code was paid for, so it is written even if the descriptor cannot be."""
+        if self._descriptor is None:
+            return []
+        (file, summary), name = self._descriptor, self._request.skill.descriptor_name
+        if file.path in self._request.unsaved() or read_data(file.path) != file.before:
+            self._outcome.note(f"Input Format still lacks {summary}, as {name} is being edited.")
+        elif not (paths.is_within(file.path, self._folder) and os.access(file.path, os.W_OK)):
+            self._outcome.note(f"Input Format still lacks {summary}, as {name} is read-only or a link.")
+        else:
+            self._outcome.note(
+                f"The code reads {summary}, so the change puts that in Input Format. Check the wording."
+            )
+            return [file]
+        return []
 
     def _conclude(self) -> None:
         outcome = self._outcome
         if not self._request.dry_run:
-            outcome.written = sorted(step.target for step in self._steps)
+            is_edited = self._descriptor and self._descriptor.file in outcome.changes.files
+            descriptor = [outcome.skill.descriptor_name] if is_edited else []
+            outcome.written = sorted([*descriptor, *(step.target for step in self._steps)])
         now = Snapshot()
         for file in outcome.changes.files:
             now.set_buffer(file.path, file.after)

@@ -16,7 +16,10 @@ from cskill.contract.runtime import Runtime
 from cskill.languages.interface import Style
 from cskill.languages.known import language_of
 from cskill.llm.model import Message
+from cskill.skills.descriptor import parse_descriptor
 from cskill.skills.examples import Example, Turn
+from cskill.skills.input_format.model import Field, InputFormat
+from cskill.skills.input_format.reader import read_input_format
 from cskill.skills.scripted_replies import FINAL_ANSWER, Choice, FailedReply, ScriptedReply
 
 _SYSTEM = (
@@ -141,6 +144,7 @@ def _sections(brief: Brief) -> Iterator[str]:
         yield f"How another skill uses the shared files, from {use.name}. Its task is not yours:\n{code}"
     if brief.descriptor is not None:
         yield f"This describes a skill that an agent can call:\n{in_fence(brief.descriptor, 'markdown')}"
+        yield from _prompt_fields(read_input_format(parse_descriptor(brief.descriptor)))
     if brief.examples:
         examples = brief.examples[:_MAX_EXAMPLES]
         keys = {key for example in examples for turn in example.turns for key in turn.expected}
@@ -153,6 +157,23 @@ def _sections(brief: Brief) -> Iterator[str]:
     if brief.earlier_spec is not None and brief.earlier_spec != brief.spec:
         diff = file_diff(brief.earlier_spec.encode(), brief.spec.encode(), "spec").split("\n", 2)[2]
         yield f"What has changed in the specification since then:\n{in_fence(diff, 'diff')}"
+
+
+def _prompt_fields(described: InputFormat) -> Iterator[str]:
+    """In a text prompt, only the fields that are sent with their names."""
+    fields = [it for it in described.fields if it.is_certain and (described.is_json or it.is_keyed)]
+    if lines := [_prompt_field(field) for field in fields if not field.is_ignored]:
+        form = "JSON" if described.is_json else "text"
+        lead = f"Callers put these fields in the {form} of `promptText`. Read them by exactly these names:"
+        yield "\n".join([lead, *lines])
+
+
+def _prompt_field(field: Field) -> str:
+    kind = f"a list of {field.type or 'value'}s" if field.is_list else field.type
+    need = {True: "required", False: "optional", None: None}[field.is_required]
+    values = field.values and f"one of {', '.join(_json(value.text) for value in field.values)}"
+    notes = "; ".join(str(note) for note in (kind, need, values) if note)
+    return f"- {'.'.join(field.keys)}{f' ({notes})' if notes else ''}"
 
 
 def _entry_contract(brief: Brief, style: Style) -> str:
