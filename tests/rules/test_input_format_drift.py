@@ -235,6 +235,22 @@ def test_a_value_that_is_or_may_be_taken(tmp_path, body, top):
     assert_marked(tmp_path, javascript(ORDER, body, top))
 
 
+def test_an_action_that_ignores_its_prompt(tmp_path):
+    described = "- **prompt** (string): anything\n- `«limit»` (number)\n"
+    assert_marked(tmp_path, skill(described, "index.mjs", "export const action = () => 'all';"))
+
+
+def test_lines_of_keys_and_values(tmp_path):
+    described = (
+        "Lines of `key: value`:\n- `path` (required)\n- `max_size` (optional)\n- `«offset»` (optional)\n"
+    )
+    code = (
+        "export function action({ promptText }) {\n  const given = globalThis.pairs(promptText);\n"
+        "  return [given.path, given.maxSize, given.start];\n}\n"
+    )
+    assert_marked(tmp_path, skill(described, "index.mjs", code))
+
+
 def test_a_text_prompt(tmp_path):
     described = (
         "- **verb** (string): What to do (add, drop, «approve», show).\n- **target** (string): A list.\n"

@@ -33,6 +33,8 @@ class PromptFacts(NamedTuple):
 
     is_parsed: bool = False
     is_always_parsed: bool = False
+    parses_a_piece: bool = False
+    """The JSON is first cut out of the prompt, so a lost piece may be all of it."""
     loses_text: bool = False
     """The prompt's text goes where it was not followed, such as to a model."""
     loses_pieces: bool = False

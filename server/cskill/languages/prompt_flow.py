@@ -1,6 +1,6 @@
 """Follows the JSON of a prompt to its fields, and the fields to the tests that the code makes of them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import Any
 
 from cskill.base.json_keys import Keys
@@ -57,16 +57,17 @@ class PromptFlow:
         self.facts = PromptFacts()
         self.uses: list[Use] = []
 
-    def note(self, **facts: Any) -> None:
-        """Each is a flag that is set, or a member of a set."""
-        sets: dict[str, Any] = {
-            name: it if it is True else getattr(self.facts, name) | {it} for name, it in facts.items()
-        }
+    def note(self, **members: Hashable) -> None:
+        """Adds each to the set of that name."""
+        sets: dict[str, Any] = {name: getattr(self.facts, name) | {it} for name, it in members.items()}
         self.facts = self.facts._replace(**sets)
 
     def parse(self, call: Handle, text: Value, within: Call | None) -> None:
         parsed = self.reaching(call, Value("parsed", case=text.case if text.owner == "text" else None))
-        self.note(is_parsed=True, **({"is_always_parsed": True} if parsed.case == "" else {}))
+        found = PromptFacts(
+            is_parsed=True, is_always_parsed=parsed.case == "", parses_a_piece=text.owner == "piece"
+        )
+        self.facts = self.facts.joined(found)
         self._follow(call, parsed, within)
 
     def reaching(self, handle: Handle, value: Value) -> Value:

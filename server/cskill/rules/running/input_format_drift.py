@@ -55,6 +55,10 @@ class Comparison:
         self._fields = [it for it in self._format.fields if it.is_certain and not it.is_ignored]
         self._reads = {use.keys: use for use in reversed(facts.uses) if use.owner == "parsed"}
         self._of_args = {*(use.name for use in facts.uses if use.owner == "args"), *_ARRIVING}
+        self._ignores_prompt = (
+            self._of_args == _ARRIVING and not facts.passes_args_on and not self._prompt.loses_text
+        )
+        self._may_ask_a_model = facts.passes_args_on or any(use.name in _ARRIVING for use in facts.uses)
         # A text prompt may have JSON in one of its parts.
         self.is_json = self._prompt.is_parsed and (
             self._format.is_json
@@ -89,20 +93,30 @@ class Comparison:
         is_elsewhere = any(keys[-1] == field.name and not self._format.field(keys) for keys in self._reads)
         if is_elsewhere or any(field.name in (choice.values or ()) for choice in prompt.choices):
             return False
-        return not (prompt.loses_pieces and self._is_spelled(field.name))
+        # The field may belong to another form of the prompt, which other code takes apart.
+        return not (
+            prompt.loses_pieces
+            and (prompt.parses_a_piece or (field.is_keyed and self._is_spelled(field.name)))
+        )
 
     def _is_unread_in_text(self, field: Field) -> bool:
         """What a parser of text makes is not followed. So the code must pick the other fields by name."""
+        if self._ignores_prompt:
+            return len(field.keys) == 1 and field.name not in _WHOLE_PROMPT
         if not field.is_keyed or field.name in _WHOLE_PROMPT or self._is_spelled(field.name):
             return False
         others = {it.name for it in self._format.fields if it.is_keyed and it.name != field.name}
-        if len(others) > 1 and not self._prompt.loses_text and all(map(self._is_spelled, others)):
+        if (
+            len(others) > 1
+            and not (self._prompt.loses_text and self._may_ask_a_model)
+            and all(map(self._is_spelled, others))
+        ):
             return True
         loader, code = self._context.language.loader, self._context.code
         lists = (
             words for path in self._code for name in others for words in loader.word_lists(code, path, name)
         )
-        return any(len(words & others) > 1 for words in lists)
+        return any(len(words & others) > 1 or (words & others and len(words) == 2) for words in lists)
 
     def is_needed(self, use: Use) -> bool:
         prompt = self._prompt
