@@ -91,6 +91,7 @@ def test_a_field_that_is_read_or_may_be(tmp_path, body, top):
         "\nOperations:\n- `limit`: cuts the list\n",
         "- **Note**: keep it short\n",
         "- `llmAgent` (object): the model\n",
+        "\nThe host adds these fields:\n- `tenant` (string)\n",
     ],
 )
 def test_what_is_no_promise(tmp_path, more):
@@ -117,6 +118,13 @@ def test_helpers_in_other_modules(tmp_path):
     top, parse = "import { parse, field, show } from './helpers.mjs';", "const p = parse(promptText);"
     files = javascript(UNREAD_LIMIT, "return field(p, 'id') + show(p);", top, parse, helpers=helpers)
     assert_marked(tmp_path, files)
+
+
+def test_a_key_that_plain_text_fills_is_not_needed(tmp_path):
+    top = "function parse(t) { try { return JSON.parse(t); } catch (error) { return { query: t }; } }"
+    assert_marked(
+        tmp_path, javascript("Any text.\n", "return p.query.trim();", top, "const p = parse(promptText);")
+    )
 
 
 def test_json_or_plain_text(tmp_path):
@@ -166,6 +174,10 @@ def test_a_field_that_the_code_needs(tmp_path, body):
         "if (p.id === 'hidden') return `${p.shade}`; return 'ok';",
         "try { return p.user.name; } catch { return p.id; }",
         "return store.find(p.id, p.cursor);",
+        "const pick = (a, b) => { if (a) return a; return b; }; return pick(p.id, p.key).trim();",
+        "const { id, key } = p; let it; if (id) { it = id; } else { it = key; } return it.trim();",
+        "const show = () => `${p.tag}`; return p.debug ? show() : p.id;",
+        "if (!p.filter) return { error: null, all: store.listErrors(p.id) }; return store.find(p.filter);",
     ],
 )
 def test_aliases_fallbacks_and_optional_extras(tmp_path, body):
@@ -228,6 +240,10 @@ def test_a_value_that_the_dispatch_lacks(tmp_path, body, top):
             "const ALL = new Set(['up', 'down']); ALL.add('none');",
         ),
         ("if (![...store.more, 'up', 'down'].includes(p.order)) throw 1; return 1;", ""),
+        (
+            "return p.order.length < 4 ? move(p.order) : 0;",
+            "function move(to) { if (to === 'up' || to === 'down') return 1; throw new Error(); }",
+        ),
         ("if (['up', 'down'].includes(p.order)) throw new Error('read only'); return 1;", ""),
     ],
 )

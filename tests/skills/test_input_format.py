@@ -59,6 +59,8 @@ def fields(section):
         ("```\n{\n  id: string, // which\n  tags?: [...]\n}\n```", "id tags"),
         ('- `a` (object)\n  - `b` (number)\n\nSuch as `{"b": 1}`.', "a:object a.b:number"),
         ("Any text. - No parameters.\n- **Note**: be brief\n- `promptText` (string): the text", ""),
+        ('```json\n{"type": "object", "properties": {"a": {"type": "string"}}}\n```', "a"),
+        ('`{"a": 1}` is answered with `{"b": 2}`', "a:number"),
         ("Examples:\n- `list`: shows all\n- `add milk`", ""),
         ('It returns JSON with `total`.\n\nOutput:\n```json\n{"total": 1}\n```', ""),
     ],

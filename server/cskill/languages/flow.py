@@ -183,14 +183,15 @@ class _Solver:
         if value.owner == "parsed":
             value = self._prompt.arrive(handle, value)
         elif value.owner in _TEXTS:
-            self._prompt.compare(handle, None)
+            self._prompt.compare(handle, value)
             if value.owner != "piece" and self._reader.conditions.is_not_json(handle):
                 value = Value("piece")
         for step in self._reader.steps(handle):
             if value.owner == "promise":
                 self._on_promise(step, value, within)
             elif value.owner != "parsed" or not self._prompt.take(handle, step, value, within):
-                self._take(step, value, within)
+                is_result = value.owner == "parsed" and isinstance(step, Returned)
+                self._take(step, self._prompt.reaching(handle, value) if is_result else value, within)
 
     def _uses_with_twins(self) -> Iterator[Use]:
         uses = self._uses.values()
@@ -271,7 +272,7 @@ class _Solver:
             self._add(read.to, Value(member, value.via or name), within)
         elif held := dict(value.fields).get(name):
             self._read_at += read.readers
-            self._add(read.to, held if value.case is not None else held._replace(case=None), within)
+            self._add(read.to, value.holding(held), within)
         if read.call is not None:
             self._call(read.call, name, value, within)
 
@@ -310,7 +311,7 @@ class _Solver:
         value = value.as_text()
         is_text = value.owner in _TEXTS
         if callee and callee.kind in ("local", "imported") and value.innermost.owner in ("text", "parsed"):
-            value = self._prompt.reaching(call, value)
+            value = self._prompt.passed(call, value)
         if callee is None:
             self._lose(value)
         elif callee.kind == "parser" and is_text:

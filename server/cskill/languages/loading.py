@@ -99,6 +99,8 @@ class Value(NamedTuple):
     """Which part of the parsed prompt it is."""
     case: str | None = ""
     """When it gets here, as `Conditions.case` says. None also if something else may stand in for it."""
+    is_on_a_branch: bool = False
+    """It was passed to this function only after some test."""
 
     @property
     def innermost(self) -> "Value":
@@ -108,6 +110,11 @@ class Value(NamedTuple):
     @property
     def nesting(self) -> int:
         return max((held.nesting + 1 for _, held in self.fields), default=0)
+
+    def holding(self, held: "Value") -> "Value":
+        """What is read from this object, which got here when the object did."""
+        case = held.case if self.case == "" or held.case is None else self.case
+        return held._replace(case=case, is_on_a_branch=self.is_on_a_branch or held.is_on_a_branch)
 
     def as_text(self) -> "Value":
         """With the prompt taken for any text."""

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Hashable
 from typing import Any
 
-from cskill.base.json_keys import Keys
 from cskill.languages.loading import Use, Value
 from cskill.languages.prompt_facts import Choice, Demand, PromptFacts
 from cskill.languages.steps import (
@@ -75,18 +74,23 @@ class PromptFlow:
         case = None if value.case is None else self._reader.conditions.case(handle)
         return value if case == "" else value._replace(case=case)
 
-    def compare(self, handle: Handle, keys: Keys | None) -> None:
+    def passed(self, call: Handle, value: Value) -> Value:
+        is_always = self._reader.conditions.case(call) == ""
+        return value if is_always else self.reaching(call, value)._replace(is_on_a_branch=True)
+
+    def compare(self, handle: Handle, value: Value) -> None:
         conditions = self._reader.conditions
         if comparison := conditions.comparison(handle):
             values = None if comparison.texts is None else tuple(it.text for it in comparison.texts)
-            refuses = comparison.refuses_others and conditions.case(handle) == ""
+            refuses = comparison.refuses_others and not value.is_on_a_branch and conditions.case(handle) == ""
+            keys = value.keys if value.owner == "parsed" else None
             self.note(choices=Choice(keys, self._reader.path, self._reader.span(handle), values, refuses))
 
     def arrive(self, handle: Handle, value: Value) -> Value:
         """Notes what is asked of a field at an expression. Gives the value that goes on from there."""
         if not value.keys:
             return value
-        self.compare(handle, value.keys)
+        self.compare(handle, value)
         absence = self._reader.conditions.absence(handle)
         if absence in ("refused", "breaks") and (case := self.reaching(handle, value).case) is not None:
             self.note(demands=Demand(value.keys, absence == "refused", case))
@@ -100,8 +104,8 @@ class PromptFlow:
             case Same(to, "reassigned"):
                 self._compared_with_anything(handle, value)
                 self._follow(to, value._replace(case=None), within)
-            case Same(to):
-                self._follow(to, value, within)
+            case Same(to, how):
+                self._follow(to, self.reaching(handle, value) if how == "as a fallback" else value, within)
             case Held(to, None, beside):
                 self._follow(to, value._replace(case=None) if beside else value, within)
             case Read(call=None) if step.style != "attribute":

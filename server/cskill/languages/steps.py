@@ -12,8 +12,11 @@ Handle = Any
 
 KEEPS_ELEMENTS = ("filter", "slice", "sort", "toSorted", "reverse", "toReversed", "values")
 COMPLAINT = re.compile(
-    r"(?i)error|\b(invalid|unknown|unsupported|unrecogni[sz]ed|not supported|required?s?|missing|must"
-    r"|expect(s|ed)|provide|usage|fail(ed|ure)?)\b|\b(ok|success)['\"]?\s*:\s*false"
+    r"""(?i)['"`][^'"`]*\b(error|invalid|unknown|unsupported|unrecogni[sz]ed|not supported"""
+    r"""|require[sd]|missing|must|expect(s|ed)|provide|usage|failed)\b"""
+    r"""(?!['"]?\s*:\s*(null|none|false|undefined))"""
+    r"""|\berror\s*:\s*+(?!null|false|undefined)|\b(ok|success)['"]?\s*:\s*false"""
+    r"""|\.message\b|\bstr\(e\w*\)|\b(fail|failure|error)\("""
 )
 """Many skills return a failure instead of throwing it. These words tell it from a result."""
 

@@ -104,7 +104,8 @@ class PythonConditions:
                 return None
             match parent:
                 case _ if isinstance(parent, Function):
-                    break
+                    # Nothing tells when an inner function is called.
+                    return None if isinstance(scope_of(self._module, parent), Function) else case
                 case ast.If(test=test, body=body) if test is not node:
                     label = _label(test)
                     if label is None and (node in body or not _refuses(body)):
@@ -204,7 +205,7 @@ def _default(other: ast.expr) -> Absence:
 def _refuses(branch: Sequence[ast.stmt]) -> bool:
     if not branch or any(isinstance(it, ast.If | ast.Try) for it in branch):
         return False
-    says_so = isinstance(branch[-1], ast.Return) and any(COMPLAINT.search(ast.unparse(it)) for it in branch)
+    says_so = isinstance(branch[-1], ast.Return) and bool(COMPLAINT.search(ast.unparse(branch[-1])))
     return says_so or isinstance(branch[-1], ast.Raise)
 
 

@@ -20,7 +20,7 @@ from cskill import contract
 from cskill.analysis.context import Context
 from cskill.base.diagnostics import Edit, Fix, Related
 from cskill.base.paths import is_in_package
-from cskill.base.text import Span, closest, first_of
+from cskill.base.text import Span, closest, first_of, has_word
 from cskill.contract.runtime import AGENT_FIELDS
 from cskill.languages.loading import ActionFacts, Use
 from cskill.languages.prompt_facts import Choice
@@ -70,7 +70,9 @@ class Comparison:
     def unread(self) -> dict[Field, Use | None]:
         """Each with the read that seems to stand for it."""
         is_unread = self._is_unread_in_json if self.is_json else self._is_unread_in_text
-        unread = [it for it in self._fields if it.name not in self._of_args and is_unread(it)]
+        of_context = (use.name for use in self._context.uses if use.owner == "context")
+        from_host = {*self._of_args, *of_context, *self._context.settings.host_fields}
+        unread = [it for it in self._fields if it.name not in from_host and is_unread(it)]
         return {field: self._read_instead(field, unread) for field in unread}
 
     def findings(self) -> Iterator[Finding]:
@@ -128,7 +130,7 @@ class Comparison:
         text = self._context.descriptor.sections[contract.INPUT_FORMAT]
         return any(
             demand.keys == use.keys
-            and demand.case in text
+            and (not demand.case or has_word(text, demand.case))
             and (demand.is_refusal or use.keys not in prompt.tolerated)
             for demand in prompt.demands
         )

@@ -22,8 +22,9 @@ _OF_FIELDS = re.compile(
 )
 _OF_OTHER_THINGS = re.compile(r"(?i)\b(operations|actions|commands|modes|values|notes|rules|types)\W*$")
 OF_A_PART = re.compile(
-    r"(?i)\b(each|every|items?|entry|entries|elements?|inside|nested|within|where|shape)\b"
+    r"(?i)\b(each|every|items?|entry|entries|elements?|inside|nested|within|where|context|host|environment)\b"
 )
+"""Words that introduce the members of something other than the whole prompt."""
 _TABLE_HEAD = re.compile(r"(?i)\|[\s*]*(field|name|key|param(eter)?|property|argument)( name)?[\s*]*\|")
 _SENTENCE = re.compile(
     r"(?i)(?:\bJSON\b[^.`]{0,40}?\b(?:with|containing|having|has)|\b(?:keys|fields)\b)"

@@ -25,7 +25,8 @@ _NOT_OF_THE_PROMPT = re.compile(
 )
 _OF_SOMETHING_ELSE = re.compile(
     r"(?i)(?:^|\. )\W*(?:(?:the|example|sample|expected|it|this) )*(?:skill )?"
-    r"(returns?|outputs?|responses?|results?|invalid|wrong|bad|do not|don't|never|not)\b[^.]*$"
+    r"(returns?|outputs?|responses?|results?|gives|produces|prints"
+    r"|invalid|wrong|bad|do not|don't|never|not)\b[^.]*$"
 )
 _KEY_VALUE = re.compile(r"(?i)\bkey[ /-]value\b|\b(key|name|param\w*) ?[:=] ?<?value\b")
 _BY_POSITION = re.compile(r"(?i)\b(first|second|third|last) (token|word|part|line|argument)\b|\bpositional\b")
@@ -45,7 +46,9 @@ def read_input_format(descriptor: Descriptor) -> InputFormat:
     for block in others:
         before = block.lead_in if block.kind != "prose" else block.text.partition("{")[0]
         for sample in samples_in(block):
-            if not sample.is_json or _add_keys(fields, sample, not OF_A_PART.search(before)):
+            if _is_schema(sample):
+                _add_properties(fields, sample)
+            elif not sample.is_json or _add_keys(fields, sample, not OF_A_PART.search(before)):
                 samples.append(sample)
     offers = [
         Written(offer[0], line.offset + offer.start())
@@ -76,16 +79,35 @@ def _add_keys(fields: dict[Keys, Field], sample: Sample, seems_whole: bool) -> b
     is_known = any(keys[0] in names for keys in fields)
     if not is_known and (not seems_whole or any(keys[-1] in names for keys in fields)):
         return False
+    is_certain = is_known or not fields
     value = parse_json(sample.text) if sample.is_complete else None
     for word in words:
         keys = (*word.within, word.text)
         if word.text and re.fullmatch(r"[\w$-]+", word.text) and (not word.within or word.within in fields):
             given = list(_values_at(value, keys))
             kind, is_list = _type_of(given[0]) if given else (None, False)
-            field = Field(keys, (sample.offset + word.offset,), "", kind, is_list, is_certain=not word.within)
+            field = Field(
+                keys,
+                (sample.offset + word.offset,),
+                "",
+                kind,
+                is_list,
+                is_certain=is_certain and not word.within,
+            )
             _add(fields, field)
             fields[keys] = fields[keys]._replace(samples=(*fields[keys].samples, *given[:1]))
     return True
+
+
+def _is_schema(sample: Sample) -> bool:
+    return sample.is_json and bool(re.search(r"""(?s)(?=.*"type":\s*"object").*"properties":""", sample.text))
+
+
+def _add_properties(fields: dict[Keys, Field], schema: Sample) -> None:
+    """Of a JSON Schema, only the names."""
+    for word in json_words(schema.text):
+        if word.is_key and word.within == ("properties",):
+            _add(fields, Field((word.text,), (schema.offset + word.offset,)))
 
 
 def _values_at(value: object, keys: Keys) -> Iterator[object]:

@@ -127,7 +127,8 @@ class JavaScriptConditions:
         for parent in self._source.ancestors(node):
             field = parent.child_by_field_name
             if parent.type in FUNCTIONS:
-                break
+                # Nothing tells when an inner function is called.
+                return case if self._scopes.function_at(parent.start_byte - 1).type not in FUNCTIONS else None
             if self._tests_only(own, parent, node):
                 pass
             elif parent.type == "statement_block" and self._first_exit(parent) < node.start_byte:
@@ -176,7 +177,7 @@ class JavaScriptConditions:
         ]:
             return False
         tested = re.sub(r"^typeof | [!=]==? \S+$", "", self._source.text(parts(choice)[0]))
-        return tested == self._source.text(value)
+        return f"{self._source.text(value)}.".startswith(f"{tested}.")
 
     def _is_side_path(self, parent: Node, node: Node) -> bool:
         handler = parent.child_by_field_name("handler")
@@ -271,7 +272,8 @@ class JavaScriptConditions:
             return False
         if len(own_statements(branch, ("return_statement", "throw_statement", "if_statement"))) > 1:
             return False
-        return last.type == "throw_statement" or bool(COMPLAINT.search(self._source.text(branch)))
+        result = self._scopes.follow(next(iter(parts(last)), None)) or last
+        return last.type == "throw_statement" or bool(COMPLAINT.search(self._source.text(result)))
 
     def _label(self, condition: Node | None) -> str | None:
         """The `add` in `operation === 'add'`, or the first of several."""
