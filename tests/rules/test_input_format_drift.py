@@ -256,6 +256,20 @@ def test_an_action_that_ignores_its_prompt(tmp_path):
     assert_marked(tmp_path, skill(described, "index.mjs", "export const action = () => 'all';"))
 
 
+def test_an_action_whose_arguments_are_lost_may_read_anything(tmp_path):
+    code = "export const action = (it) => (typeof it === 'string' ? { promptText: it } : it).promptText;"
+    assert_marked(tmp_path, skill(ID, "index.mjs", code))
+
+
+@pytest.mark.parametrize(
+    "entry", ["const p = JSON.parse(promptText); return p.id + p.;", "return go(promptText);"]
+)
+def test_half_typed_code_has_no_drift(tmp_path, entry):
+    helpers = "export function go(text) { const p = JSON.parse(text); return p.id + p.; }"
+    files = javascript(ID_AND_LIMIT, entry, "import { go } from './helpers.mjs';", "", helpers=helpers)
+    assert {it.rule for it in diagnose(write_files(tmp_path, files))} == {"syntax-error"}
+
+
 def test_lines_of_keys_and_values(tmp_path):
     described = (
         "Lines of `key: value`:\n- `path` (required)\n- `max_size` (optional)\n- `«offset»` (optional)\n"

@@ -128,12 +128,25 @@ def solve(
     return solver.run()
 
 
+class _Work:
+    """Apart from the solver, so that no cycle keeps a syntax tree alive."""
+
+    def __init__(self) -> None:
+        self.pending: list[tuple[Handle, Value, Call | None]] = []
+        self.seen: set[Hashable] = set()
+
+    def add(self, handle: Handle, value: Value, within: Call | None) -> None:
+        if handle is not None and (handle, value, within) not in self.seen:
+            self.seen.add((handle, value, within))
+            self.pending.append((handle, value, within))
+
+
 class _Solver:
     def __init__(self, reader: Reader, follow_import: FollowImport | None) -> None:
         self._reader = reader
         self._follow_import = follow_import
-        self._pending: list[tuple[Handle, Value, Call | None]] = []
-        self._seen: set[Hashable] = set()
+        self._work = _Work()
+        self._add = self._work.add
         self._uses: dict[tuple[str, Span, Owner, Keys], Use] = {}
         self._absent: set[tuple[Owner, str | None]] = set()
         self._fallbacks: list[tuple[Owner, str, Span]] = []
@@ -157,9 +170,9 @@ class _Solver:
         self.start(call, Value("promise", name, origin=self._reader.span(call)))
 
     def run(self) -> Flow:
-        while self._pending:
-            handle, value, within = self._pending.pop()
-            if len(self._seen) > _MAX_STEPS:
+        while self._work.pending:
+            handle, value, within = self._work.pending.pop()
+            if len(self._work.seen) > _MAX_STEPS:
                 self._lose(value)
             else:
                 self._visit(handle, value, within)
@@ -209,14 +222,9 @@ class _Solver:
                 else use
             )
 
-    def _add(self, handle: Handle, value: Value, within: Call | None) -> None:
-        if handle is not None and (handle, value, within) not in self._seen:
-            self._seen.add((handle, value, within))
-            self._pending.append((handle, value, within))
-
     def _lose(self, value: Value) -> None:
         self._loses_args |= value.innermost.owner == "args"
-        self._prompt.facts = self._prompt.facts.joined(lost(value))
+        self._prompt.lose(value)
 
     def _take(self, step: Step, value: Value, within: Call | None) -> None:
         is_text = value.owner in _TEXTS
@@ -231,6 +239,8 @@ class _Solver:
                     self._add(to, value.as_text() if is_text else value.as_text()._replace(case=None), within)
                 elif how == "reassigned":
                     self._lose(value)
+                else:
+                    self._prompt.lose(value)
             case Read():
                 self._read(step, value, within)
             case Passed(call, position):
@@ -244,7 +254,7 @@ class _Solver:
             case Operand(to) if is_text or not is_of_prompt:
                 self._add(to if is_text else None, value.as_text(), within)
             case Exposed():
-                self._prompt.facts = self._prompt.facts.joined(lost(value) if is_of_prompt else PromptFacts())
+                self._prompt.lose(value)
             case Tested(name):
                 if name is not None or value.owner == "prompt":
                     self._absent.add((value.owner, name))

@@ -61,6 +61,9 @@ class PromptFlow:
         sets: dict[str, Any] = {name: getattr(self.facts, name) | {it} for name, it in members.items()}
         self.facts = self.facts._replace(**sets)
 
+    def lose(self, value: Value) -> None:
+        self.facts = self.facts.joined(lost(value))
+
     def parse(self, call: Handle, text: Value, within: Call | None) -> None:
         parsed = self.reaching(call, Value("parsed", case=text.case if text.owner == "text" else None))
         found = PromptFacts(

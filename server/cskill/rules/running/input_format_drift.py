@@ -55,8 +55,8 @@ class Comparison:
         self._fields = [it for it in self._format.fields if it.is_certain and not it.is_ignored]
         self._reads = {use.keys: use for use in reversed(facts.uses) if use.owner == "parsed"}
         self._of_args = {*(use.name for use in facts.uses if use.owner == "args"), *_ARRIVING}
-        self._ignores_prompt = (
-            self._of_args == _ARRIVING and not facts.passes_args_on and not self._prompt.loses_text
+        self._ignores_prompt = self._of_args == _ARRIVING and not (
+            facts.prompt.loses_text or facts.second_parameter
         )
         self._may_ask_a_model = facts.passes_args_on or any(use.name in _ARRIVING for use in facts.uses)
         # A text prompt may have JSON in one of its parts.
