@@ -8,7 +8,7 @@ from cskill.files import disk
 from tests.support.checking import assert_marked, diagnose, rules_in
 from tests.support.workspaces import ENTRY, skill_files, write_files
 
-DESCRIPTOR = "# demo\n## Input Format\nFields:\n- `city`: a name\n- units (optional, ignored)\n"
+DESCRIPTOR = "# demo\n## Input Format\nFields:\n- `city`: a name, or ignored\n- units (optional, ignored)\n"
 
 
 def action(signature, body):
