@@ -13,6 +13,13 @@ from tests.support.workspaces import REPOSITORY, read_tree, skill_files
 DESK = "skills/desk/oskill.md"
 DESK_TEXT = "# desk\n\n## Instructions\nAnswer.\n\n## Allowed Skills\n- order-total\n"
 SHOP = {**skill_files("order-total"), **skill_files("refund"), DESK: DESK_TEXT}
+FIELDS = {
+    "skills/shop/cskill.md": "# shop\n## Input Format\nJSON with:\n"
+    "- `status` (`open` | `closed`): which orders\n",
+    "skills/shop/examples.toml": """[[example]]\nname = "a"\nprompt = '{"status": "open"}'\n""",
+    "skills/shop/src/index.mjs": "export function action({ promptText }) {\n"
+    "  const { status } = JSON.parse(promptText);\n  return status;\n}\n",
+}
 
 
 def wait_for_tree(folder, files):
@@ -170,3 +177,30 @@ def test_a_script_is_renamed_from_its_command_or_in_the_explorer(code, workspace
     expect(window.editor.locator('.monaco-editor[data-uri$="/mine.py"]')).to_be_visible()
     window.page.locator(".tab", has_text="SKILL.md").click()
     expect(window.text).to_contain_text("scripts/mine.py")
+
+
+def test_a_field_is_completed_in_the_prompt_editor_and_renamed_from_the_code(code, workspace):
+    window = code(FIELDS)
+    before = read_tree(workspace)
+    suggestions = window.page.locator(".suggest-widget .monaco-list-row")
+    window.open("skills/shop/src/index.mjs")
+    window.command("Open Prompt Editor")
+    cell = window.notebook.locator(".cell-editor-part .view-lines").last
+    expect(window.notebook.get_by_text("In the project")).to_be_visible()
+    expect(window.notebook.locator(".monaco-editor.focused")).to_be_visible()
+    window.page.keyboard.type('{"')
+    expect(suggestions).to_contain_text(["status"])
+    window.press("Tab", '"')
+    expect(suggestions).to_contain_text(["open", "closed"])
+    window.press("Tab")
+    expect(cell).to_have_text('{"status": "open"')
+    window.press("Home", "ArrowRight", "ArrowRight", "ArrowRight", "Control+K", "Control+I")
+    expect(window.page.locator(".monaco-hover", has_text="which orders")).to_be_visible()
+
+    window.open("skills/shop/src/index.mjs")
+    window.go_to(2, 13)
+    window.rename("state")
+
+    renamed = {name: data.replace(b"status", b"state") for name, data in before.items()}
+    entry = FIELDS["skills/shop/src/index.mjs"].replace("{ status }", "{ state: status }")
+    wait_for_tree(workspace, {**renamed, "skills/shop/src/index.mjs": entry.encode()})

@@ -3,11 +3,11 @@
 import os
 import re
 from collections.abc import Mapping
-from typing import NamedTuple
 
 from cskill import contract
 from cskill.base.text import LineIndex, Span
 from cskill.check.live import LiveCheck
+from cskill.ide.half_typed_toml import TomlPlace, place_at_end
 from cskill.ide.model import Completion, Cursor, Hover
 from cskill.ide.skill_names import SKILL_NAME, complete_names
 from cskill.skills.discovery import agent_at
@@ -34,25 +34,6 @@ _OF_REPLY = {
     "error": "The model call fails, with this message.",
 }
 _KEY = re.compile(r"(\w+)\s*=")
-_TOKEN = re.compile(
-    r"""(?P<skipped>\#.*|'{3}[\s\S]*?(?:'{3,5}|\Z)|"{3}(?:\\[\s\S]|[^\\])*?(?:"{3,5}|\Z))"""
-    r"""|(?P<key>(?:[\w-]+|"(?:\\.|[^"\\\n])*"|'[^'\n]*')(?=[ \t]*[=.]))"""
-    r"""|(?P<text>"(?:\\.|[^"\\\n])*"?|'[^'\n]*'?)"""
-    r"|(?P<header>^[ \t]*\[\[?(?=[ \t]*(?:example|defaults)\b)[^\n]*)|(?P<sign>[][{},\n])",
-    re.MULTILINE,
-)
-_NAME = re.compile(r"""[\w-]+|"[^"]*"|'[^']*'""")
-
-
-class _Place(NamedTuple):
-    """Where a text ends."""
-
-    table: tuple[str, ...]
-    """The keys that lead to the innermost table."""
-    keys: tuple[str, ...]
-    """Those of the value that is being written in it."""
-    is_inline: bool
-    is_in_text: bool
 
 
 def examples_owner(live: LiveCheck, path: str) -> Skill | None:
@@ -103,28 +84,8 @@ def hover_in_examples(live: LiveCheck, cursor: Cursor) -> Hover | None:
     return None
 
 
-def _place_at(lines: LineIndex, line: int, column: int) -> _Place:
-    above = lines.text[: lines.offset(line, column)]
-    table: tuple[str, ...] = ()
-    keys: tuple[str, ...] = ()
-    around: list[tuple[str, tuple[str, ...], tuple[str, ...]]] = []
-    is_in_text = False
-    for token in _TOKEN.finditer(above):
-        kind, text = token.lastgroup, token[0]
-        is_in_text = kind in ("skipped", "text") and token.end() == len(above)
-        opened = around[-1][0] if around else ""
-        if kind == "header":
-            table, keys, around = tuple(_NAME.findall(text.partition("]")[0])), (), []
-        elif kind == "key" and opened != "[":
-            keys = (*keys, text)
-        elif text in ("[", "{"):
-            around.append((text, table, keys))
-            table, keys = ((*table, *keys), ()) if text == "{" else (table, keys)
-        elif text in ("]", "}") and around:
-            _, table, keys = around.pop()
-        elif (text, opened) in ((",", "{"), ("\n", "")):
-            keys = ()
-    return _Place(table, keys, any(sign == "{" for sign, _, _ in around), is_in_text)
+def _place_at(lines: LineIndex, line: int, column: int) -> TomlPlace:
+    return place_at_end(lines.text[: lines.offset(line, column)])
 
 
 def _keys_beside(lines: LineIndex, at: int) -> set[str]:

@@ -36,13 +36,13 @@ class Typing(NamedTuple):
         return self.text[max(0, end - 200) : end]
 
 
-def _tokens(language: Language) -> re.Pattern[str]:
+def tokens_of(language: Language) -> re.Pattern[str]:
     return re.compile(language.completion.DRAFT_TOKENS, re.DOTALL | re.VERBOSE)
 
 
 def read_typing(text: str, offset: int, language: Language) -> Typing:
     unclosed: list[tuple[str, int]] = []
-    code, at, last = _tokens(language), 0, None
+    code, at, last = tokens_of(language), 0, None
     while match := (_TEMPLATE if unclosed and unclosed[-1][0] == "`" else code).search(text, at, offset):
         token, at, last = match[0], match.end(), match
         if unclosed and token == unclosed[-1][0]:
@@ -79,7 +79,7 @@ def keys_beside(typing: Typing) -> set[str]:
         return set()
     rest = typing.text[typing.unclosed[-1][1] + 1 : typing.start] + typing.text[typing.end :]
     level, depth, at = ["{"], 0, 0
-    for match in _tokens(typing.language).finditer(rest):
+    for match in tokens_of(typing.language).finditer(rest):
         if depth == 0:
             is_quoted_name = match["quote"] and _NAME_SO_FAR.fullmatch(match[0][1:-1])
             level += [rest[at : match.start()], match[0] if is_quoted_name else " "]

@@ -3,10 +3,10 @@
 import re
 
 from cskill.analysis.context import Context
-from cskill.base.text import FILE_START
 from cskill.contract.members import COMMON, MODEL_TIERS, RESPONSE_SHAPES, Member
 from cskill.contract.runtime import ANY, Runtime
 from cskill.ide import markdown
+from cskill.ide.fields.describing import as_completion, hover_text
 from cskill.ide.half_typed import Typing, keys_beside, read_typing
 from cskill.ide.model import Completion, Cursor, Hover
 from cskill.ide.probe import use_at
@@ -46,6 +46,7 @@ def complete_in_code(context: Context, cursor: Cursor, typing: Typing) -> list[C
             return complete_names(context, span)
         if option and (values := _option_values(option[1], context.arguments_runtime)):
             return [Completion(value, "value", span) for value in values]
+        typing = typing._replace(start=lines.offset(*span[:2]), end=lines.offset(*span[2:]))
     use, shape = use_at(context, cursor.path, typing), "{}"
     if (
         use is None
@@ -57,6 +58,13 @@ def complete_in_code(context: Context, cursor: Cursor, typing: Typing) -> list[C
         return []
     runtime, span = context.runtime_behind(use) or context.runtime, lines.span(typing.start, typing.end)
     written = keys_beside(typing)
+    if use.owner == "parsed":
+        is_quoted = bool(typing.quote) or '"' in shape
+        return [
+            as_completion(field, span, shape.format(field.name))
+            for field in context.input_format.members(use.within)
+            if field.name not in written and (is_quoted or "-" not in field.name)
+        ]
     by_name: dict[str, list[Member]] = {}
     for member in _usable(context, use, runtime):
         if member.name not in written:
@@ -79,10 +87,14 @@ def hover_in_code(context: Context, cursor: Cursor, typing: Typing) -> Hover | N
     use = use_at(context, cursor.path, typing) if name else None
     # A field that was destructured keeps its name as a variable.
     is_variable = not typing.quote and not typing.before.rstrip().endswith(".")
-    if use is None and is_variable and any(u.owner == "args" and u.name == name for u in context.uses):
-        use = Use("args", name, cursor.path, FILE_START)
+    if use is None and is_variable:
+        use = next((it for it in context.uses if it.name == name and _gives_variable(context, it)), None)
     if use is None:
         return None
+    span = context.snapshot.lines(cursor.path).span(typing.start, typing.end)
+    if use.owner == "parsed":
+        field = context.input_format.field((*use.within, name))
+        return field and Hover(hover_text(context.input_format, field), span)
     runtime = context.runtime_behind(use) or context.runtime
     name = name if use.owner == "args" else typing.language.completion.as_library_spells(name)
     here, anywhere = ([it for it in _members(context, use, of) if it.name == name] for of in (runtime, ANY))
@@ -91,8 +103,17 @@ def hover_in_code(context: Context, cursor: Cursor, typing: Typing) -> Hover | N
     for member in here or anywhere:
         joint = "" if member.signature.startswith("(") else ": "
         parts += [markdown.block(f"{owner}.{name}{joint}{member.signature}", "ts"), _meaning(member, runtime)]
-    span = context.snapshot.lines(cursor.path).span(typing.start, typing.end)
     return Hover(markdown.paragraphs(*parts), span) if parts else None
+
+
+def _gives_variable(context: Context, use: Use) -> bool:
+    """A field of the prompt may have any name, so it counts only in `{ name }` or `name = …`."""
+    if use.owner != "parsed":
+        return use.owner == "args"
+    line = context.snapshot.lines(use.path).line(use.span.line)
+    before, after = line[: use.span.column], line[use.span.end_column :]
+    is_shorthand = re.search(r"(?:^|[{,])\s*$", before) and not after.lstrip().startswith(":")
+    return bool(is_shorthand or re.search(rf"(?<![\w$.]){re.escape(use.name)}\s*=[^=]", before))
 
 
 def _usable(context: Context, use: Use, runtime: Runtime) -> list[Member]:

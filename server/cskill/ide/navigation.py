@@ -3,6 +3,8 @@
 from cskill.analysis.context import Context
 from cskill.check.live import LiveCheck
 from cskill.ide import members, python_names, skill_names, spec_links
+from cskill.ide.fields import navigation as fields
+from cskill.ide.fields.subjects import subjects_at
 from cskill.ide.hover_and_completion import SkillFile, skill_file, skill_md_context
 from cskill.ide.model import Cursor, Place
 from cskill.skills.model import Skill
@@ -14,6 +16,8 @@ def definitions(live: LiveCheck, cursor: Cursor) -> list[Place]:
         from cskill.ide.agent_skills import navigation
 
         return navigation.definitions(skill_md, cursor)
+    if subjects := subjects_at(live, cursor):
+        return fields.definitions(subjects)
     snapshot, file = live.snapshot, skill_file(live, cursor.path)
     if file and (named := skill_names.mention_at(file.context, cursor)):
         return [skill_names.declaration(snapshot, skill) for skill in named[1]]
@@ -36,6 +40,8 @@ def references(live: LiveCheck, cursor: Cursor, *, with_declaration: bool) -> li
 
         if found := navigation.references(skill_md, cursor, with_declaration=with_declaration):
             return found
+    if subjects := subjects_at(live, cursor):
+        return fields.references(live, subjects, with_declaration=with_declaration)
     skill = skill_at(live, cursor)
     if skill is None:
         return []

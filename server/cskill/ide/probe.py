@@ -1,4 +1,4 @@
-"""What the word at the cursor is a member of: `args`, an agent, or the options of a call.
+"""What the word at the cursor is a member of: `args`, an agent, the parsed prompt, or a call's options.
 
 A placeholder takes the word's place, the text is fixed until it parses, and the analysis that the rules
 use says where the placeholder turned up.
@@ -10,7 +10,7 @@ from cskill.analysis.context import Context
 from cskill.base.text import FILE_START
 from cskill.contract import ACTION
 from cskill.ide.half_typed import Typing, continuations
-from cskill.languages.loading import MEMBER_OWNERS, PLACEHOLDER, Use
+from cskill.languages.loading import MEMBER_OWNERS, PLACEHOLDER, Entered, Use
 
 _RECEIVER = re.compile(r"""(?<![\w$])(\w+)(?:["'][\])])?\s*\??\.\s*$""")
 _ALIAS = re.compile(rf"([\w$]+)\s+as\s+{ACTION}\b|\b{ACTION}\s*[=:]\s*([\w$]+)")
@@ -18,13 +18,11 @@ _ALIAS = re.compile(rf"([\w$]+)\s+as\s+{ACTION}\b|\b{ACTION}\s*[=:]\s*([\w$]+)")
 
 def use_at(context: Context, path: str, typing: Typing, shape: str = "{}") -> Use | None:
     """`shape` is the code to try at the cursor, with `{}` for the word."""
-    names, facts = _action_names(context, path), context.loading.facts
-    real = context.snapshot.real
-    entered = [it for it in facts.entered if real(it.path) == real(path)] if facts else []
+    names, entered = ways_in(context, path)
     for repairs, text in enumerate(dict.fromkeys(continuations(typing, shape.format(PLACEHOLDER)))):
         try:
             uses, is_sound = typing.language.completion.uses_in_draft(
-                text, path, names, entered, context.settings.limits
+                text, path, names, entered, context.code
             )
         except RecursionError:
             break
@@ -37,6 +35,13 @@ def use_at(context: Context, path: str, typing: Typing, shape: str = "{}") -> Us
     if receiver and (owner := MEMBER_OWNERS.get(("args", receiver[1]))):
         return Use(owner, PLACEHOLDER, path, FILE_START, via=receiver[1])
     return None
+
+
+def ways_in(context: Context, path: str) -> tuple[list[str], list[Entered]]:
+    """The functions of a file that may be the action, and those that other modules hand a value to."""
+    real, facts = context.snapshot.real, context.loading.facts
+    entered = [it for it in facts.entered if real(it.path) == real(path)] if facts else []
+    return _action_names(context, path), entered
 
 
 def _action_names(context: Context, path: str) -> list[str]:

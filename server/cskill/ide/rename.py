@@ -11,8 +11,11 @@ from cskill.base.errors import UsageError
 from cskill.base.text import Span
 from cskill.check.live import LiveCheck
 from cskill.files.snapshot import Snapshot
+from cskill.ide import leftovers
+from cskill.ide.fields import rename as fields
+from cskill.ide.fields.subjects import Subject, subjects_at
 from cskill.ide.hover_and_completion import skill_file, skill_md_context
-from cskill.ide.model import Cursor
+from cskill.ide.model import Cursor, Place
 from cskill.ide.skill_names import authors_files, contexts_around, mention_at, mentions_of, title_span
 from cskill.settings.project import FILE_NAME
 from cskill.skills.descriptor import read_descriptor
@@ -21,7 +24,6 @@ from cskill.skills.model import Skill
 from cskill.skills.naming import require_usable_name
 
 _SETTINGS = ("package.json", FILE_NAME, ".gitignore")
-_MAX_LISTED = 8
 _RELATIVE_PATH = re.compile(r"""(['"`])(\.\.?/[^'"`\r\n]*)\1""")
 
 
@@ -32,6 +34,8 @@ def prepare(live: LiveCheck, cursor: Cursor) -> tuple[Span, str] | None:
 
         if bundled := bundled_files.prepare(skill_md, cursor):
             return bundled
+    if field := _field_at(live, cursor):
+        return field.span, field.field.name
     found = _target(live, cursor)
     return found and (found[1], found[0].name)
 
@@ -43,6 +47,8 @@ def rename(live: LiveCheck, cursor: Cursor, name: str) -> tuple[Fix, str | None]
 
         if bundled := bundled_files.rename(skill_md, cursor, name):
             return bundled
+    if field := _field_at(live, cursor):
+        return fields.rename(live, field, name.strip())
     found = _target(live, cursor)
     if found is None:
         return None
@@ -63,7 +69,8 @@ def rename(live: LiveCheck, cursor: Cursor, name: str) -> tuple[Fix, str | None]
         edits.append(Edit(skill.descriptor_path, place, name))
     files = _files_that_may_name(live, skill)
     edits += _path_edits(snapshot, files, skill, name)
-    warning = _leftovers(snapshot, files, skill, edits) if moves else None
+    spelled = _spelled(snapshot, files if moves else [], skill.name)
+    warning = leftovers.warning(snapshot, skill, skill.name, "skill", spelled, edits)
     return Fix(f"Rename {skill.name} to {name}", False, tuple(edits), moves), warning
 
 
@@ -74,6 +81,10 @@ def edits_before_move(live: LiveCheck, move: Move) -> list[Edit]:
     from cskill.ide.agent_skills import rename as bundled_files
 
     return bundled_files.edits_before_move(skill_md, move)
+
+
+def _field_at(live: LiveCheck, cursor: Cursor) -> Subject | None:
+    return next((it for it in subjects_at(live, cursor) if it.side != "value"), None)
 
 
 def _target(live: LiveCheck, cursor: Cursor) -> tuple[Skill, Span] | None:
@@ -121,21 +132,12 @@ def _files_that_may_name(live: LiveCheck, skill: Skill) -> list[str]:
     return sorted(path for path, data in read.items() if isinstance(data, bytes) and word in data)
 
 
-def _leftovers(snapshot: Snapshot, files: list[str], skill: Skill, edits: list[Edit]) -> str | None:
-    """The name as a whole string or a step of a path, where it cannot be told to mean this skill."""
-    edited = {(snapshot.real(edit.path), edit.span) for edit in edits}
-    written = re.compile(rf"""(?m)(?<=['"`/]){re.escape(skill.name)}(?=['"`/\r]|$)""")
-    places: dict[str, None] = {}
-    root = snapshot.real(project_root(snapshot, skill))
+def _spelled(snapshot: Snapshot, files: list[str], name: str) -> Iterator[Place]:
+    """The name as a whole string or a step of a path."""
+    written = re.compile(rf"""(?m)(?<=['"`/]){re.escape(name)}(?=['"`/\r]|$)""")
     for path in files:
-        lines, shown = snapshot.lines(path), paths.relative(path, root)
-        spans = (lines.span(*match.span()) for match in written.finditer(lines.text))
-        places |= {f"{shown}:{span.line + 1}": None for span in spans if (path, span) not in edited}
-    if not places:
-        return None
-    more = f" and {len(places) - _MAX_LISTED} more" if len(places) > _MAX_LISTED else ""
-    listed = ", ".join(list(places)[:_MAX_LISTED])
-    return f"`{skill.name}` was left in {listed}{more}. Change it there if it means the skill."
+        lines = snapshot.lines(path)
+        yield from (Place(path, lines.span(*match.span())) for match in written.finditer(lines.text))
 
 
 def _path_edits(snapshot: Snapshot, files: list[str], skill: Skill, name: str) -> Iterator[Edit]:

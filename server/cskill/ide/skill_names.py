@@ -48,7 +48,7 @@ def mention_at(context: Context, cursor: Cursor) -> tuple[Mention, list[Skill]] 
     real = context.snapshot.real
     for mention in _mentions(context):
         if mention.span.holds(cursor.line, cursor.column) and real(mention.path) == real(cursor.path):
-            return mention, _meant(context, mention)
+            return mention, skills_meant(context, mention.name)
     return None
 
 
@@ -57,7 +57,7 @@ def mentions_of(live: LiveCheck, target: Skill) -> list[Mention]:
     found = {}
     for context in contexts_around(live, target):
         for mention in _mentions(context):
-            if real(target.folder) in (real(skill.folder) for skill in _meant(context, mention)):
+            if real(target.folder) in (real(skill.folder) for skill in skills_meant(context, mention.name)):
                 found[real(mention.path), mention.span] = mention
     return [found[place] for place in sorted(found)]
 
@@ -98,13 +98,13 @@ def _mentions(context: Context) -> Iterator[Mention]:
                 yield Mention(match[2], path, lines.span(*match.span(2)), "call")
 
 
-def _meant(context: Context, mention: Mention) -> list[Skill]:
+def skills_meant(context: Context, name: str) -> list[Skill]:
     """In a monorepo, each application's names mean its own skills."""
 
     def nearness(skill: Skill) -> int:
         return len(os.path.commonpath([skill.folder, context.skill.folder]))
 
-    named = context.other_skills.named(mention.name)
+    named = context.other_skills.named(name)
     return [skill for skill in named if nearness(skill) == nearness(named[0])]
 
 

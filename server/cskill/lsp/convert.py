@@ -17,6 +17,9 @@ from cskill.lsp.options import Abilities
 from cskill.lsp.positions import from_units, to_units
 from cskill.lsp.uris import Spellings
 
+Text = str | LineIndex
+"""The path of a file, or a text that is in none."""
+
 _Item, _Symbol = types.CompletionItemKind, types.SymbolKind
 _KINDS: dict[ItemKind, tuple[types.CompletionItemKind, types.SymbolKind]] = {
     "class": (_Item.Class, _Symbol.Class),
@@ -50,15 +53,18 @@ class Converter:
         return documents[-1].uri if documents else self.spellings.uri(path)
 
     def cursor(self, path: str, position: types.Position) -> Cursor:
-        line = self._lines(path).line(position.line)
+        return Cursor(path, position.line, self.column(path, position))
+
+    def column(self, text: Text, position: types.Position) -> int:
+        line = self._lines(text).line(position.line)
         column = from_units(line, position.character, self._abilities.encoding)
-        return Cursor(path, position.line, max(0, column - _hidden(line, position.line)))
+        return max(0, column - _hidden(line, position.line))
 
     def span(self, path: str, where: types.Range) -> Span:
         return Span(*self.cursor(path, where.start)[1:], *self.cursor(path, where.end)[1:])
 
-    def range(self, path: str, span: Span) -> types.Range:
-        lines = self._lines(path)
+    def range(self, text: Text, span: Span) -> types.Range:
+        lines = self._lines(text)
         return types.Range(self._position(lines, *span[:2]), self._position(lines, *span[2:]))
 
     def location(self, place: Place) -> types.Location:
@@ -78,7 +84,7 @@ class Converter:
             related_information=related or None,
         )
 
-    def completions(self, path: str, found: list[Completion]) -> types.CompletionList:
+    def completions(self, text: Text, found: list[Completion]) -> types.CompletionList:
         items = [
             types.CompletionItem(
                 label=item.label,
@@ -86,14 +92,14 @@ class Converter:
                 detail=item.detail or None,
                 documentation=self._markup(item.documentation) if item.documentation else None,
                 sort_text=f"{order:05}",
-                text_edit=types.TextEdit(self.range(path, item.span), item.text or item.label),
+                text_edit=types.TextEdit(self.range(text, item.span), item.text or item.label),
             )
             for order, item in enumerate(found)
         ]
         return types.CompletionList(is_incomplete=False, items=items)
 
-    def hover(self, path: str, hover: Hover) -> types.Hover:
-        return types.Hover(self._markup(hover.markdown), self.range(path, hover.span))
+    def hover(self, text: Text, hover: Hover) -> types.Hover:
+        return types.Hover(self._markup(hover.markdown), self.range(text, hover.span))
 
     def outline(self, symbols: list[Symbol]) -> list[types.DocumentSymbol] | list[types.SymbolInformation]:
         if self._abilities.nests_symbols:
@@ -176,8 +182,10 @@ class Converter:
             number, to_units(line, column + _hidden(line, number), self._abilities.encoding)
         )
 
-    def _lines(self, path: str) -> LineIndex:
+    def _lines(self, path: Text) -> LineIndex:
         """The text as the editor shows it, or would."""
+        if isinstance(path, LineIndex):
+            return path
         if documents := self.open_as(path):
             return documents[-1].lines
 

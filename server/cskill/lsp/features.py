@@ -12,12 +12,14 @@ from cskill.base.errors import UsageError
 from cskill.ide import actions, hover_and_completion, navigation, rename, symbols
 from cskill.lsp.analysis import Analysis
 from cskill.lsp.options import Abilities
+from cskill.lsp.prompt_editor import about_prompt
 from cskill.lsp.session import Session
 from cskill.lsp.skill_list import list_skills
 from cskill.lsp.uris import path_of
 from cskill.lsp.workspace import Workspace
 
 SKILLS = "cskill/skills"
+PROMPT = "cskill/prompt"
 
 
 def feature_capabilities(abilities: Abilities) -> types.ServerCapabilities:
@@ -79,6 +81,7 @@ def register_features(session: Session) -> None:
     about_workspace(types.WORKSPACE_SYMBOL, _workspace_symbols)
     about_workspace(types.WORKSPACE_DIAGNOSTIC, _workspace_diagnostics)
     about_workspace(SKILLS, list_skills)
+    about_workspace(PROMPT, about_prompt, settled=False)
     about_workspace(types.WORKSPACE_WILL_RENAME_FILES, _before_moves, settled=False)
     on_request(types.TEXT_DOCUMENT_DIAGNOSTIC, partial(_diagnostics, session.analysis))
 

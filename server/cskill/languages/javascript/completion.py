@@ -1,18 +1,20 @@
 """Reads half-typed JavaScript."""
 
 from collections.abc import Iterable
+from functools import partial
 
 from cskill.base.text import Locator
-from cskill.languages.flow import solve
-from cskill.languages.interface import DRAFT_STRING
-from cskill.languages.javascript.checks.following import function_called
+from cskill.languages.flow import MAX_IMPORTS_FOLLOWED, FollowImport, solve
+from cskill.languages.interface import DRAFT_STRING, SkillCode
+from cskill.languages.javascript.checks.following import _follow, function_called
 from cskill.languages.javascript.facts.definitions import COMMONJS_ACTION
 from cskill.languages.javascript.facts.summarise import ModuleSyntax
 from cskill.languages.javascript.facts.value_uses import JavaScriptReader
+from cskill.languages.javascript.imports.modules import modules_of
 from cskill.languages.javascript.syntax.scopes import Scopes
 from cskill.languages.javascript.syntax.source import Source
 from cskill.languages.loading import Entered, Position, Use, Value
-from cskill.settings.project import Limits
+from cskill.languages.steps import Handle
 
 DRAFT_TOKENS = rf"""(?P<comment>//[^\r\n]*|/\*(?:(?!\*/).)*+(?P<ended>\*/)?)|{DRAFT_STRING}|[()\[\]{{}}`]
     |(?:(?<=[(,=:\[!&|?;])|(?<=return))\s*/(?![/*])(?:\\.|\[[^\]\r\n]*\]|[^/\r\n])++/"""
@@ -20,20 +22,32 @@ DRAFT_ENDINGS: tuple[str, ...] = ("", " {}", " => {}")
 
 
 def uses_in_draft(
-    text: str, path: str, actions: list[str], entered: Iterable[Entered], limits: Limits
+    text: str, path: str, actions: list[str], entered: Iterable[Entered], code: SkillCode
 ) -> tuple[list[Use], bool]:
     data = text.encode("utf-8", "replace")
     scopes = Scopes(Source(data))
-    if scopes.source.is_deeper_than(limits.nesting):
+    if scopes.source.is_deeper_than(code.limits.nesting):
         return [], True
-    reader, exports = JavaScriptReader(scopes, path, Locator(data)), ModuleSyntax(scopes.source).exports
+    reader = JavaScriptReader(scopes, path, Locator(data))
+    flow = solve(reader, entries_of(scopes, actions, entered), follower_of(code, path))
+    return [use for use in flow.judged_uses if use.path == path], not scopes.source.root.has_error
+
+
+def entries_of(
+    scopes: Scopes, actions: list[str], entered: Iterable[Entered]
+) -> list[tuple[Handle, Position, Value]]:
+    exports = ModuleSyntax(scopes.source).exports
     named: list[tuple[str, Position, Value]] = [
         (name, 0, Value("args")) for name in (*actions, COMMONJS_ACTION)
     ]
     named += [(exports[it.export].name if it.export in exports else it.export, *it[2:]) for it in entered]
     entries = [(function_called(scopes, name), position, value) for name, position, value in named]
-    flow = solve(reader, [entry for entry in entries if entry[0] is not None])
-    return list(flow.judged_uses), not scopes.source.root.has_error
+    return [entry for entry in entries if entry[0] is not None]
+
+
+def follower_of(code: SkillCode, path: str) -> FollowImport:
+    modules = modules_of(code)
+    return partial(_follow, modules, modules.get(code.snapshot.real(path)), MAX_IMPORTS_FOLLOWED)
 
 
 def as_library_spells(code: str) -> str:

@@ -3,13 +3,16 @@
 import ast
 import re
 from collections.abc import Iterable
+from functools import partial
 
-from cskill.languages.flow import solve
-from cskill.languages.interface import DRAFT_STRING
+from cskill.languages.flow import MAX_IMPORTS_FOLLOWED, FollowImport, solve
+from cskill.languages.interface import DRAFT_STRING, SkillCode
 from cskill.languages.loading import PLACEHOLDER, Entered, Position, Use, Value
-from cskill.languages.python.modules import parse
+from cskill.languages.python.following import _follow
+from cskill.languages.python.graph import PythonGraph
+from cskill.languages.python.modules import PythonModule, parse
 from cskill.languages.python.value_uses import PythonReader
-from cskill.settings.project import Limits
+from cskill.languages.steps import Handle
 
 DRAFT_TOKENS = rf"""(?P<comment>\#[^\r\n]*|(?P<long>'''|\"\"\")(?:(?!(?P=long)).)*+(?P<ended>(?P=long))?)
     |{DRAFT_STRING}|[()\[\]{{}}]"""
@@ -17,30 +20,40 @@ DRAFT_ENDINGS: tuple[str, ...] = ("", ":", ": pass")
 
 
 def uses_in_draft(
-    text: str, path: str, actions: list[str], entered: Iterable[Entered], limits: Limits
+    text: str, path: str, actions: list[str], entered: Iterable[Entered], code: SkillCode
 ) -> tuple[list[Use], bool]:
     """Tries the text, and then just the function being typed in: an error elsewhere would hide everything."""
     at = text.find(PLACEHOLDER)
     starts = [match.start() for match in re.finditer(r"(?m)^(?:async\s+)?def\s", text)]
     start = max((start for start in starts if start < at), default=0)
+    for part in (text, text[start : min((start for start in starts if start > at), default=len(text))]):
+        module = parse(path, part.encode("utf-8", "replace"))
+        if module.tree:
+            flow = solve(
+                PythonReader(module), entries_of(module, actions, entered), follower_of(code, module)
+            )
+            return [use for use in flow.judged_uses if use.path == path], True
+    return [], False
+
+
+def entries_of(
+    module: PythonModule, actions: list[str], entered: Iterable[Entered]
+) -> list[tuple[Handle, Position, Value]]:
     named: list[tuple[str, Position, Value]] = [
         *((name, 0, Value("args")) for name in actions),
         *(it[1:] for it in entered),
     ]
-    for part in (text, text[start : min((start for start in starts if start > at), default=len(text))]):
-        module = parse(path, part.encode("utf-8", "replace"))
-        if module.tree:
-            reader = PythonReader(module)
-            entries = [
-                (function, position, value)
-                for name, position, value in named
-                for function in [
-                    reader.function_called(name) or next(iter(module.bindings.get(name, ())), None)
-                ]
-                if isinstance(function, ast.FunctionDef | ast.AsyncFunctionDef)
-            ]
-            return list(solve(reader, entries).judged_uses), True
-    return [], False
+    reader = PythonReader(module)
+    return [
+        (function, position, value)
+        for name, position, value in named
+        for function in [reader.function_called(name) or next(iter(module.bindings.get(name, ())), None)]
+        if isinstance(function, ast.FunctionDef | ast.AsyncFunctionDef)
+    ]
+
+
+def follower_of(code: SkillCode, module: PythonModule) -> FollowImport:
+    return partial(_follow, PythonGraph(code, module.path), module, MAX_IMPORTS_FOLLOWED)
 
 
 def as_library_spells(code: str) -> str:
