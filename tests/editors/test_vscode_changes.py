@@ -293,3 +293,38 @@ def test_a_spec_beside_existing_code_is_offered_the_ways_to_start(code, workspac
     window.open(SPEC)
     expect(window.lens("Generate (0 stale)")).to_be_visible()
     assert [(workspace / name).read_text() for name in (SPEC, ENTRY)] == [SHOUT_SPEC[SPEC], SHOUT_CODE]
+
+
+def test_a_skill_with_no_examples_drafts_them(code, workspace):
+    descriptor = "# shop\n\n## Input Format\nJSON with:\n- `status` (string, required; `open` | `lost`)\n"
+    entry = """\
+export function action({ promptText }) {
+  const { status } = JSON.parse(promptText);
+  if (status !== "open") throw new Error(`Unknown status: ${status}`);
+  return "3 orders";
+}
+"""
+    examples = workspace / "skills/shop/examples.toml"
+    window = code(skill_files("shop", entry, {"cskill.md": descriptor}))
+    window.show_skills()
+    window.open("skills/shop/src/index.mjs")
+
+    window.lens("Draft examples").click()
+
+    expect(window.editor.locator(".editor.modified")).to_contain_text("3 orders")
+    expect(window.change("A draft records what the skill does")).to_be_visible()
+    assert not examples.exists()
+    window.change("Accept").click()
+    expect(window.change("Undo the skill's last change")).to_be_visible()
+    assert cskill("test", cwd=workspace).code == 0
+
+    window.change("cskill.md:5").click()
+    expect(window.position).to_contain_text("Ln 5,")
+    expect(window.lens("Test")).to_be_visible()
+
+    window.change("Undo the skill's last change").click()
+    expect(window.change("Restored 1 file")).to_be_visible()
+    expect(window.change("Undo the skill's last change")).to_be_hidden()
+    assert not examples.exists()
+    window.act_on("shop", "Draft Examples")
+    expect(window.change("Drafted examples")).to_be_visible()

@@ -1,5 +1,7 @@
 """Completion, hover and lenses in `examples.toml`."""
 
+import posixpath
+
 import pytest
 
 SKILLS = "//- skills/demo/oskill.md\n# demo\n//- skills/other/cskill.md\n# other\n"
@@ -55,3 +57,25 @@ def test_the_agents_examples_get_hover_and_lenses(editor):
 
 def test_a_key_inside_an_entry_has_its_own_hover(editor):
     assert "What it got" in editor(FILE + '[[example]]\ncalls = [{ skill = "a", pro$0mpt = "" }]').hover()
+
+
+@pytest.mark.parametrize(
+    ("file", "others", "is_offered"),
+    [
+        ("src/index.mjs", "", True),
+        ("cskill.md", "", True),
+        ("examples.toml", "//- skills/shop/examples.toml\n[defaults]\nmodel = 'code'\n", True),
+        ("src/index.mjs", "//- skills/shop/examples.toml\n[[example]]\nname = 'a'\nprompt = ''\n", False),
+        ("src/index.mjs", "//- skills/shop/examples.toml\n[[example\n", False),
+        ("../demo/oskill.md", SKILLS, False),
+        ("../other/cskill.md", SKILLS, False),
+    ],
+)
+def test_a_skill_with_code_and_no_examples_offers_a_draft(editor, file, others, is_offered):
+    client = editor(f"//- skills/shop/src/index.mjs\nexport const action = () => '';\n{others}").client
+    name = posixpath.normpath(f"skills/shop/{file}")
+    argument = {"skill": client.uri("skills/shop"), "dryRun": True, "background": True}
+    draft = {"title": "Draft examples", "command": "cskill.draft", "arguments": [argument]}
+    for offers in (client.ask("codeLens", name), client.actions(name).values()):
+        drafts = [it["command"] for it in offers if it.get("command", {}).get("command") == "cskill.draft"]
+        assert drafts == [draft] * is_offered

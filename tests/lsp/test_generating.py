@@ -180,10 +180,10 @@ def test_the_generate_lens_counts_stale_modules_and_is_refreshed(generated):
         return [lens["command"]["title"] for lens in generated.ask("codeLens", DESCRIPTOR)]
 
     generated.open(DESCRIPTOR)
-    assert titles() == ["Run", "Generate (0 stale)"]
+    assert titles() == ["Run", "Draft examples", "Generate (0 stale)"]
     write_files(generated.root, {SPEC: "Shout.\n", "skills/demo/specs/more.mjs.md": "More."})
     generated.wait(lambda: generated.sent("workspace/codeLens/refresh"))
-    assert titles() == ["Run", "Generate (2 stale)"]
+    assert titles() == ["Run", "Draft examples", "Generate (2 stale)"]
 
 
 @pytest.mark.parametrize(

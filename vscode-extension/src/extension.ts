@@ -1,5 +1,6 @@
 import * as vscode from "vscode";
 import { Board } from "./changes/board";
+import { Drafter } from "./changes/drafter";
 import { Generator } from "./changes/generator";
 import { Migrator } from "./changes/migrator";
 import { Undo } from "./changes/undo";
@@ -10,6 +11,7 @@ import { Keys } from "./model/keys";
 import { Moves } from "./moves";
 import type { Invocation, Skill } from "./protocol";
 import { addTurn, PromptEditor } from "./run/promptEditor";
+import { providePromptFields } from "./run/promptFields";
 import { Runner } from "./run/runner";
 import { onFirstSkill } from "./server/demand";
 import { Executor } from "./server/execute";
@@ -37,6 +39,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const board = new Board(context.workspaceState, documents);
   const generator = new Generator(executor, board);
   const migrator = new Migrator(executor, board);
+  const drafter = new Drafter(executor, board);
   const undo = new Undo(executor, board);
   const tests = new ExampleTests(catalogue, executor);
   stopServer = () => server.stop();
@@ -63,7 +66,9 @@ export function activate(context: vscode.ExtensionContext): void {
     const proposal = board.find(id);
     if (!proposal || deciding.has(proposal.id)) return;
     deciding.add(proposal.id);
-    const maker = proposal.kind === "migration" ? migrator : generator;
+    const maker = { code: generator, specs: generator, migration: migrator, examples: drafter }[
+      proposal.kind
+    ];
     await maker[verdict](proposal).finally(() => deciding.delete(proposal.id));
   };
 
@@ -75,6 +80,7 @@ export function activate(context: vscode.ExtensionContext): void {
     groupSkills: () => skillsView.group(true),
     listSkills: () => skillsView.group(false),
     undo: () => undo.latest(),
+    undoInSkill: (skill: string) => undo.latest(skill),
     undoMove: () => moves.undo(),
     run: onSkill("run", canRun, (skill, { example }) => prompts.run(skill, false, example)),
     ask: async () =>
@@ -91,6 +97,7 @@ export function activate(context: vscode.ExtensionContext): void {
     test: onSkill("test", hasExamples, (skill, { examples, coverage, update }) =>
       tests.testSkill(skill, examples, { coverage, update }),
     ),
+    draft: onSkill("draft examples for", hasEntry, (skill) => drafter.draft(skill)),
     updateExample: (item: vscode.TestItem) => tests.update(item),
     generate: onSkill("generate", hasSpecs, (skill, { force, targets }) =>
       generator.make("code", skill, { force, targets }),
@@ -127,6 +134,7 @@ export function activate(context: vscode.ExtensionContext): void {
     moves,
     tests,
     skillsView,
+    providePromptFields(server),
     createStatusBar(server, catalogue),
     ...Object.entries(commands).map(([name, handler]) =>
       vscode.commands.registerCommand(`cskill.ui.${name}`, (...args: never[]) =>

@@ -1,5 +1,13 @@
 // What the extension uses of docs/protocol.md.
-import { NotificationType, RequestType, type FileEvent, type Location } from "vscode-languageclient/node";
+import {
+  NotificationType,
+  RequestType,
+  type CompletionList,
+  type FileEvent,
+  type Hover,
+  type Location,
+  type Position,
+} from "vscode-languageclient/node";
 
 export type SkillState = "ready" | "broken" | "needs-install" | "stale" | "not-generated";
 
@@ -178,6 +186,21 @@ export interface MigrateReply {
   preview?: Preview;
 }
 
+/** A promise of the descriptor that the skill did not keep. */
+export interface Finding extends Problem {
+  prompt: string;
+  path: string;
+  line: number;
+}
+
+export interface DraftReply {
+  /** `uri` is that of its `examples.toml`. */
+  skills: [{ examples: string[]; findings: Finding[]; error: string | null; uri: string }];
+  /** Sentences on what was added, or on what the skill lacks. */
+  evidence: string[];
+  preview?: Preview;
+}
+
 export interface GenerateOptions {
   force?: boolean;
   targets?: string[];
@@ -225,13 +248,14 @@ export interface Commands {
     reply: { location: Location };
   };
   "cskill.test": { argument: TestOptions & { skill: string; examples: string[] }; reply: TestReply };
+  "cskill.draft": { argument: { skill: string; dryRun?: true; preview?: string }; reply: DraftReply };
   "cskill.generate": { argument: GenerateOptions & { skill: string; dryRun: true }; reply: GenerateReply };
   "cskill.acceptCode": { argument: { skill: string; targets: string[] }; reply: GenerateReply };
   "cskill.spec": Commands["cskill.generate"];
   "cskill.applyPreview": { argument: OfPreview & Consent; reply: GenerateReply };
   "cskill.discardPreview": { argument: OfPreview; reply: unknown };
   "cskill.undoGenerate": { argument: { skill: string } & Consent; reply: GenerateReply };
-  "cskill.undo": { argument: { folder: string } & Consent; reply: UndoReply };
+  "cskill.undo": { argument: ({ folder: string } | { skill: string }) & Consent; reply: UndoReply };
   "cskill.migrate": {
     argument: { folder: string; dryRun?: true; preview?: string; runExamples?: false; undo?: true };
     reply: MigrateReply;
@@ -259,6 +283,11 @@ export interface Completion {
 export const SkillsRequest = new RequestType<object, { skills: Skill[]; agents: Skill[] }, void>(
   "cskill/skills",
 );
+export const PromptRequest = new RequestType<
+  { skill: string; text: string; position: Position },
+  { completions: CompletionList; hover: Hover | null; definition: Location[] } | null,
+  void
+>("cskill/prompt");
 export const SkillsChangedNotification = new NotificationType<unknown>("cskill/skillsChanged");
 export const RunEventNotification = new NotificationType<RunEvent>("cskill/runEvent");
 export const CompleteRequest = new RequestType<CompletionParams, Completion, void>("cskill/complete");

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import type { Proposal } from "../src/changes/proposal";
-import { proposalRow } from "../src/changes/rows";
+import { findingRows, proposalRow } from "../src/changes/rows";
 import { location } from "./samples";
 
 test("a proposal lists its verdicts, its files and what is left for the user", () => {
@@ -49,4 +49,24 @@ test("a proposal lists its verdicts, its files and what is left for the user", (
     children[5]?.children.map(({ description, click }) => [description, click]),
     [["host.mjs:1", step]],
   );
+});
+
+test("a finding leads to the descriptor's line and to its prompt", () => {
+  const promise = location("file:///cskill.md", 8);
+  const finding = {
+    message: "Refused:\nno such status",
+    prompt: "{}",
+    path: "cskill.md",
+    line: 9,
+    location: promise,
+  };
+
+  const [row] = findingRows([finding])[0]?.children ?? [];
+
+  assert.deepEqual(
+    [row?.label, row?.description, row?.click],
+    ["Refused: no such status", "cskill.md:9", promise],
+  );
+  assert.deepEqual(row?.children[0]?.click, { command: "cskill.ui.openText", args: ["Prompt.txt", "{}"] });
+  assert.deepEqual(findingRows([]), []);
 });

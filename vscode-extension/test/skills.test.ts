@@ -7,8 +7,9 @@ import { location, skill } from "./samples";
 
 test("a row is offered the actions that fit its skill", () => {
   const exampleProblems = [{ message: "not valid TOML", location: location("file:///examples.toml", 0) }];
-  assert.equal(menuWords(skill("code")), "runs debuggable code migrates");
-  assert.equal(menuWords(skill("python", { entry: "file:///src/index.py" })), "runs code migrates");
+  assert.equal(menuWords(skill("code")), "runs debuggable code untested migrates");
+  assert.equal(menuWords(skill("python", { entry: "file:///src/index.py" })), "runs code untested migrates");
+  assert.equal(menuWords(skill("tested", { exampleProblems })), "runs debuggable code examples migrates");
   assert.equal(
     menuWords(skill("spec", { entry: null, specs: 1, exampleProblems })),
     "specs examples migrates",

@@ -82,7 +82,8 @@ def _in_examples(snapshot: Snapshot, skill: Skill, span: Span) -> Iterator[Invoc
         yield Invocation(f"Update what it expects: {name}", commands.TEST, skill, {**chosen, "update": True})
     for whole in ways_to_test(snapshot, skill):
         yield whole
-        yield whole._replace(title="Test with coverage", arguments={"coverage": True})
+        if whole.command == commands.TEST:
+            yield whole._replace(title="Test with coverage", arguments={"coverage": True})
 
 
 def _migrations(live: LiveCheck, skill: Skill) -> Iterator[Invocation]:

@@ -1,4 +1,4 @@
-"""Code lenses: Run, Test and Generate."""
+"""Code lenses: Run, Test, Draft examples and Generate."""
 
 from cskill.base.text import FILE_START
 from cskill.check.live import LiveCheck
@@ -21,6 +21,8 @@ def find_lenses(live: LiveCheck, path: str, *, has_prompt_box: bool) -> list[Len
         return []
     examples = read_examples(snapshot, skill)
     if snapshot.real(path) == snapshot.real(examples.path):
+        if not (examples.examples or examples.problems):
+            return [Lens(FILE_START, invocation) for invocation in ways_to_test(snapshot, skill)]
         return [
             Lens(example.span, invocation)
             for example in examples.examples
@@ -61,8 +63,12 @@ def ways_to_run(snapshot: Snapshot, skill: Skill, *, has_prompt_box: bool) -> li
 
 
 def ways_to_test(snapshot: Snapshot, skill: Skill) -> list[Invocation]:
+    """With no examples, the way to get some."""
     found = read_examples(snapshot, skill)
-    return [Invocation("Test", commands.TEST, skill)] if found.examples or found.problems else []
+    if found.examples or found.problems:
+        return [Invocation("Test", commands.TEST, skill)]
+    has_code = skill.traits.has_code and find_entry(snapshot, skill) is not None
+    return [Invocation("Draft examples", commands.DRAFT, skill, {"dryRun": True})] if has_code else []
 
 
 def _run_example(skill: Skill, example: Example) -> Invocation:

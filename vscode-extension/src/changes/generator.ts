@@ -7,7 +7,7 @@ import type { GenerateOptions, GenerateOutcome, GenerateReply, Skill } from "../
 import { actionRow, Row } from "../rows";
 import { saveFiles } from "../saving";
 import type { Executor } from "../server/execute";
-import { count, withoutLinks } from "../text";
+import { count } from "../text";
 import type { Board } from "./board";
 import type { Proposal } from "./proposal";
 import { keptRows, withConsent } from "./replacing";
@@ -158,18 +158,11 @@ export class Generator {
       (file) =>
         isInside(file, folder) && (kind === "specs" || !isInside(file, vscode.Uri.joinPath(folder, "src"))),
     );
-    const title = withoutLinks(
-      kind === "code" ? `Generating ${skill.name}` : `Writing the specs of ${skill.name}`,
-    );
     try {
-      return await vscode.window.withProgress(
-        { location: vscode.ProgressLocation.Notification, title, cancellable: true },
-        (progress, token) =>
-          this.executor.execute(
-            kind === "code" ? "cskill.generate" : "cskill.spec",
-            { skill: skill.uri, ...options, dryRun: true },
-            { token, onProgress: (message) => progress.report({ message: withoutLinks(message) }) },
-          ),
+      return await this.executor.executeWithProgress(
+        kind === "code" ? `Generating ${skill.name}` : `Writing the specs of ${skill.name}`,
+        kind === "code" ? "cskill.generate" : "cskill.spec",
+        { skill: skill.uri, ...options, dryRun: true },
       );
     } catch (error) {
       if (error instanceof vscode.CancellationError || error instanceof UserError) throw error;

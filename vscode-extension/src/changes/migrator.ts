@@ -22,18 +22,10 @@ export class Migrator {
     requireTrust("migrate");
     const folder = (given ?? (await chooseWorkspaceFolder("migrate"))).toString();
     await saveFiles((file) => isInside(file, vscode.Uri.parse(folder)));
-    const { preview, manual, evidence, notes } = await vscode.window.withProgress(
-      {
-        location: vscode.ProgressLocation.Notification,
-        title: "Working out the migration",
-        cancellable: true,
-      },
-      (progress, token) =>
-        this.executor.execute(
-          "cskill.migrate",
-          { folder, dryRun: true },
-          { token, onProgress: (message) => progress.report({ message }) },
-        ),
+    const { preview, manual, evidence, notes } = await this.executor.executeWithProgress(
+      "Working out the migration",
+      "cskill.migrate",
+      { folder, dryRun: true },
     );
     const name = nameOf(folder);
     if (!preview)

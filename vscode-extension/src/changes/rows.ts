@@ -1,10 +1,13 @@
+import type { Finding } from "../protocol";
 import { actionRow, placeRow, Row, textRow } from "../rows";
-import { count } from "../text";
+import { count, oneLine } from "../text";
 import type { Proposal } from "./proposal";
 
-export function proposalRow({ id, kind, name, preview, facts, warnings, notes, manual }: Proposal): Row {
-  const label = { code: "New code", specs: "New specs", migration: "Migration" }[kind];
-  return new Row(label, "git-pull-request", `${name} · not written yet`).with([
+const LABELS = { code: "New code", specs: "New specs", migration: "Migration", examples: "Drafted examples" };
+
+export function proposalRow(proposal: Proposal): Row {
+  const { id, kind, name, preview, facts, warnings, notes, manual, findings = [] } = proposal;
+  return new Row(LABELS[kind], "git-pull-request", `${name} · not written yet`).with([
     actionRow("Accept", "check", "acceptPreview", id),
     actionRow("Reject", "close", "rejectPreview", id),
     ...preview.files.map(({ path, before, movedFrom }, at) => {
@@ -15,11 +18,22 @@ export function proposalRow({ id, kind, name, preview, facts, warnings, notes, m
     ...factRows(facts),
     ...noteRows(notes),
     ...manualRows(manual),
+    ...findingRows(findings),
   ]);
 }
 
 export function factRows(facts: string[]): Row[] {
-  return facts.map((fact) => new Row(fact, "info"));
+  return facts.map((fact) => (fact.includes("\n") ? textRow("Note", "info", fact) : new Row(fact, "info")));
+}
+
+/** Each opens the descriptor at its promise, and has the prompt that broke it. */
+export function findingRows(findings: Finding[]): Row[] {
+  const rows = findings.map(({ message, prompt, path, line, location }) =>
+    placeRow(oneLine(message), "warning", `${path}:${line}`, location).with([
+      textRow("Prompt", "comment", prompt),
+    ]),
+  );
+  return rows.length > 0 ? [new Row("Promises not kept", "checklist", String(rows.length)).with(rows)] : [];
 }
 
 export function noteRows(notes: string[]): Row[] {

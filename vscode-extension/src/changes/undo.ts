@@ -21,12 +21,16 @@ export class Undo {
     private readonly board: Board,
   ) {}
 
-  async latest(): Promise<void> {
+  /** In one skill, or else in a workspace folder. */
+  async latest(skill?: string): Promise<void> {
     requireTrust("restore");
-    const root = await chooseWorkspaceFolder("restore");
+    const own = skill === undefined ? undefined : vscode.Uri.parse(skill);
+    const root = own
+      ? (vscode.workspace.getWorkspaceFolder(own)?.uri ?? own)
+      : await chooseWorkspaceFolder("restore");
     const folder = root.toString();
     const reply = await withConsent((consent) =>
-      this.executor.execute("cskill.undo", { folder, ...consent }),
+      this.executor.execute("cskill.undo", { ...(skill === undefined ? { folder } : { skill }), ...consent }),
     );
     const files = reply.restored.map((path) => vscode.Uri.joinPath(root, path));
     await this.board.clearUndone(files, reply.command === "migrate");

@@ -19,6 +19,7 @@ import { includeDot } from "./completion";
 const INTERCEPTED: Partial<Record<string, string>> = {
   "cskill.run": "cskill.ui.run",
   "cskill.test": "cskill.ui.test",
+  "cskill.draft": "cskill.ui.draft",
   "cskill.generate": "cskill.ui.generate",
   "cskill.spec": "cskill.ui.writeSpecs",
   "cskill.undoGenerate": "cskill.ui.undoGenerate",

@@ -10,6 +10,7 @@ import {
 import { UserError } from "../errors";
 import { showLog } from "../messages";
 import { RunEventNotification, type Commands, type RunEvent } from "../protocol";
+import { withoutLinks } from "../text";
 import type { Server } from "./server";
 
 export interface Observer {
@@ -61,6 +62,22 @@ export class Executor implements vscode.Disposable {
       this.observers.delete(id);
       progress.dispose();
     }
+  }
+
+  /** Under a notification that shows its progress, and can cancel it. */
+  async executeWithProgress<Name extends keyof Commands>(
+    title: string,
+    command: Name,
+    argument: Commands[Name]["argument"],
+  ): Promise<Commands[Name]["reply"]> {
+    return vscode.window.withProgress(
+      { location: vscode.ProgressLocation.Notification, title: withoutLinks(title), cancellable: true },
+      (progress, token) =>
+        this.execute(command, argument, {
+          token,
+          onProgress: (message) => progress.report({ message: withoutLinks(message) }),
+        }),
+    );
   }
 
   dispose(): void {

@@ -20,6 +20,7 @@ export function menuWords(skill: Skill): string {
     skill.entry && "code",
     skill.specs && "specs",
     hasExamples(skill) && "examples",
+    skill.entry && !hasExamples(skill) && "untested",
     skill.runs && "migrates",
   ];
   return words.filter(Boolean).join(" ");
