@@ -9,7 +9,7 @@ from functools import cache, reduce
 from typing import Any, NamedTuple
 
 from cskill.base.json_keys import Keys
-from cskill.base.text import Span
+from cskill.base.text import LineIndex, Span
 from cskill.contract.runtime import ANY
 from cskill.languages.loading import MEMBER_OWNERS, OPTION_ARGUMENTS, Entered, Owner, Position, Use, Value
 from cskill.languages.prompt_facts import PromptFacts
@@ -105,6 +105,21 @@ def unfollowed(entered: Entered) -> Flow:
 
 
 FollowImport = Callable[[Any, Position, Value], Flow | None]
+
+
+class OpenModule(NamedTuple):
+    """A module in which any expression can be followed. Only a rename needs that."""
+
+    reader: Reader
+    lines: LineIndex
+    entries: list[tuple[Handle, Position, Value]]
+    follow_import: FollowImport
+    calls: list[Handle]
+    arguments: list[Handle]
+    objects_with: Callable[[str], list[Handle]]
+    """Those that are written out with this key."""
+    strings: list[tuple[Handle, Handle]]
+    """Each with the list that it is an item of, or else with itself."""
 
 
 def solve(

@@ -4,7 +4,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from importlib import import_module
-from typing import Literal, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
 
 from cskill.base.diagnostics import Edit, Fix
 from cskill.base.text import Span
@@ -15,6 +15,9 @@ from cskill.languages.node_by_folder import NodeByFolder
 from cskill.settings.project import Limits
 from cskill.settings.user import UserSettings
 from cskill.skills.model import Skill
+
+if TYPE_CHECKING:
+    from cskill.languages.flow import OpenModule
 
 DRAFT_STRING = r"""(?P<quote>['"])(?:\\.|(?!(?P=quote))[^\\\r\n])*+(?P<closed>(?P=quote))?"""
 """The part of `DRAFT_TOKENS` that matches a string on one line, closed or not."""
@@ -180,9 +183,13 @@ class Completion(Protocol):
     """What may have to follow it to make it parse."""
 
     def uses_in_draft(
-        self, text: str, path: str, actions: list[str], entered: Iterable[Entered], limits: Limits
+        self, text: str, path: str, actions: list[str], entered: Iterable[Entered], code: SkillCode
     ) -> tuple[list[Use], bool]:
         """The uses that these actions and what has `entered` lead to, and whether the text parsed."""
+
+    def open_module(
+        self, code: SkillCode, path: str, actions: list[str], entered: Iterable[Entered]
+    ) -> "OpenModule": ...
 
     def as_library_spells(self, code: str) -> str: ...
 

@@ -3,9 +3,11 @@
 from collections.abc import Iterable, Iterator
 from typing import Any, cast
 
-from cskill.ide.fields.modules import OpenModule
+from cskill.analysis.context import Context
+from cskill.base.paths import is_in_package
 from cskill.ide.model import Place
-from cskill.languages.flow import solve
+from cskill.ide.probe import ways_in
+from cskill.languages.flow import OpenModule, solve
 from cskill.languages.loading import Use, Value
 from cskill.languages.steps import (
     COMPLAINT,
@@ -22,6 +24,15 @@ from cskill.languages.steps import (
 )
 
 _EMPTY = ("{}", "[]", "null", "undefined", "None", "dict()")
+
+
+def read_modules(context: Context) -> list[OpenModule]:
+    """Those that the action's arguments reach."""
+    if (facts := context.loading.facts) is None:
+        return []
+    paths = dict.fromkeys([facts.path, *sorted(it.path for it in facts.entered)])
+    read = context.language.completion.open_module
+    return [read(context.code, path, *ways_in(context, path)) for path in paths if not is_in_package(path)]
 
 
 class _Watched:

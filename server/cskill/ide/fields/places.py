@@ -22,10 +22,6 @@ def described_at(context: Context) -> Iterator[tuple[Field, Place]]:
     path, input_format = context.skill.descriptor_path, context.input_format
     text, fields = context.snapshot.lines(path).text, {field.keys: field for field in input_format.fields}
     named = [(field.keys, at) for field in input_format.fields for at in field.places]
-    for keys, at in named:
-        # A name such as `options.force` also names `options`.
-        if keys[1:] and text.endswith(".", 0, at):
-            named.append((keys[:-1], at - len(keys[-2]) - (3 if text.endswith("[].", 0, at) else 1)))
     for keys, at in dict.fromkeys((*named, *mentions(context.descriptor, input_format))):
         if keys in fields and text.startswith(keys[-1], at):
             yield fields[keys], Place(path, context.descriptor_span(at, at + len(keys[-1])))

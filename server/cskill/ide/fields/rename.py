@@ -14,8 +14,7 @@ from cskill.check.live import LiveCheck
 from cskill.ide import leftovers
 from cskill.ide.fields.callers import calls_of
 from cskill.ide.fields.describing import dotted
-from cskill.ide.fields.modules import read_modules
-from cskill.ide.fields.other_uses import other_object, other_use_of_key
+from cskill.ide.fields.other_uses import other_object, other_use_of_key, read_modules
 from cskill.ide.fields.places import example_prompts, in_descriptor, in_examples, reads_of
 from cskill.ide.fields.prompts import takes_json
 from cskill.ide.fields.subjects import Subject, contexts_loading

@@ -18,7 +18,7 @@ def action_facts(
 ) -> ActionFacts:
     declared = [*function.args.posonlyargs, *function.args.args]
     required = declared[: len(declared) - len(function.args.defaults)]
-    follow = partial(_follow, graph, module, MAX_IMPORTS_FOLLOWED)
+    follow = partial(follow_import, graph, module, MAX_IMPORTS_FOLLOWED)
     flow = solve(PythonReader(module), [(function, 0, _ARGS)], follow)
     return ActionFacts(
         module.path,
@@ -54,7 +54,7 @@ def _home_of(
     return (graph.module(path), member or name) if path and path.endswith(".py") else None
 
 
-def _follow(
+def follow_import(
     graph: PythonGraph,
     importer: PythonModule,
     hops_left: int,
@@ -70,5 +70,5 @@ def _follow(
     function = reader.function_called(name)
     if function is None:
         return unfollowed(entered)
-    flow = solve(reader, [(function, position, value)], partial(_follow, graph, module, hops_left - 1))
+    flow = solve(reader, [(function, position, value)], partial(follow_import, graph, module, hops_left - 1))
     return flow._replace(entered=flow.entered | {entered})

@@ -29,7 +29,7 @@ def with_flow(modules: Modules, module: Module, name: str, facts: ActionFacts) -
     if function is None:
         return facts._replace(passes_args_on=True)
     entries = [(function, 0, _ARGS), *_called_from_outside(module, scopes)]
-    flow = solve(reader, entries, partial(_follow, modules, module, MAX_IMPORTS_FOLLOWED))
+    flow = solve(reader, entries, partial(follow_import, modules, module, MAX_IMPORTS_FOLLOWED))
     return facts._replace(
         uses=flow.judged_uses,
         passes_args_on=flow.loses_args,
@@ -75,7 +75,7 @@ def home_of(modules: Modules, importer: Module, imported: ImportedName) -> tuple
     return None if module.in_package else (module, link.bindings[0].name)
 
 
-def _follow(
+def follow_import(
     modules: Modules,
     importer: Module,
     hops_left: int,
@@ -95,7 +95,9 @@ def _follow(
         function = function_called(scopes, name) if module.summary.is_exact else None
         if function is None:
             return unfollowed(entered)
-        flow = solve(reader, [(function, position, value)], partial(_follow, modules, module, hops_left - 1))
+        flow = solve(
+            reader, [(function, position, value)], partial(follow_import, modules, module, hops_left - 1)
+        )
         return flow._replace(entered=flow.entered | {entered})
 
     return modules.snapshot.memo(("flow", path, name, position, value, hops_left, modules.key), summarise)
