@@ -56,6 +56,20 @@ async def test_a_field_that_the_spec_renames_is_renamed(described):
     assert described.read("cskill.md") == DESCRIBED.replace("`text`", "`words`") + END
 
 
+async def test_a_field_that_replaces_an_unlike_one_is_added_beside_it(described):
+    described.write({"specs/index.mjs.md": "Cuts `text` to `size.most` letters, whatever the mood.\n"})
+    outcome = await described.generate(code("`${p.text}`.slice(0, p.size?.most ?? 9)"))
+    added = "- `size` (optional)\n\nThe JSON also has:\n- `size.most` (optional)\n"
+    assert described.read("cskill.md") == DESCRIBED + added + END
+    assert "offers `tone`, but the code never reads it" in outcome.notes[0]
+
+
+async def test_a_new_value_joins_its_list(described):
+    described.write({"specs/index.mjs.md": "Says `text` in a dry, warm or loud `tone`.\n"})
+    await described.generate(code("({ dry: () => 1, warm: () => 2, loud: () => 3 })[p.tone](p.text)"))
+    assert described.read("cskill.md") == DESCRIBED.replace("`warm`", "`warm` | `loud`") + END
+
+
 async def test_a_name_that_the_model_mistook_is_reported_and_not_followed(described):
     outcome = await described.generate(code("`${p.words} ${p.tone}`"))
     assert described.read("cskill.md") == DESCRIBED + END

@@ -43,6 +43,7 @@ def python(described, body, top="", parse='p = json.loads(args["promptText"])', 
         ("for (const { key } of KEYS) store.set(p[key]); return 'ok';", "const KEYS = [{ key: 'id' }];"),
         ("const { a, ...rest } = { ...DEFAULTS, ...p }; return rest.id;", "const DEFAULTS = {};"),
         ("return store.find(p.id).limit;", ""),
+        ("if (!p.id) throw new Error(`No id in ${JSON.stringify(p)}`); return 1;", ""),
     ],
 )
 def test_a_field_that_nothing_reads(tmp_path, body, top):
@@ -91,6 +92,7 @@ def test_a_field_that_is_read_or_may_be(tmp_path, body, top):
         "\nOperations:\n- `limit`: cuts the list\n",
         "- **Note**: keep it short\n",
         "- `llmAgent` (object): the model\n",
+        "- `sessionMemory` (Map): supplied by the runtime\n",
         "\nThe host adds these fields:\n- `tenant` (string)\n",
     ],
 )
@@ -244,6 +246,8 @@ def test_a_value_that_the_dispatch_lacks(tmp_path, body, top):
             "return p.order.length < 4 ? move(p.order) : 0;",
             "function move(to) { if (to === 'up' || to === 'down') return 1; throw new Error(); }",
         ),
+        ("if (p.order === 'up' || p.order === 'down') return 1; return 'No action required.';", ""),
+        ("if (p.order.startsWith('n')) p.order = 'up'; return { up: store.up }[p.order]();", ""),
         ("if (['up', 'down'].includes(p.order)) throw new Error('read only'); return 1;", ""),
     ],
 )
@@ -310,6 +314,12 @@ def test_a_text_that_a_model_reads_has_no_unread_field(tmp_path):
         (UNREAD_LIMIT, 'return field(p, "id")', "def field(given, key):\n    return given[key]"),
         (ID_AND_LIMIT, 'return [p.get(key) for key in ("id", "limit")]', ""),
         (ID_AND_LIMIT, 'return p["id"] if "limit" in p else 0', ""),
+        (UNREAD_LIMIT, 'p.setdefault("a", 1)\nq = {**{"b": 1}, **p}\nreturn q.pop("id")', ""),
+        (
+            UNREAD_LIMIT,
+            "return R.of(p)",
+            'class R:\n    @classmethod\n    def of(cls, d):\n        return d["id"]',
+        ),
         (ID_AND_LIMIT, "return dict(**p)", ""),
         (ID_AND_LIMIT, 'return f"{p}"', ""),
         (ID_AND_LIMIT, "return list(p.items())", ""),
@@ -391,8 +401,10 @@ def test_the_other_fix_renames_the_read(tmp_path):
         (ID, "- `shade` (required)\n"),
         ("JSON:\r\n* **id** (string): its\r\n  number\r\n", "* **shade** (required)\r\n"),
         ("- `promptText` is JSON:\n  - `id` (string)\n", "  - `shade` (required)\n"),
-        ("| Field | Type | Notes |\n|---|---|---|\n| `id` | string | |\n", "| `shade` | required | |\n"),
-        ('```json\n{"id": "a"}\n```\n', "\n- `shade` (required key of the JSON)\n"),
+        ("| Field | Type | Notes |\n|---|---|---|\n| `id` | string | |\n", "| `shade` |  | required |\n"),
+        ('```json\n{"id": "a"}\n```\n', "\nThe JSON also has:\n- `shade` (required)\n"),
+        ("| Key | Required | Notes |\n|-|-|-|\n| `id` | no | |\n", "| `shade` | yes |  |\n"),
+        ("JSON.\n\nOptional:\n- `id`: its number\n", "\nThe JSON also has:\n- `shade` (required)\n"),
     ],
 )
 def test_the_fix_adds_a_field_in_the_style_of_the_list(tmp_path, described, added):
@@ -403,5 +415,33 @@ def test_the_fix_adds_a_field_in_the_style_of_the_list(tmp_path, described, adde
 
 
 def test_the_fix_corrects_a_listed_value(tmp_path):
-    body = "if (!['up', 'down', 'flat'].includes(p.order)) throw new Error(); return 1;"
-    assert fixed(tmp_path, javascript(ORDER, body)) == ORDER.replace("none", "flat")
+    described = f'{ORDER}\nExample: `{{"order": "none"}}`\n'
+    body = "if (!['up', 'down', 'nonne'].includes(p.order)) throw new Error(); return 1;"
+    assert fixed(tmp_path, javascript(described, body)) == described.replace("none", "nonne")
+
+
+@pytest.mark.parametrize(
+    "described",
+    [
+        '{"type": "object", "properties": {"opts": {}}, "required": ["opts"]}',
+        "- `opts` (object)\n\nSet `opts.force`.",
+    ],
+)
+def test_a_rename_leaves_no_mention(tmp_path, described):
+    assert fixed(tmp_path, javascript(described, "return store.run(p.optsList);")) == described.replace(
+        "opts", "optsList"
+    )
+
+
+@pytest.mark.parametrize(
+    ("described", "body"),
+    [
+        ("JSON:\n- `verbose` (boolean, optional)\n", "return p.apiKey.trim();"),
+        ("JSON:\n- `language` (string)\n", "return p.limit ?? 10;"),
+        (ORDER, "if (!['up', 'down', 'help'].includes(p.order)) throw new Error(); return 1;"),
+    ],
+)
+def test_unrelated_names_are_no_rename(tmp_path, described, body):
+    found = diagnose(write_files(tmp_path, javascript(described, body)))
+    assert found
+    assert all(fix.title.startswith("Add") for it in found for fix in it.fixes)

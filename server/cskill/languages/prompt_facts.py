@@ -43,6 +43,8 @@ class PromptFacts(NamedTuple):
     """The parts of the JSON that go where any member may be read. The whole has no keys."""
     tolerated: frozenset[Keys] = frozenset()
     """The fields that the code tests for, or has a default for."""
+    altered: frozenset[Keys] = frozenset()
+    """The fields that may be given another value before they are compared."""
     demands: frozenset[Demand] = frozenset()
     choices: frozenset[Choice] = frozenset()
     keys_by_argument: frozenset[tuple[int | str, Keys]] = frozenset()

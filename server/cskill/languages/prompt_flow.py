@@ -105,7 +105,7 @@ class PromptFlow:
         """False for a step that is the same for every value."""
         match step:
             case Same(to, "reassigned"):
-                self._compared_with_anything(handle, value)
+                self.note(altered=value.keys)
                 self._follow(to, value._replace(case=None), within)
             case Same(to, how):
                 self._follow(to, self.reaching(handle, value) if how == "as a fallback" else value, within)
@@ -117,7 +117,7 @@ class PromptFlow:
             case Read():
                 self._call(handle, step, value, within)
             case Element(to, None) if to is not None and value.keys:
-                self._follow(to, value._replace(case=None), within)
+                self._follow(to, value, within)
             case Element(to, index) if index is not None:
                 self.read_by(index, to, self.reaching(handle, value), within, within)
             case Tested(key=key) if key is not None:
@@ -176,7 +176,7 @@ class PromptFlow:
             use = Use("parsed", name.text, self._reader.path, name.span, has_alternative=has_other)
             self.uses.append(use._replace(within=holder.keys))
             if read.is_supplied:
-                self.note(tolerated=keys)
+                self.note(tolerated=keys, altered=keys)
             self._follow(read.to, holder._replace(keys=keys), within)
 
     def _call(self, handle: Handle, read: Read, value: Value, within: Call | None) -> None:
@@ -190,7 +190,4 @@ class PromptFlow:
             self._follow(read.call, value, within)
         if not callback and (read.name in _CALLS_BACK or read.name not in _KEEPS_VALUE):
             self.note(escaped=value.keys)
-            self._compared_with_anything(handle, value)
-
-    def _compared_with_anything(self, handle: Handle, value: Value) -> None:
-        self.note(choices=Choice(value.keys, self._reader.path, self._reader.span(handle), None))
+            self.note(choices=Choice(value.keys, self._reader.path, self._reader.span(handle), None))

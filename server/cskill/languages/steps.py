@@ -12,11 +12,12 @@ Handle = Any
 
 KEEPS_ELEMENTS = ("filter", "slice", "sort", "toSorted", "reverse", "toReversed", "values")
 COMPLAINT = re.compile(
-    r"""(?i)['"`][^'"`]*\b(error|invalid|unknown|unsupported|unrecogni[sz]ed|not supported"""
-    r"""|require[sd]|missing|must|expect(s|ed)|provide|usage|failed)\b"""
+    r"""(?i)['"`]([\w-]+: )?(error|invalid|unknown|unsupported|unrecogni[sz]ed|missing"""
+    r"""|usage|expected|please)\b"""
     r"""(?!['"]?\s*:\s*(null|none|false|undefined))"""
+    r"""|\b((is|are) required|must (be|have|contain)|not supported)\b"""
     r"""|\berror\s*:\s*+(?!null|false|undefined)|\b(ok|success)['"]?\s*:\s*false"""
-    r"""|\.message\b|\bstr\(e\w*\)|\b(fail|failure|error)\("""
+    r"""|\b(e|err|error)\??\.message\b|\bstr\(e\w*\)|(?<![\w.])(fail|failure|error)\("""
 )
 """Many skills return a failure instead of throwing it. These words tell it from a result."""
 

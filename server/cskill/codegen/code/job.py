@@ -113,7 +113,7 @@ class CodeJob(Job):
             self._outcome.note(f"Input Format still lacks {summary}, as {name} is read-only or a link.")
         else:
             self._outcome.note(
-                f"The code reads {summary}, so the change puts that in Input Format. Check the wording."
+                f"The code takes {summary}, so the change puts that in Input Format. Check the wording."
             )
             return [file]
         return []

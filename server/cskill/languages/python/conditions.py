@@ -8,6 +8,7 @@ from cskill.languages.python.constants import (
     Function,
     inside_quotes,
     items_of,
+    parameters_of,
     scope_of,
     string_of,
     values_of,
@@ -28,9 +29,9 @@ class PythonConditions:
         values = values_of(self._module, handle)
         for node in values or ():
             function = scope_of(self._module, node)
-            if isinstance(function, Function) and node in function.args.args:
-                is_method = isinstance(self._parents[function], ast.ClassDef)
-                found.append(Parameter(function, function.args.args.index(node) - is_method))
+            declared = parameters_of(self._module, function) if isinstance(function, Function) else []
+            if isinstance(node, ast.arg) and node in declared:
+                found.append(Parameter(function, declared.index(node)))
             elif text := self._text(node):
                 found.append(text)
         return found if values is not None and len(found) == len(values) else None
@@ -39,7 +40,7 @@ class PythonConditions:
         if (
             isinstance(handle, ast.Call)
             and isinstance(handle.func, ast.Attribute)
-            and handle.func.attr == "get"
+            and handle.func.attr in ("get", "pop", "setdefault")
         ):
             found = self._absence_around(handle)
             if handle.args[1:] and _default(handle.args[1]) == "replaced":

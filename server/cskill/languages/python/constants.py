@@ -32,6 +32,18 @@ def scope_of(module: PythonModule, node: ast.AST) -> ast.AST:
     return node
 
 
+def decorators_of(function: Function) -> list[str]:
+    return [] if isinstance(function, ast.Lambda) else list(map(ast.unparse, function.decorator_list))
+
+
+def parameters_of(module: PythonModule, function: Function) -> list[ast.arg]:
+    """Those that a call fills by position."""
+    is_bound = isinstance(module.parents.get(function), ast.ClassDef) and "staticmethod" not in decorators_of(
+        function
+    )
+    return [*function.args.posonlyargs, *function.args.args][is_bound:]
+
+
 def values_of(module: PythonModule, node: ast.AST | None, depth: int = 0) -> list[ast.AST] | None:
     """The literals that it may be; None if that cannot be told. A parameter stands for itself."""
     match node:

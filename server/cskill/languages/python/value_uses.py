@@ -2,14 +2,21 @@
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Literal, NamedTuple
 
 from cskill.base.text import Span
 from cskill.languages.loading import Mention, Position
 from cskill.languages.python.conditions import PythonConditions
-from cskill.languages.python.constants import Function, inside_quotes, scope_of, string_of
+from cskill.languages.python.constants import (
+    Function,
+    decorators_of,
+    inside_quotes,
+    parameters_of,
+    scope_of,
+    string_of,
+)
 from cskill.languages.python.modules import PythonModule
 from cskill.languages.steps import (
     Callee,
@@ -62,9 +69,7 @@ class PythonReader:
         return self._variable(handle) if isinstance(handle, Variable) else self._use(handle)
 
     def parameter(self, function: Function, position: Position) -> Variable | None:
-        declared = [*function.args.posonlyargs, *function.args.args]
-        if isinstance(self._parents.get(function), ast.ClassDef):
-            declared = declared[1:]
+        declared = parameters_of(self._module, function)
         named = [it for it in (*declared, *function.args.kwonlyargs) if it.arg == position]
         found = named or (declared[position : position + 1] if isinstance(position, int) else [])
         return Variable(function, found[0].arg, found[0]) if found else None
@@ -98,7 +103,9 @@ class PythonReader:
             case ast.Attribute(value=ast.Name(id="self"), attr=name) if around := self._class_around(call):
                 function = _method(around, name)
             case ast.Attribute(value=ast.Name(id=name), attr=member):
-                return self._imported(name, member)
+                function = self._class_method(name, member)
+                if function is None:
+                    return self._imported(name, member)
             case ast.Name(id=name):
                 function = self.function_called(name)
                 if function is None:
@@ -122,6 +129,12 @@ class PythonReader:
                 return function
             case [ast.ClassDef() as holder]:
                 return _method(holder, "__init__")
+        return None
+
+    def _class_method(self, name: str, member: str) -> Function | None:
+        match self._module.bindings.get(name):
+            case [ast.ClassDef() as holder]:
+                return _method(holder, member, ["classmethod"]) or _method(holder, member, ["staticmethod"])
         return None
 
     def _imported(self, name: str, member: str | None) -> Callee | None:
@@ -177,8 +190,16 @@ class PythonReader:
                 yield (
                     self._key(parent, key) if is_read else Tested(string_of(key) or "", key, is_supplied=True)
                 )
-            case ast.Attribute(attr="get") if isinstance(outer, ast.Call) and outer.args:
+            case ast.Attribute(attr="get" | "pop" | "setdefault" as method) if (
+                isinstance(outer, ast.Call) and outer.args
+            ):
                 yield self._key(outer, outer.args[0])
+                if method == "setdefault":
+                    yield Tested(string_of(outer.args[0]) or "", outer.args[0], is_supplied=True)
+            case ast.Call(func=ast.Name(id="cast"), args=[_, value]) if value is node:
+                yield Same(parent)
+            case ast.Dict(keys=keys, values=values) if node in values and keys[values.index(node)] is None:
+                yield Same(parent, "reassigned")
             case ast.Attribute(attr=name):
                 _, _, line, end = self.span(parent)
                 yield self._read(
@@ -271,9 +292,9 @@ def skill_mentions(module: PythonModule) -> Iterator[Mention]:
                     yield Mention(name, module.path, span, "call")
 
 
-def _method(holder: ast.ClassDef, name: str) -> Function | None:
+def _method(holder: ast.ClassDef, name: str, decorators: Sequence[str] = ()) -> Function | None:
     methods = (it for it in holder.body if isinstance(it, ast.FunctionDef | ast.AsyncFunctionDef))
-    return next((it for it in methods if it.name == name and not it.decorator_list), None)
+    return next((it for it in methods if it.name == name and decorators_of(it) == list(decorators)), None)
 
 
 def _options(module: PythonModule, call: ast.Call, index: int) -> Iterator[tuple[str, Span, ast.expr]]:

@@ -15,8 +15,11 @@ class Block(NamedTuple):
     """Line ends are spaces, except in a fence, so that offsets hold."""
     offset: int
     lead_in: str
-    """The prose or the bullet before it; for a row, the head of its table."""
+    """The prose or the bullet before it."""
     indent: int = 0
+    head: str = ""
+    """For a row: the first of its table."""
+    line: int = 0
 
 
 def blocks_of(lines: Sequence[Line]) -> list[Block]:
@@ -24,13 +27,10 @@ def blocks_of(lines: Sequence[Line]) -> list[Block]:
     prose = ""
     for block in _plain_blocks(lines):
         last = blocks[-1] if blocks else None
-        if block.kind == "row" and last and last.kind == "row":
-            lead_in = last.lead_in
-        elif block.kind == "fence" and last and last.kind == "bullet":
-            lead_in = last.text
-        else:
-            lead_in = block.text if block.kind == "row" else prose
-        blocks.append(block._replace(lead_in=lead_in))
+        is_under_bullet = block.kind == "fence" and last and last.kind == "bullet"
+        is_next_row = last and last.kind == "row" and block.line == last.line + 1
+        head = "" if block.kind != "row" else last.head if last and is_next_row else block.text
+        blocks.append(block._replace(lead_in=last.text if last and is_under_bullet else prose, head=head))
         prose = block.text if block.kind == "prose" else prose
     return blocks
 
@@ -38,7 +38,7 @@ def blocks_of(lines: Sequence[Line]) -> list[Block]:
 def _plain_blocks(lines: Sequence[Line]) -> Iterator[Block]:
     block: Block | None = None
     fence = ""
-    for offset, text in lines:
+    for number, (offset, text) in enumerate(lines):
         trimmed, was_fenced = text.strip(), bool(fence)
         if trimmed.startswith(("```", "~~~")):
             fence = fence_after(trimmed, fence)
@@ -55,7 +55,9 @@ def _plain_blocks(lines: Sequence[Line]) -> Iterator[Block]:
                 depth = len(bullet[1].expandtabs(4))
                 block = Block("bullet", text[bullet.end() :], offset + bullet.end(), "", depth)
             else:
-                block = Block("row" if trimmed[0] == "|" else "prose", text[indent:], offset + indent, "")
+                block = Block(
+                    "row" if trimmed[0] == "|" else "prose", text[indent:], offset + indent, "", line=number
+                )
     yield from [block] if block else ()
 
 

@@ -16,14 +16,16 @@ _TYPES: dict[str, FieldType] = {
 _LISTS = ("array", "list")
 _TYPE = rf"(?:{'|'.join((*_TYPES, *_LISTS))}|any)s?\b"
 NOTE = (
-    rf"(?i:\s*[(\[]`?(?:{_TYPE}|required|optional|mandatory|default)|:\s*`?{_TYPE}(?:\[\])?`?\s*(?:[,;(]|$))"
+    rf"(?i:[\s*_]*[(\[]`?(?:{_TYPE}|required|optional|mandatory|default)"
+    rf"|:\s*`?{_TYPE}(?:\[\])?`?\s*(?:[,;(]|$))"
 )
 """The start of a note on a type or on need, which only a field has."""
 IGNORED = re.compile(
     r"(?i)\b(ignore[sd]|unused|not (yet |currently )?(used|read|implemented|supported)|no effect|reserved"
-    r"|deprecated|informational|no longer|discarded)\b"
+    r"|deprecated|informational|no longer|discarded|reference only"
+    r"|(supplied|provided|injected|added|set) by the (runtime|host|agent))\b"
 )
-_OPENING_NOTE = re.compile(r"(?:\s*(?:\([^()]*\)|\[[^\[\]]*\]))+")
+_OPENING_NOTE = re.compile(r"(?:[\s*_]*(?:\([^()]*\)|\[[^\[\]]*\]))+")
 _OPENING_TYPE = re.compile(
     rf"(?i)[\s:\u2013\u2014|-]*`?(?:(?:an?|optional|required)[,.]? )*`?{_TYPE}(?:\[\]|<\w+>| of \w+)?"
 )
@@ -67,7 +69,7 @@ def described(keys: Keys, after: Written) -> Field:
         is_required,
         _listed_values(after) if kind in (None, "string") else (),
         tuple(_value(sample[1], kind) for sample in _SAMPLE.finditer(text)),
-        bool(IGNORED.search(text)),
+        bool(IGNORED.search(re.sub(r"\bare \w+", "", text))),
     )
 
 

@@ -14,15 +14,17 @@ _NAME = r"(?:[^\W\d]|[$-])[\w$-]*+(?:(?:\[\])?\.[\w$-]++)*(?:\[\])?\??"
 _MARKED = rf"""(?:\*\*|__)?`["']?{_NAME}["']?`(?:\*\*|__)?|\*\*{_NAME}:?\*\*|"{_NAME}\""""
 _HEAD = re.compile(
     rf"(?:{_MARKED})(?:(?:, | or | and | ?/ ?)(?:{_MARKED}))*"
-    rf"(?=\s*(?:[(\[:\u2013\u2014|]|- |$)|(?<=:\*\*))|{_NAME}(?={NOTE}|: )"
+    rf"(?=\s*(?:[*_]?[(\[]|[:\u2013\u2014|]|- |$)|(?<=:\*\*))|{_NAME}(?={NOTE}|: )"
 )
 _WHOLE_PROMPT = re.compile(r"[`*]*(?:args\.)?(promptText|prompt|input|args|payload)\b")
 _OF_FIELDS = re.compile(
     r"(?i)\b(json|fields?|keys?|parameters?|params|properties|arguments?|required|optional)\b"
 )
-_OF_OTHER_THINGS = re.compile(r"(?i)\b(operations|actions|commands|modes|values|notes|rules|types)\W*$")
+_OF_VALUES = re.compile(r"(?i)\b(operation|action|command|mode|method|value|type|kind)s(?: are)?\W*$")
+_OF_OTHER_THINGS = re.compile(r"(?i)\b(notes|rules)\W*$")
 OF_A_PART = re.compile(
-    r"(?i)\b(each|every|items?|entry|entries|elements?|inside|nested|within|where|context|host|environment)\b"
+    r"(?i)\b(each|every|items?|entry|entries|elements?|inside|nested|within|where|context|host|runtime"
+    r"|environment)\b"
 )
 """Words that introduce the members of something other than the whole prompt."""
 _TABLE_HEAD = re.compile(r"(?i)\|[\s*]*(field|name|key|param(eter)?|property|argument)( name)?[\s*]*\|")
@@ -54,8 +56,16 @@ def listed_fields(blocks: Sequence[Block]) -> Listed:
     listed = Listed([], [])
     for item in _nested(blocks):
         block = item.block
-        if block.kind == "row":
+        of_values = _OF_VALUES.search(block.lead_in) if block.kind == "bullet" else None
+        if block.kind == "row" and _TABLE_HEAD.match(block.head):
             listed.fields.extend(_in_row(block))
+        elif block.kind == "row" and block.text != block.head:
+            _add_value(block, block.head.strip("| *").partition("|")[0].strip(" *`"), listed.fields)
+        elif of_values and not _has_type(block):
+            _add_value(block, of_values[1], listed.fields)
+            listed.other_blocks.append(block)
+            for child in item.children:
+                _read_item(child, (), "optional fields", listed, True)
         elif block.kind == "fence":
             listed.other_blocks.append(block)
         else:
@@ -73,6 +83,27 @@ def _nested(blocks: Sequence[Block]) -> list[_Item]:
         if block.kind == "bullet" and len(open_items) < 8:
             open_items.append(item)
     return roots
+
+
+def _has_type(block: Block) -> bool:
+    head = _HEAD.match(block.text)
+    return head is not None and described((), Written(block.text[head.end() :], 0)).type is not None
+
+
+def _add_value(block: Block, subject: str, fields: list[Field]) -> None:
+    """A list under "Operations:" holds the values of an earlier `operation` or `op`."""
+    text = block.text.lstrip("| ")
+    head = re.match(r"[`*\"]+([\w-]+)[`*\"]|([a-z][\w-]*) *[|:]", text)
+    named = (
+        at for at, it in enumerate(fields) if it.name[1:] and subject.lower().startswith(it.name.lower())
+    )
+    if head and (at := next(named, None)) is not None:
+        value = Written(
+            head[head.lastindex or 0],
+            block.offset + len(block.text) - len(text) + head.start(head.lastindex or 0),
+        )
+        if all(it.text != value.text for it in fields[at].values):
+            fields[at] = fields[at]._replace(values=(*fields[at].values, value))
 
 
 def _parent_named_by(lead_in: str, fields: Sequence[Field]) -> Keys:
@@ -93,8 +124,9 @@ def _read_item(item: _Item, parent: Keys, lead_in: str, listed: Listed, is_in_pr
     if not fields:
         listed.fields.extend(_in_sentences(block, listed.fields))
         listed.other_blocks.append(block._replace(lead_in=lead_in))
+        is_inside = is_in_prompt or bool(whole and is_whole and whole[1] != "args")
         for child in item.children:
-            _read_item(child, parent, "fields" if is_whole else block.text, listed, is_in_prompt or is_whole)
+            _read_item(child, parent, "fields" if is_whole else block.text, listed, is_inside)
         return
     field = fields[-1]
     has_members = field.type == "object" or any(re.search(NOTE, it.block.text) for it in item.children)
@@ -160,7 +192,7 @@ def _with_holders(field: Field) -> Iterator[Field]:
 
 
 def _in_row(block: Block) -> Iterator[Field]:
-    if block.text == block.lead_in or not _TABLE_HEAD.match(block.lead_in):
+    if block.text == block.head:
         return
     cells = list(re.finditer(r"(?<=\|)(?:\\\||`[^`]*`|[^|])+", block.text))
     if not cells or not re.fullmatch(rf"{_MARKED}|(?!-){_NAME}", cells[0][0].strip()):
@@ -168,7 +200,7 @@ def _in_row(block: Block) -> Iterator[Field]:
     name = _names(cells[0][0].strip(), block.offset + block.text.index(cells[0][0].strip()))[0]
     end = cells[0].end()
     field = _field((), name, Written(block.text[end:].rstrip("| "), block.offset + end))
-    titles = [it.strip(" *?").lower() for it in block.lead_in.split("|")[1:]]
+    titles = [it.strip(" *?").lower() for it in block.head.split("|")[1:]]
     need = next(
         (cell[0].strip().lower() for title, cell in zip(titles, cells, strict=False) if title == "required"),
         "",
@@ -176,7 +208,8 @@ def _in_row(block: Block) -> Iterator[Field]:
     is_required = (
         need in ("yes", "true", "required", "✓", "✅", "x") if "required" in titles else field.is_required
     )
-    yield field._replace(is_required=is_required, description=field.description.strip("| "))
+    description, is_certain = field.description.strip("| "), not OF_A_PART.search(block.lead_in)
+    yield field._replace(is_required=is_required, description=description, is_certain=is_certain)
 
 
 def _in_sentences(block: Block, earlier: Sequence[Field]) -> list[Field]:

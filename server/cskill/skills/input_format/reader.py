@@ -28,6 +28,8 @@ _OF_SOMETHING_ELSE = re.compile(
     r"(returns?|outputs?|responses?|results?|gives|produces|prints"
     r"|invalid|wrong|bad|do not|don't|never|not)\b[^.]*$"
 )
+_ALTERNATIVES = re.compile(r""""?\??\s*:\s*"[\w-]+"(?:\s*\|\s*"[\w-]+")+""")
+_MENTION = re.compile(r"(?<![\w$-])[\w$-]++(?:(?=(?:(?:\[\])?\.[\w$-]++)*+`)(?P<quoted>)|(?=\s?[:=]))")
 _KEY_VALUE = re.compile(r"(?i)\bkey[ /-]value\b|\b(key|name|param\w*) ?[:=] ?<?value\b")
 _BY_POSITION = re.compile(r"(?i)\b(first|second|third|last) (token|word|part|line|argument)\b|\bpositional\b")
 
@@ -95,8 +97,16 @@ def _add_keys(fields: dict[Keys, Field], sample: Sample, seems_whole: bool) -> b
                 is_certain=is_certain and not word.within,
             )
             _add(fields, field)
-            fields[keys] = fields[keys]._replace(samples=(*fields[keys].samples, *given[:1]))
+            values = fields[keys].values or _alternatives(sample, word.offset + len(word.text))
+            fields[keys] = fields[keys]._replace(samples=(*fields[keys].samples, *given[:1]), values=values)
     return True
+
+
+def _alternatives(sample: Sample, key_end: int) -> tuple[Written, ...]:
+    """The values in `"order": "up" | "down"`."""
+    found = _ALTERNATIVES.match(sample.text, key_end)
+    words = re.finditer(r"[\w-]+", found[0]) if found else ()
+    return tuple(Written(word[0], sample.offset + key_end + word.start()) for word in words)
 
 
 def _is_schema(sample: Sample) -> bool:
@@ -105,9 +115,10 @@ def _is_schema(sample: Sample) -> bool:
 
 def _add_properties(fields: dict[Keys, Field], schema: Sample) -> None:
     """Of a JSON Schema, only the names."""
-    for word in json_words(schema.text):
-        if word.is_key and word.within == ("properties",):
-            _add(fields, Field((word.text,), (schema.offset + word.offset,)))
+    words = list(json_words(schema.text))
+    named = [word for word in words if word.is_key and word.within == ("properties",)]
+    for word in (*named, *(word for word in words if word.within == ("required",))):
+        _add(fields, Field((word.text,), (schema.offset + word.offset,)))
 
 
 def _values_at(value: object, keys: Keys) -> Iterator[object]:
@@ -139,8 +150,10 @@ def _with_mentions(fields: Sequence[Field], blocks: Sequence[Block]) -> Iterator
     own_places = {place for field in fields for place in field.places}
     mentions: dict[str, list[tuple[int, bool, Block]]] = {}
     for block in blocks:
-        for it in re.finditer(r"(?<![\w$-])[\w$-]++(?:(?=`)(?P<quoted>)|(?=\s?[:=]))", block.text):
-            is_marked = it["quoted"] is None or block.text[it.start() - 1] == "`"
+        for it in _MENTION.finditer(block.text):
+            is_marked = it["quoted"] is None or re.search(
+                r"`(?:[\w$-]+(?:\[\])?\.)*$", block.text[max(0, it.start() - 80) : it.start()]
+            )
             if is_marked and block.offset + it.start() not in own_places:
                 mentions.setdefault(it[0], []).append(
                     (block.offset + it.start(), it["quoted"] is None, block)

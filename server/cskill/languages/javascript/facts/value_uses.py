@@ -242,8 +242,20 @@ class JavaScriptReader:
         name = self._source.text(parts(call)[0])
         if name in ("Object.hasOwn", "Object.prototype.hasOwnProperty.call") and len(parts(given)) > 1:
             return Tested(self._source.string(parts(given)[1]) or "", parts(given)[1])
+        if name == "JSON.stringify" and self._is_only_shown(call):
+            return Tested(None)
         is_counted = name == "Object.keys" and self._source.data.startswith(b".length", call.end_byte)
         return Tested(None) if is_counted or name == "Array.isArray" else None
+
+    def _is_only_shown(self, node: Node) -> bool:
+        """In an error's message, or in a log."""
+        call = next((it for it in self._source.ancestors(node) if it.type in ("arguments", *FUNCTIONS)), None)
+        callee = (
+            self.callee(call.parent)
+            if call is not None and call.type == "arguments" and call.parent
+            else None
+        )
+        return callee is not None and callee.kind == "shows"
 
     def _copy_of_list(self, around: Node) -> Node | None:
         """`[...list]` or `Array.from(list)`, given what is around `list`."""
