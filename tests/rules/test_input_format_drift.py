@@ -191,6 +191,7 @@ def test_a_field_that_the_text_names_anywhere_is_known(tmp_path):
 
 
 REFUSING = [
+    ("return RUNS.get(p.order)();", "const RUNS = new Map([['up', store.up], ['down', store.down]]);"),
     (
         "switch (p.order) { case 'up': case 'down': return 1; "
         "default: throw new Error('up, down or none'); }",

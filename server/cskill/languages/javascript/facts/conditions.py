@@ -106,11 +106,17 @@ class JavaScriptConditions:
                 self._constants.keys(parts(parent)[-1]), self._is_refused(parent, False, handle)
             )
         if parent.type == "subscript_expression" and is_field(parent, "index", handle):
-            return None if is_assigned(parent) else self._looked_up(parent)
+            return (
+                None
+                if is_assigned(parent)
+                else self._looked_up(parent, self._constants.keys(parts(parent)[0]))
+            )
         if parent.type != "arguments" or outer is None:
             return None
         callee = parts(outer)[0]
         method = (self._source.member_name(callee) or [""])[0] if callee.type in ACCESSES else ""
+        if method == "get":
+            return self._looked_up(outer, self._constants.items(parts(callee)[0]))
         if method in ("has", "includes"):
             found = self._constants.items(parts(callee)[0])
         elif method in ("hasOwn", "hasOwnProperty", "call") and parts(parent)[-1] == handle:
@@ -118,7 +124,7 @@ class JavaScriptConditions:
         else:
             is_test = self._is_condition(outer) and self._scopes.follow(callee) == callee
             is_test = is_test and not _TYPE_TEST.fullmatch(self._source.text(callee))
-            return Comparison(None) if is_test or method in ("get", "indexOf") else None
+            return Comparison(None) if is_test or method == "indexOf" else None
         return self._compared(found, self._is_refused(outer, False, handle))
 
     def case(self, handle: Node | Bound) -> str | None:
@@ -195,13 +201,13 @@ class JavaScriptConditions:
         texts = [text for node in nodes or () if (text := self._text(node))]
         return Comparison(texts, refuses_others) if nodes and len(texts) == len(nodes) else Comparison(None)
 
-    def _looked_up(self, access: Node) -> Comparison:
+    def _looked_up(self, access: Node, keys: Nodes) -> Comparison:
         """`table[value]`, which refuses other values if what it gives must be there."""
         holder = access.parent
         variable = parts(holder)[0] if holder is not None and holder.type == "variable_declarator" else None
         results = self._scopes.references(variable)[:1] if variable is not None else [access]
         refuses = any(call_of(it) or self.absence(it) == "refused" for it in results)
-        return self._compared(self._constants.keys(parts(access)[0]), refuses)
+        return self._compared(keys, refuses)
 
     def _default(self, other: Node | None) -> Absence | None:
         return other and ("allowed" if self._source.text(other) in _NOTHING else "replaced")

@@ -70,10 +70,18 @@ class Constants:
         return self._bound_to(declaration, depth + 1)
 
     def items(self, expression: Node | None, depth: int = 0) -> Nodes:
-        """Of a list or a set."""
+        """Of a list or a set; of a map, the keys."""
 
         def of_one(holder: Node) -> Nodes:
             callee = self._source.text(parts(holder)[0]) if holder.type == "call_expression" else ""
+            if holder.type == "new_expression" and self._source.text(parts(holder)[0]) == "Map":
+                pairs = self.items(next(iter(arguments(holder)), None), depth + 1)
+                return for_each(
+                    pairs,
+                    lambda it: (
+                        self.values(parts(it)[0], depth + 1) if it.type == "array" and parts(it) else None
+                    ),
+                )
             if callee == "Object.keys":
                 return self.keys(next(iter(arguments(holder)), None), depth + 1)
             if callee == "Object.values":
