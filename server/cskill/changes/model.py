@@ -18,6 +18,7 @@ Command = Literal[
     "spec",
     "test --update",
     "run --save",
+    "draft",
     "new",
     "guide",
     "undo",

@@ -19,6 +19,7 @@ COMMANDS = {
     "run": "Run one skill",
     "ask": "Give a prompt to the whole agent, which picks the skills",
     "test": "Run the skills' examples",
+    "draft": "Write a skill's first examples from its Input Format, with no model",
     "graph": "Show what the planner is offered, and which skills allow or call which",
     "generate": "Bring src/ up to date with specs/",
     "spec": "Write or update specs/ from the code in src/",

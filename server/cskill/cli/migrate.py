@@ -11,7 +11,7 @@ from cskill.base.errors import UsageError
 from cskill.base.text import count, first_of
 from cskill.check.report import Fixed
 from cskill.cli.check_text import print_fixed
-from cskill.cli.terminal import Paint, escaped_line, print_json, print_notes, print_patch
+from cskill.cli.terminal import Paint, escaped_line, print_json, print_notes, print_patch, show_progress
 from cskill.cli.wording import user_settings
 from cskill.migration.steps import ManualStep, by_cause
 from cskill.operations.check import CheckRequest
@@ -85,6 +85,4 @@ def _print_cause(steps: list[ManualStep], cwd: str, stream: TextIO) -> None:
 
 
 def _show_progress(done: int, total: int) -> None:
-    if sys.stderr.isatty():
-        text = f"Comparing the examples: {done} of {total} runs" if done < total else ""
-        print(f"\r\x1b[K{text}", end="", file=sys.stderr, flush=True)
+    show_progress(f"Comparing the examples: {done} of {total} runs" if done < total else "")

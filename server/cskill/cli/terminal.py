@@ -49,6 +49,12 @@ def print_notes(notes: Iterable[str]) -> None:
         print(f"note: {escaped(note)}", file=sys.stderr)
 
 
+def show_progress(text: str) -> None:
+    """On one line of a terminal, which an empty text clears."""
+    if sys.stderr.isatty() and os.environ.get("TERM") != "dumb":
+        print(f"\r\x1b[K{escaped_line(text)}", end="", file=sys.stderr, flush=True)
+
+
 def print_patch(patch: str) -> None:
     """Byte for byte, unless standard output is a terminal."""
     from cskill.base.patches import patch_bytes

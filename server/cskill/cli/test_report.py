@@ -1,12 +1,11 @@
 """A test, as a terminal shows it."""
 
-import os
 import sys
 import textwrap
 
 from cskill.base import paths
 from cskill.base.text import count, first_of, line_range
-from cskill.cli.terminal import Paint, escaped, escaped_line
+from cskill.cli.terminal import Paint, escaped, escaped_line, show_progress
 from cskill.operations.test import TestReport
 from cskill.skills.model import Skill
 from cskill.testing.coverage import FileCoverage
@@ -21,7 +20,6 @@ class TestPrinter:
         self._cwd = cwd
         self._shows_results = shows_results
         self._paint = Paint(sys.stdout)
-        self._shows_progress = sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
         self._notes: set[tuple[Skill, str]] = set()
 
     def announce_live(self, runs: int, repeat: int) -> None:
@@ -33,12 +31,10 @@ class TestPrinter:
         )
 
     def progress(self, done: int, total: int) -> None:
-        if self._shows_progress:
-            print(f"\r\x1b[K{done} of {total} done", end="", file=sys.stderr, flush=True)
+        show_progress(f"{done} of {total} done")
 
     def end_progress(self) -> None:
-        if self._shows_progress:
-            print("\r\x1b[K", end="", file=sys.stderr, flush=True)
+        show_progress("")
 
     def result(self, skill: Skill, result: ExampleResult) -> None:
         if not self._shows_results:
@@ -79,6 +75,8 @@ class TestPrinter:
             names = escaped_line(first_of([skill.name for skill in report.without_examples], _SHOWN_NAMES))
             label = f"{self._paint('FAIL', 'red')} " if report.requires_examples else ""
             print(f"\n{label}Without examples: {names}.")
+            if any(skill.traits.has_code for skill in report.without_examples):
+                print("`cskill draft` writes a Code Skill's first examples, with no model.")
         if not report.skills:
             print("No examples found. `cskill run SKILL PROMPT --save NAME` records one in examples.toml.")
             return

@@ -87,10 +87,14 @@ class RunRequest:
     """The copy in which the paths lie."""
     network: bool | None = None
     """Whether connections are allowed. None also allows them, and leaves child processes unwatched."""
+    is_drafted: bool = False
+    """cskill made up the prompt. Whatever else is asked for, it gets no network, no real model, no secret,
+    no real path to write, and no other program unless the system holds that. It needs a scratch copy."""
     measures_coverage: bool = False
     runnable: "type[Runnable] | None" = None
     """What is done with the prompt. By default the skill is called through an agent."""
 
     @property
     def is_scripted(self) -> bool:
-        return self.replies is not None or any(turn.replies is not None for turn in self.then)
+        replies = (self.replies, *(turn.replies for turn in self.then))
+        return self.is_drafted or any(it is not None for it in replies)

@@ -14,7 +14,7 @@ def shaped(text: str, shape: object) -> Any:
     """Only the JSON shapes change a reply: `code` keeps its fences, and an unknown shape means text."""
     if shape not in ("json", "json-code"):
         return text
-    value = next(_json_values(text.strip(JS_SPACE)), None)
+    value = next(json_values(text.strip(JS_SPACE)), None)
     if value is None:
         raise Refusal(f"The model's reply holds no JSON, which responseShape '{shape}' needs: {text[:200]!r}")
     if shape == "json":
@@ -24,7 +24,7 @@ def shaped(text: str, shape: object) -> Any:
     return value | {"code": value["code"].strip(JS_SPACE)}
 
 
-def _json_values(text: str) -> Iterator[Any]:
+def json_values(text: str) -> Iterator[Any]:
     """The whole text, the first fenced block, then each bracketed part: those of them that parse."""
     fenced = text.split("```", 2)
     for candidate in [text, fenced[1].removeprefix("json").strip(JS_SPACE)] if len(fenced) == 3 else [text]:

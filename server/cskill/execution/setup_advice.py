@@ -9,6 +9,10 @@ from cskill.execution.outcome import RunOutcome
 from cskill.execution.plan import Plan
 from cskill.languages.known import LANGUAGES, language_of
 
+NEEDS_SETUP = (
+    "This skill may need something that its host supplies. A set-up module can configure shared modules and "
+    "inject functions: name it as `host-setup` in cskill.toml, or as `setup` in an example."
+)
 _UNCONFIGURED = re.compile(
     r"(?i)\b(not|never|n't|must)( (yet|been|be|properly))* (configured|initiali[sz]ed|set up|injected)\b"
     r"|\bun(configured|initiali[sz]ed)\b|\bcall \S+ (first|before)\b"
@@ -30,11 +34,7 @@ def setup_notes(plan: Plan, target: Target, outcome: RunOutcome) -> Iterator[str
         if plan.request.setup or _seems_to_need_setup(plan, outcome):
             yield f"This skill's process ran no set-up module: it takes one that ends in {suffix}."
     elif _seems_to_need_setup(plan, outcome):
-        yield (
-            "This skill may need something that its host supplies. A set-up module can configure shared "
-            "modules and inject functions: name it as `host-setup` in cskill.toml, or as `setup` "
-            "in an example."
-        )
+        yield NEEDS_SETUP
 
 
 def _seems_to_need_setup(plan: Plan, outcome: RunOutcome) -> bool:

@@ -69,7 +69,7 @@ def _on_runtime(request: RunRequest, runtime: str, snapshot: Snapshot, user: Use
     """With no network and an empty list of replies, no call of a model is ever sent."""
     fits = request.engine != "builtin" and has_library(snapshot, request.skill, runtime)
     request = replace(request, runtime=runtime, replies=request.replies or (), network=False)
-    if fits or request.engine == "builtin" or not find_library(snapshot, request.skill):
+    if fits or request.engine == "builtin" or request.is_drafted or not find_library(snapshot, request.skill):
         return replace(request, engine=None if fits else "builtin")
     # The built-in engine stands in for a library, which would have loaded this file.
     dotenv = snapshot.find_upward(request.cwd or start_of(snapshot, request), ".env")

@@ -6,7 +6,7 @@ import shutil
 import stat
 import sys
 import threading
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from cskill.base import paths
 from cskill.files import disk
@@ -19,6 +19,7 @@ from cskill.scratch.filling import copy_file, copy_unlinkable, link
 from cskill.scratch.janitor import remove
 from cskill.scratch.own_folders import is_throwaway, path_meant
 from cskill.scratch.places import Places
+from cskill.settings.dotenv import is_dotenv
 
 _WORTH_WATCHING = 300
 """With fewer files than this, looking at each is as quick as being told which changed."""
@@ -120,6 +121,21 @@ class ScratchCopy:
                 raise ValueError(
                     f"Cannot put `{written}` in the scratch copy: {error.strerror or error}."
                 ) from None
+
+    def rewrite_dotenvs(self, change: Callable[[str, bool], str]) -> None:
+        """`change` is given the copy's path of each `.env` file, and whether it was put there."""
+        put = self.changed_files()
+        own = (
+            paths.join(folder, name) for folder in self._tracked for name in self.blueprint.folders[folder]
+        )
+        for path in {it for it in (*own, *put) if is_dotenv(os.path.basename(it))}:
+            inside = self.places.inside(path)
+            if os.path.isfile(inside) and self._holds(os.path.dirname(inside)):
+                text = change(inside, path in put)
+                remove(inside)  # It may be a link to the real one.
+                with open(inside, "wb") as file:
+                    file.write(text.encode(errors="replace"))
+                self.snapshot.invalidate([inside])
 
     def make_folder(self, path: str) -> None:
         refuse_device(path)

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from cskill.base import paths
 from cskill.base.errors import UsageError
 from cskill.files.snapshot import Snapshot
+from cskill.secrets.finder import HIDDEN
 from cskill.secrets.forms import SHORTEST, found_by_form, is_named_secret, random_parts
 from cskill.secrets.headers import headers_in, secret_parts
 from cskill.settings.dotenv import dotenv_entries, folders_searched, is_dotenv, read_dotenv
@@ -47,6 +48,10 @@ def secrets_of_examples(snapshot: Snapshot, skill: Skill) -> set[str]:
                 dotenv_entries(example.files[path]) if is_written else read_dotenv(example.fixtures[path])
             )
     return set(_secret_values(entries, _RANDOM_ELSEWHERE))
+
+
+def hidden_if_secret(name: str, value: str) -> str:
+    return HIDDEN if any(_secret_values([(name, value)], _RANDOM_ELSEWHERE)) else value
 
 
 def authors_files(top: str) -> Iterator[str]:

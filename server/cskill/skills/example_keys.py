@@ -144,6 +144,10 @@ EXAMPLE_KEYS = {
         values.read_flag,
         "`true`: calls that run side by side may come in any order, each with its own reply.",
     ),
+    "drafted": ExampleKey(
+        values.read_flag,
+        "`true`: cskill made up the prompt, so it runs with no network, no model and no secrets.",
+    ),
     "attachments": ExampleKey(values.read_texts, "Files for `context.attachments`, relative to this file."),
     **_SURROUNDINGS,
 }

@@ -59,6 +59,7 @@ class Example(NamedTuple):
     network: bool | None = None
     nothing_else: bool = False
     any_order: bool = False
+    drafted: bool = False
     then: tuple[Turn, ...] = ()
     number: int = 0
     """Its place among the file's examples, the malformed ones included."""

@@ -64,11 +64,17 @@ class ExamplesEditor:
         return FileChange(os.path.realpath(self.path), self._original, self._data())
 
     def _data(self) -> bytes:
-        """UTF-16 and a BOM are kept. Windows-1252 becomes UTF-8, as it cannot hold every result."""
+        """UTF-16 and a BOM are kept. Windows-1252 becomes UTF-8, unless only ASCII is added to it."""
         original = self._original or b""
         codec = utf16_codec(original) or ("utf-8-sig" if original.startswith(codecs.BOM_UTF8) else "utf-8")
+        as_saved, added = decode_as_saved(original), self.text.removeprefix(self.original_text)
+        # What is only added to keeps its bytes, even where its line ends are mixed.
+        kept = as_saved if self.text.startswith(self.original_text) else ""
+        text = kept + added.replace("\n", line_ending(as_saved))
         try:
-            return self.text.replace("\n", line_ending(decode_as_saved(original))).encode(codec)
+            if kept and added.isascii() and codec == "utf-8":
+                return original + text[len(kept) :].encode()
+            return text.encode(codec)
         except UnicodeEncodeError:
             raise ValueError("TOML cannot hold text that is not valid Unicode") from None
 

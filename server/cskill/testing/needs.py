@@ -34,7 +34,7 @@ def needs_of(snapshot: Snapshot, requests: Iterable[RunRequest], user: UserSetti
         folders |= dict.fromkeys((usual_start(snapshot, skill), start, request.cwd or start, *outside))
         modules |= dict.fromkeys(settings.host_setup if request.setup is None else request.setup)
         shared |= dict.fromkeys(settings.shared)
-        writable |= dict.fromkeys(settings.writable)
+        writable |= dict.fromkeys(() if request.is_drafted else settings.writable)
         new_code |= {path: text for path, text in written.items() if path.endswith(contract.CODE_SUFFIXES)}
     for path in writable:
         _require_writable(path)

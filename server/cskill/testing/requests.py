@@ -94,6 +94,7 @@ def request_for(snapshot: Snapshot, skill: Skill, example: Example, **options: A
         "env": expand(example.env),
         "now": example.now,
         "network": bool(example.network),
+        "is_drafted": example.drafted,
         "then": [
             expand(NextTurn(turn.prompt, turn.context, turn.skill, turn.replies, recognisers(turn)))
             for turn in example.then
@@ -118,6 +119,11 @@ def example_named(examples: Sequence[Example], name: str) -> Example:
 
 def prepare_in_place(request: RunRequest) -> None:
     """Raises `CannotRun` for a run that would overwrite the user's files."""
+    if request.is_drafted:
+        raise CannotRun(
+            "This example cannot run in place, as cskill made up its prompt. "
+            "If the prompt is safe for your files, remove its `drafted = true`."
+        )
     if request.fixtures or request.files:
         key = "fixtures" if request.fixtures else "files"
         raise CannotRun(

@@ -92,15 +92,8 @@ def save_example(
         earlier = next((example for example in found.examples if example.name == name), None)
         outcomes = [*earlier_turns, outcome]
         recording, *further = _each_turn(request, outcomes, files, earlier or found.defaults, user)
-        fields, editor = {"name": name, **recording.fields}, ExamplesEditor(found.path)
-        if files is not None and (further or [recording])[-1].lists_all_files:
-            fields["nothing_else"] = True
-        if outcome.has_overlaps:
-            fields["any_order"] = True
-        if further:
-            fields["then"] = [
-                {key: it.fields[key] for key in it.fields if key in TURN_KEYS} for it in further
-            ]
+        fields = {"name": name, **_joined([recording, *further], outcome, knows_files=files is not None)}
+        editor = ExamplesEditor(found.path)
         try:
             if earlier:
                 editor.change(earlier.number, lambda table: _replace(table, fields, recording))
@@ -119,6 +112,28 @@ def save_example(
     for later, turn in zip(further, saved.then, strict=False):
         warnings += later.warnings(saved._replace(expected=turn.expected))
     return Saved(found.path, saved, tuple(dict.fromkeys(warnings)))
+
+
+def recorded(
+    request: RunRequest,
+    outcomes: list[RunOutcome],
+    files: Mapping[str, FileState],
+    defaults: Example,
+    user: UserSettings,
+) -> dict[str, Any]:
+    """All keys but the name, for a run in a scratch copy. Raises `UsageError` if it makes no example."""
+    return _joined([*_each_turn(request, outcomes, files, defaults, user)], outcomes[-1], knows_files=True)
+
+
+def _joined(turns: list["_Recording"], outcome: RunOutcome, *, knows_files: bool) -> dict[str, Any]:
+    fields = dict(turns[0].fields)
+    if knows_files and turns[-1].lists_all_files:
+        fields["nothing_else"] = True
+    if outcome.has_overlaps:
+        fields["any_order"] = True
+    if further := turns[1:]:
+        fields["then"] = [{key: it.fields[key] for key in it.fields if key in TURN_KEYS} for it in further]
+    return fields
 
 
 def _each_turn(
@@ -281,6 +296,7 @@ class _Recording:
             "now": request.now != usual.now
             and request.now is not None
             and datetime.fromtimestamp(request.now, UTC),
+            "drafted": request.is_drafted and not base.drafted,
             "network": self._outcome.used_network and not base.network,
             "runtime": request.runtime != base.runtime and request.runtime,
             "engine": request.engine != base.engine and request.engine,

@@ -13,6 +13,7 @@ from cskill.base.errors import UsageError
 from cskill.base.nested import with_each_text
 from cskill.base.text import first_of
 from cskill.execution.outcome import Event, InspectorReady, OnEvent, OnTurn, Output, RunOutcome, Stream
+from cskill.execution.processes.launching import passed_on
 from cskill.execution.request import NextTurn, Recogniser, RunRequest, ScratchBounds
 from cskill.execution.run import run_skill
 from cskill.execution.sessions import stored_session
@@ -22,6 +23,8 @@ from cskill.scratch import own_folders
 from cskill.scratch.copy import ScratchCopy
 from cskill.scratch.places import Places
 from cskill.scratch.pool import ScratchPool
+from cskill.secrets.known import hidden_if_secret
+from cskill.settings.dotenv import read_dotenv
 from cskill.settings.user import UserSettings
 from cskill.testing.expectations import FileState, file_state
 from cskill.testing.needs import needs_of, start_of
@@ -40,10 +43,18 @@ def put_files(copy: ScratchCopy, request: RunRequest, start: str) -> None:
         for folder in (start, request.cwd or start):
             copy.make_folder(folder)
         copy.put(start, request.fixtures, request.files, request.now)
+        if request.is_drafted:
+            copy.rewrite_dotenvs(_without_secrets)
     except OSError as error:
         raise CannotRun(f"Cannot make the folder {folder}: {error.strerror}.") from None
     except ValueError as error:
         raise CannotRun(str(error)) from None
+
+
+def _without_secrets(dotenv: str, is_of_example: bool) -> str:
+    """The project's own file is emptied, as any value there may be a secret."""
+    entries = dict(read_dotenv(dotenv)) if is_of_example else {}
+    return "".join(f"{name}={hidden_if_secret(name, value)}\n" for name, value in entries.items())
 
 
 async def run_in_scratch(
@@ -130,8 +141,12 @@ async def run_in_copy(
 def _inside(request: RunRequest, copy: ScratchCopy, user: UserSettings) -> RunRequest:
     """A path of the project may come in any text, and a skill may write to it."""
     places = copy.places
-    inherited = {name: places.value_in(value) for name, value in user.environment.items()}
+    inherited = {name: places.value_in(value) for name, value in passed_on(user.environment, request).items()}
     moved = {name: value for name, value in inherited.items() if value != user.environment[name]}
+    given = {
+        name: hidden_if_secret(name, value) if value and request.is_drafted else value
+        for name, value in request.env.items()
+    }
     texts = ("prompt", "replies", "attachments")
 
     def with_real_paths(recognisers: Sequence[Recogniser]) -> list[Recogniser]:
@@ -153,7 +168,7 @@ def _inside(request: RunRequest, copy: ScratchCopy, user: UserSettings) -> RunRe
         env={
             **moved,
             **own_folders.variables(places, user.environment),
-            **with_each_text(dict(request.env), places.text_in),
+            **with_each_text(given, places.text_in),
         },
         scratch=ScratchBounds(
             base=places.base,

@@ -1,6 +1,5 @@
 """Runs examples side by side, and reports them in the order of their files."""
 
-import asyncio
 import os
 from collections.abc import Awaitable, Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
@@ -9,6 +8,7 @@ from typing import NamedTuple
 
 from cskill.base import paths
 from cskill.base.errors import UsageError
+from cskill.base.tasks import side_by_side
 from cskill.changes.model import ChangeSet
 from cskill.contract import Engine
 from cskill.execution.engines import NeedsLibrary
@@ -96,10 +96,13 @@ class Suite:
         self._results: dict[Skill, SkillResults] = {}
         self._slots = [_Slot(job) for skill, names in chosen.items() for job in self._jobs(skill, names)]
         self._reported = self._done = 0
-        by_start: dict[tuple[str, str | None], list[_Slot]] = {}
+        by_start: dict[tuple[str, str | None, bool], list[_Slot]] = {}
         for slot in [] if options.in_place else self._slots:
             skill = slot.job.request.skill
-            key = usual_start(self._snapshot, skill), project_settings(self._snapshot, skill.folder).path
+            settings = project_settings(self._snapshot, skill.folder)
+            # A drafted example gets a copy of what the others may really change.
+            is_apart = slot.job.example.drafted and bool(settings.writable)
+            key = usual_start(self._snapshot, skill), settings.path, is_apart
             by_start.setdefault(key, []).append(slot)
         for slots in by_start.values():
             needs = needs_of(self._snapshot, (slot.job.request for slot in slots), user)
@@ -115,19 +118,14 @@ class Suite:
         pending = (slot for slot in self._slots for _ in range(self._options.repeat))
         with ScratchPool(self._options.changes) as pool:
             jobs = self._options.jobs or await self._usual_jobs(pool)
-            try:
-                async with asyncio.TaskGroup() as workers:
-                    for _ in range(min(jobs, self.run_count)):
-                        workers.create_task(self._work(pending, pool))
-            except ExceptionGroup as failures:
-                raise failures.exceptions[0] from None
+            await side_by_side(self._work(pending, pool) for _ in range(min(jobs, self.run_count)))
         return list(self._results.values())
 
     async def _usual_jobs(self, pool: ScratchPool) -> int:
         """In place, examples share their files. Otherwise each job needs a copy."""
         needs = dict.fromkeys(slot.needs for slot in self._slots)
         affordable = [(await pool.blueprint(it)).affordable_copies if it else 1 for it in needs]
-        return min(_cores(), _MOST_JOBS, *affordable)
+        return min([most_jobs(), *affordable])
 
     def _jobs(self, skill: Skill, names: Collection[str] | None) -> Iterator[ExampleJob]:
         snapshot, options = self._snapshot, self._options
@@ -156,7 +154,7 @@ class Suite:
                 measures_coverage=options.measures_coverage,
             )
             request = options.adjust(replace(request, files={**request.files, **options.candidate}))
-            if options.is_live:
+            if options.is_live and not example.drafted:
                 request = replace(
                     request, replies=None, then=[it._replace(replies=None) for it in request.then]
                 )
@@ -238,5 +236,6 @@ class Suite:
         self._listeners.on_result(skill, result)
 
 
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+def most_jobs() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min(cores, _MOST_JOBS)

@@ -19,6 +19,19 @@ if TYPE_CHECKING:
     from cskill.execution.confinement.rules import Rules
 
 _MOST_NAMED = 3
+_TRIED = {
+    "write": (
+        "change {}, outside its scratch copy",
+        "To let it change the real thing, list the path under `[test] writable` in cskill.toml.",
+    ),
+    "connect": (
+        "connect to {}",
+        f"To allow it, put `network = true` in the example, or under `[defaults]` in {contract.EXAMPLES}.",
+    ),
+    "start": ("start {}, which this system cannot confine", ""),
+}
+"""By kind: what the skill tried, and how to allow it."""
+_OF_A_DRAFT = "A drafted prompt is never allowed that."
 
 
 class _Attempt(NamedTuple):
@@ -33,11 +46,14 @@ class Confinement:
         folder = os.path.dirname(scratch.base) if scratch else os.path.realpath(tempfile.gettempdir())
         report = os.path.join(folder, f"cskill-report-{os.urandom(16).hex()}")
         looks = [*filter(os.path.exists, [log_of(scratch.base)])] if scratch else []
+        self._is_drafted = request.is_drafted
+        real = scratch.writable if scratch and not request.is_drafted else ()
         self.rules: Rules = {
-            "writable": [scratch.base, report, *looks, *scratch.writable] if scratch else None,
+            "writable": [scratch.base, report, *looks, *real] if scratch else None,
             "readOnly": list(scratch.read_only) if scratch else [],
             "devices": DEVICES,
-            "network": request.network is not False,
+            "network": request.network is not False and not request.is_drafted,
+            "programs": not request.is_drafted or system_guard.holds_programs(),
             "modelClient": None,
             "copies": list(scratch.copies) if scratch else [],
             "report": report,
@@ -73,22 +89,15 @@ class Confinement:
         """What has been refused since the last call, as a child would report a failure."""
         self._read()
         new, self._told = self._attempts[self._told :], len(self._attempts)
-        refused = [it for it in new if it.kind == "write" or not self.rules["network"]]
+        refused = [it for it in new if it.kind != "connect" or not self.rules["network"]]
         if not refused:
             return None
-        writes, connections = (
-            first_of(list(dict.fromkeys(it.target for it in refused if it.kind == kind)), _MOST_NAMED)
-            for kind in ("write", "connect")
+        message = " ".join(
+            f"The skill tried to {deed.format(first_of(targets, _MOST_NAMED))}. That was refused. "
+            f"{_OF_A_DRAFT if self._is_drafted else advice}"
+            for kind, (deed, advice) in _TRIED.items()
+            if (targets := list(dict.fromkeys(it.target for it in refused if it.kind == kind)))
         )
-        sentences = [
-            writes
-            and f"The skill tried to change {writes}, outside its scratch copy. That was refused. To let it "
-            "change the real thing, list the path under `[test] writable` in cskill.toml.",
-            connections
-            and f"The skill tried to connect to {connections}. That was refused. To allow it, put "
-            f"`network = true` in the example, or under `[defaults]` in {contract.EXAMPLES}.",
-        ]
-        message = " ".join(filter(None, sentences))
         return {"phase": "confinement", "name": None, "message": message, "frames": refused[0].frames}
 
     def _read(self) -> None:

@@ -18,15 +18,18 @@ if TYPE_CHECKING:
         devices: str
         """A pattern of the paths that hold nobody's data."""
         network: bool
+        programs: bool
+        """Whether it may start other programs."""
         modelClient: str | None
         """How the paths of the library's modules begin that call models, if it does that itself."""
         copies: list[tuple[str, str]]
         """Each real folder that has a copy, with that copy."""
         report: str
-        """The file that gets a line of JSON for each refused write, and each connection."""
+        """The file that gets a line of JSON for each refused write or program, and each connection."""
         looks: str | None
         """The log of `looks.py`, for a run that is watched."""
 
+    Kind = Literal["write", "connect", "start"]
     Effect = Literal["write", "alter", "create", "remove", "replace"]
     """To write or alter follows a link. To create needs a free name; to alter or remove, a taken one."""
 
@@ -81,7 +84,7 @@ def open_report(rules: "Rules") -> int:
     return os.open(rules["report"], os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
 
 
-def report_line(kind: "Literal['write', 'connect']", target: str, frames: "Sequence[object]" = ()) -> bytes:
+def report_line(kind: "Kind", target: str, frames: "Sequence[object]" = ()) -> bytes:
     """Empty for what this process has reported before."""
     if (kind, target) in _reported or sum(it == kind for it, _ in _reported) >= _MOST_REPORTED:
         return b""

@@ -19,6 +19,11 @@ def has_system_guard() -> bool:
     return _has_landlock() or _probe()[0]
 
 
+def holds_programs() -> bool:
+    """Whether it keeps any program from the network too. Landlock alone lets datagrams through."""
+    return has_system_guard() and _probe()[0]
+
+
 def describe() -> str:
     """For the user."""
     refuses, reports = _probe()
@@ -56,6 +61,7 @@ def _probe() -> tuple[bool, bool]:
             "readOnly": [],
             "devices": DEVICES,
             "network": False,
+            "programs": True,
             "modelClient": None,
             "copies": [],
             "report": os.path.join(inside, "report"),

@@ -42,6 +42,7 @@ export interface Rules {
     readOnly: string[];
     devices: string;
     network: boolean;
+    programs: boolean;
     modelClient: string | null;
     copies: [string, string][];
     report: string;

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sys
 from collections.abc import Mapping
 from typing import Literal, NamedTuple
@@ -20,6 +21,11 @@ from cskill.skills.model import Skill
 _EXECUTION = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
 _PRELOAD = os.path.join(_EXECUTION, "node_child", "confinement", "preload.cjs")
 _STARTUP = os.path.join(_EXECUTION, "python_child", "startup")
+_NEEDED = re.compile(
+    r"(?i)PATH|LANG|LANGUAGE|LC_(ALL|CTYPE|COLLATE|MESSAGES|MONETARY|NUMERIC|TIME)|TZ|(DY)?LD_LIBRARY_PATH"
+    r"|NODE_(OPTIONS|PATH|ICU_DATA)|PYTHON(PATH|HOME|UTF8|IOENCODING|DONTWRITEBYTECODE)|VIRTUAL_ENV"
+    r"|CONDA_PREFIX|PATHEXT|SYSTEM(ROOT|DRIVE)|WINDIR|COMSPEC|OS|WINE\w+"
+)
 
 
 class Launch(NamedTuple):
@@ -57,12 +63,13 @@ def process_start(
 ) -> Start:
     """With the request's variables, and under the run's rules."""
     (program, *arguments), folder, name, _ = launch
-    inherited, resolved = {**_variables(user), **launch.variables}, None
+    inherited, resolved = _variables(user), None
     if name and request.scratch:
         resolved = snapshot.memo(
             ("past shim", program, folder), lambda: past_shim(program, name, folder, inherited)
         )
-    variables = {**inherited, **(resolved.variables if resolved else {}), **request.env}
+    usual = {**inherited, **(resolved.variables if resolved else {})}
+    variables = {**passed_on(usual, request), **launch.variables, **request.env}
     environment = {name: value for name, value in variables.items() if value is not None}
     environment[VARIABLE] = json.dumps(confinement.rules)
     if resolved:
@@ -76,6 +83,11 @@ def process_start(
         arguments = ["--require", _PRELOAD, *arguments]
     command = [*(resolved.command if resolved else [program]), *arguments]
     return Start(command, folder, environment, confinement.system_rules)
+
+
+def passed_on(variables: Mapping[str, str], request: RunRequest) -> dict[str, str]:
+    """A secret can have any name and any form, so a drafted prompt gets only what programs need to start."""
+    return {name: it for name, it in variables.items() if not request.is_drafted or _NEEDED.fullmatch(name)}
 
 
 def _variables(user: UserSettings) -> Mapping[str, str]:

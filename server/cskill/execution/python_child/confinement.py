@@ -5,9 +5,9 @@ import json
 import os
 import sys
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache, wraps
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from cskill.execution.confinement.rules import (
     VARIABLE,
@@ -39,6 +39,10 @@ _OPERANDS: "dict[str, list[tuple[Effect, int, int | None]]]" = {
 }
 """By audit event: what becomes of each file, with the arguments that hold its path and its folder."""
 _LOOKUPS = ("socket.getaddrinfo", "socket.gethostbyname")
+_STARTS = (
+    *("subprocess.Popen", "os.system", "os.exec", "os.posix_spawn", "os.spawn", "os.fork", "os.forkpty"),
+    *("os.startfile", "_winapi.CreateProcess"),
+)
 _SENDS = ("socket.connect", "socket.sendto", "socket.sendmsg")
 
 
@@ -56,6 +60,11 @@ def confine() -> None:
             setattr(os, name, checks.before(original))
             if original in os.supports_dir_fd:
                 os.supports_dir_fd.add(getattr(os, name))
+    if not rules["programs"] and sys.platform != "win32":
+        import _posixsubprocess
+
+        # `multiprocessing` starts its processes so, with no event.
+        _posixsubprocess.fork_exec = lambda arguments, *_: checks.refuse_program(arguments)
     if rules["looks"]:
         from cskill.execution.confinement.looks import Looks
 
@@ -86,8 +95,16 @@ class _Checks:
                 self._connect(arguments[1])
         elif event in _LOOKUPS and _needs_name_server(arguments[0]):
             self._connect(arguments[:2])
+        elif event in _STARTS and not self._rules["programs"]:
+            self.refuse_program(arguments)
         elif event == "socket.__new__" and not self._hears_overlapped:
             self._hear_overlapped()
+
+    def refuse_program(self, arguments: Sequence[Any]) -> NoReturn:
+        names = (os.fsdecode(it) for it in arguments if isinstance(it, str | bytes | os.PathLike))
+        program = next(names, "a process")
+        self._report(report_line("start", program, _frames()))
+        raise PermissionError(errno.EACCES, f"cskill does not let this run start {program}")
 
     def before(self, function: Callable[..., Any]) -> Callable[..., Any]:
         @wraps(function)

@@ -37,6 +37,7 @@ COMMANDS = {
     commands.GRAPH: _Command("running", "graph", needs_trust=False),
     commands.TEST: _Command("testing", "test", "Testing"),
     commands.SAVE_EXAMPLE: _Command("running", "save_run"),
+    commands.DRAFT: _Command("drafting", "draft", "Drafting examples for"),
     commands.GENERATE: _Command("generating", "generate", "Generating"),
     commands.SPEC: _Command("generating", "write_specs", "Writing the specs of"),
     commands.APPLY_PREVIEW: _Command("generating", "apply_preview"),

@@ -4,7 +4,7 @@
 
 const fs = require('node:fs');
 const net = require('node:net');
-const { dirname, sep } = require('node:path');
+const { dirname, join, sep } = require('node:path');
 
 /** @import { Call, Manner, Rules } from '../types.js' */
 
@@ -82,6 +82,22 @@ function confineWorkers() {
     });
 }
 
+function refusePrograms() {
+    const childProcess = require('node:child_process');
+    /** @param {Call} call */
+    function refuse({ parameters: [first], proceed }) {
+        const { callers, refusal, report } = require('./rules.cjs');
+        // The built-in agent has cskill list the skills.
+        if (callers()[0]?.path === join(dirname(__dirname), 'agents.mjs')) return proceed();
+        const program = String(first?.file ?? first);
+        report('start', program);
+        throw refusal(`cskill does not let this run start ${program}`);
+    }
+    for (const name of ['spawnSync', 'execSync', 'execFileSync']) intercept(childProcess, name, refuse);
+    intercept(childProcess.ChildProcess.prototype, 'spawn', refuse);
+    intercept(process, 'execve', refuse);
+}
+
 /** Where no descriptor can be passed on, the run listens on this port. */
 const channelPort = /^(\d+):/.exec(CSKILL_CHANNEL ?? '')?.[1];
 module.exports = { channelPort, intercept, pathOf, rules };
@@ -101,5 +117,6 @@ if (rules) {
         if (rules.writable && 'sqlite' in process.versions) files().checkDatabases();
         if (rules.writable || !rules.network) confineWorkers();
     }
+    if (!rules.programs) refusePrograms();
     looks?.follow();
 }

@@ -10,7 +10,7 @@ const { closeSync, lstatSync, openSync, readlinkSync, realpathSync, writeSync } 
 const IS_WINDOWS = process.platform === 'win32';
 const MOST_LINKS = 40;
 const MOST_REPORTED = 20;
-const reported = { write: new Set(), connect: new Set() };
+const reported = { write: new Set(), connect: new Set(), start: new Set() };
 
 /** @type {(file: string) => string} */
 const comparable = (file) => (IS_WINDOWS ? file.toLowerCase() : file);
@@ -83,7 +83,7 @@ function callers() {
 }
 
 /**
- * @param {'write' | 'connect'} kind
+ * @param {keyof typeof reported} kind
  * @param {string} target
  */
 function report(kind, target) {

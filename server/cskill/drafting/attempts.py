@@ -1,0 +1,114 @@
+"""What a skill made of one prompt. Many skills return their failures as text, so words must tell."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from cskill.base.nested import texts_in
+from cskill.drafting.prompts import Prompt
+from cskill.execution.outcome import RunOutcome
+from cskill.execution.request import RunRequest
+from cskill.execution.setup_advice import NEEDS_SETUP
+from cskill.testing.expectations import FileState, as_text, parsed_if_json
+
+Lines = frozenset[tuple[str, int]]
+
+_MISSING = (
+    r"ENOENT|ENOTDIR|EISDIR|EEXIST|FileNotFound|not (be )?found|no such|(not|n't) exist|already exists"
+    r"|(not|n't|unable to|failed to) (find|read|open|load|locate)|not a (file|directory|folder)|out of range"
+    r"|(unknown|missing) (\w+ )?(id|file|directory|folder)\b|\bno (\w+ ){1,2}(with|named|called|matches)\b"
+)
+_FAULTY = (
+    r"\b(errors?(?=\s*[:!])|invalid|unknown|unsupported|unrecogni[sz]ed|not (supported|allowed|implemented|valid)"
+    r"|(is|are) (required|missing|needed)|requires|expect(s|ed)|must|missing|cannot|can't|could not|unable"
+    r"|failed(?= to|:)|usage:|please (provide|give|specify)|no \w+ (provided|given|specified))"
+)
+_REFUSAL, _OF_DATA = re.compile(f"(?i)^\\W*error\\b|{_FAULTY}|{_MISSING}"), re.compile(f"(?i){_MISSING}")
+_OF_THE_HOST = re.compile(
+    r"(?i)configured|initiali[sz]ed|not (set|installed|available)|unavailable|environment|api[ _]?key|credential"
+    r"|token|<secret>|EACCES|EPERM|llmAgent"
+)
+_SLIPS = frozenset(
+    ("TypeError", "ReferenceError", "RangeError", "SyntaxError", "JSONDecodeError", "KeyError", "IndexError")
+) | {"AttributeError", "NameError", "UnboundLocalError", "ZeroDivisionError"}
+_WORDS_OF_A_SLIP = re.compile(
+    r"Cannot (read|set|destructure|convert|access|use 'in')|is not (a function|iterable|defined|valid JSON)"
+    r"|Unexpected (token|end)|in JSON at|argument must be|Invalid time value|Assignment to constant"
+    r"|object (has no attribute|is not)|unsupported operand|indices must be|Expecting value: line"
+)
+_LONGEST_REFUSAL = 300
+
+
+@dataclass(frozen=True, eq=False)
+class Attempt:
+    prompt: Prompt
+    request: RunRequest
+    turns: list[RunOutcome]
+    files: Mapping[str, FileState]
+    """Those that changed, by real path."""
+    lines: Lines
+
+    @property
+    def outcome(self) -> RunOutcome:
+        return self.turns[-1]
+
+    @cached_property
+    def refusal(self) -> str | None:
+        """What it failed with, in whatever way."""
+        if error := self.outcome.error:
+            return error.message or error.headline
+        result = parsed_if_json(self.outcome.result)
+        if isinstance(result, dict):
+            has_failed = result.get("error") or result.get("status") == "error"
+            has_failed = has_failed or any(result.get(key) is False for key in ("ok", "success"))
+            return as_text(result.get("error") or result.get("message") or result) if has_failed else None
+        if not isinstance(result, str) or (self.files and not self.prompt.after):
+            return None
+        opening = result.strip().partition("\n")[0]
+        for given in sorted([*self.prompt.texts, *texts_in([*self.prompt.values.values()])], key=len)[::-1]:
+            opening = re.sub(rf"(?<!\w){re.escape(given)}(?!\w)", "x", opening) if given else opening
+        is_brief = len(result) < _LONGEST_REFUSAL or opening.lower().startswith("error")
+        return result.strip() if is_brief and _REFUSAL.search(opening) else None
+
+    @property
+    def is_accepted(self) -> bool:
+        return self.refusal is None and not self.needs_setup
+
+    @property
+    def lacks_data(self) -> bool:
+        return bool(self.refusal and _OF_DATA.search(self.refusal))
+
+    @property
+    def needs_setup(self) -> bool:
+        return NEEDS_SETUP in self.outcome.notes
+
+    @property
+    def lacks_its_host(self) -> bool:
+        """It failed for want of something that a drafted prompt is not given."""
+        error = self.outcome.error
+        is_held_back = error is not None and error.phase not in ("action", "result")
+        return is_held_back or self.needs_setup or bool(_OF_THE_HOST.search(self.refusal or ""))
+
+    @property
+    def asked_model(self) -> bool:
+        return any(call.kind == "model" for call in self.outcome.calls)
+
+    @property
+    def has_slipped(self) -> bool:
+        """The language threw, not the author. That is no behaviour to keep, and its words vary by version."""
+        error = self.outcome.error
+        if error and error.name in _SLIPS - {"TypeError", "RangeError"}:
+            return True
+        return bool(_WORDS_OF_A_SLIP.search(self.refusal or as_text(self.outcome.result)[:_LONGEST_REFUSAL]))
+
+    @property
+    def makes_example(self) -> bool:
+        error = self.outcome.error
+        is_whole = len(self.turns) == len(self.prompt.texts) and (error is None or error.phase == "action")
+        is_on_script = not any(call.is_rejected for call in self.outcome.calls)
+        return is_whole and is_on_script and not (self.has_slipped or self.needs_setup)
+
+    @property
+    def merit(self) -> tuple[bool, int]:
+        return self.is_accepted, len(self.lines)

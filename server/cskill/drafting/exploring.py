@@ -1,0 +1,140 @@
+"""Finds out what one skill does, and which examples would show it."""
+
+import asyncio
+import re
+from collections.abc import Callable
+
+from cskill import contract
+from cskill.analysis.context import Context
+from cskill.base.errors import UsageError
+from cskill.base.tasks import side_by_side
+from cskill.base.text import count, has_word
+from cskill.check.checker import Checker
+from cskill.drafting.advice import what_is_lacking
+from cskill.drafting.attempts import Attempt, Lines
+from cskill.drafting.choice import choose
+from cskill.drafting.data import Datum, fitting, read_data
+from cskill.drafting.findings import Finding, find_broken_promises
+from cskill.drafting.model import BrokenPromise, NewExample, SkillDraft
+from cskill.drafting.prompts import forms_of
+from cskill.drafting.recording import table_of
+from cskill.drafting.runner import Runner
+from cskill.drafting.search import Search
+from cskill.drafting.values import PROSE, Fields, quoted_words
+from cskill.secrets.finder import Secrets
+from cskill.secrets.known import known_secrets
+from cskill.skills.examples import Example
+from cskill.skills.input_format.model import Field
+from cskill.testing.requests import CannotRun
+
+
+async def explore(runner: Runner, draft: SkillDraft) -> None:
+    """Raises `UsageError` if the skill cannot be drafted."""
+    for message, span in runner.examples.problems:
+        raise UsageError(f"Fix {contract.EXAMPLES} first. Line {span.line + 1}: {message}")
+    context = await asyncio.to_thread(_analysed, runner)
+    secrets = Secrets(known_secrets(runner.snapshot, runner.skill, runner.user, runner.request.cwd))
+    data = read_data(runner.snapshot, runner.request, runner.start, secrets)
+    promised, uses = context.input_format, [it for it in context.uses if it.owner == "parsed"]
+    fields = Fields(promised, uses, data, runner.skill.name)
+    search = Search(runner, promised, fields, forms_of(promised, bool(uses)))
+    await search.run(_plain_texts(context, data))
+
+    draft.own_lines = frozenset((file.path, line) for file in runner.coverage() for line in file.counts)
+    errors = [it.outcome.error for it in search.attempts]
+    if errors[0] and all(it and it.phase in ("descriptor", "setup", "load") for it in errors):
+        if not search.attempts[0].needs_setup:
+            raise UsageError(
+                secrets.hidden(f"It fails in the phase `{errors[0].phase}`. {errors[0].headline}")
+            )
+    findings = find_broken_promises(search, promised, fields, _reads(context))
+    draft.findings = sorted((_placed(it, context, secrets) for it in findings), key=lambda it: it.line)
+    if lacking := what_is_lacking(runner, search.attempts):
+        draft.notes.append(secrets.hidden(lacking))
+    elif refused := [it for it in search.attempts if it.outcome.was_refused and it.prompt.is_proper]:
+        draft.notes.append(secrets.hidden(f"Left out {count(len(refused), 'prompt')}. {refused[0].refusal}"))
+    works = any(it.is_accepted and it.prompt.is_proper for it in search.attempts)
+    await _keep(runner, draft, [it for it in search.attempts if works and _is_sound(it, findings)])
+
+
+def _analysed(runner: Runner) -> Context:
+    with Checker(runner.snapshot, runner.user, runner.request.runtime) as checker:
+        context = checker.context(runner.skill)
+        _ = context.loading  # It takes the checker's Node.
+        return context
+
+
+def _plain_texts(context: Context, data: list[Datum]) -> list[str]:
+    said = context.descriptor.sections.get(contract.INPUT_FORMAT, "")
+    kinds = re.findall(r"(?i)\b(path|file|folder|directory|id|name|number|key|email)\b", said)
+    found = [
+        it
+        for kind in kinds
+        for it in fitting(data, kind.replace("number", "id"), f"{context.skill.name} {said}")[:2]
+    ]
+    numbers = ["2"] if re.search(r"(?i)\b(number|integer|id|amount)\b", said) else []
+    quoted = [it for it in quoted_words(said) if it != "promptText"]
+    return [*found[:4], *numbers, PROSE, *quoted[:10]]
+
+
+def _reads(context: Context) -> Callable[[Field], bool]:
+    """In doubt, a field is read."""
+    names = {it.name for it in context.uses if it.owner == "parsed"}
+    code = "\n".join(context.snapshot.text(path) or "" for path in context.loaded_files)
+
+    def is_read(field: Field) -> bool:
+        is_quoted = re.search(rf"""["'`]{re.escape(field.name)}["'`]""", code)
+        return bool(field.name in names or is_quoted) if names else has_word(code.lower(), field.name.lower())
+
+    return is_read
+
+
+def _placed(finding: Finding, context: Context, secrets: Secrets) -> BrokenPromise:
+    offset = finding.offset
+    if offset is None:
+        offset = next(
+            it.offset for it in context.descriptor.lines_of(contract.INPUT_FORMAT) if it.text.strip()
+        )
+    prompt, message = secrets.hidden([finding.attempt.prompt.text, finding.message])
+    return BrokenPromise(prompt, message, context.descriptor_span(offset, offset).line)
+
+
+def _is_sound(attempt: Attempt, findings: list[Finding]) -> bool:
+    """Even where a refusal is not certainly the skill's fault, no example expects it of what is documented."""
+    prompt = attempt.prompt
+    is_documented = prompt.is_proper and (prompt.sample or (prompt.field and prompt.field.values))
+    is_unwanted = not attempt.is_accepted and (is_documented or attempt.lacks_its_host)
+    return attempt.makes_example and not is_unwanted and not any(it.rules_out(attempt) for it in findings)
+
+
+async def _keep(runner: Runner, draft: SkillDraft, attempts: list[Attempt]) -> None:
+    """The choice ignores what was drafted before, so that it comes out the same and then adds nothing."""
+    earlier = runner.examples.examples
+    reached = await side_by_side(_lines_of(runner, it) for it in earlier)
+    draft.earlier_lines = frozenset().union(*reached)
+    by_authors = frozenset().union(
+        *(lines for it, lines in zip(earlier, reached, strict=True) if not it.drafted)
+    )
+    names, prompts = {it.name for it in earlier}, {tuple(turn.prompt for turn in it.turns) for it in earlier}
+    for attempt in choose(attempts, by_authors):
+        is_new = (
+            attempt.prompt.texts not in prompts
+            if attempt.prompt.sample
+            else attempt.lines - draft.earlier_lines
+        )
+        if is_new and (table := table_of(runner, attempt)):
+            name = attempt.prompt.name
+            free = next(
+                it
+                for at in range(1, len(names) + 2)
+                if (it := f"{name} ({at})" if at > 1 else name) not in names
+            )
+            names.add(free)
+            draft.examples.append(NewExample(attempt, {"name": free, **table}))
+
+
+async def _lines_of(runner: Runner, example: Example) -> Lines:
+    try:
+        return runner.lines_of(await runner.test(example))
+    except CannotRun:
+        return frozenset()

@@ -1,0 +1,87 @@
+"""Makes examples of attempts, and keeps those that pass twice."""
+
+import os
+from collections.abc import Iterable, Sequence
+
+from cskill.base.errors import UsageError
+from cskill.base.tasks import side_by_side
+from cskill.base.text import first_of
+from cskill.changes.model import ChangeSet
+from cskill.drafting.attempts import Attempt
+from cskill.drafting.model import NewExample, SkillDraft
+from cskill.drafting.runner import Runner
+from cskill.drafting.steady import Table, in_common, without_timings
+from cskill.skills.examples import Example
+from cskill.testing.examples_editor import ExamplesEditor
+from cskill.testing.requests import FolderPlaceholders
+from cskill.testing.saving import recorded
+from cskill.testing.unstable_values import Sources, UnstableValues
+from cskill.testing.wildcards import ANY
+
+_PASSES, _MOST_MENDS = 2, 2
+_LONGEST_RESULT = 20_000
+
+
+def table_of(runner: Runner, attempt: Attempt) -> Table | None:
+    """None if no example can say what happened."""
+    try:
+        table = recorded(attempt.request, attempt.turns, attempt.files, runner.examples.defaults, runner.user)
+    except UsageError:
+        return None
+    # The runtime that a front asked for is no part of the example.
+    table.pop("runtime", None)
+    for turn in (table, *table.get("then", ())):
+        if isinstance(turn.get("result"), str) and len(turn["result"]) > _LONGEST_RESULT:
+            turn["contains"] = turn.pop("result").strip().partition("\n")[0][:80]
+    sources = Sources(FolderPlaceholders(runner.snapshot, runner.skill).project, with_data=True)
+    return without_timings(table, UnstableValues(attempt.prompt.texts, sources, has_fixed_clock=False))
+
+
+def change_for(drafts: Sequence[SkillDraft]) -> ChangeSet:
+    """Adds to the files as they are now."""
+    added = [it for it in drafts if it.examples]
+    files = [_appended(it.path, (new.table for new in it.examples)).file_change for it in added]
+    return ChangeSet("draft", files, [os.path.realpath(it.skill.folder) for it in added])
+
+
+def _appended(path: str, tables: Iterable[Table]) -> ExamplesEditor:
+    editor = ExamplesEditor(path)
+    for table in tables:
+        editor.append(table)
+    return editor
+
+
+def reads_back(draft: SkillDraft, new: NewExample) -> Example | None:
+    try:
+        found = _appended(draft.path, [new.table]).examples
+    except ValueError:
+        return None
+    return None if found.problems else next(it for it in found.examples if it.name == new.table["name"])
+
+
+async def confirm(runner: Runner, draft: SkillDraft) -> None:
+    """Drops each example that does not pass twice in a row."""
+    await side_by_side(_confirm(runner, draft, it) for it in draft.examples)
+    if unsteady := [f"`{it.table['name']}`" for it in draft.examples if it.passes < _PASSES]:
+        draft.notes.append(f"Left out, as the outcome differs from run to run: {first_of(unsteady, 5)}.")
+    draft.examples = [it for it in draft.examples if it.passes == _PASSES]
+
+
+async def _confirm(runner: Runner, draft: SkillDraft, new: NewExample) -> None:
+    mends = 0
+    while new.passes < _PASSES and (example := reads_back(draft, new)):
+        if (await runner.test(example)).ok:
+            new.passes += 1
+            continue
+        new.passes, mends = 0, mends + 1
+        again = await runner.attempt(new.attempt.prompt) if mends <= _MOST_MENDS else None
+        is_alike = again and again.makes_example and again.is_accepted == new.attempt.is_accepted
+        table = table_of(runner, again) if again and is_alike else None
+        if table is None:
+            return
+        new.table = {"name": new.table["name"], **in_common(new.table, table)}
+        if (
+            ANY in (new.table.get("result"), new.table.get("result_json", "").strip('"'))
+            and not new.attempt.files
+        ):
+            return  # It would expect nothing.

@@ -1,0 +1,120 @@
+"""What to put in each field of a prompt."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from cskill.base.json_keys import Keys
+from cskill.drafting.data import Datum, fitting, words_of
+from cskill.languages.loading import Use
+from cskill.skills.input_format.model import Field, InputFormat
+
+Values = dict[Keys, Any]
+"""By the keys of each field that has no members. For a list, its one item."""
+
+PROSE = "A sample text"
+AWKWARD = "Ada pays $& more\nSecond line"
+"""`String.replace` reads `$&` as the text that it replaces."""
+_MOST_OF_DATA = 4
+_BY_WORD: dict[str, object] = {
+    **dict.fromkeys(("email", "mail"), "ada@example.com"),
+    **dict.fromkeys(("url", "uri", "link", "endpoint"), "https://example.com/"),
+    **dict.fromkeys(("date", "day", "since", "until"), "2026-01-15"),
+    **dict.fromkeys(("time", "timestamp", "at"), "2026-01-15T09:30:00Z"),
+    **dict.fromkeys(("path", "file", "filename", "destination"), "sample.txt"),
+    **dict.fromkeys(("name", "key", "dir", "directory", "folder", "pattern"), "sample"),
+    **dict.fromkeys(("limit", "count", "quantity", "amount", "price", "size", "offset", "max", "min"), 2),
+    "id": "1",
+    "index": 1,
+    "timeout": 5000,
+    "phone": "+1 555 0100",
+}
+_FLAG = re.compile(r"(?:is|has|include|with|use|force|all|enabled?|dry|verbose|recursive)(?![a-z])")
+_NAMES_DATA = frozenset(("id", "name", "key", "path", "file", "filename", "dir", "directory", "folder"))
+
+
+def names_data(field: Field) -> bool:
+    """Whether its value refers to something that must exist."""
+    return not field.values and not _NAMES_DATA.isdisjoint(words_of(field.name)[-1:])
+
+
+def quoted_words(text: str) -> list[str]:
+    return re.findall(r"""[`"']([\w./*-]+)[`"']""", text)
+
+
+class Fields:
+    """Those that Input Format names, and those that only the code reads."""
+
+    def __init__(self, promised: InputFormat, uses: Iterable[Use], data: list[Datum], subject: str) -> None:
+        self._data, self._subject = data, subject
+        self.all = {it.keys: it for it in promised.fields if not it.is_ignored}
+        for use in uses:
+            keys = (*use.within, use.name)
+            has_parent = not use.within or (use.within in self.all and self.all[use.within].type != "string")
+            if has_parent and promised.field(keys) is None:
+                is_needed = not use.has_alternative and not promised.members(use.within)
+                self.all.setdefault(keys, Field(keys, (), is_required=None if is_needed else False))
+        self.chosen: Values = {}
+        """What has worked better than a field's first option."""
+
+    def members(self, keys: Keys = ()) -> list[Field]:
+        return [field for field in self.all.values() if field.keys[:-1] == keys]
+
+    def required(self, keys: Keys = ()) -> Values:
+        """With those of which the text does not say."""
+        return self._filled(it for it in self.members(keys) if it.is_required is not False)
+
+    def usual(self, keys: Keys = ()) -> Values:
+        """All that is documented, but for flags: those often choose another way altogether."""
+        members = (it for it in self.members(keys) if it.places and it.type != "boolean")
+        return self._filled(members) | self.required(keys)
+
+    def added(self, values: Values, field: Field, value: object = None) -> Values:
+        """With all that the objects above it require."""
+        above = (self.required(field.keys[:depth]) for depth in range(1, len(field.keys)))
+        needed = {keys: it for level in above for keys, it in level.items()}
+        return values | needed | (self._filled([field]) if value is None else {field.keys: value})
+
+    def nested(self, values: Values, keys: Keys = ()) -> dict[str, Any]:
+        result = {}
+        for field in self.members(keys):
+            value = self.nested(values, field.keys) or values.get(field.keys)
+            if value is not None:
+                result[field.name] = [value] if field.is_list and not isinstance(value, list) else value
+        return result
+
+    def options(self, field: Field) -> Sequence[object]:
+        """The likeliest first."""
+        if field.values:
+            return [it.text for it in field.values]
+        if field.type == "boolean":
+            return [field.samples[:1] != (True,)]
+        if field.type == "object":
+            return [*field.samples, {}, {"name": "sample"}]
+        found = fitting(self._data, field.name, f"{self._subject} {' '.join(field.keys[:-1])}")[
+            :_MOST_OF_DATA
+        ]
+        if field.type == "number":
+            return [
+                *(int(it) for it in found if it.isdecimal() and names_data(field)),
+                1,
+                *field.samples,
+                100,
+            ]
+        said = [*field.samples, *(it for it in quoted_words(field.description) if (it,) not in self.all)]
+        made_up = _BY_WORD.get(next(reversed(words_of(field.name)), ""), PROSE)
+        if field.type == "string":
+            made_up = str(made_up)
+        elif _FLAG.match(field.name):
+            made_up = True
+        others = [] if field.type else [2, True]
+        return [*found, *said, made_up, *others] if names_data(field) else [*said, made_up, *found, *others]
+
+    def _filled(self, fields: Iterable[Field]) -> Values:
+        values: Values = {}
+        for field in fields:
+            if self.members(field.keys):
+                values |= self.required(field.keys) or self.usual(field.keys) or {field.keys: {}}
+            else:
+                values[field.keys] = self.chosen.get(field.keys, self.options(field)[0])
+        return values

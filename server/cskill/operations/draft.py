@@ -1,0 +1,136 @@
+"""Drafts examples for some skills, and writes them as one change."""
+
+import os
+from collections.abc import Callable, Collection, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+from cskill.base import paths
+from cskill.base.errors import UsageError
+from cskill.base.text import count, first_of
+from cskill.changes.model import ChangeRefused
+from cskill.changes.previews import preview_of, require_shown
+from cskill.changes.transaction import Transaction
+from cskill.drafting.exploring import explore
+from cskill.drafting.model import SkillDraft
+from cskill.drafting.recording import change_for, confirm, reads_back
+from cskill.drafting.runner import Runner
+from cskill.drafting.search import MOST_PROMPTS
+from cskill.files.snapshot import Snapshot
+from cskill.scratch.pool import ScratchPool
+from cskill.settings.user import UserSettings
+from cskill.skills.examples import read_examples
+from cskill.skills.model import Skill
+
+BUDGET = f"Tries at most {MOST_PROMPTS} prompts a skill, in scratch copies with no network, no model and no secrets."
+CAUTION = "A draft records what the skill does, which may not be what it should do. Read each example before you keep it."
+OnProgress = Callable[[str], None]
+
+
+class Draft(NamedTuple):
+    skills: list[SkillDraft]
+    patch: str | None = None
+    """If it was only shown."""
+    notes: Sequence[str] = ()
+
+    @property
+    def ok(self) -> bool:
+        return not any(it.error for it in self.skills)
+
+    @property
+    def added(self) -> int:
+        return sum(len(it.examples) for it in self.skills)
+
+    def headline(self, skill: SkillDraft) -> str:
+        if skill.error:
+            return f"Not drafted. {skill.error}"
+        verb = "Added" if self.patch is None else "Would add"
+        added = f"{verb} {count(len(skill.examples), 'example')}" if skill.examples else "Nothing to add"
+        share = 100 * skill.covered // max(len(skill.own_lines), 1)
+        return f"{added}. The examples reach {skill.covered} of {count(len(skill.own_lines), 'line')} ({share}%)."
+
+    def to_json(self, cwd: str) -> dict[str, Any]:
+        return {
+            "ok": self.ok,
+            "skills": [_skill_json(it, cwd) for it in self.skills],
+            **({} if self.patch is None else {"diff": self.patch}),
+            "notes": [*self.notes, *([CAUTION] if self.added else [])],
+        }
+
+
+def _skill_json(draft: SkillDraft, cwd: str) -> dict[str, Any]:
+    descriptor = paths.relative(draft.skill.descriptor_path, cwd)
+    return {
+        "path": paths.relative(draft.skill.folder, cwd),
+        "examples": draft.names,
+        "coverage": {"lines": len(draft.own_lines), "covered": draft.covered},
+        "findings": [
+            {"prompt": it.prompt, "message": it.message, "path": descriptor, "line": it.line + 1}
+            for it in draft.findings
+        ],
+        "runs": draft.runs,
+        "notes": draft.notes,
+        "error": draft.error,
+    }
+
+
+def draftable(skills: Sequence[Skill]) -> list[Skill]:
+    if with_code := [it for it in skills if it.traits.has_code]:
+        return with_code
+    names = first_of([f"`{it.name}`" for it in skills], 3)
+    raise UsageError(
+        f"Only a Code Skill has an Input Format to draft from, unlike {names}."
+        if skills
+        else "There is no skill here."
+    )
+
+
+async def draft_examples(
+    skills: Sequence[Skill], user: UserSettings, runtime: str | None, on_progress: OnProgress
+) -> Draft:
+    """It writes nothing."""
+    snapshot = Snapshot()
+    drafts = [SkillDraft(skill, read_examples(snapshot, skill).path) for skill in draftable(skills)]
+
+    def count_run(draft: SkillDraft, doing: str) -> None:
+        draft.runs += 1
+        which = f" ({drafts.index(draft) + 1} of {len(drafts)})" if drafts[1:] else ""
+        on_progress(f"{doing} {draft.skill.name}{which}: {count(draft.runs, 'run')}")
+
+    with ScratchPool() as pool:
+        for draft in drafts:
+            runner = Runner(draft.skill, user, runtime, pool, partial(count_run, draft, "Trying prompts on"))
+            try:
+                await explore(runner, draft)
+            except UsageError as error:
+                draft.error = str(error)
+            draft.examples = [it for it in draft.examples if reads_back(draft, it)]
+    # A skill that lists the project's files will find the new examples among them.
+    with ScratchPool(change_for(drafts)) as pool:
+        for draft in drafts:
+            await confirm(
+                Runner(draft.skill, user, runtime, pool, partial(count_run, draft, "Testing")), draft
+            )
+    return Draft(drafts)
+
+
+def shown(draft: Draft, cwd: str) -> Draft:
+    return draft._replace(patch=change_for(draft.skills).diff(cwd))
+
+
+def write_draft(
+    draft: Draft, user: UserSettings, cwd: str, unsaved: Collection[str] = (), preview: str | None = None
+) -> Draft:
+    """With the id of a `preview`, only if the change is still that one."""
+    folders = [os.path.realpath(it.skill.folder) for it in draft.skills]
+    with Transaction(user.state_folder, folders, cwd) as transaction:
+        for skill in draft.skills:
+            if not all(reads_back(skill, it) for it in skill.examples):
+                raise ChangeRefused(
+                    f"{transaction.name_of(skill.path)} has changed meanwhile. Nothing was written."
+                )
+        changes = change_for(draft.skills)
+        require_shown(preview_of(changes), preview)
+        transaction.require_writable(changes.files, unsaved)
+        transaction.write(changes)
+    return draft._replace(patch=None, notes=transaction.notes)
