@@ -21,6 +21,7 @@ from cskill.cli.terminal import (
     show_progress,
 )
 from cskill.cli.wording import user_settings
+from cskill.drafting.search import MOST_PROMPTS
 from cskill.operations.draft import BUDGET, CAUTION, Draft, draft_examples, draftable, shown, write_draft
 
 EXAMPLES = """\
@@ -29,7 +30,7 @@ cskill draft close-order --diff"""
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.description = f"{parser.description}\n{BUDGET}"
+    parser.description = f"{parser.description}\nIt tries at most {MOST_PROMPTS} prompts a skill."
     add = parser.add_argument
     add("skills", metavar="SKILL", nargs="*", help="a skill's name, or a folder of skills (default: .)")
     add("--diff", action="store_true", help="print the examples as a patch, and write nothing")
@@ -65,10 +66,8 @@ def _print(draft: Draft, cwd: str, stream: TextIO) -> None:
         lines += [textwrap.indent(escaped(note), "  ") for note in done.notes]
         print(*lines, sep="\n", file=stream)
     findings, runs = sum(len(it.findings) for it in draft.skills), sum(it.runs for it in draft.skills)
-    print(
-        f"\n{count(draft.added, 'example')} and {count(findings, 'broken promise')}, from {count(runs, 'run')}.",
-        file=stream,
-    )
+    found = f"{count(draft.added, 'example')} and {count(findings, 'broken promise')}"
+    print(f"\n{found}, from {count(runs, 'run')}.", file=stream)
     if draft.added:
         print(CAUTION, file=stream)
     if draft.added and draft.patch is None:

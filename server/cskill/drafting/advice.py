@@ -10,69 +10,74 @@ from cskill.drafting.prompts import short
 from cskill.drafting.runner import Runner
 from cskill.skills.library import find_entry
 
-_LONGEST_QUOTE = 200
-_SETUPS = {
-    "mjs": "export function setup({ startDir }) {\n        // Configure the shared modules here.\n"
-    "        return {};   // Functions that the skill finds in `args`.\n    }",
-    "py": "def setup(args):\n        # Configure the shared modules here.\n"
-    "        return {}    # Functions that the skill finds in `args`.",
+_SETUP = """\
+It needs a set-up. {quote}
+Add to the top of cskill.toml:
+    host-setup = "tests/setup.{suffix}"
+In that file, do what your application does before a skill runs:
+{module}"""
+_SETUP_MODULES = {
+    "mjs": """\
+    export function setup({ startDir }) {
+        // Configure the shared modules here.
+        return {}; // The functions that the skill finds in `args`.
+    }""",
+    "py": """\
+    def setup(args):
+        # Configure the shared modules here.
+        return {}  # The functions that the skill finds in `args`.""",
 }
+_FIXTURES = """\
+Put data in a folder such as tests/seed, and say in cskill.toml where the skill looks for it:
+    [test.defaults]
+    fixtures = {{ "{folder}" = "tests/seed" }}"""
+_MORE_DATA = """\
+Add it to the fixtures, or to the top of examples.toml:
+    [defaults]
+    files = {{ "{path}" = "its text" }}"""
+_VARIABLES = """\
+A draft gets none of your variables. If the skill needs one, give it a harmless value in cskill.toml:
+    [test.defaults]
+    env = { NAME = "value" }"""
+_OWN_RUN = "Record a run of your own as an example."
 
 
 def what_is_lacking(runner: Runner, attempts: list[Attempt]) -> str | None:
-    """None if some prompt succeeded, and nothing shows that a set-up would take it further."""
+    """None if some prompt succeeded, and nothing shows that a set-up would take the skill further."""
     proper = sorted((it for it in attempts if it.prompt.is_proper), key=lambda it: -len(it.lines))
     if unconfigured := next((it for it in proper if it.needs_setup), None):
-        return _for_setup(runner, unconfigured)
+        suffix = "py" if find_entry(runner.snapshot, runner.skill) == contract.PYTHON_ENTRY else "mjs"
+        return _SETUP.format(quote=_quote(unconfigured), suffix=suffix, module=_SETUP_MODULES[suffix])
     if not proper or any(it.is_accepted for it in proper):
         return None
     if held_back := next((it for it in proper if it.outcome.was_refused), None):
-        return f"No prompt succeeded. {held_back.refusal} Record a run of your own, with a prompt that you trust."
+        return f"No prompt succeeded. {held_back.refusal} {_OWN_RUN}"
     if without_data := next((it for it in proper if it.lacks_data), None):
-        return _for_data(runner, without_data)
+        return f"It needs data. {_quote(without_data)}\n{_for_data(runner, without_data)}"
     furthest = proper[0]
     if furthest.asked_model:
-        why = "The skill needs more of the model than a placeholder. Record a run with a real one."
+        remedy = f"The skill needs more of the model than a placeholder. {_OWN_RUN}"
+    elif furthest.phase not in (None, "action"):
+        remedy = _OWN_RUN
     elif furthest.lacks_its_host:
-        why = 'A draft gets none of your variables. Give it harmless ones in cskill.toml:\n    [test.defaults]\n    env = { NAME = "value" }'
+        remedy = _VARIABLES
     else:
-        why = f"Put a sample that works in Input Format, or give the skill its data in cskill.toml:\n{_fixtures('data')}"
-    return f"No prompt succeeded. {_quoted(furthest)}\n{why}"
+        remedy = f"Give Input Format a sample that works. Or it may lack data.\n{_for_data(runner, furthest)}"
+    return f"No prompt succeeded. {_quote(furthest)}\n{remedy}"
 
 
-def _quoted(attempt: Attempt) -> str:
-    said = attempt.refusal or str(attempt.outcome.result)
-    return f"`{short(attempt.prompt.text, _LONGEST_QUOTE)}` gave: {short(said, _LONGEST_QUOTE)}"
-
-
-def _for_setup(runner: Runner, attempt: Attempt) -> str:
-    suffix = "py" if find_entry(runner.snapshot, runner.skill) == contract.PYTHON_ENTRY else "mjs"
-    return (
-        f"It needs a set-up. {_quoted(attempt)}\nAdd to the top of cskill.toml:\n"
-        f'    host-setup = "tests/setup.{suffix}"\n'
-        f"and do in that file what your application does before a skill runs:\n    {_SETUPS[suffix]}"
-    )
+def _quote(attempt: Attempt) -> str:
+    return f"`{short(attempt.prompt.text, 160)}` gave: {attempt.said}"
 
 
 def _for_data(runner: Runner, attempt: Attempt) -> str:
-    if runner.request.fixtures or runner.request.files:
-        return (
-            f"It needs other data than the fixtures hold. {_quoted(attempt)}\nAdd that to the fixtures, or to "
-            f'{contract.EXAMPLES}:\n    [defaults]\n    files = {{ "{_missed_path(runner, attempt) or "data/1.json"}" = "…" }}'
-        )
-    folder, _, rest = (_missed_path(runner, attempt) or "").partition("/")
-    return (
-        f"It needs data. {_quoted(attempt)}\nPut some in a folder such as tests/seed, and say in cskill.toml "
-        f"where the skill looks for it:\n{_fixtures(folder if rest else 'data')}"
-    )
-
-
-def _fixtures(folder: str) -> str:
-    return f'    [test.defaults]\n    fixtures = {{ "{folder}" = "tests/seed" }}'
-
-
-def _missed_path(runner: Runner, attempt: Attempt) -> str | None:
-    """From the start folder."""
     quoted = re.search(r"(?i)no such file[^']*'([^']+)'", attempt.refusal or "")
-    path = os.path.normpath(os.path.join(runner.request.cwd or runner.start, quoted[1])) if quoted else None
-    return paths.relative(path, runner.start) if path and paths.is_within(path, runner.start) else None
+    missed = os.path.normpath(os.path.join(runner.request.cwd or runner.start, quoted[1])) if quoted else None
+    path = paths.relative(missed, runner.start) if missed and paths.is_within(missed, runner.start) else None
+    if (
+        runner.request.fixtures
+        or runner.request.files
+        or (path and os.path.splitext(path)[1] and "/" not in path)
+    ):
+        return _MORE_DATA.format(path=path or "data/1.json")
+    return _FIXTURES.format(folder=(path or "data").partition("/")[0])

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from cskill.base.nested import texts_in
-from cskill.drafting.prompts import Prompt
-from cskill.execution.outcome import RunOutcome
+from cskill.drafting.prompts import Prompt, short
+from cskill.execution.outcome import Phase, RunOutcome
 from cskill.execution.request import RunRequest
 from cskill.execution.setup_advice import NEEDS_SETUP
 from cskill.testing.expectations import FileState, as_text, parsed_if_json
@@ -20,14 +20,14 @@ _MISSING = (
     r"|(unknown|missing) (\w+ )?(id|file|directory|folder)\b|\bno (\w+ ){1,2}(with|named|called|matches)\b"
 )
 _FAULTY = (
-    r"\b(errors?(?=\s*[:!])|invalid|unknown|unsupported|unrecogni[sz]ed|not (supported|allowed|implemented|valid)"
-    r"|(is|are) (required|missing|needed)|requires|expect(s|ed)|must|missing|cannot|can't|could not|unable"
-    r"|failed(?= to|:)|usage:|please (provide|give|specify)|no \w+ (provided|given|specified))"
+    r"\b(errors?(?=\s*[:!])|invalid|unknown|unsupported|unrecogni[sz]ed|(is|are) (required|missing|needed)"
+    r"|not (supported|allowed|implemented|valid)|requires|expect(s|ed)|must|missing|cannot|can't|could not"
+    r"|unable|failed(?= to|:)|usage:|please (provide|give|specify)|no \w+ (provided|given|specified))"
 )
 _REFUSAL, _OF_DATA = re.compile(f"(?i)^\\W*error\\b|{_FAULTY}|{_MISSING}"), re.compile(f"(?i){_MISSING}")
 _OF_THE_HOST = re.compile(
-    r"(?i)configured|initiali[sz]ed|not (set|installed|available)|unavailable|environment|api[ _]?key|credential"
-    r"|token|<secret>|EACCES|EPERM|llmAgent"
+    r"(?i)configured|initiali[sz]ed|not (set|installed|available)|unavailable|environment|api[ _]?key"
+    r"|credential|(?<!unexpected )token|<secret>|EACCES|EPERM|llmAgent"
 )
 _SLIPS = frozenset(
     ("TypeError", "ReferenceError", "RangeError", "SyntaxError", "JSONDecodeError", "KeyError", "IndexError")
@@ -37,7 +37,7 @@ _WORDS_OF_A_SLIP = re.compile(
     r"|Unexpected (token|end)|in JSON at|argument must be|Invalid time value|Assignment to constant"
     r"|object (has no attribute|is not)|unsupported operand|indices must be|Expecting value: line"
 )
-_LONGEST_REFUSAL = 300
+_LONGEST_REFUSAL, _LONGEST_QUOTE = 300, 160
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,6 +72,22 @@ class Attempt:
         return result.strip() if is_brief and _REFUSAL.search(opening) else None
 
     @property
+    def said(self) -> str:
+        """On one line, for a message."""
+        error = self.outcome.error
+        return short(
+            error.headline if error else self.refusal or as_text(self.outcome.result), _LONGEST_QUOTE
+        )
+
+    @property
+    def phase(self) -> Phase | None:
+        return self.outcome.error.phase if self.outcome.error else None
+
+    @property
+    def effects(self) -> object:
+        return self.outcome.result, self.files, self.lines, [it.prompt for it in self.outcome.calls]
+
+    @property
     def is_accepted(self) -> bool:
         return self.refusal is None and not self.needs_setup
 
@@ -86,13 +102,17 @@ class Attempt:
     @property
     def lacks_its_host(self) -> bool:
         """It failed for want of something that a drafted prompt is not given."""
-        error = self.outcome.error
-        is_held_back = error is not None and error.phase not in ("action", "result")
+        is_held_back = self.phase not in (None, "action", "result")
         return is_held_back or self.needs_setup or bool(_OF_THE_HOST.search(self.refusal or ""))
 
     @property
     def asked_model(self) -> bool:
         return any(call.kind == "model" for call in self.outcome.calls)
+
+    @property
+    def is_own_fault(self) -> bool:
+        """It failed, and nothing that a draft lacks can be the cause."""
+        return self.refusal is not None and not (self.asked_model or self.lacks_its_host or self.lacks_data)
 
     @property
     def has_slipped(self) -> bool:
@@ -104,8 +124,7 @@ class Attempt:
 
     @property
     def makes_example(self) -> bool:
-        error = self.outcome.error
-        is_whole = len(self.turns) == len(self.prompt.texts) and (error is None or error.phase == "action")
+        is_whole = len(self.turns) == len(self.prompt.texts) and self.phase in (None, "action")
         is_on_script = not any(call.is_rejected for call in self.outcome.calls)
         return is_whole and is_on_script and not (self.has_slipped or self.needs_setup)
 

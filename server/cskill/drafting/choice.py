@@ -17,8 +17,11 @@ def choose(attempts: list[Attempt], covered: Lines) -> list[Attempt]:
         gains = {it: len(it.lines - covered) for it in attempts if len(it.lines - covered) >= least}
         if not gains:
             break
-        # One turn reads better than two.
-        best = max(gains, key=lambda it: gains[it] / len(it.turns))
+        # One turn reads better than two, and a refusal best with a prompt that was meant for it.
+        best = max(
+            gains,
+            key=lambda it: (gains[it] / len(it.turns), it.is_accepted, it.is_accepted == it.prompt.is_proper),
+        )
         chosen.append(best)
         covered |= best.lines
     return sorted(chosen, key=lambda it: (not it.is_accepted, attempts.index(it)))

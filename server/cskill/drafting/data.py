@@ -20,7 +20,8 @@ from cskill.skills.trees import files_below
 
 _MOST_FILES, _MOST_OF_A_FILE, _LARGEST_FILE, _LONGEST_VALUE = 200, 200, 1 << 20, 60
 _PAIR = re.compile(r"(?m)^[\s*-]*([A-Za-z][\w -]{0,30}?)\**\s*[:=]\**[ \t]*[\"']?([^\"'\r\n]+)")
-_GENERAL = frozenset(("id", "name", "key", "path", "file", "filename", "dir", "directory", "folder"))
+GENERAL = frozenset(("id", "name", "key", "path", "file", "filename", "dir", "directory", "folder"))
+"""The words for what refers to stored data."""
 _PATH_WORDS = frozenset(("path", "file", "source", "src", "destination"))
 _FOLDER_WORDS = frozenset(("dir", "directory", "folder", "root", "cwd", "path"))
 
@@ -43,16 +44,28 @@ def _singular(word: str) -> str:
     return word if word.endswith(("ss", "us")) else word.removesuffix("s") or word
 
 
-def fitting(data: list[Datum], name: str, subject: str) -> list[str]:
+def fitting(data: list[Datum], name: str, subject: str, *, surely: bool = False) -> list[str]:
     """The best first. `subject` is what a bare `id` is the id of."""
     words, around = words_of(name), set(words_of(subject))
-    own = set(words) - _GENERAL
+    own = set(words) - GENERAL
 
-    def fit(datum: Datum) -> tuple[bool, int, int, int]:
+    def fit(datum: Datum) -> tuple[bool, bool, int, int, int]:
         said = datum.kind | datum.place
-        return words[-1] in datum.kind, len(own & said), len(own & datum.kind), len(around & said)
+        is_of_another = bool(own) and not datum.kind <= {*words, *GENERAL, *_PATH_WORDS, *_FOLDER_WORDS}
+        return (
+            words[-1] in datum.kind,
+            not is_of_another,
+            len(own & said),
+            len(datum.kind.intersection(words)),
+            len(around & said),
+        )
 
-    related = [it for it in data if words and (words[-1] in it.kind or own & it.place and it.kind & _GENERAL)]
+    def is_related(datum: Datum) -> bool:
+        if own and (own <= datum.kind or (own & datum.place and "id" in datum.kind)):
+            return True
+        return words[-1] in datum.kind and (not surely or own <= datum.place)
+
+    related = filter(is_related, data if words else ())
     return list(dict.fromkeys(it.value for it in sorted(related, key=fit, reverse=True)))
 
 
@@ -90,6 +103,8 @@ def _in_path(path: str, cwd: str) -> Iterator[Datum]:
 def _in_text(path: str, text: str) -> Iterator[Datum]:
     folder, name = os.path.split(path)
     place = frozenset(words_of(f"{os.path.basename(folder)} {os.path.splitext(name)[0]}"))
+    if word := re.search(r"(?<![\w\"'])[A-Za-z]{3,20}\b", text):
+        yield Datum(word[0], frozenset(("query",)), place)
     for owner, key, value in _pairs(name, text):
         if 0 < len(value := value.strip()) <= _LONGEST_VALUE:
             yield Datum(value, frozenset(words_of(key)), frozenset(words_of(owner)) or place)

@@ -41,13 +41,10 @@ async def explore(runner: Runner, draft: SkillDraft) -> None:
     await search.run(_plain_texts(context, data))
 
     draft.own_lines = frozenset((file.path, line) for file in runner.coverage() for line in file.counts)
-    errors = [it.outcome.error for it in search.attempts]
-    if errors[0] and all(it and it.phase in ("descriptor", "setup", "load") for it in errors):
-        if not search.attempts[0].needs_setup:
-            raise UsageError(
-                secrets.hidden(f"It fails in the phase `{errors[0].phase}`. {errors[0].headline}")
-            )
-    findings = find_broken_promises(search, promised, fields, _reads(context))
+    first = search.attempts[0]
+    if search.never_starts and not first.needs_setup:
+        raise UsageError(secrets.hidden(f"It fails in the phase `{first.phase}`. {first.refusal}"))
+    findings = find_broken_promises(search, _reads(context))
     draft.findings = sorted((_placed(it, context, secrets) for it in findings), key=lambda it: it.line)
     if lacking := what_is_lacking(runner, search.attempts):
         draft.notes.append(secrets.hidden(lacking))
@@ -100,11 +97,11 @@ def _placed(finding: Finding, context: Context, secrets: Secrets) -> BrokenPromi
 
 
 def _is_sound(attempt: Attempt, findings: list[Finding]) -> bool:
-    """Even where a refusal is not certainly the skill's fault, no example expects it of what is documented."""
+    """No example expects that what is documented is refused, even where the cause is in doubt."""
     prompt = attempt.prompt
     is_documented = prompt.is_proper and (prompt.sample or (prompt.field and prompt.field.values))
     is_unwanted = not attempt.is_accepted and (is_documented or attempt.lacks_its_host)
-    return attempt.makes_example and not is_unwanted and not any(it.rules_out(attempt) for it in findings)
+    return attempt.makes_example and not is_unwanted and not any(it.explains(attempt) for it in findings)
 
 
 async def _keep(runner: Runner, draft: SkillDraft, attempts: list[Attempt]) -> None:

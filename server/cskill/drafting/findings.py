@@ -5,22 +5,24 @@ A failure counts only if neither missing data, nor the host, nor the placeholder
 
 import re
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 from cskill.base.nested import texts_in
 from cskill.base.text import has_word
 from cskill.drafting.attempts import Attempt
-from cskill.drafting.prompts import Prompt, short
+from cskill.drafting.prompts import Prompt
 from cskill.drafting.search import UNKNOWN, Search
-from cskill.drafting.values import AWKWARD, Fields, names_data
-from cskill.skills.input_format.model import Field, InputFormat
+from cskill.drafting.values import AWKWARD, names_data
+from cskill.skills.input_format.model import Field
 
-_LONGEST_QUOTE = 160
 _CONDITION = re.compile(r"(?i)\b(when|if|unless|for|only|required|mandatory|needed|either|or)\b")
 _OF_THE_FORM = re.compile(
     r"(?i)\b(unknown|unsupported|unrecogni[sz]ed|invalid|not (supported|implemented|valid)|required|requires"
     r"|missing|must|expect(s|ed)|usage)\b"
 )
+_FAILED_LOOK_UP = re.compile(r"of (undefined|null)|NoneType|KeyError|IndexError")
+_UNDEFINED_NAME = re.compile(r"^(ReferenceError|NameError|UnboundLocalError)|^[\w$]+ is not defined$")
 _MANGLED = re.compile(r"Ada pays (?![^\n]*(?:\$|%24))[\s\S]{3,}? more")
 
 
@@ -30,232 +32,152 @@ class Finding(NamedTuple):
     offset: int | None
     """In the descriptor. None for Input Format as a whole."""
     shows_in: Callable[[Prompt], bool] = lambda prompt: False
-    """The other prompts that must not become examples."""
+    """Whether another prompt meets the same fault."""
 
-    def rules_out(self, attempt: Attempt) -> bool:
+    def explains(self, attempt: Attempt) -> bool:
         is_alike = attempt.refusal is not None and attempt.refusal == self.attempt.refusal
         prompts = filter(None, (attempt.prompt, attempt.prompt.after))
         return is_alike or any(it is self.attempt.prompt or self.shows_in(it) for it in prompts)
 
 
-def find_broken_promises(
-    search: Search, promised: InputFormat, fields: Fields, is_read: Callable[[Field], bool]
-) -> list[Finding]:
-    telling = [it for it in search.attempts if not (it.asked_model or it.lacks_its_host or it.lacks_data)]
-    found = [
-        *_refused_values(search, telling, fields),
-        *_no_result(telling),
-        *_needed_options(search, telling, fields),
-        *_refused_samples(telling, promised),
-        *_refused_json(search, telling, promised),
-        *_slips(telling, fields),
-        *_mangled_texts(telling),
-        *_ignored_fields(search, fields, is_read),
-    ]
-    distinct: list[Finding] = []
-    for finding in found:
-        is_of_value = bool(finding.attempt.prompt.field and finding.attempt.prompt.field.values)
-        is_known = any(it.rules_out(finding.attempt) for it in distinct)
-        if not is_known or (
-            is_of_value
-            and all(it.attempt is not finding.attempt for it in distinct)
-            and _is_apart(finding, distinct)
-        ):
-            distinct.append(finding)
-    return distinct
+def find_broken_promises(search: Search, is_read: Callable[[Field], bool]) -> list[Finding]:
+    """Each fault once."""
+    found = [*_refused_values(search), *_ignored_fields(search, is_read)]
+    for find in (_no_result, _needed_options, _refused_samples, _refused_json, _slips, _mangled_texts):
+        for finding in find(search):
+            if not any(it.explains(finding.attempt) for it in found):
+                found.append(finding)
+    return found
 
 
-def _is_apart(finding: Finding, others: list[Finding]) -> bool:
-    return not any(it.shows_in(finding.attempt.prompt) for it in others)
-
-
-def _said(attempt: Attempt) -> str:
-    error = attempt.outcome.error
-    return short(error.headline if error else attempt.refusal or "", _LONGEST_QUOTE)
+def _faults(search: Search) -> list[Attempt]:
+    return [it for it in search.attempts if it.is_own_fault]
 
 
 def _offset(prompt: Prompt) -> int | None:
-    if prompt.sample:
-        return prompt.sample.offset
     field = prompt.field
-    listed = (it.offset for it in field.values if it.text == prompt.values.get(field.keys)) if field else ()
-    return next(iter([*listed, *(field.places if field else ())]), None)
+    if prompt.sample or field is None:
+        return prompt.sample.offset if prompt.sample else None
+    listed = [it.offset for it in field.values if it.text == prompt.values.get(field.keys)]
+    return next(iter([*listed, *field.places]), None)
 
 
-def _refused_values(search: Search, telling: list[Attempt], fields: Fields) -> Iterator[Finding]:
+def _refused_values(search: Search) -> Iterator[Finding]:
     """A listed value fares just as one that is not listed, while another listed value gets further."""
-    for field in fields.all.values():
-        unlisted = (
-            search.attempt_with(fields.added(fields.required(), field, UNKNOWN)) if field.values else None
-        )
-        if unlisted is None or unlisted.is_accepted:
+    for field in search.fields.all.values():
+        unlisted = search.attempt_adding(field, UNKNOWN)
+        if unlisted is None or unlisted.refusal is None:
             continue
-        by_value = {
-            it.text: search.attempt_with(fields.added(fields.required(), field, it.text))
-            for it in field.values
-        }
-        refused = {
-            value: attempt
-            for value, attempt in by_value.items()
-            if attempt and attempt in telling and _is_as_unknown(attempt, value, unlisted)
-        }
-        for value in refused if len(refused) < len(by_value) else ():
-            if not any(
-                it.is_accepted and it.prompt.values.get(field.keys) == value for it in search.attempts
-            ):
-                yield _refused_value(refused[value], field, value)
+        refused = [
+            (value, attempt)
+            for value in field.values
+            if (attempt := search.attempt_adding(field, value.text)) and attempt.is_own_fault
+            if attempt.lines == unlisted.lines
+            and (attempt.refusal or "").lower() == unlisted.refusal.replace(UNKNOWN, value.text).lower()
+        ]
+        for (value, offset), attempt in refused if len(refused) < len(field.values) else ():
+            gives_it = partial(_gives, field, value)
+            if not any(it.is_accepted and gives_it(it.prompt) for it in search.attempts):
+                message = f"`{value}` is listed for `{field.name}`, but it is refused: {attempt.said}"
+                yield Finding(attempt, message, offset, gives_it)
 
 
-def _is_as_unknown(attempt: Attempt, value: str, unlisted: Attempt) -> bool:
-    expected = (unlisted.refusal or "").replace(UNKNOWN, value).lower()
-    return (attempt.refusal or "").lower() == expected and attempt.lines == unlisted.lines
+def _gives(field: Field, value: str, prompt: Prompt) -> bool:
+    if prompt.values:
+        return prompt.values.get(field.keys) in (value, [value])
+    return value in prompt.text.split()[:2]
 
 
-def _refused_value(attempt: Attempt, field: Field, value: str) -> Finding:
-    def shows_in(prompt: Prompt) -> bool:
-        given = prompt.values.get(field.keys)
-        return given in (value, [value]) if prompt.values else prompt.text.split()[:1] == [value]
-
-    offset = next(it.offset for it in field.values if it.text == value)
-    return Finding(
-        attempt,
-        f"`{value}` is listed for `{field.name}`, but it is refused: {_said(attempt)}",
-        offset,
-        shows_in,
-    )
-
-
-def _no_result(telling: list[Attempt]) -> Iterator[Finding]:
-    failed = [it for it in telling if it.outcome.error and it.outcome.error.phase == "result"]
-    for attempt in [it for it in failed if it.prompt.is_proper][:1]:
-        yield Finding(
-            attempt,
-            f"The runtime fails on the result of this prompt. {_said(attempt)}",
-            _offset(attempt.prompt),
-        )
-
-
-def _needed_options(search: Search, telling: list[Attempt], fields: Fields) -> Iterator[Finding]:
-    """The required fields are refused, and just one optional field mends that."""
-    required = fields.required()
-    bare = search.attempt_with(required)
-    if bare is None or bare not in telling or bare.is_accepted:
+def _ignored_fields(search: Search, is_read: Callable[[Field], bool]) -> Iterator[Finding]:
+    """A run alone cannot show this, as a field may matter only with other data, or to another operation."""
+    bare = search.attempt_adding()
+    if bare is None or not bare.is_accepted or search.fields.choices():
         return
-    # What one operation needs is optional for the skill.
-    choices = [it for it in fields.members() if it.values and it.keys in required]
-    if any(
-        (it := search.attempt_with(required | {field.keys: value.text})) is None or it.refusal != bare.refusal
-        for field in choices
-        for value in field.values
-    ):
-        return
-    optional = [it for it in fields.members() if it.is_required is False]
-    cures = [
-        it
-        for it in optional
-        if (added := search.attempt_with(fields.added(required, it))) and added.refusal != bare.refusal
-    ]
-    for field in cures if len(cures) == 1 else ():
-        is_plain = "optional" in field.description.lower() and not _CONDITION.search(field.description)
-        added = search.attempt_with(fields.added(required, field))
-        if (
-            is_plain
-            and added
-            and added.is_accepted
-            and (bare.has_slipped or has_word(bare.refusal or "", field.name))
-        ):
+    for field in search.fields.members():
+        added = search.attempt_adding(field)
+        is_named = field.places and field.is_certain and (field.is_keyed or search.form == "JSON")
+        if is_named and added and added is not bare and added.effects == bare.effects and not is_read(field):
+            message = f"`{field.name}` changes nothing, and the code never reads it."
+            yield Finding(added, message, field.places[0], partial(_has, field))
+
+
+def _has(field: Field, prompt: Prompt) -> bool:
+    return any(keys[0] == field.name for keys in prompt.values)
+
+
+def _no_result(search: Search) -> Iterator[Finding]:
+    for attempt in _faults(search):
+        if attempt.prompt.is_proper and attempt.phase == "result":
             yield Finding(
-                bare,
-                f"`{field.name}` is optional, but a prompt without it fails: {_said(bare)}",
-                field.places[0],
+                attempt, f"The runtime fails on the result. {attempt.said}", _offset(attempt.prompt)
             )
 
 
-def _refused_samples(telling: list[Attempt], promised: InputFormat) -> Iterator[Finding]:
-    for attempt in telling:
-        prompt, refusal = attempt.prompt, attempt.refusal
-        if prompt.sample and refusal and (attempt.has_slipped or _OF_THE_FORM.search(refusal)):
-            named = [prompt.values.get(it.keys) for it in promised.fields if names_data(it)]
-            named += [] if prompt.values else re.findall(r"\S*[\d/.]\S*", prompt.text)
-            ids = [*texts_in(named), *(str(it) for it in named if isinstance(it, int))]
-            # An id that the fixtures lack explains a refusal that quotes it, and any look-up that slips.
-            if not any(
-                has_word(refusal, it) or re.search("of (undefined|null)|NoneType|KeyError", _said(attempt))
-                for it in ids
-            ):
-                yield Finding(attempt, f"This sample is refused: {_said(attempt)}", prompt.sample.offset)
+def _needed_options(search: Search) -> Iterator[Finding]:
+    """The required fields are refused, and just one optional field mends that."""
+    bare = search.attempt_adding()
+    if bare is None or not bare.is_own_fault:
+        return
+    # What only some operations need is optional for the skill.
+    others = [search.attempt_adding(it, value.text) for it in search.fields.choices() for value in it.values]
+    cures = [
+        (field, added)
+        for field in search.fields.members()
+        if (added := search.attempt_adding(field)) and added.refusal != bare.refusal
+    ]
+    if len(cures) == 1 and all(it and it.refusal == bare.refusal for it in others):
+        [(field, added)] = cures
+        is_plain = "optional" in field.description.lower() and not _CONDITION.search(field.description)
+        if is_plain and added.is_accepted and (bare.has_slipped or has_word(bare.said, field.name)):
+            message = f"`{field.name}` is optional, but a prompt without it fails: {bare.said}"
+            yield Finding(bare, message, field.places[0])
 
 
-def _refused_json(search: Search, telling: list[Attempt], promised: InputFormat) -> Iterator[Finding]:
-    as_json = search.by_form.get("JSON")
-    is_offered = (
-        promised.is_json
-        and promised.json_offer
-        and not any(it.type == "object" or "JSON" in it.description for it in promised.fields)
-    )
-    if is_offered and promised.json_offer and as_json and as_json in telling and as_json.refusal:
-        if any(it.is_accepted for it in search.by_form.values()):
-            message = (
-                f"JSON is offered, but it is refused where the same fields as text work: {_said(as_json)}"
+def _refused_samples(search: Search) -> Iterator[Finding]:
+    for attempt in _faults(search):
+        prompt, said = attempt.prompt, attempt.said
+        if prompt.sample is None or not (attempt.has_slipped or _OF_THE_FORM.search(said)):
+            continue
+        named = [prompt.values.get(it.keys) for it in search.promised.fields if names_data(it)]
+        named += [] if prompt.values else re.findall(r"\S*[\d/.]\S*", prompt.text)
+        ids = [*texts_in(named), *(str(it) for it in named if isinstance(it, int))]
+        # An id that the fixtures lack explains a refusal that quotes it, and a look-up that fails.
+        if not any(has_word(said, it) or _FAILED_LOOK_UP.search(said) for it in ids):
+            yield Finding(attempt, f"This sample is refused: {said}", prompt.sample.offset)
+
+
+def _refused_json(search: Search) -> Iterator[Finding]:
+    promised, as_json = search.promised, search.by_form.get("JSON")
+    # The offer may be about one field's value.
+    is_of_prompt = not any(it.type == "object" or "JSON" in it.description for it in promised.fields)
+    works_as_text = any(it.is_accepted for it in search.by_form.values())
+    if promised.json_offer and is_of_prompt and works_as_text and as_json and as_json.is_own_fault:
+        message = f"JSON is offered, but it is refused where the same fields work as text: {as_json.said}"
+        yield Finding(as_json, message, promised.json_offer.offset)
+
+
+def _slips(search: Search) -> Iterator[Finding]:
+    for attempt in search.attempts:
+        prompt = attempt.prompt
+        if _UNDEFINED_NAME.search(attempt.said) and not attempt.needs_setup:
+            yield Finding(attempt, f"The skill crashes: {attempt.said}", _offset(prompt))
+    for field in search.fields.all.values():
+        for value, offset in field.values:
+            gives_it = partial(_gives, field, value)
+            tried = [it for it in search.attempts if it.prompt.is_proper and gives_it(it.prompt)]
+            # A value of ours may have the wrong shape, or name what is not there.
+            given = [search.fields.all.get(keys) for it in tried for keys in it.prompt.values]
+            is_sure = all(
+                it and (it.values or it.type not in (None, "object")) and not names_data(it) for it in given
             )
-            yield Finding(as_json, message, promised.json_offer.offset)
+            if tried and is_sure and all(it.has_slipped and it.is_own_fault for it in tried):
+                message = f"`{value}` is listed for `{field.name}`, but the skill crashes: {tried[0].said}"
+                yield Finding(tried[0], message, offset, gives_it)
 
 
-def _slips(telling: list[Attempt], fields: Fields) -> Iterator[Finding]:
-    """A made-up value may have the wrong shape, but none explains a name that is not defined."""
-    for attempt in telling:
-        prompt, error = attempt.prompt, attempt.outcome.error
-        is_undefined = error is not None and error.name in (
-            "ReferenceError",
-            "NameError",
-            "UnboundLocalError",
-        )
-        if is_undefined or re.search(r"^[\w$]+ is not defined$", attempt.refusal or ""):
-            yield Finding(attempt, f"The skill crashes on this prompt: {_said(attempt)}", _offset(prompt))
-        elif (
-            attempt.has_slipped
-            and prompt.is_proper
-            and prompt.field
-            and prompt.field.values
-            and not prompt.after
-        ):
-            same = [it for it in telling if it.prompt.name == prompt.name]
-            is_shaped = all(
-                fields.all[keys].type in ("string", "number", "boolean")
-                and not names_data(fields.all[keys])
-                or fields.all[keys].values
-                for keys in prompt.values
-            )
-            if is_shaped and attempt is same[-1] and all(it.has_slipped for it in same):
-                yield Finding(
-                    attempt, f"The skill crashes on a listed value: {_said(attempt)}", _offset(prompt)
-                )
-
-
-def _mangled_texts(telling: list[Attempt]) -> Iterator[Finding]:
-    for attempt in telling:
-        field = attempt.prompt.field
-        if field and attempt.prompt.values.get(field.keys) == AWKWARD:
-            if any(map(_MANGLED.search, texts_in([*attempt.files.values()]))):
-                message = f"`$&` in `{field.name}` is written to the file as other text."
-                yield Finding(attempt, message, _offset(attempt.prompt))
-
-
-def _ignored_fields(search: Search, fields: Fields, is_read: Callable[[Field], bool]) -> Iterator[Finding]:
-    """A run alone cannot show this, as a field may matter only with other data."""
-    bare = search.attempt_with(fields.required())
-    for field in fields.members() if bare and bare.is_accepted else ():
-        added = search.attempt_with(fields.added(fields.required(), field))
-        if bare and added and added is not bare and field.places and field.is_certain and not is_read(field):
-            if _effects(added) == _effects(bare):
-                message = f"`{field.name}` changes nothing, and the code never reads it."
-                yield Finding(
-                    added,
-                    message,
-                    field.places[0],
-                    lambda it, name=field.name: any(keys[0] == name for keys in it.values),
-                )
-
-
-def _effects(attempt: Attempt) -> object:
-    return attempt.outcome.result, attempt.files, attempt.lines, [it.prompt for it in attempt.outcome.calls]
+def _mangled_texts(search: Search) -> Iterator[Finding]:
+    for attempt in search.attempts:
+        field, written = attempt.prompt.field, texts_in([*attempt.files.values()])
+        if field and attempt.prompt.values.get(field.keys) == AWKWARD and any(map(_MANGLED.search, written)):
+            message = f"`$&` in `{field.name}` is written to the file as other text."
+            yield Finding(attempt, message, _offset(attempt.prompt))

@@ -2,11 +2,11 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any, Literal, NamedTuple
 
+from cskill.base.json_keys import Keys
 from cskill.base.strict_json import parse_json
-from cskill.drafting.values import Values
 from cskill.skills.input_format.model import Field, InputFormat, Sample
 from cskill.skills.scripted_replies import ScriptedReply
 
@@ -18,7 +18,7 @@ _LONGEST_NAME = 50
 class Prompt(NamedTuple):
     name: str
     text: str
-    values: Values = {}
+    values: Mapping[Keys, Any] = {}
     is_proper: bool = True
     """It tries to do as Input Format says. Otherwise it is meant to be refused."""
     sample: Sample | None = None

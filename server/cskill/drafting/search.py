@@ -16,13 +16,14 @@ from cskill.skills.scripted_replies import FailedReply, ScriptedReply
 MOST_PROMPTS = 60
 UNKNOWN = "no-such-thing"
 _MOST_SAMPLES, _MOST_TIMEOUTS, _MOST_OTHER_VALUES, _MOST_SEQUELS, _BATCH = 20, 2, 4, 5, 8
+_PATH = re.compile(r"[\w.-]*(?:/[\w.-]+)+|[\w-]+\.[a-z]{1,4}\b")
 _EMPTY = Prompt("an empty prompt", "", is_proper=False)
 
 
 class Search:
     def __init__(self, runner: Runner, promised: InputFormat, fields: Fields, forms: list[Form]) -> None:
-        self._runner, self._promised, self._fields, self._forms = runner, promised, fields, forms
-        self._form = forms[0]
+        self._runner, self.promised, self.fields, self._forms = runner, promised, fields, forms
+        self.form = forms[0]
         self._reply: ScriptedReply = PLACEHOLDER
         self._tried: dict[object, Attempt] = {}
         self.by_form: dict[Form, Attempt] = {}
@@ -34,8 +35,8 @@ class Search:
 
     async def run(self, plain_texts: list[str]) -> None:
         """`plain_texts` are prompts for a skill that has no fields."""
-        await self._try([*sample_prompts(self._promised)][:_MOST_SAMPLES])
-        if self._fields.all:
+        await self._try([*sample_prompts(self.promised)][:_MOST_SAMPLES])
+        if self.fields.all:
             await self._choose_form()
             await self._choose_reply()
             await self._try_fields()
@@ -44,20 +45,33 @@ class Search:
                 Prompt(short(f"prompt {it}") if it != PROSE else "plain text", it) for it in plain_texts
             )
             await self._choose_reply()
+        await self._try(self._with_real_paths())
         await self._try(self._improper())
         await self._try(self._sequels())
         await self._try(self._awkward())
         for attempt in [it for it in self.attempts if it.prompt.is_proper and it.prompt.field and it.refusal]:
             await self._mend(attempt)
 
-    def prompt(
+    def _prompt(
         self, name: str, values: Values, field: Field | None = None, form: Form | None = None
     ) -> Prompt:
-        text = written(self._fields.nested(values), form or self._form, self._promised)
-        return Prompt(name, text, values, field=field, reply=self._reply)
+        text = written(self.fields.nested(values), form or self.form, self.promised)
+        return Prompt(name or self._title(values), text, values, field=field, reply=self._reply)
 
-    def attempt_with(self, values: Values) -> Attempt | None:
-        return self._tried.get(_key(self.prompt("", values)))
+    def _title(self, values: Values) -> str:
+        chosen = [it.keys for it in self.fields.choices() if it.keys in values]
+        told = chosen[:1] or [keys for keys in values if names_data(self.fields.all[keys])][:1]
+        if told:
+            return short(f"{told[0][-1]} {values[told[0]]}")
+        return short(f"with {', '.join(dict.fromkeys(keys[0] for keys in values)) or 'no fields'}")
+
+    def attempt_adding(self, field: Field | None = None, value: object = None) -> Attempt | None:
+        """That with the required fields and this one, if it was made."""
+        required = self.fields.required()
+        return self._attempt_with(self.fields.added(required, field, value) if field else required)
+
+    def _attempt_with(self, values: Values) -> Attempt | None:
+        return self._tried.get(_key(self._prompt("", values)))
 
     async def _try(self, prompts: Iterable[Prompt]) -> list[Attempt]:
         """Those that the budget allows. None is run twice."""
@@ -72,23 +86,27 @@ class Search:
         return [self._tried[key] for key in wanted if key in self._tried]
 
     @property
+    def never_starts(self) -> bool:
+        phases = {it.phase for it in self.attempts}
+        return bool(phases) and phases <= {"descriptor", "setup", "load"}
+
+    @property
     def _runs_left(self) -> int:
-        phases = [it.outcome.error.phase if it.outcome.error else None for it in self.attempts]
-        never_starts = bool(phases) and set(phases) <= {"descriptor", "setup", "load"}
-        return 0 if never_starts or phases.count("timeout") > _MOST_TIMEOUTS else MOST_PROMPTS - len(phases)
+        is_slow = sum(it.phase == "timeout" for it in self.attempts) > _MOST_TIMEOUTS
+        return 0 if self.never_starts or is_slow else MOST_PROMPTS - len(self._tried)
 
     async def _choose_form(self) -> None:
         if len(self._forms) > 1:
             for form in self._forms:
                 name = "all fields as JSON" if form == "JSON" else "all fields"
-                for attempt in await self._try([self.prompt(name, self._fields.usual(), form=form)]):
+                for attempt in await self._try([self._prompt(name, self.fields.usual(), form=form)]):
                     self.by_form[form] = attempt
-            self._form = max(self.by_form, key=lambda form: self.by_form[form].merit, default=self._form)
+            self.form = max(self.by_form, key=lambda form: self.by_form[form].merit, default=self.form)
 
     async def _choose_reply(self) -> None:
         """Code that wants JSON of a model usually shows it a sample."""
-        if self._fields.all:
-            await self._try([self.prompt("required fields", self._fields.required())])
+        if self.fields.all:
+            await self._try([self._prompt("", self.fields.required())])
         first = max((it for it in self.attempts if it.asked_model), key=lambda it: it.merit, default=None)
         if first is None:
             return
@@ -106,34 +124,30 @@ class Search:
         self._reply = max([first, *tried[:1]], key=lambda it: it.merit).prompt.reply
 
     async def _try_fields(self) -> None:
-        fields = self._fields
-        for attempt in await self._try([self.prompt("required fields", fields.required())]):
+        fields = self.fields
+        for attempt in await self._try([self._prompt("", fields.required())]):
             await self._mend(attempt)
         required, usual = fields.required(), fields.usual()
         choices = [(field, it.text) for field in fields.all.values() for it in field.values]
 
         def choosing(values: Values, field: Field, value: str) -> Prompt:
-            return self.prompt(f"{field.name} {value}", fields.added(values, field, value), field)
+            return self._prompt(f"{field.name} {value}", fields.added(values, field, value), field)
 
         await self._try(choosing(required, *it) for it in choices)
-        refused = [it for it in choices if not self._accepts(fields.added(required, *it))]
-        await self._try([*(choosing(usual, *it) for it in refused), self.prompt("all fields", usual)])
+        refused = [it for it in choices if not (tried := self.attempt_adding(*it)) or tried.refusal]
+        await self._try([*(choosing(usual, *it) for it in refused), self._prompt("all fields", usual)])
         optional = [it for it in fields.all.values() if it.keys not in required]
         await self._try(
-            self.prompt(f"with {'.'.join(it.keys)}", fields.added(required, it), it) for it in optional
+            self._prompt(f"with {'.'.join(it.keys)}", fields.added(required, it), it) for it in optional
         )
         # A field that does nothing alone may need the others.
         best = max((it for it in self.attempts if it.prompt.values), key=lambda it: it.merit, default=None)
-        alone = self.attempt_with(required)
+        alone = self._attempt_with(required)
         for field in optional if best and alone else ():
-            added = self.attempt_with(fields.added(required, field))
+            added = self._attempt_with(fields.added(required, field))
             if best and alone and added and added.lines == alone.lines and not best.prompt.sample:
                 name = f"{best.prompt.name} and {'.'.join(field.keys)}"
-                await self._try([self.prompt(name, fields.added(best.prompt.values, field), field)])
-
-    def _accepts(self, values: Values) -> bool:
-        attempt = self.attempt_with(values)
-        return attempt is not None and attempt.is_accepted
+                await self._try([self._prompt(name, fields.added({**best.prompt.values}, field), field)])
 
     async def _mend(self, attempt: Attempt) -> None:
         """Gives other values to the fields of a prompt that was refused, one field at a time."""
@@ -141,43 +155,45 @@ class Search:
         if any(it.is_accepted and it.prompt.name == name for it in self.attempts):
             return
         for keys in attempt.prompt.values:
-            field = self._fields.all[keys]
+            field = self.fields.all[keys]
             if attempt.is_accepted or attempt.lacks_its_host:
                 return
             if field.values or (about and not (about is field or (attempt.lacks_data and names_data(field)))):
                 continue
             others = (
-                attempt.prompt.values | {keys: it}
-                for it in self._fields.options(field)[: _MOST_OTHER_VALUES + 1]
+                {**attempt.prompt.values} | {keys: it}
+                for it in self.fields.options(field)[: _MOST_OTHER_VALUES + 1]
             )
             for values in others:
-                for other in await self._try([self.prompt(name, values, about)]):
+                for other in await self._try([self._prompt(name if about else "", values, about)]):
                     attempt = max(attempt, other, key=lambda it: it.merit)
                 if attempt.is_accepted:
                     break
             if about is None:
-                self._fields.chosen[keys] = attempt.prompt.values[keys]
+                self.fields.chosen[keys] = attempt.prompt.values[keys]
+
+    def _with_real_paths(self) -> Iterator[Prompt]:
+        """A sample's path is made up, so one from the fixtures takes its place."""
+        for prompt in (it.prompt for it in self.attempts if it.lacks_data and not it.prompt.values):
+            if (found := _PATH.search(prompt.text)) and (paths := self.fields.paths()):
+                text = prompt.text.replace(found[0], paths[0])
+                yield Prompt(short(text), text, reply=self._reply)
 
     def _improper(self) -> Iterator[Prompt]:
-        fields, required = self._fields, self._fields.required()
+        fields, required = self.fields, self.fields.required()
         prompts = [_EMPTY]
-        if fields.all:
-            prompts += [
-                Prompt("plain text", PROSE),
-                *([Prompt("null", "null")] if self._form == "JSON" else []),
-            ]
-        else:
-            prompts.append(Prompt("an unknown name", UNKNOWN))
         for field in fields.all.values():
             if field.values or (field.keys in required and names_data(field)):
                 value = 987654 if field.type == "number" else UNKNOWN
                 prompts.append(
-                    self.prompt(f"an unknown {field.name}", fields.added(required, field, value), field)
+                    self._prompt(f"an unknown {field.name}", fields.added(required, field, value), field)
                 )
         for keys in required:
             prompts.append(
-                self.prompt(f"without {'.'.join(keys)}", {it: required[it] for it in required if it != keys})
+                self._prompt(f"without {'.'.join(keys)}", {it: required[it] for it in required if it != keys})
             )
+        prompts.append(Prompt("plain text", PROSE) if fields.all else Prompt("an unknown name", UNKNOWN))
+        prompts += [Prompt("the prompt null", "null")] if fields.all and self.form == "JSON" else []
         return (prompt._replace(is_proper=False, reply=self._reply) for prompt in prompts)
 
     def _writers(self) -> list[Prompt]:
@@ -207,16 +223,16 @@ class Search:
                 yield reader._replace(name=f"{writer.name}, then {reader.name}", after=writer, sample=None)
 
     def _awkward(self) -> Iterator[Prompt]:
-        for writer in self._writers() if self._form == "JSON" else ():
-            known = (self._fields.all[keys] for keys in writer.values if keys in self._fields.all)
+        for writer in self._writers() if self.form == "JSON" else ():
+            known = (self.fields.all[keys] for keys in writer.values if keys in self.fields.all)
             texts = [
                 it
                 for it in known
                 if isinstance(writer.values[it.keys], str) and not (it.values or names_data(it))
             ]
             for field in texts[:3]:
-                prompt = self.prompt(
-                    f"{field.name} of several lines", writer.values | {field.keys: AWKWARD}, field
+                prompt = self._prompt(
+                    f"{field.name} of several lines", {**writer.values} | {field.keys: AWKWARD}, field
                 )
                 yield prompt._replace(after=writer)
 

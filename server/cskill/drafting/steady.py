@@ -55,9 +55,9 @@ def _each_turn(example: Table, other: Table, change: Callable[[Any, Any, str], A
     def changed(value: Any, twin: Any, key: str) -> Any:
         if key in _HOLD_JSON and isinstance(value, str):
             return json_text(changed(parsed_if_json(value), parsed_if_json(twin), ""))
-        if isinstance(value, dict) and isinstance(twin, dict):
-            if value.keys() == twin.keys() or key == "files_after":
-                return {name: changed(item, twin.get(name, item), name) for name, item in value.items()}
+        are_tables = isinstance(value, dict) and isinstance(twin, dict)
+        if are_tables and (value.keys() == twin.keys() or key == "files_after"):
+            return {name: changed(item, twin.get(name, item), name) for name, item in value.items()}
         if isinstance(value, list) and isinstance(twin, list) and len(value) == len(twin):
             return [changed(item, its_twin, key) for item, its_twin in zip(value, twin, strict=True)]
         return change(value, twin, key)

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from cskill.base.json_keys import Keys
-from cskill.drafting.data import Datum, fitting, words_of
+from cskill.base.strict_json import parse_json
+from cskill.drafting.data import GENERAL, Datum, fitting, words_of
 from cskill.languages.loading import Use
 from cskill.skills.input_format.model import Field, InputFormat
 
@@ -18,7 +19,7 @@ AWKWARD = "Ada pays $& more\nSecond line"
 _MOST_OF_DATA = 4
 _BY_WORD: dict[str, object] = {
     **dict.fromkeys(("email", "mail"), "ada@example.com"),
-    **dict.fromkeys(("url", "uri", "link", "endpoint"), "https://example.com/"),
+    **dict.fromkeys(("url", "uri", "link", "endpoint"), "https://example.invalid/"),
     **dict.fromkeys(("date", "day", "since", "until"), "2026-01-15"),
     **dict.fromkeys(("time", "timestamp", "at"), "2026-01-15T09:30:00Z"),
     **dict.fromkeys(("path", "file", "filename", "destination"), "sample.txt"),
@@ -29,17 +30,17 @@ _BY_WORD: dict[str, object] = {
     "timeout": 5000,
     "phone": "+1 555 0100",
 }
+_SOUGHT = frozenset(("query", "search", "find", "term", "keyword", "pattern", "old"))
 _FLAG = re.compile(r"(?:is|has|include|with|use|force|all|enabled?|dry|verbose|recursive)(?![a-z])")
-_NAMES_DATA = frozenset(("id", "name", "key", "path", "file", "filename", "dir", "directory", "folder"))
 
 
 def names_data(field: Field) -> bool:
     """Whether its value refers to something that must exist."""
-    return not field.values and not _NAMES_DATA.isdisjoint(words_of(field.name)[-1:])
+    return not field.values and not GENERAL.isdisjoint(words_of(field.name)[-1:])
 
 
 def quoted_words(text: str) -> list[str]:
-    return re.findall(r"""[`"']([\w./*-]+)[`"']""", text)
+    return re.findall(r"""[`"'](\w[\w./*-]*)[`"']""", text)
 
 
 class Fields:
@@ -48,6 +49,11 @@ class Fields:
     def __init__(self, promised: InputFormat, uses: Iterable[Use], data: list[Datum], subject: str) -> None:
         self._data, self._subject = data, subject
         self.all = {it.keys: it for it in promised.fields if not it.is_ignored}
+        for sample in (it for it in promised.samples if it.is_json and it.is_complete):
+            # A sample is surer than the prose.
+            for name, value in parse_json(sample.text).items():
+                if field := self.all.get((name,)):
+                    self.all[name,] = field._replace(is_list=isinstance(value, list))
         for use in uses:
             keys = (*use.within, use.name)
             has_parent = not use.within or (use.within in self.all and self.all[use.within].type != "string")
@@ -59,6 +65,13 @@ class Fields:
 
     def members(self, keys: Keys = ()) -> list[Field]:
         return [field for field in self.all.values() if field.keys[:-1] == keys]
+
+    def paths(self) -> list[str]:
+        return fitting(self._data, "path", self._subject)
+
+    def choices(self) -> list[Field]:
+        """The required fields with listed values, such as an operation."""
+        return [it for it in self.members() if it.values and it.is_required is not False]
 
     def required(self, keys: Keys = ()) -> Values:
         """With those of which the text does not say."""
@@ -87,28 +100,28 @@ class Fields:
         """The likeliest first."""
         if field.values:
             return [it.text for it in field.values]
-        if field.type == "boolean":
+        shown = type(field.samples[0]) if field.samples and field.type is None else None
+        if field.type == "boolean" or shown is bool:
             return [field.samples[:1] != (True,)]
         if field.type == "object":
             return [*field.samples, {}, {"name": "sample"}]
-        found = fitting(self._data, field.name, f"{self._subject} {' '.join(field.keys[:-1])}")[
-            :_MOST_OF_DATA
-        ]
-        if field.type == "number":
-            return [
-                *(int(it) for it in found if it.isdecimal() and names_data(field)),
-                1,
-                *field.samples,
-                100,
-            ]
+        subject = f"{self._subject} {' '.join(field.keys[:-1])}"
+        sure, found = (
+            fitting(self._data, field.name, subject, surely=it)[:_MOST_OF_DATA] for it in (True, False)
+        )
+        if field.type == "number" or shown is int:
+            ids = [int(it) for it in sure if it.isdecimal() and names_data(field)]
+            return [*ids, 1, *field.samples, 100]
         said = [*field.samples, *(it for it in quoted_words(field.description) if (it,) not in self.all)]
         made_up = _BY_WORD.get(next(reversed(words_of(field.name)), ""), PROSE)
+        if _SOUGHT.intersection(words_of(field.name)):
+            said += fitting(self._data, "query", subject)[:1]
         if field.type == "string":
             made_up = str(made_up)
         elif _FLAG.match(field.name):
             made_up = True
-        others = [] if field.type else [2, True]
-        return [*found, *said, made_up, *others] if names_data(field) else [*said, made_up, *found, *others]
+        texts = [*sure, *said, made_up, *found] if names_data(field) else [*said, made_up, *found]
+        return texts if field.type else [*texts[:_MOST_OF_DATA], 2, True]
 
     def _filled(self, fields: Iterable[Field]) -> Values:
         values: Values = {}

@@ -22,8 +22,8 @@ from cskill.settings.user import UserSettings
 from cskill.skills.examples import read_examples
 from cskill.skills.model import Skill
 
-BUDGET = f"Tries at most {MOST_PROMPTS} prompts a skill, in scratch copies with no network, no model and no secrets."
-CAUTION = "A draft records what the skill does, which may not be what it should do. Read each example before you keep it."
+BUDGET = f"Trying at most {MOST_PROMPTS} prompts a skill, in scratch copies with no network, model or secret."
+CAUTION = "A draft records what the skill does, which may not be what it should do. Read each example."
 OnProgress = Callable[[str], None]
 
 
@@ -46,8 +46,9 @@ class Draft(NamedTuple):
             return f"Not drafted. {skill.error}"
         verb = "Added" if self.patch is None else "Would add"
         added = f"{verb} {count(len(skill.examples), 'example')}" if skill.examples else "Nothing to add"
-        share = 100 * skill.covered // max(len(skill.own_lines), 1)
-        return f"{added}. The examples reach {skill.covered} of {count(len(skill.own_lines), 'line')} ({share}%)."
+        lines = len(skill.own_lines)
+        share = f"{skill.covered} of {count(lines, 'line')} ({100 * skill.covered // max(lines, 1)}%)"
+        return f"{added}. The examples reach {share}."
 
     def to_json(self, cwd: str) -> dict[str, Any]:
         return {
