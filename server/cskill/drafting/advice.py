@@ -8,6 +8,7 @@ from cskill.base import paths
 from cskill.drafting.attempts import Attempt
 from cskill.drafting.prompts import short
 from cskill.drafting.runner import Runner
+from cskill.settings.project import project_settings
 from cskill.skills.library import find_entry
 
 _SETUP = """\
@@ -45,25 +46,37 @@ _OWN_RUN = "Record a run of your own as an example."
 def what_is_lacking(runner: Runner, attempts: list[Attempt]) -> str | None:
     """None if some prompt succeeded, and nothing shows that a set-up would take the skill further."""
     proper = sorted((it for it in attempts if it.prompt.is_proper), key=lambda it: -len(it.lines))
-    if unconfigured := next((it for it in proper if it.needs_setup), None):
-        suffix = "py" if find_entry(runner.snapshot, runner.skill) == contract.PYTHON_ENTRY else "mjs"
-        return _SETUP.format(quote=_quote(unconfigured), suffix=suffix, module=_SETUP_MODULES[suffix])
+    unconfigured = next((it for it in proper if it.needs_setup), None)
+    if unconfigured and not unconfigured.lacks_a_variable:
+        return _for_setup(runner, unconfigured)
+    without_data = next((it for it in proper if it.lacks_data), None)
     if not proper or any(it.is_accepted for it in proper):
+        if without_data and not (runner.request.fixtures or runner.request.files):
+            return (
+                f"With data it would get further. {_quote(without_data)}\n{_for_data(runner, without_data)}"
+            )
         return None
     if held_back := next((it for it in proper if it.outcome.was_refused), None):
         return f"No prompt succeeded. {held_back.refusal} {_OWN_RUN}"
-    if without_data := next((it for it in proper if it.lacks_data), None):
+    if without_data:
         return f"It needs data. {_quote(without_data)}\n{_for_data(runner, without_data)}"
     furthest = proper[0]
     if furthest.asked_model:
         remedy = f"The skill needs more of the model than a placeholder. {_OWN_RUN}"
     elif furthest.phase not in (None, "action"):
         remedy = _OWN_RUN
-    elif furthest.lacks_its_host:
+    elif furthest.lacks_a_variable:
         remedy = _VARIABLES
+    elif furthest.lacks_its_host and not project_settings(runner.snapshot, runner.skill.folder).host_setup:
+        return _for_setup(runner, furthest)
     else:
         remedy = f"Give Input Format a sample that works. Or it may lack data.\n{_for_data(runner, furthest)}"
     return f"No prompt succeeded. {_quote(furthest)}\n{remedy}"
+
+
+def _for_setup(runner: Runner, attempt: Attempt) -> str:
+    suffix = "py" if find_entry(runner.snapshot, runner.skill) == contract.PYTHON_ENTRY else "mjs"
+    return _SETUP.format(quote=_quote(attempt), suffix=suffix, module=_SETUP_MODULES[suffix])
 
 
 def _quote(attempt: Attempt) -> str:

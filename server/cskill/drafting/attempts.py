@@ -25,9 +25,12 @@ _FAULTY = (
     r"|unable|failed(?= to|:)|usage:|please (provide|give|specify)|no \w+ (provided|given|specified))"
 )
 _REFUSAL, _OF_DATA = re.compile(f"(?i)^\\W*error\\b|{_FAULTY}|{_MISSING}"), re.compile(f"(?i){_MISSING}")
+_OF_A_VARIABLE = re.compile(
+    r"(?i)environment|api[ _]?key|credential|(?<!unexpected )token|<secret>"
+    r"|(?-i:[A-Z]_(KEY|SECRET|PASSWORD|URL|HOST|DIR|PATH|ROOT)\b)"
+)
 _OF_THE_HOST = re.compile(
-    r"(?i)configured|initiali[sz]ed|not (set|installed|available)|unavailable|environment|api[ _]?key"
-    r"|credential|(?<!unexpected )token|<secret>|EACCES|EPERM|llmAgent"
+    r"(?i)configured|initiali[sz]ed|not (set|installed|available)|unavailable|EACCES|EPERM"
 )
 _SLIPS = frozenset(
     ("TypeError", "ReferenceError", "RangeError", "SyntaxError", "JSONDecodeError", "KeyError", "IndexError")
@@ -103,7 +106,12 @@ class Attempt:
     def lacks_its_host(self) -> bool:
         """It failed for want of something that a drafted prompt is not given."""
         is_held_back = self.phase not in (None, "action", "result")
-        return is_held_back or self.needs_setup or bool(_OF_THE_HOST.search(self.refusal or ""))
+        is_said = self.lacks_a_variable or bool(_OF_THE_HOST.search(self.refusal or ""))
+        return is_held_back or is_said or self.needs_setup
+
+    @property
+    def lacks_a_variable(self) -> bool:
+        return bool(_OF_A_VARIABLE.search(self.refusal or ""))
 
     @property
     def asked_model(self) -> bool:

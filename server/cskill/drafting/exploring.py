@@ -1,6 +1,7 @@
 """Finds out what one skill does, and which examples would show it."""
 
 import asyncio
+import itertools
 import re
 from collections.abc import Callable
 
@@ -20,11 +21,13 @@ from cskill.drafting.prompts import forms_of
 from cskill.drafting.recording import table_of
 from cskill.drafting.runner import Runner
 from cskill.drafting.search import Search
+from cskill.drafting.steady import turns_of
 from cskill.drafting.values import PROSE, Fields, quoted_words
 from cskill.secrets.finder import Secrets
 from cskill.secrets.known import known_secrets
 from cskill.skills.examples import Example
 from cskill.skills.input_format.model import Field
+from cskill.skills.scripted_replies import as_written
 from cskill.testing.requests import CannotRun
 
 
@@ -51,7 +54,7 @@ async def explore(runner: Runner, draft: SkillDraft) -> None:
     elif refused := [it for it in search.attempts if it.outcome.was_refused and it.prompt.is_proper]:
         draft.notes.append(secrets.hidden(f"Left out {count(len(refused), 'prompt')}. {refused[0].refusal}"))
     works = any(it.is_accepted and it.prompt.is_proper for it in search.attempts)
-    await _keep(runner, draft, [it for it in search.attempts if works and _is_sound(it, findings)])
+    await _keep(runner, draft, [it for it in search.attempts if works and _is_sound(it, findings)], secrets)
 
 
 def _analysed(runner: Runner) -> Context:
@@ -97,14 +100,15 @@ def _placed(finding: Finding, context: Context, secrets: Secrets) -> BrokenPromi
 
 
 def _is_sound(attempt: Attempt, findings: list[Finding]) -> bool:
-    """No example expects that what is documented is refused, even where the cause is in doubt."""
+    """No example expects a proper prompt to be refused, even where the cause is in doubt."""
     prompt = attempt.prompt
-    is_documented = prompt.is_proper and (prompt.sample or (prompt.field and prompt.field.values))
-    is_unwanted = not attempt.is_accepted and (is_documented or attempt.lacks_its_host)
-    return attempt.makes_example and not is_unwanted and not any(it.explains(attempt) for it in findings)
+    is_repeated = prompt.after is not None and prompt.after.text == prompt.text
+    is_meant = (not prompt.is_proper or (is_repeated and attempt.lacks_data)) and not attempt.lacks_its_host
+    is_wanted = attempt.makes_example and (attempt.is_accepted or is_meant)
+    return is_wanted and not any(it.explains(attempt) for it in findings)
 
 
-async def _keep(runner: Runner, draft: SkillDraft, attempts: list[Attempt]) -> None:
+async def _keep(runner: Runner, draft: SkillDraft, attempts: list[Attempt], secrets: Secrets) -> None:
     """The choice ignores what was drafted before, so that it comes out the same and then adds nothing."""
     earlier = runner.examples.examples
     reached = await side_by_side(_lines_of(runner, it) for it in earlier)
@@ -112,22 +116,19 @@ async def _keep(runner: Runner, draft: SkillDraft, attempts: list[Attempt]) -> N
     by_authors = frozenset().union(
         *(lines for it, lines in zip(earlier, reached, strict=True) if not it.drafted)
     )
-    names, prompts = {it.name for it in earlier}, {tuple(turn.prompt for turn in it.turns) for it in earlier}
+    names = {it.name for it in earlier}
+    calls = [([turn.prompt for turn in it.turns], [*map(as_written, it.replies or ())]) for it in earlier]
     for attempt in choose(attempts, by_authors):
-        is_new = (
-            attempt.prompt.texts not in prompts
-            if attempt.prompt.sample
-            else attempt.lines - draft.earlier_lines
-        )
-        if is_new and (table := table_of(runner, attempt)):
-            name = attempt.prompt.name
-            free = next(
-                it
-                for at in range(1, len(names) + 2)
-                if (it := f"{name} ({at})" if at > 1 else name) not in names
-            )
-            names.add(free)
-            draft.examples.append(NewExample(attempt, {"name": free, **table}))
+        adds_something = attempt.prompt.sample or attempt.lines - draft.earlier_lines
+        table = await asyncio.to_thread(table_of, runner, attempt) if adds_something else None
+        if table and ([it["prompt"] for it in turns_of(table)], table.get("replies", [])) not in calls:
+            names.add(name := _free_name(secrets.hidden(attempt.prompt.name), names))
+            draft.examples.append(NewExample(attempt, {"name": name, **table}))
+
+
+def _free_name(name: str, taken: set[str]) -> str:
+    numbered = (f"{name} ({number})" for number in itertools.count(2))
+    return next(it for it in itertools.chain([name], numbered) if it not in taken)
 
 
 async def _lines_of(runner: Runner, example: Example) -> Lines:

@@ -63,23 +63,37 @@ def _offset(prompt: Prompt) -> int | None:
 
 
 def _refused_values(search: Search) -> Iterator[Finding]:
-    """A listed value fares just as one that is not listed, while another listed value gets further."""
     for field in search.fields.all.values():
+        tried = {it: attempt for it in field.values if (attempt := search.attempt_adding(field, it.text))}
         unlisted = search.attempt_adding(field, UNKNOWN)
-        if unlisted is None or unlisted.refusal is None:
-            continue
+        # A skill may turn to the model with what it does not know. It must not do so with every value.
+        needs_model = all(it.asked_model for it in tried.values())
         refused = [
             (value, attempt)
-            for value in field.values
-            if (attempt := search.attempt_adding(field, value.text)) and attempt.is_own_fault
-            if attempt.lines == unlisted.lines
-            and (attempt.refusal or "").lower() == unlisted.refusal.replace(UNKNOWN, value.text).lower()
+            for value, attempt in tried.items()
+            if _is_called_unknown(attempt, value.text)
+            or (unlisted and not needs_model and _fares_as_unlisted(attempt, value.text, unlisted))
         ]
-        for (value, offset), attempt in refused if len(refused) < len(field.values) else ():
+        for (value, offset), attempt in refused if len(refused) < len(tried) else ():
             gives_it = partial(_gives, field, value)
             if not any(it.is_accepted and gives_it(it.prompt) for it in search.attempts):
                 message = f"`{value}` is listed for `{field.name}`, but it is refused: {attempt.said}"
                 yield Finding(attempt, message, offset, gives_it)
+
+
+def _is_called_unknown(attempt: Attempt, value: str) -> bool:
+    words = r"(?i:unknown|unsupported|unrecogni[sz]ed|invalid)(?: \w+){1,2}\W+"
+    pattern = (
+        rf"{words}{re.escape(value)}\b(?! \w)|\b{re.escape(value)}\W* is not (yet )?(supported|implemented)"
+    )
+    return attempt.is_own_fault and bool(re.search(pattern, attempt.said))
+
+
+def _fares_as_unlisted(attempt: Attempt, value: str, unlisted: Attempt) -> bool:
+    if attempt.refusal is None or unlisted.refusal is None or attempt.lacks_its_host or attempt.lacks_data:
+        return False
+    is_told_the_same = attempt.refusal.lower() == unlisted.refusal.replace(UNKNOWN, value).lower()
+    return is_told_the_same and attempt.lines == unlisted.lines
 
 
 def _gives(field: Field, value: str, prompt: Prompt) -> bool:

@@ -50,6 +50,10 @@ def written(nested: dict[str, Any], form: Form, promised: InputFormat) -> str:
     placed, named = [], []
     for name, value in nested.items():
         field, text = promised.field((name,)), _as_text(value)
+        members, pairs = promised.members((name,)), value[0] if isinstance(value, list) and value else value
+        are_keyed = members and all(it.is_keyed for it in members)
+        if are_keyed and field and "JSON" not in field.description and isinstance(pairs, dict):
+            text = " ".join(f"{key}: {_as_text(it)}" for key, it in pairs.items())
         if field and not field.is_keyed and form != "named lines":
             placed.append(text)
         else:

@@ -1,5 +1,6 @@
 """Makes examples of attempts, and keeps those that pass twice."""
 
+import asyncio
 import os
 from collections.abc import Iterable, Sequence
 
@@ -10,7 +11,8 @@ from cskill.changes.model import ChangeSet
 from cskill.drafting.attempts import Attempt
 from cskill.drafting.model import NewExample, SkillDraft
 from cskill.drafting.runner import Runner
-from cskill.drafting.steady import Table, in_common, without_timings
+from cskill.drafting.steady import Table, in_common, turns_of, without_timings
+from cskill.files.snapshot import Snapshot
 from cskill.skills.examples import Example
 from cskill.testing.examples_editor import ExamplesEditor
 from cskill.testing.requests import FolderPlaceholders
@@ -30,10 +32,10 @@ def table_of(runner: Runner, attempt: Attempt) -> Table | None:
         return None
     # The runtime that a front asked for is no part of the example.
     table.pop("runtime", None)
-    for turn in (table, *table.get("then", ())):
+    for turn in turns_of(table):
         if isinstance(turn.get("result"), str) and len(turn["result"]) > _LONGEST_RESULT:
             turn["contains"] = turn.pop("result").strip().partition("\n")[0][:80]
-    sources = Sources(FolderPlaceholders(runner.snapshot, runner.skill).project, with_data=True)
+    sources = Sources(FolderPlaceholders(Snapshot(), runner.skill).project, with_data=True)
     return without_timings(table, UnstableValues(attempt.prompt.texts, sources, has_fixed_clock=False))
 
 
@@ -76,7 +78,7 @@ async def _confirm(runner: Runner, draft: SkillDraft, new: NewExample) -> None:
         new.passes, mends = 0, mends + 1
         again = await runner.attempt(new.attempt.prompt) if mends <= _MOST_MENDS else None
         is_alike = again and again.makes_example and again.is_accepted == new.attempt.is_accepted
-        table = table_of(runner, again) if again and is_alike else None
+        table = await asyncio.to_thread(table_of, runner, again) if again and is_alike else None
         if table is None:
             return
         new.table = {"name": new.table["name"], **in_common(new.table, table)}

@@ -16,8 +16,11 @@ from cskill.skills.scripted_replies import FailedReply, ScriptedReply
 MOST_PROMPTS = 60
 UNKNOWN = "no-such-thing"
 _MOST_SAMPLES, _MOST_TIMEOUTS, _MOST_OTHER_VALUES, _MOST_SEQUELS, _BATCH = 20, 2, 4, 5, 8
+_BAD_REPLIES: dict[str, ScriptedReply] = {
+    "the model replies with nothing": "",
+    "the model fails": FailedReply("A placeholder for the model's failure."),
+}
 _PATH = re.compile(r"[\w.-]*(?:/[\w.-]+)+|[\w-]+\.[a-z]{1,4}\b")
-_EMPTY = Prompt("an empty prompt", "", is_proper=False)
 
 
 class Search:
@@ -35,34 +38,38 @@ class Search:
 
     async def run(self, plain_texts: list[str]) -> None:
         """`plain_texts` are prompts for a skill that has no fields."""
-        await self._try([*sample_prompts(self.promised)][:_MOST_SAMPLES])
+        samples = [*sample_prompts(self.promised)][:_MOST_SAMPLES]
+        await self._try(samples)
         if self.fields.all:
             await self._choose_form()
-            await self._choose_reply()
-            await self._try_fields()
         else:
             await self._try(
-                Prompt(short(f"prompt {it}") if it != PROSE else "plain text", it) for it in plain_texts
+                Prompt("plain text" if it == PROSE else short(f"prompt {it}"), it) for it in plain_texts
             )
-            await self._choose_reply()
+        await self._choose_reply()
+        await self._try(it._replace(reply=self._reply) for it in samples)
+        await self._try_choices()
         await self._try(self._with_real_paths())
         await self._try(self._improper())
+        await self._try_options()
+        refused = [it for it in self.attempts if it.prompt.is_proper and it.prompt.field and it.refusal]
         await self._try(self._sequels())
         await self._try(self._awkward())
-        for attempt in [it for it in self.attempts if it.prompt.is_proper and it.prompt.field and it.refusal]:
+        for attempt in refused:
             await self._mend(attempt)
 
     def _prompt(
         self, name: str, values: Values, field: Field | None = None, form: Form | None = None
     ) -> Prompt:
         text = written(self.fields.nested(values), form or self.form, self.promised)
-        return Prompt(name or self._title(values), text, values, field=field, reply=self._reply)
+        name = name or ("plain text" if text == PROSE else self._title(values))
+        return Prompt(name, text, values, field=field, reply=self._reply)
 
     def _title(self, values: Values) -> str:
         chosen = [it.keys for it in self.fields.choices() if it.keys in values]
         told = chosen[:1] or [keys for keys in values if names_data(self.fields.all[keys])][:1]
-        if told:
-            return short(f"{told[0][-1]} {values[told[0]]}")
+        for keys in told or [it for it in values if len(values) == 1 and values[it] != PROSE]:
+            return short(f"{keys[-1]} {values[keys]}")
         return short(f"with {', '.join(dict.fromkeys(keys[0] for keys in values)) or 'no fields'}")
 
     def attempt_adding(self, field: Field | None = None, value: object = None) -> Attempt | None:
@@ -96,36 +103,44 @@ class Search:
         return 0 if self.never_starts or is_slow else MOST_PROMPTS - len(self._tried)
 
     async def _choose_form(self) -> None:
-        if len(self._forms) > 1:
-            for form in self._forms:
-                name = "all fields as JSON" if form == "JSON" else "all fields"
-                for attempt in await self._try([self._prompt(name, self.fields.usual(), form=form)]):
-                    self.by_form[form] = attempt
-            self.form = max(self.by_form, key=lambda form: self.by_form[form].merit, default=self.form)
+        def fit(form: Form) -> tuple[bool, bool, int]:
+            """A prompt that is not understood can reach more lines, on the way to its refusal."""
+            attempt = self.by_form[form]
+            is_understood = attempt.is_accepted or attempt.lacks_data or attempt.phase == "result"
+            return attempt.is_accepted, is_understood, len(attempt.lines) * is_understood
+
+        for form in self._forms if self._forms[1:] else ():
+            prompt = self._all_fields(form)
+            for attempt in await self._try(
+                [prompt._replace(name=prompt.name + " as JSON" * (form == "JSON"))]
+            ):
+                self.by_form[form] = attempt
+        self.form = max(self.by_form, key=fit, default=self.form)
+        await self._try([self._prompt("", self.fields.required())])
+
+    def _all_fields(self, form: Form) -> Prompt:
+        usual = self.fields.usual()
+        return self._prompt("" if usual == self.fields.required() else "all fields", usual, form=form)
 
     async def _choose_reply(self) -> None:
         """Code that wants JSON of a model usually shows it a sample."""
-        if self.fields.all:
-            await self._try([self._prompt("", self.fields.required())])
         first = max((it for it in self.attempts if it.asked_model), key=lambda it: it.merit, default=None)
         if first is None:
             return
         asked = "\n".join(call.asked or "" for call in first.outcome.calls).replace(first.prompt.text, "")
         shown = next((it for it in json_values(asked) if isinstance(it, dict) and it), None)
         keys = dict.fromkeys(re.findall(r'"(\w+)"\s*:', asked), PLACEHOLDER)
-        replies: dict[str, ScriptedReply] = {
-            "the model replies with JSON": json.dumps(shown or keys, ensure_ascii=False),
-            "the model replies with nothing": "",
-            "the model fails": FailedReply("A placeholder for the model's failure."),
-        }
-        tried = await self._try(
-            first.prompt._replace(name=name, reply=it, sample=None) for name, it in replies.items()
-        )
-        self._reply = max([first, *tried[:1]], key=lambda it: it.merit).prompt.reply
+        name = "the model replies with JSON" if first.is_accepted else first.prompt.name
+        as_json = first.prompt._replace(name=name, reply=json.dumps(shown or keys, ensure_ascii=False))
+        tried = await self._try([as_json._replace(sample=None) if first.is_accepted else as_json])
+        if (best := max([first, *tried], key=lambda it: it.merit)).is_accepted:
+            self._reply, failing = best.prompt.reply, best.prompt._replace(sample=None, is_proper=False)
+            await self._try(failing._replace(name=name, reply=it) for name, it in _BAD_REPLIES.items())
 
-    async def _try_fields(self) -> None:
+    async def _try_choices(self) -> None:
+        """The required fields, and then each listed value."""
         fields = self.fields
-        for attempt in await self._try([self._prompt("", fields.required())]):
+        for attempt in await self._try([self._prompt("", fields.required())] if fields.all else []):
             await self._mend(attempt)
         required, usual = fields.required(), fields.usual()
         choices = [(field, it.text) for field in fields.all.values() for it in field.values]
@@ -135,19 +150,26 @@ class Search:
 
         await self._try(choosing(required, *it) for it in choices)
         refused = [it for it in choices if not (tried := self.attempt_adding(*it)) or tried.refusal]
-        await self._try([*(choosing(usual, *it) for it in refused), self._prompt("all fields", usual)])
+        await self._try(choosing(usual, *it) for it in refused)
+
+    async def _try_options(self) -> None:
+        fields, required = self.fields, self.fields.required()
+        await self._try([self._all_fields(self.form)] if fields.all else [])
         optional = [it for it in fields.all.values() if it.keys not in required]
         await self._try(
             self._prompt(f"with {'.'.join(it.keys)}", fields.added(required, it), it) for it in optional
         )
         # A field that does nothing alone may need the others.
-        best = max((it for it in self.attempts if it.prompt.values), key=lambda it: it.merit, default=None)
-        alone = self._attempt_with(required)
-        for field in optional if best and alone else ():
-            added = self._attempt_with(fields.added(required, field))
-            if best and alone and added and added.lines == alone.lines and not best.prompt.sample:
-                name = f"{best.prompt.name} and {'.'.join(field.keys)}"
-                await self._try([self._prompt(name, fields.added({**best.prompt.values}, field), field)])
+        made_up = (
+            it for it in self.attempts if it.prompt.is_proper and it.prompt.values and not it.prompt.sample
+        )
+        best, bare = max(made_up, key=lambda it: it.merit, default=None), self.attempt_adding()
+        if best and bare:
+            idle = [it for it in optional if (added := self.attempt_adding(it)) and added.lines == bare.lines]
+            name, values = best.prompt.name, best.prompt.values
+            await self._try(
+                self._prompt(f"{name} and {it.name}", fields.added(values, it), it) for it in idle
+            )
 
     async def _mend(self, attempt: Attempt) -> None:
         """Gives other values to the fields of a prompt that was refused, one field at a time."""
@@ -161,7 +183,7 @@ class Search:
             if field.values or (about and not (about is field or (attempt.lacks_data and names_data(field)))):
                 continue
             others = (
-                {**attempt.prompt.values} | {keys: it}
+                {**attempt.prompt.values, keys: it}
                 for it in self.fields.options(field)[: _MOST_OTHER_VALUES + 1]
             )
             for values in others:
@@ -181,9 +203,9 @@ class Search:
 
     def _improper(self) -> Iterator[Prompt]:
         fields, required = self.fields, self.fields.required()
-        prompts = [_EMPTY]
+        prompts = [Prompt("an empty prompt", "")]
         for field in fields.all.values():
-            if field.values or (field.keys in required and names_data(field)):
+            if field.values or (names_data(field) and field.places and len(field.keys) == 1):
                 value = 987654 if field.type == "number" else UNKNOWN
                 prompts.append(
                     self._prompt(f"an unknown {field.name}", fields.added(required, field, value), field)
@@ -211,7 +233,11 @@ class Search:
 
     def _sequels(self) -> Iterator[Prompt]:
         """What one prompt wrote may be the data that another lacked."""
-        proper = [it for it in self.attempts if it.prompt.is_proper and not it.files]
+        proper = [
+            it
+            for it in self.attempts
+            if it.prompt.is_proper and it.prompt.reply == self._reply and not it.files
+        ]
         readers = [
             it.prompt
             for it in sorted(proper, key=lambda it: not it.lacks_data)
@@ -232,7 +258,7 @@ class Search:
             ]
             for field in texts[:3]:
                 prompt = self._prompt(
-                    f"{field.name} of several lines", {**writer.values} | {field.keys: AWKWARD}, field
+                    f"{field.name} of several lines", {**writer.values, field.keys: AWKWARD}, field
                 )
                 yield prompt._replace(after=writer)
 

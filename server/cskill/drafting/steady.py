@@ -35,7 +35,7 @@ def _timing(unstable: UnstableValues, value: Any) -> str | None:
 def in_common(earlier: Table, later: Table) -> Table:
     """`later`, with a wildcard wherever `earlier` has something else."""
     common = _each_turn(later, earlier, lambda one, other, _: _common_value(one, other))
-    for turn, other in zip(_turns(common), _turns(earlier), strict=False):
+    for turn, other in zip(turns_of(common), turns_of(earlier), strict=False):
         files, others = turn.get("files_after", {}), other.get("files_after", {})
         if files.keys() != others.keys() or "nothing_else" not in earlier:
             common.pop("nothing_else", None)
@@ -45,7 +45,7 @@ def in_common(earlier: Table, later: Table) -> Table:
     return common
 
 
-def _turns(example: Table) -> list[Table]:
+def turns_of(example: Table) -> list[Table]:
     return [example, *example.get("then", ())]
 
 
@@ -64,7 +64,7 @@ def _each_turn(example: Table, other: Table, change: Callable[[Any, Any, str], A
 
     first, *further = (
         {key: changed(it, twin.get(key, it), key) if key in EXPECTATIONS else it for key, it in turn.items()}
-        for turn, twin in zip(_turns(example), _turns(other), strict=True)
+        for turn, twin in zip(turns_of(example), turns_of(other), strict=True)
     )
     for turn in (first, *further):
         # An error is expected by a part of its message.

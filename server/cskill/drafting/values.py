@@ -1,7 +1,7 @@
 """What to put in each field of a prompt."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from cskill.base.json_keys import Keys
@@ -82,11 +82,11 @@ class Fields:
         members = (it for it in self.members(keys) if it.places and it.type != "boolean")
         return self._filled(members) | self.required(keys)
 
-    def added(self, values: Values, field: Field, value: object = None) -> Values:
+    def added(self, values: Mapping[Keys, Any], field: Field, value: object = None) -> Values:
         """With all that the objects above it require."""
         above = (self.required(field.keys[:depth]) for depth in range(1, len(field.keys)))
         needed = {keys: it for level in above for keys, it in level.items()}
-        return values | needed | (self._filled([field]) if value is None else {field.keys: value})
+        return {**values} | needed | (self._filled([field]) if value is None else {field.keys: value})
 
     def nested(self, values: Values, keys: Keys = ()) -> dict[str, Any]:
         result = {}
