@@ -26,6 +26,7 @@ WRITING = {
     "spec": ["spec", "lower", "--no-verify"],
     "test --update": ["test", "lower", "--update"],
     "run --save": ["run", "lower", "--example", "shouts", "--save", "saved"],
+    "draft": ["draft", "mine"],
     "new": ["new", "fresh"],
     "guide": ["guide", "--install"],
 }

@@ -210,7 +210,7 @@ def test_an_untrusted_workspace_is_checked_but_nothing_runs(serve):
     client = serve({**files, "skills/other/cskill.md": DESCRIPTOR}, options={"trusted": False})
     assert client.settled_rules()[INDEX] == ["missing-action"]
     before = read_tree(client.root)
-    for command in ("run", "test", "generate", "applyPreview", "undoGenerate"):
+    for command in ("run", "test", "draft", "generate", "applyPreview", "undoGenerate"):
         with pytest.raises(ResponseError, match="not trusted"):
             client.execute(f"cskill.{command}", skill=INDEX, background=True)
     assert lenses(client, INDEX) == {}

@@ -47,10 +47,11 @@ def what_is_lacking(runner: Runner, attempts: list[Attempt]) -> str | None:
     """None if some prompt succeeded, and nothing shows that a set-up would take the skill further."""
     proper = sorted((it for it in attempts if it.prompt.is_proper), key=lambda it: -len(it.lines))
     unconfigured = next((it for it in proper if it.needs_setup), None)
-    if unconfigured and not unconfigured.lacks_a_variable:
+    works = any(it.is_accepted for it in proper)
+    if unconfigured and not unconfigured.lacks_a_variable and not (works and unconfigured.has_slipped):
         return _for_setup(runner, unconfigured)
     without_data = next((it for it in proper if it.lacks_data), None)
-    if not proper or any(it.is_accepted for it in proper):
+    if works or not proper:
         if without_data and not (runner.request.fixtures or runner.request.files):
             return (
                 f"With data it would get further. {_quote(without_data)}\n{_for_data(runner, without_data)}"

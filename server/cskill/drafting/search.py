@@ -57,6 +57,7 @@ class Search:
         await self._try(self._awkward())
         for attempt in refused:
             await self._mend(attempt)
+        await self._try(self._choices_of_unknown_data())
 
     def _prompt(
         self, name: str, values: Values, field: Field | None = None, form: Form | None = None
@@ -206,7 +207,7 @@ class Search:
         prompts = [Prompt("an empty prompt", "")]
         for field in fields.all.values():
             if field.values or (names_data(field) and field.places and len(field.keys) == 1):
-                value = 987654 if field.type == "number" else UNKNOWN
+                value = _unknown(field)
                 prompts.append(
                     self._prompt(f"an unknown {field.name}", fields.added(required, field, value), field)
                 )
@@ -217,6 +218,20 @@ class Search:
         prompts.append(Prompt("plain text", PROSE) if fields.all else Prompt("an unknown name", UNKNOWN))
         prompts += [Prompt("the prompt null", "null")] if fields.all and self.form == "JSON" else []
         return (prompt._replace(is_proper=False, reply=self._reply) for prompt in prompts)
+
+    def _choices_of_unknown_data(self) -> Iterator[Prompt]:
+        """Each operation looks up its own data."""
+        latest = {it.prompt.name: it.prompt for it in self.attempts if it.is_accepted or it.lacks_data}
+        for prompt in latest.values():
+            if prompt.is_proper and prompt.field in self.fields.choices() and not prompt.after:
+                for field in [it for it in map(self.fields.all.get, prompt.values) if it and names_data(it)][
+                    :1
+                ]:
+                    name, values = (
+                        f"{prompt.name} with an unknown {field.name}",
+                        {**prompt.values, field.keys: _unknown(field)},
+                    )
+                    yield self._prompt(name, values)._replace(is_proper=False)
 
     def _writers(self) -> list[Prompt]:
         """The first prompt to write each set of files."""
@@ -261,6 +276,10 @@ class Search:
                     f"{field.name} of several lines", {**writer.values, field.keys: AWKWARD}, field
                 )
                 yield prompt._replace(after=writer)
+
+
+def _unknown(field: Field) -> object:
+    return 987654 if field.type == "number" else UNKNOWN
 
 
 def _key(prompt: Prompt) -> object:
