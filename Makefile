@@ -25,6 +25,7 @@ demo: $(INSTALLED)
 	cd fixtures/demo && { ../../$(BIN)/cskill check; test $$? -eq 1; }
 	cd fixtures/demo && ../../$(BIN)/cskill run order-total '{"items": [{"price": 4.5, "quantity": 2}]}'
 	cd fixtures/demo && ../../$(BIN)/cskill test close-order order-total triage-ticket word-count
+	cd fixtures/demo && ../../$(BIN)/cskill draft order-total --diff
 
 # This package carries the SARIF schema that a test validates against.
 $(SARIF_SCHEMA):

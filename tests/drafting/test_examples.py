@@ -100,6 +100,13 @@ def test_a_key_that_only_the_code_reads_is_tried(project):
     assert examples(project)["with verbose"]["result"] == "Long."
 
 
+def test_a_field_of_no_stated_type_is_tried_as_a_list(project):
+    code = f"{PARSE}return input.items.reduce((sum, it) => sum + it.price, 0);"
+    skill(project, "JSON with `items`.", code)
+    draft(project)
+    assert examples(project)["price 2"]["prompt"] == '{"items": [{"price": 2}]}'
+
+
 def test_what_differs_between_runs_is_left_out(project):
     code = """
         const id = Math.random().toString(36).slice(2);

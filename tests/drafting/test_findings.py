@@ -52,6 +52,13 @@ BROKEN = {
         "changes nothing",
         2,
     ),
+    "a required field has another name in the code": (
+        f"{JSON}- `colour` (string, required)",
+        f"{PARSE}return `Painted ${{input.shade}}.`;",
+        '"colour"',
+        "changes nothing",
+        1,
+    ),
     "text is mangled": (
         f"{JSON}- `title` (string, required)",
         f"{PARSE}fs.writeFileSync('page', 'Title: TITLE'.replace('TITLE', input.title));\nreturn 'Done.';",

@@ -24,6 +24,14 @@ def test_its_examples_pass_and_change_nothing(demo):
     assert read_tree(demo) == before
 
 
+def test_check_and_draft_find_its_drift(demo):
+    assert "input-format-drift" in cskill("check", "order-total", cwd=demo).stdout
+    [drafted] = cskill("draft", "order-total", "--format", "json", cwd=demo).json["skills"]
+    assert "delivery standard" in drafted["examples"]
+    assert ["`express`" in it["message"] for it in drafted["findings"]] == [True]
+    assert cskill("test", "order-total", cwd=demo).code == 0
+
+
 def test_a_new_skill_is_checked_run_and_tested(root):
     assert cskill("new", "greet", cwd=root).code == 0
     assert cskill("check", "--strict", cwd=root).code == 0

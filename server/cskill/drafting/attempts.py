@@ -16,8 +16,9 @@ Lines = frozenset[tuple[str, int]]
 
 _MISSING = (
     r"ENOENT|ENOTDIR|EISDIR|EEXIST|FileNotFound|not (be )?found|no such|(not|n't) exist|already exists"
-    r"|(not|n't|unable to|failed to) (find|read|open|load|locate)|not a (file|directory|folder)|out of range"
+    r"|(not|n't|unable to|failed to) (find|read(?! prop)|open|load|locate)|not a (file|directory|folder)"
     r"|(unknown|missing) (\w+ )?(id|file|directory|folder)\b|\bno (\w+ ){1,2}(with|named|called|matches)\b"
+    r"|out of range"
 )
 _FAULTY = (
     r"\b(errors?(?=\s*[:!])|invalid|unknown|unsupported|unrecogni[sz]ed|(is|are) (required|missing|needed)"
@@ -88,7 +89,7 @@ class Attempt:
 
     @property
     def effects(self) -> object:
-        return self.outcome.result, self.files, self.lines, [it.prompt for it in self.outcome.calls]
+        return self.outcome.result, self.refusal, self.files, [it.prompt for it in self.outcome.calls]
 
     @property
     def is_accepted(self) -> bool:

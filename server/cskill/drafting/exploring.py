@@ -3,13 +3,12 @@
 import asyncio
 import itertools
 import re
-from collections.abc import Callable
 
 from cskill import contract
 from cskill.analysis.context import Context
 from cskill.base.errors import UsageError
 from cskill.base.tasks import side_by_side
-from cskill.base.text import count, has_word
+from cskill.base.text import count
 from cskill.check.checker import Checker
 from cskill.drafting.advice import what_is_lacking
 from cskill.drafting.attempts import Attempt, Lines
@@ -23,10 +22,10 @@ from cskill.drafting.runner import Runner
 from cskill.drafting.search import Search
 from cskill.drafting.steady import turns_of
 from cskill.drafting.values import PROSE, Fields, quoted_words
+from cskill.rules.running.input_format_drift import Comparison
 from cskill.secrets.finder import Secrets
 from cskill.secrets.known import known_secrets
 from cskill.skills.examples import Example
-from cskill.skills.input_format.model import Field
 from cskill.skills.scripted_replies import as_written
 from cskill.testing.requests import CannotRun
 
@@ -35,19 +34,15 @@ async def explore(runner: Runner, draft: SkillDraft) -> None:
     """Raises `UsageError` if the skill cannot be drafted."""
     for message, span in runner.examples.problems:
         raise UsageError(f"Fix {contract.EXAMPLES} first. Line {span.line + 1}: {message}")
-    context = await asyncio.to_thread(_analysed, runner)
-    secrets = Secrets(known_secrets(runner.snapshot, runner.skill, runner.user, runner.request.cwd))
-    data = read_data(runner.snapshot, runner.request, runner.start, secrets)
-    promised, uses = context.input_format, [it for it in context.uses if it.owner == "parsed"]
-    fields = Fields(promised, uses, data, runner.skill.name)
-    search = Search(runner, promised, fields, forms_of(promised, bool(uses)))
+    context, secrets, data, fields = await asyncio.to_thread(_analysed, runner)
+    search = Search(runner, context.input_format, fields, forms_of(context.input_format, fields.are_parsed))
     await search.run(_plain_texts(context, data))
 
     draft.own_lines = frozenset((file.path, line) for file in runner.coverage() for line in file.counts)
     first = search.attempts[0]
     if search.never_starts and not first.needs_setup:
         raise UsageError(secrets.hidden(f"It fails in the phase `{first.phase}`. {first.refusal}"))
-    findings = find_broken_promises(search, _reads(context))
+    findings = find_broken_promises(search)
     draft.findings = sorted((_placed(it, context, secrets) for it in findings), key=lambda it: it.line)
     if lacking := what_is_lacking(runner, search.attempts):
         draft.notes.append(secrets.hidden(lacking))
@@ -57,11 +52,16 @@ async def explore(runner: Runner, draft: SkillDraft) -> None:
     await _keep(runner, draft, [it for it in search.attempts if works and _is_sound(it, findings)], secrets)
 
 
-def _analysed(runner: Runner) -> Context:
+def _analysed(runner: Runner) -> tuple[Context, Secrets, list[Datum], Fields]:
+    secrets = Secrets(known_secrets(runner.snapshot, runner.skill, runner.user, runner.request.cwd))
+    data = read_data(runner.snapshot, runner.request, runner.start, secrets)
     with Checker(runner.snapshot, runner.user, runner.request.runtime) as checker:
         context = checker.context(runner.skill)
-        _ = context.loading  # It takes the checker's Node.
-        return context
+        fields = Fields(context.input_format, data, runner.skill.name)
+        if comparison := Comparison.of(context):
+            reads = [it for it in context.uses if it.owner == "parsed" and comparison.is_json]
+            fields.follow_code({it: comparison.is_needed(it) for it in reads}, comparison.unread)
+        return context, secrets, data, fields
 
 
 def _plain_texts(context: Context, data: list[Datum]) -> list[str]:
@@ -75,18 +75,6 @@ def _plain_texts(context: Context, data: list[Datum]) -> list[str]:
     numbers = ["2"] if re.search(r"(?i)\b(number|integer|id|amount)\b", said) else []
     quoted = [it for it in quoted_words(said) if it != "promptText"]
     return [*found[:4], *numbers, PROSE, *quoted[:10]]
-
-
-def _reads(context: Context) -> Callable[[Field], bool]:
-    """In doubt, a field is read."""
-    names = {it.name for it in context.uses if it.owner == "parsed"}
-    code = "\n".join(context.snapshot.text(path) or "" for path in context.loaded_files)
-
-    def is_read(field: Field) -> bool:
-        is_quoted = re.search(rf"""["'`]{re.escape(field.name)}["'`]""", code)
-        return bool(field.name in names or is_quoted) if names else has_word(code.lower(), field.name.lower())
-
-    return is_read
 
 
 def _placed(finding: Finding, context: Context, secrets: Secrets) -> BrokenPromise:

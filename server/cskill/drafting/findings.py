@@ -33,16 +33,17 @@ class Finding(NamedTuple):
     """In the descriptor. None for Input Format as a whole."""
     shows_in: Callable[[Prompt], bool] = lambda prompt: False
     """Whether another prompt meets the same fault."""
+    is_refusal: bool = True
 
     def explains(self, attempt: Attempt) -> bool:
-        is_alike = attempt.refusal is not None and attempt.refusal == self.attempt.refusal
+        is_alike = self.is_refusal and attempt.refusal is not None and attempt.refusal == self.attempt.refusal
         prompts = filter(None, (attempt.prompt, attempt.prompt.after))
         return is_alike or any(it is self.attempt.prompt or self.shows_in(it) for it in prompts)
 
 
-def find_broken_promises(search: Search, is_read: Callable[[Field], bool]) -> list[Finding]:
+def find_broken_promises(search: Search) -> list[Finding]:
     """Each fault once."""
-    found = [*_refused_values(search), *_ignored_fields(search, is_read)]
+    found = [*_refused_values(search), *_ignored_fields(search)]
     for find in (_no_result, _needed_options, _refused_samples, _refused_json, _slips, _mangled_texts):
         for finding in find(search):
             if not any(it.explains(finding.attempt) for it in found):
@@ -102,21 +103,20 @@ def _gives(field: Field, value: str, prompt: Prompt) -> bool:
     return value in prompt.text.split()[:2]
 
 
-def _ignored_fields(search: Search, is_read: Callable[[Field], bool]) -> Iterator[Finding]:
+def _ignored_fields(search: Search) -> Iterator[Finding]:
     """A run alone cannot show this, as a field may matter only with other data, or to another operation."""
     bare = search.attempt_adding()
-    if bare is None or not bare.is_accepted or search.fields.choices():
-        return
-    for field in search.fields.members():
+    for field in search.fields.unread:
         added = search.attempt_adding(field)
-        is_named = field.places and field.is_certain and (field.is_keyed or search.form == "JSON")
-        if is_named and added and added is not bare and added.effects == bare.effects and not is_read(field):
-            message = f"`{field.name}` changes nothing, and the code never reads it."
-            yield Finding(added, message, field.places[0], partial(_has, field))
+        if bare and added and added.effects == bare.effects and not added.lacks_its_host:
+            message = f"`{'.'.join(field.keys)}` changes nothing, and the code never reads it."
+            yield Finding(added, message, field.places[0], partial(_has, field), is_refusal=False)
 
 
 def _has(field: Field, prompt: Prompt) -> bool:
-    return any(keys[0] == field.name for keys in prompt.values)
+    if prompt.values:
+        return any(keys[: len(field.keys)] == field.keys for keys in prompt.values)
+    return re.search(rf"\b{re.escape(field.name)} ?[:=]", prompt.text) is not None
 
 
 def _no_result(search: Search) -> Iterator[Finding]:

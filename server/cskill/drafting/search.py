@@ -142,7 +142,7 @@ class Search:
         """The required fields, and then each listed value."""
         fields = self.fields
         for attempt in await self._try([self._prompt("", fields.required())] if fields.all else []):
-            await self._mend(attempt)
+            await self._mend(await self._reshaped(attempt))
         required, usual = fields.required(), fields.usual()
         choices = [(field, it.text) for field in fields.all.values() for it in field.values]
 
@@ -171,6 +171,26 @@ class Search:
             await self._try(
                 self._prompt(f"{name} and {it.name}", fields.added(values, it), it) for it in idle
             )
+
+    async def _reshaped(self, attempt: Attempt) -> Attempt:
+        """Where nothing says what a field is, it may be a list."""
+        given = {keys[:depth] for keys in attempt.prompt.values for depth in range(1, len(keys) + 1)}
+        for field in [
+            it
+            for it in self.fields.all.values()
+            if it.keys in given and not (it.type or it.is_list or it.values)
+        ]:
+            if attempt.is_accepted or not (attempt.has_slipped or re.search(r"(?i)array|list", attempt.said)):
+                break
+            self.fields.all[field.keys] = field._replace(is_list=True)
+            best = max(
+                [attempt, *await self._try([self._prompt("", self.fields.required())])],
+                key=lambda it: it.merit,
+            )
+            if best is attempt:
+                self.fields.all[field.keys] = field
+            attempt = best
+        return attempt
 
     async def _mend(self, attempt: Attempt) -> None:
         """Gives other values to the fields of a prompt that was refused, one field at a time."""

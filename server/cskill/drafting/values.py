@@ -46,22 +46,37 @@ def quoted_words(text: str) -> list[str]:
 class Fields:
     """Those that Input Format names, and those that only the code reads."""
 
-    def __init__(self, promised: InputFormat, uses: Iterable[Use], data: list[Datum], subject: str) -> None:
-        self._data, self._subject = data, subject
+    def __init__(self, promised: InputFormat, data: list[Datum], subject: str) -> None:
+        self._promised, self._data, self._subject = promised, data, subject
         self.all = {it.keys: it for it in promised.fields if not it.is_ignored}
+        self.unread: list[Field] = []
+        """Those that are documented and never read. Only a prompt that is about one has it."""
+        self.are_parsed = False
+        self.chosen: Values = {}
+        """What has worked better than a field's first option."""
         for sample in (it for it in promised.samples if it.is_json and it.is_complete):
             # A sample is surer than the prose.
             for name, value in parse_json(sample.text).items():
                 if field := self.all.get((name,)):
                     self.all[name,] = field._replace(is_list=isinstance(value, list))
-        for use in uses:
-            keys = (*use.within, use.name)
-            has_parent = not use.within or (use.within in self.all and self.all[use.within].type != "string")
-            if has_parent and promised.field(keys) is None:
-                is_needed = not use.has_alternative and not promised.members(use.within)
-                self.all.setdefault(keys, Field(keys, (), is_required=None if is_needed else False))
-        self.chosen: Values = {}
-        """What has worked better than a field's first option."""
+
+    def follow_code(self, reads: Mapping[Use, bool], unread: Mapping[Field, Use | None]) -> None:
+        """`reads` tells whether each is needed, and `unread` which read seems to stand for each field."""
+        self.are_parsed = bool(reads)
+        for field, meant in unread.items():
+            if field.keys in self.all:
+                self.all[field.keys] = self.all[field.keys]._replace(is_required=False)
+                self.unread.append(self.all[field.keys])
+            if meant:
+                self.all.setdefault(meant.keys, field._replace(keys=meant.keys, places=()))
+        for use, is_needed in sorted(reads.items(), key=lambda it: len(it[0].keys)):
+            holder = self.all.get(use.within)
+            has_holder = not use.within or (holder and holder.type in (None, "object") and not holder.values)
+            if has_holder and use.name != "length" and not use.called and not self._promised.field(use.keys):
+                is_plain = not use.has_alternative and not self._promised.members(use.within)
+                self.all.setdefault(
+                    use.keys, Field(use.keys, (), is_required=None if is_needed or is_plain else False)
+                )
 
     def members(self, keys: Keys = ()) -> list[Field]:
         return [field for field in self.all.values() if field.keys[:-1] == keys]
@@ -79,7 +94,9 @@ class Fields:
 
     def usual(self, keys: Keys = ()) -> Values:
         """All that is documented, but for flags: those often choose another way altogether."""
-        members = (it for it in self.members(keys) if it.places and it.type != "boolean")
+        members = (
+            it for it in self.members(keys) if it.places and it.type != "boolean" and it not in self.unread
+        )
         return self._filled(members) | self.required(keys)
 
     def added(self, values: Mapping[Keys, Any], field: Field, value: object = None) -> Values:
