@@ -89,7 +89,8 @@ Examples:
     done = draft(project)
     assert (done["coverage"]["covered"], done["findings"]) == (done["coverage"]["lines"], [])
     [sequel] = [it for it in examples(project).values() if "then" in it]
-    assert (sequel["prompt"], sequel["then"][0]["prompt"]) == ("save sample", "load sample")
+    assert sequel["prompt"] == "save sample text: A sample text"
+    assert (sequel["then"][0]["prompt"], sequel["then"][0]["result"]) == ("load sample", "A sample text")
     project.passes()
 
 

@@ -226,7 +226,8 @@ class Search:
         fields, required = self.fields, self.fields.required()
         prompts = [Prompt("an empty prompt", "")]
         for field in fields.all.values():
-            if field.values or (names_data(field) and field.places and len(field.keys) == 1):
+            is_reference = names_data(field) and field.places and not fields.members(field.keys)
+            if field.values or (is_reference and len(field.keys) == 1):
                 value = _unknown(field)
                 prompts.append(
                     self._prompt(f"an unknown {field.name}", fields.added(required, field, value), field)
