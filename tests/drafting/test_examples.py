@@ -77,7 +77,7 @@ Examples:
     code = """
         operation, name, *rest = args['promptText'].split() + ['', '']
         if operation == 'save':
-            open(name, 'w').write(' '.join(rest[1:]))
+            open(name, 'w').write(' '.join(rest[1:]).strip())
             return 'Saved.'
         if operation != 'load':
             raise ValueError('Unknown operation.')

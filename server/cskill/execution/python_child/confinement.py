@@ -60,11 +60,11 @@ def confine() -> None:
             setattr(os, name, checks.before(original))
             if original in os.supports_dir_fd:
                 os.supports_dir_fd.add(getattr(os, name))
-    if not rules["programs"] and sys.platform != "win32":
-        import _posixsubprocess
+    if not rules["programs"]:
+        from multiprocessing import util
 
-        # `multiprocessing` starts its processes so, with no event.
-        _posixsubprocess.fork_exec = lambda arguments, *_: checks.refuse_program(arguments)
+        # No event tells of the processes that this starts.
+        util.spawnv_passfds = lambda path, args, passfds: checks.refuse_program([path])
     if rules["looks"]:
         from cskill.execution.confinement.looks import Looks
 
