@@ -170,6 +170,12 @@ def test_it_says_which_set_up_and_which_data_are_wanting(project):
     assert examples(project)["orderId 7"]["result"] == "Seven"
 
 
+def test_a_refusal_is_no_success_for_having_made_a_folder(project):
+    skill(project, ORDERS, f"fs.mkdirSync('data');{SETS_STATUS}")
+    done = draft(project)
+    assert (done["examples"], done["notes"][0].startswith("It needs data.")) == ([], True)
+
+
 def test_a_skill_that_cannot_be_drafted_does_not_stop_the_others(project):
     skill(project, "Text.", "return (;", name="broken")
     skill(project, "Text.", "return 1;", name="malformed", files={"examples.toml": "[[example"})

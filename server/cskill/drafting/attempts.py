@@ -67,7 +67,7 @@ class Attempt:
             has_failed = result.get("error") or result.get("status") == "error"
             has_failed = has_failed or any(result.get(key) is False for key in ("ok", "success"))
             return as_text(result.get("error") or result.get("message") or result) if has_failed else None
-        if not isinstance(result, str) or (self.files and not self.prompt.after):
+        if not isinstance(result, str):
             return None
         opening = result.strip().partition("\n")[0]
         for given in sorted([*self.prompt.texts, *texts_in([*self.prompt.values.values()])], key=len)[::-1]:

@@ -6,6 +6,7 @@ import re
 
 from cskill import contract
 from cskill.analysis.context import Context
+from cskill.analysis.drift import drift_of
 from cskill.base.errors import UsageError
 from cskill.base.tasks import side_by_side
 from cskill.base.text import count
@@ -22,7 +23,6 @@ from cskill.drafting.runner import Runner
 from cskill.drafting.search import Search
 from cskill.drafting.steady import turns_of
 from cskill.drafting.values import PROSE, Fields, quoted_words
-from cskill.rules.running.input_format_drift import Comparison
 from cskill.secrets.finder import Secrets
 from cskill.secrets.known import known_secrets
 from cskill.skills.examples import Example
@@ -58,9 +58,9 @@ def _analysed(runner: Runner) -> tuple[Context, Secrets, list[Datum], Fields]:
     with Checker(runner.snapshot, runner.user, runner.request.runtime) as checker:
         context = checker.context(runner.skill)
         fields = Fields(context.input_format, data, runner.skill.name)
-        if comparison := Comparison.of(context):
-            reads = [it for it in context.uses if it.owner == "parsed" and comparison.is_json]
-            fields.follow_code({it: comparison.is_needed(it) for it in reads}, comparison.unread)
+        if drift := drift_of(context):
+            reads = [it for it in context.uses if it.owner == "parsed" and drift.is_json]
+            fields.follow_code({it: drift.is_needed(it) for it in reads}, drift.unread)
         return context, secrets, data, fields
 
 

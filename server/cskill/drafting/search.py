@@ -269,16 +269,9 @@ class Search:
 
     def _sequels(self) -> Iterator[Prompt]:
         """What one prompt wrote may be the data that another lacked."""
-        proper = [
-            it
-            for it in self.attempts
-            if it.prompt.is_proper and it.prompt.reply == self._reply and not it.files
-        ]
-        readers = [
-            it.prompt
-            for it in sorted(proper, key=lambda it: not it.lacks_data)
-            if it.lacks_data or it.is_accepted
-        ]
+        proper = [it for it in self.attempts if it.prompt.is_proper and it.prompt.reply == self._reply]
+        readers = [it.prompt for it in proper if it.lacks_data]
+        readers += [it.prompt for it in proper if it.is_accepted and not it.files]
         for number, writer in enumerate(self._writers()):
             yield writer._replace(name=f"{writer.name}, twice", after=writer, sample=None)
             for reader in readers[: _MOST_SEQUELS if number == 0 else 2]:
