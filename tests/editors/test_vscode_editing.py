@@ -54,7 +54,11 @@ def test_every_error_of_the_demo_is_fixed_by_quick_fixes(code, workspace):
     expect(window.unsaved).to_have_count(0)
     checked = cskill("check", "--format", "json", cwd=workspace)
     assert checked.code == 0
-    assert {found["rule"] for found in checked.json["diagnostics"]} == {"entry-not-generated", "python-entry"}
+    assert {found["rule"] for found in checked.json["diagnostics"]} == {
+        "entry-not-generated",
+        "python-entry",
+        "input-format-drift",
+    }
 
 
 def test_a_rename_or_a_move_is_saved_and_undone_from_where_it_began(code, workspace):

@@ -61,6 +61,8 @@ def fields(section):
         ("Any text. - No parameters.\n- **Note**: be brief\n- `promptText` (string): the text", ""),
         ('```json\n{"type": "object", "properties": {"a": {"type": "string"}}}\n```', "a"),
         ('`{"a": 1}` is answered with `{"b": 2}`', "a:number"),
+        ("- `name` (string, optional for list-all)\n- `more` (key-value list)", "name:string? more"),
+        ("JSON with `items`, a list of objects with `price`.", "items:object[]"),
         ("- **`path`** *(str)*", "path:string"),
         ('```json\n{"op": "add" | "drop", "n": 1}\n```', "op=add|drop n"),
         (

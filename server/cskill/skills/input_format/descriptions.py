@@ -56,7 +56,10 @@ def described(keys: Keys, after: Written) -> Field:
     text = after.text
     notes = [it[0] for it in (_OPENING_NOTE.match(text), _OPENING_TYPE.match(text)) if it]
     words = [
-        it.removesuffix("s") for it in re.findall(r"[a-z]+|\[\]", re.split(r";", " ".join(notes).lower())[0])
+        it.removesuffix("s")
+        for it in re.findall(
+            r"key-value list|[a-z]+(?:-[a-z]+)*|\[\]", re.split(r";", " ".join(notes).lower())[0]
+        )
     ]
     kind = next((_TYPES[word] for word in words if word in _TYPES), None)
     is_required = False if _NOT_ALWAYS.search(text) else True if _REQUIRED.search(text) else None
@@ -65,7 +68,7 @@ def described(keys: Keys, after: Written) -> Field:
         (),
         text.strip(" \t:\u2013\u2014-"),
         kind,
-        any(word in (*_LISTS, "[]") for word in words),
+        "[]" in words or next((it in _LISTS for it in words if it in (*_TYPES, *_LISTS)), False),
         is_required,
         _listed_values(after) if kind in (None, "string") else (),
         tuple(_value(sample[1], kind) for sample in _SAMPLE.finditer(text)),

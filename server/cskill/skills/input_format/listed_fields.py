@@ -35,6 +35,7 @@ _SENTENCE = re.compile(
 _OF_ANOTHER_OBJECT = re.compile(
     r"(?i)`(?!promptText`)\w+` (is|as|holds|contains|must|may|can|object)\b|\b(no|not|never|other|old|file)\b"
 )
+_MEMBERS = re.compile(r",? (?:an? )?(?P<list>(?:list|array) of )?objects? with")
 _IN_SENTENCE = re.compile(
     r"(?P<joint>(?:[ ,/]|\b(?:and|or|plus|an?|the|optional(?:ly)?|required|field|key|string|array|list)\b)+)"
     rf"`\"?(?P<name>{_NAME})\"?`(?P<note> \([^()]*\))?"
@@ -220,14 +221,21 @@ def _in_sentences(block: Block, earlier: Sequence[Field]) -> list[Field]:
             continue
         at, is_required = opening.end(), None if re.search(r"(?i)\boptional\b", before) is None else False
         is_certain = not (OF_A_PART.search(before) or _OF_ANOTHER_OBJECT.search(before))
+        parent: Keys = ()
         while found := _IN_SENTENCE.match(block.text, at):
             name = Written(found["name"], block.offset + found.start("name"))
-            field = _field((), name, Written(found["note"] or "", block.offset + found.end("name") + 1))
+            field = _field(parent, name, Written(found["note"] or "", block.offset + found.end("name") + 1))
             is_required = False if "optional" in found["joint"] else is_required
             is_alias = bool(re.search(r"\bor\b|/", found["joint"]))
             fields[-1:] = [it._replace(is_required=False) for it in fields[-1:]] if is_alias else fields[-1:]
             need = False if is_alias else is_required if field.is_required is None else field.is_required
             if all(field.name != it.name for it in earlier):
-                fields.append(field._replace(is_required=need, is_certain=is_certain))
+                # Nothing shows where a sentence returns from the members to the prompt.
+                fields.append(field._replace(is_required=need, is_certain=is_certain and not parent))
             at = found.end()
+            if members := _MEMBERS.match(block.text, at):
+                fields[-1:] = [
+                    it._replace(type="object", is_list=bool(members["list"])) for it in fields[-1:]
+                ]
+                parent, at, is_required = field.keys, members.end(), None
     return fields
