@@ -105,7 +105,7 @@ def test_a_field_of_no_stated_type_is_tried_as_a_list(project):
     code = f"{PARSE}return input.items.reduce((sum, it) => sum + it.price, 0);"
     skill(project, "JSON with `items`.", code)
     draft(project)
-    assert examples(project)["price 2"]["prompt"] == '{"items": [{"price": 2}]}'
+    assert examples(project)["with items"]["prompt"] == '{"items": [{"price": 2}]}'
 
 
 def test_what_differs_between_runs_is_left_out(project):
@@ -187,3 +187,26 @@ def test_a_skill_that_cannot_be_drafted_does_not_stop_the_others(project):
     assert "`load`" in broken["error"] and "Line 1" in malformed["error"]
     refused = project.cskill("draft", "desk")
     assert (refused.code, "Only a Code Skill" in refused.stderr) == (2, True)
+
+
+def test_a_skill_that_calls_its_host_gets_an_example(project):
+    skill(project, "Any text.", "await args.sendMail(args.promptText, '1');\nreturn 'Sent';")
+    setup = "export const setup = () => ({ sendMail: async () => true });"
+    project.write({"cskill.toml": 'host-setup = "setup.mjs"\n', "setup.mjs": setup})
+    assert draft(project)["examples"] == ["plain text"]
+    assert examples(project)["plain text"]["host_calls"] == [
+        {"name": "sendMail", "args": ["A sample text", "1"]}
+    ]
+
+
+def test_numbers_differ_and_lists_have_several_items(project):
+    described = f"{JSON}- `a` (number, required)\n- `b` (number, required)\n- `more` (number[], required)"
+    skill(project, described, f"{PARSE}return [input.a - input.b, ...input.more];")
+    draft(project)
+    assert [it["prompt"] for it in examples(project).values()] == ['{"a": 5, "b": 2, "more": [5, 2, 7]}']
+
+
+def test_a_refusal_is_never_the_only_example(project):
+    code = f"{PARSE}if (/^(fast|slow)$/.test(input.mode)) return 1;\nthrow new Error('Unknown mode');"
+    skill(project, f"{JSON}- `mode` (string, required): `fast` | `slow`", code)
+    assert draft(project)["examples"] == ["mode fast", "an unknown mode"]

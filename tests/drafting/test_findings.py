@@ -116,3 +116,48 @@ def test_a_python_skill_s_refusal_is_found_too(project):
 def test_no_finding_comes_of(project, case):
     skill(project, *SOUND[case])
     assert draft(project)["findings"] == []
+
+
+OPS = f"{JSON}- `op` (string, required): `add` | `pow`\n"
+
+
+@pytest.mark.parametrize(
+    ("other", "said"),
+    [
+        ("return None", "returns nothing"),
+        ("return 'Sorry, we only add.'", "it is refused: Sorry"),
+        ("raise Exception('Not implemented yet')", "it is refused"),
+    ],
+)
+def test_a_listed_value_that_does_nothing_is_reported_and_not_recorded(project, other, said):
+    skill(
+        project, OPS, f"if json.loads(args['promptText'])['op'] == 'add':\n    return 3\n{other}", python=True
+    )
+    [finding] = draft(project)["findings"]
+    assert (finding["prompt"], said in finding["message"]) == ('{"op": "pow"}', True)
+    assert "pow" not in project.examples()
+
+
+def test_a_sample_that_returns_nothing(project):
+    skill(
+        project,
+        "A word, for example `a` or `b`.",
+        "return 1 if args['promptText'] == 'a' else None",
+        python=True,
+    )
+    assert [(it["prompt"], it["message"]) for it in draft(project)["findings"]] == [
+        ("b", "This sample returns nothing.")
+    ]
+
+
+def test_a_missing_variable_is_named_and_is_no_finding(project):
+    skill(project, 'JSON: `{"city": "Paris"}`', f"{PARSE}return process.env.REGION.trim() + input.city;")
+    drafted = draft(project)
+    assert drafted["findings"] == []
+    assert 'env = { REGION = "value" }' in drafted["notes"][0]
+
+
+def test_a_result_that_only_reads_like_a_refusal_is_no_finding(project):
+    code = "return { 200: 'OK', 400: 'Bad Request: invalid syntax' }[args.promptText] ?? 'Other';"
+    skill(project, "A status, such as `200` or `400`.", code)
+    assert draft(project)["findings"] == []

@@ -63,6 +63,7 @@ def fields(section):
         ('`{"a": 1}` is answered with `{"b": 2}`', "a:number"),
         ("- `name` (string, optional for list-all)\n- `more` (key-value list)", "name:string? more"),
         ("JSON with `items`, a list of objects with `price`.", "items:object[]"),
+        ("JSON with `call` (required): `heads` or `tails`.", "call!=heads|tails"),
         ("- **`path`** *(str)*", "path:string"),
         ('```json\n{"op": "add" | "drop", "n": 1}\n```', "op=add|drop n"),
         (
@@ -89,6 +90,9 @@ def test_fields_as_authors_write_them(section, expected, ending):
         ('Examples:\n- add milk\n- "two words"\n- `drop 1` drops one', ["add milk", "two words", "drop 1"]),
         ('- `{}` => all\n- `{"name": "..."}` => one', ["{}"]),
         ('- `{"a": 1}` returns `{"b": 2}`', ['{"a": 1}']),
+        ('A time, for example "2 hours", "1 day" or "now".', ["2 hours", "1 day", "now"]),
+        ("One command:\n- `add milk`\n- `list`", ["add milk", "list"]),
+        ("A command:\n```\nls -l\npwd\n```", ["ls -l", "pwd"]),
         ("Text. Example: `hello`", ["hello"]),
     ],
 )

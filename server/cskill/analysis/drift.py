@@ -128,6 +128,8 @@ class Drift:
         prompt, holder = self._prompt, field.keys[:-1]
         if field.keys in self.reads or prompt.loses_text or prompt.escapes(field.keys):
             return False
+        if not (field.description or self.reads):
+            return False  # The JSON is data, as it is to a skill that only checks its syntax.
         may_be_plain_text = field.name in _WHOLE_PROMPT and not prompt.is_always_parsed
         if may_be_plain_text or (holder and holder not in self.reads):
             return False

@@ -1,5 +1,6 @@
 """Says what a skill lacks when no prompt succeeds, with the lines to add."""
 
+import json
 import os
 import re
 
@@ -13,9 +14,9 @@ from cskill.skills.library import find_entry
 
 _SETUP = """\
 It needs a set-up. {quote}
-Add to the top of cskill.toml:
-    host-setup = "tests/setup.{suffix}"
-In that file, do what your application does before a skill runs:
+At the top of cskill.toml, one list names a module for each language:
+    host-setup = {modules}
+In tests/setup.{suffix}, do what your application does before a skill runs:
 {module}"""
 _SETUP_MODULES = {
     "mjs": """\
@@ -39,7 +40,8 @@ Add it to the fixtures, or to the top of examples.toml:
 _VARIABLES = """\
 A draft gets none of your variables. If the skill needs one, give it a harmless value in cskill.toml:
     [test.defaults]
-    env = { NAME = "value" }"""
+    env = {{ {name} = "value" }}"""
+_GIVE_A_SAMPLE = "Give Input Format a sample that works."
 _OWN_RUN = "Record a run of your own as an example."
 
 
@@ -50,7 +52,7 @@ def what_is_lacking(runner: Runner, attempts: list[Attempt]) -> str | None:
     works = any(it.is_accepted for it in proper)
     if unconfigured and not unconfigured.lacks_a_variable and not (works and unconfigured.has_slipped):
         return _for_setup(runner, unconfigured)
-    without_data = next((it for it in proper if it.lacks_data), None)
+    without_data = next((it for it in proper if it.lacks_data and runner.may_use_data), None)
     if works or not proper:
         if without_data and not (runner.request.fixtures or runner.request.files):
             return (
@@ -67,17 +69,24 @@ def what_is_lacking(runner: Runner, attempts: list[Attempt]) -> str | None:
     elif furthest.phase not in (None, "action"):
         remedy = _OWN_RUN
     elif furthest.lacks_a_variable:
-        remedy = _VARIABLES
+        remedy = _VARIABLES.format(name=furthest.variable or "NAME")
     elif furthest.lacks_its_host and not project_settings(runner.snapshot, runner.skill.folder).host_setup:
         return _for_setup(runner, furthest)
+    elif runner.may_use_data and not furthest.has_slipped:
+        remedy = f"{_GIVE_A_SAMPLE} Or it may lack data.\n{_for_data(runner, furthest)}"
     else:
-        remedy = f"Give Input Format a sample that works. Or it may lack data.\n{_for_data(runner, furthest)}"
+        remedy = _GIVE_A_SAMPLE
     return f"No prompt succeeded. {_quote(furthest)}\n{remedy}"
 
 
 def _for_setup(runner: Runner, attempt: Attempt) -> str:
     suffix = "py" if find_entry(runner.snapshot, runner.skill) == contract.PYTHON_ENTRY else "mjs"
-    return _SETUP.format(quote=_quote(attempt), suffix=suffix, module=_SETUP_MODULES[suffix])
+    settings = project_settings(runner.snapshot, runner.skill.folder)
+    present = [
+        paths.relative(it, os.path.dirname(settings.path or runner.start)) for it in settings.host_setup
+    ]
+    modules = json.dumps([*present, f"tests/setup.{suffix}"], ensure_ascii=False)
+    return _SETUP.format(quote=_quote(attempt), modules=modules, suffix=suffix, module=_SETUP_MODULES[suffix])
 
 
 def _quote(attempt: Attempt) -> str:
@@ -86,6 +95,7 @@ def _quote(attempt: Attempt) -> str:
 
 def _for_data(runner: Runner, attempt: Attempt) -> str:
     quoted = re.search(r"(?i)no such file[^']*'([^']+)'", attempt.refusal or "")
+    quoted = quoted or re.search(r"""(?:File|Sync|open)\(\s*f?['"`](\w[\w./-]*)""", runner.code)
     missed = os.path.normpath(os.path.join(runner.request.cwd or runner.start, quoted[1])) if quoted else None
     path = paths.relative(missed, runner.start) if missed and paths.is_within(missed, runner.start) else None
     if (

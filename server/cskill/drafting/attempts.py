@@ -9,7 +9,7 @@ from cskill.base.nested import texts_in
 from cskill.drafting.prompts import Prompt, short
 from cskill.execution.outcome import Phase, RunOutcome
 from cskill.execution.request import RunRequest
-from cskill.execution.setup_advice import NEEDS_SETUP
+from cskill.execution.setup_advice import NEEDS_SETUP, RAN_NO_SETUP
 from cskill.testing.expectations import FileState, as_text, parsed_if_json
 
 Lines = frozenset[tuple[str, int]]
@@ -23,13 +23,15 @@ _MISSING = (
 _FAULTY = (
     r"\b(errors?(?=\s*[:!])|invalid|unknown|unsupported|unrecogni[sz]ed|(is|are) (required|missing|needed)"
     r"|not (supported|allowed|implemented|valid)|requires|expect(s|ed)|must|missing|cannot|can't|could not"
-    r"|unable|failed(?= to|:)|usage:|please (provide|give|specify)|no \w+ (provided|given|specified))"
+    r"|unable|failed(?= to|:)|usage:|please (provide|give|specify)|no \w+ (provided|given|specified)"
+    r"|sorry|(n't|not) understand|TODO)"
 )
 _REFUSAL, _OF_DATA = re.compile(f"(?i)^\\W*error\\b|{_FAULTY}|{_MISSING}"), re.compile(f"(?i){_MISSING}")
 _OF_A_VARIABLE = re.compile(
     r"(?i)environment|api[ _]?key|credential|(?<!unexpected )token|<secret>"
     r"|(?-i:[A-Z]_(KEY|SECRET|PASSWORD|URL|HOST|DIR|PATH|ROOT)\b)"
 )
+_READS_A_VARIABLE = re.compile(r"""(?:process\.env|\benviron|\bgetenv)(?:\.get)?[.(\['"]+(\w+)""")
 _OF_THE_HOST = re.compile(
     r"(?i)configured|initiali[sz]ed|not (set|installed|available)|unavailable|EACCES|EPERM"
 )
@@ -52,6 +54,8 @@ class Attempt:
     files: Mapping[str, FileState]
     """Those that changed, by real path."""
     lines: Lines
+    failed_on: str = ""
+    """The line of code that threw."""
 
     @property
     def outcome(self) -> RunOutcome:
@@ -88,10 +92,6 @@ class Attempt:
         return self.outcome.error.phase if self.outcome.error else None
 
     @property
-    def effects(self) -> object:
-        return self.outcome.result, self.refusal, self.files, [it.prompt for it in self.outcome.calls]
-
-    @property
     def is_accepted(self) -> bool:
         return self.refusal is None and not self.needs_setup
 
@@ -101,7 +101,7 @@ class Attempt:
 
     @property
     def needs_setup(self) -> bool:
-        return NEEDS_SETUP in self.outcome.notes
+        return any(note.startswith((NEEDS_SETUP, RAN_NO_SETUP)) for note in self.outcome.notes)
 
     @property
     def lacks_its_host(self) -> bool:
@@ -112,7 +112,19 @@ class Attempt:
 
     @property
     def lacks_a_variable(self) -> bool:
-        return bool(_OF_A_VARIABLE.search(self.refusal or ""))
+        return bool(self.variable or _OF_A_VARIABLE.search(self.refusal or ""))
+
+    @property
+    def variable(self) -> str | None:
+        """The one that the failing line reads."""
+        found = _READS_A_VARIABLE.search(self.failed_on)
+        return found and found[1]
+
+    @property
+    def gives_nothing(self) -> bool:
+        return (
+            self.is_accepted and self.outcome.result in (None, "") and not (self.files or self.outcome.calls)
+        )
 
     @property
     def asked_model(self) -> bool:

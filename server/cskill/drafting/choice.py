@@ -18,6 +18,10 @@ def choose(attempts: list[Attempt], covered: Lines) -> list[Attempt]:
     ]
     many_lines = max(2, len(covered.union(*(it.lines for it in attempts))) * _WORTH_ANOTHER)
     chosen = [it for it in attempts if it.prompt.sample and it.is_accepted][:_MOST_SAMPLES]
+    # A refusal passes every test on its way, and where each stands on one line it reaches them all.
+    working = [it for it in attempts if it.is_accepted and it.prompt.is_proper and not it.prompt.after]
+    if not chosen and (best := max(working, key=lambda it: len(it.lines - covered), default=None)):
+        chosen += [best] if best.lines - covered else []
     covered = covered.union(*(it.lines for it in chosen))
     while len(chosen) < _MOST_EXAMPLES:
         gains = {it: gain for it in attempts if (gain := len(it.lines - covered))}

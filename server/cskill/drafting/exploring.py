@@ -92,7 +92,8 @@ def _is_sound(attempt: Attempt, findings: list[Finding]) -> bool:
     prompt = attempt.prompt
     is_repeated = prompt.after is not None and prompt.after.text == prompt.text
     is_meant = (not prompt.is_proper or (is_repeated and attempt.lacks_data)) and not attempt.lacks_its_host
-    is_wanted = attempt.makes_example and (attempt.is_accepted or is_meant)
+    is_empty = attempt.gives_nothing and prompt.is_proper
+    is_wanted = attempt.makes_example and (attempt.is_accepted or is_meant) and not is_empty
     return is_wanted and not any(it.explains(attempt) for it in findings)
 
 

@@ -19,7 +19,7 @@ from cskill.skills.input_format.model import Field
 _CONDITION = re.compile(r"(?i)\b(when|if|unless|for|only|required|mandatory|needed|either|or)\b")
 _OF_THE_FORM = re.compile(
     r"(?i)\b(unknown|unsupported|unrecogni[sz]ed|invalid|not (supported|implemented|valid)|required|requires"
-    r"|missing|must|expect(s|ed)|usage)\b"
+    r"|missing|must|expect(s|ed)|usage|sorry|understand)\b"
 )
 _FAILED_LOOK_UP = re.compile(r"of (undefined|null)|NoneType|KeyError|IndexError")
 _UNDEFINED_NAME = re.compile(r"^(ReferenceError|NameError|UnboundLocalError)|^[\w$]+ is not defined$")
@@ -43,8 +43,16 @@ class Finding(NamedTuple):
 
 def find_broken_promises(search: Search) -> list[Finding]:
     """Each fault once."""
-    found = [*_refused_values(search), *_ignored_fields(search)]
-    for find in (_no_result, _needed_options, _refused_samples, _refused_json, _slips, _mangled_texts):
+    found = [*_refused_values(search), *_idle_values(search), *_ignored_fields(search)]
+    for find in (
+        _no_result,
+        _empty_samples,
+        _needed_options,
+        _refused_samples,
+        _refused_json,
+        _slips,
+        _mangled_texts,
+    ):
         for finding in find(search):
             if not any(it.explains(finding.attempt) for it in found):
                 found.append(finding)
@@ -52,7 +60,11 @@ def find_broken_promises(search: Search) -> list[Finding]:
 
 
 def _faults(search: Search) -> list[Attempt]:
-    return [it for it in search.attempts if it.is_own_fault]
+    """A text that only reads like a refusal comes by the same lines as a result does."""
+    of_results = {it.lines for it in search.attempts if it.is_accepted}
+    return [
+        it for it in search.attempts if it.is_own_fault and (it.outcome.error or it.lines not in of_results)
+    ]
 
 
 def _offset(prompt: Prompt) -> int | None:
@@ -82,10 +94,23 @@ def _refused_values(search: Search) -> Iterator[Finding]:
                 yield Finding(attempt, message, offset, gives_it)
 
 
+def _idle_values(search: Search) -> Iterator[Finding]:
+    """One that gives nothing, by the same lines as a value that is not listed."""
+    for field in search.fields.all.values():
+        unlisted = search.attempt_adding(field, UNKNOWN)
+        tried = [(it, attempt) for it in field.values if (attempt := search.attempt_adding(field, it.text))]
+        if unlisted and any(it.is_accepted and not it.gives_nothing for _, it in tried):
+            for (value, offset), attempt in tried:
+                if attempt.gives_nothing and unlisted.gives_nothing and attempt.lines == unlisted.lines:
+                    message = f"`{value}` is listed for `{field.name}`, but the skill returns nothing."
+                    yield Finding(attempt, message, offset, partial(_gives, field, value), is_refusal=False)
+
+
 def _is_called_unknown(attempt: Attempt, value: str) -> bool:
     words = r"(?i:unknown|unsupported|unrecogni[sz]ed|invalid)(?: \w+){1,2}\W+"
     pattern = (
         rf"{words}{re.escape(value)}\b(?! \w)|\b{re.escape(value)}\W* is not (yet )?(supported|implemented)"
+        r"|(?i:not (yet )?implemented)|\bTODO\b"
     )
     return attempt.is_own_fault and bool(re.search(pattern, attempt.said))
 
@@ -108,7 +133,7 @@ def _ignored_fields(search: Search) -> Iterator[Finding]:
     bare = search.attempt_adding()
     for field in search.fields.unread:
         added = search.attempt_adding(field)
-        if bare and added and added.effects == bare.effects and not added.lacks_its_host:
+        if bare and added and added.lines == bare.lines and not added.lacks_its_host:
             message = f"`{'.'.join(field.keys)}` changes nothing, and the code never reads it."
             yield Finding(added, message, field.places[0], partial(_has, field), is_refusal=False)
 
@@ -125,6 +150,20 @@ def _no_result(search: Search) -> Iterator[Finding]:
             yield Finding(
                 attempt, f"The runtime fails on the result. {attempt.said}", _offset(attempt.prompt)
             )
+
+
+def _empty_samples(search: Search) -> Iterator[Finding]:
+    """A skill that looks something up may rightly find nothing."""
+    for attempt in search.attempts:
+        sample = attempt.prompt.sample
+        if sample and attempt.gives_nothing and not search.may_use_data:
+            yield Finding(attempt, "This sample returns nothing.", sample.offset, is_refusal=False)
+
+
+def _ids(search: Search, prompt: Prompt) -> list[str]:
+    named = [prompt.values.get(it.keys) for it in search.promised.fields if names_data(it)]
+    named += [] if prompt.values else re.findall(r"\S*[\d/.]\S*", prompt.text)
+    return [*texts_in(named), *(str(it) for it in named if isinstance(it, int))]
 
 
 def _needed_options(search: Search) -> Iterator[Finding]:
@@ -152,12 +191,11 @@ def _refused_samples(search: Search) -> Iterator[Finding]:
         prompt, said = attempt.prompt, attempt.said
         if prompt.sample is None or not (attempt.has_slipped or _OF_THE_FORM.search(said)):
             continue
-        named = [prompt.values.get(it.keys) for it in search.promised.fields if names_data(it)]
-        named += [] if prompt.values else re.findall(r"\S*[\d/.]\S*", prompt.text)
-        ids = [*texts_in(named), *(str(it) for it in named if isinstance(it, int))]
         # An id that the fixtures lack explains a refusal that quotes it, and a look-up that fails.
+        ids = _ids(search, prompt) if search.may_use_data else []
         if not any(has_word(said, it) or _FAILED_LOOK_UP.search(said) for it in ids):
-            yield Finding(attempt, f"This sample is refused: {said}", prompt.sample.offset)
+            verdict = "crashes the skill" if attempt.has_slipped else "is refused"
+            yield Finding(attempt, f"This sample {verdict}: {said}", prompt.sample.offset)
 
 
 def _refused_json(search: Search) -> Iterator[Finding]:

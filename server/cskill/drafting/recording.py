@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 from collections.abc import Iterable, Sequence
 
 from cskill.base.errors import UsageError
@@ -15,17 +16,22 @@ from cskill.drafting.steady import Table, in_common, turns_of, without_timings
 from cskill.files.snapshot import Snapshot
 from cskill.skills.examples import Example
 from cskill.testing.examples_editor import ExamplesEditor
+from cskill.testing.expectations import as_text
 from cskill.testing.requests import FolderPlaceholders
 from cskill.testing.saving import recorded
 from cskill.testing.unstable_values import Sources, UnstableValues
 from cskill.testing.wildcards import ANY
 
-_PASSES, _MOST_MENDS = 2, 2
+_PASSES, _PASSES_WITH_CHANCE = 2, 10
+_CHANCE = re.compile(r"\bMath\.random\b|\brandomInt\b|\b(import|from) (random|secrets)\b")
 _LONGEST_RESULT = 20_000
 
 
 def table_of(runner: Runner, attempt: Attempt) -> Table | None:
     """None if no example can say what happened."""
+    search_path = runner.user.environment.get("PATH")
+    if search_path and search_path in as_text(attempt.outcome.result):
+        return None  # It shows this machine.
     try:
         table = recorded(attempt.request, attempt.turns, attempt.files, runner.examples.defaults, runner.user)
     except UsageError:
@@ -63,20 +69,22 @@ def reads_back(draft: SkillDraft, new: NewExample) -> Example | None:
 
 async def confirm(runner: Runner, draft: SkillDraft) -> None:
     """Drops each example that does not pass twice in a row."""
-    await side_by_side(_confirm(runner, draft, it) for it in draft.examples)
-    if unsteady := [f"`{it.table['name']}`" for it in draft.examples if it.passes < _PASSES]:
+    # A tossed coin often falls the same way twice.
+    passes = _PASSES_WITH_CHANCE if _CHANCE.search(runner.code) else _PASSES
+    await side_by_side(_confirm(runner, draft, it, passes) for it in draft.examples)
+    if unsteady := [f"`{it.table['name']}`" for it in draft.examples if it.passes < passes]:
         draft.notes.append(f"Left out, as the outcome differs from run to run: {first_of(unsteady, 5)}.")
-    draft.examples = [it for it in draft.examples if it.passes == _PASSES]
+    draft.examples = [it for it in draft.examples if it.passes == passes]
 
 
-async def _confirm(runner: Runner, draft: SkillDraft, new: NewExample) -> None:
+async def _confirm(runner: Runner, draft: SkillDraft, new: NewExample, passes: int) -> None:
     mends = 0
-    while new.passes < _PASSES and (example := reads_back(draft, new)):
+    while new.passes < passes and (example := reads_back(draft, new)):
         if (await runner.test(example)).ok:
             new.passes += 1
             continue
         new.passes, mends = 0, mends + 1
-        again = await runner.attempt(new.attempt.prompt) if mends <= _MOST_MENDS else None
+        again = await runner.attempt(new.attempt.prompt) if mends <= passes else None
         is_alike = again and again.makes_example and again.is_accepted == new.attempt.is_accepted
         table = await asyncio.to_thread(table_of, runner, again) if again and is_alike else None
         if table is None:

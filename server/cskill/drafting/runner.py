@@ -1,10 +1,12 @@
 """Runs one skill's prompts and examples in scratch copies, always as drafts."""
 
 import asyncio
+import re
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import cached_property
 
 from cskill.drafting.attempts import Attempt, Lines
 from cskill.drafting.prompts import Prompt
@@ -27,6 +29,10 @@ from cskill.testing.suite import most_jobs
 
 _NOW = datetime(2026, 1, 15, 9, 30, tzinfo=UTC).timestamp()
 """Today's date would pass twice and fail tomorrow, so the clock always stands still."""
+_REACHES_DATA = re.compile(
+    r"""['"](node:)?(fs|sqlite)\b|['"]\.\./|\bopen\(|\b(pathlib|sqlite3|glob|shutil|os\.path|os\.listdir|context|\w+Agent)\b"""
+)
+"""Files, a shared module or the host."""
 _MOST_REPLIES, _PATIENCE = 12, 10
 
 
@@ -71,7 +77,21 @@ class Runner:
             )
             files = changed_since(before, copy)
         turns[outcome.turn - 1 :] = [outcome]
-        return Attempt(prompt, request, turns, files, self.lines_of(ExampleResult(example, outcome, None)))
+        lines, frames = (
+            self.lines_of(ExampleResult(example, outcome, None)),
+            outcome.error and outcome.error.frames,
+        )
+        failed_on = self.snapshot.lines(frames[0].path).line(frames[0].line) if frames else ""
+        return Attempt(prompt, request, turns, files, lines, failed_on)
+
+    @cached_property
+    def code(self) -> str:
+        """The text of the skill's own modules."""
+        return "\n".join(self.snapshot.text(file.path) or "" for file in self.coverage())
+
+    @property
+    def may_use_data(self) -> bool:
+        return bool(_REACHES_DATA.search(self.code))
 
     async def test(self, example: Example) -> ExampleResult:
         request = self._request_for(example)

@@ -36,6 +36,10 @@ class Search:
     def attempts(self) -> list[Attempt]:
         return list(self._tried.values())
 
+    @property
+    def may_use_data(self) -> bool:
+        return self._runner.may_use_data
+
     async def run(self, plain_texts: list[str]) -> None:
         """`plain_texts` are prompts for a skill that has no fields."""
         samples = [*sample_prompts(self.promised)][:_MOST_SAMPLES]
@@ -68,8 +72,11 @@ class Search:
 
     def _title(self, values: Values) -> str:
         chosen = [it.keys for it in self.fields.choices() if it.keys in values]
-        told = chosen[:1] or [keys for keys in values if names_data(self.fields.all[keys])][:1]
-        for keys in told or [it for it in values if len(values) == 1 and values[it] != PROSE]:
+        told = (
+            chosen[:1]
+            or [keys for keys in values if names_data(self.fields.all[keys]) and values[keys] != "sample"][:1]
+        )
+        for keys in told or [it for it in values if len(values) == 1 and _is_telling(values[it])]:
             return short(f"{keys[-1]} {values[keys]}")
         return short(f"with {', '.join(dict.fromkeys(keys[0] for keys in values)) or 'no fields'}")
 
@@ -290,6 +297,10 @@ class Search:
                     f"{field.name} of several lines", {**writer.values, field.keys: AWKWARD}, field
                 )
                 yield prompt._replace(after=writer)
+
+
+def _is_telling(value: object) -> bool:
+    return isinstance(value, str) and value not in (PROSE, "sample")
 
 
 def _unknown(field: Field) -> object:

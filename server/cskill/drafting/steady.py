@@ -59,6 +59,7 @@ def _each_turn(example: Table, other: Table, change: Callable[[Any, Any, str], A
         if are_tables and (value.keys() == twin.keys() or key == "files_after"):
             return {name: changed(item, twin.get(name, item), name) for name, item in value.items()}
         if isinstance(value, list) and isinstance(twin, list) and len(value) == len(twin):
+            key = "" if key in _HOLD_JSON else key  # As a list, `args` holds plain values.
             return [changed(item, its_twin, key) for item, its_twin in zip(value, twin, strict=True)]
         return change(value, twin, key)
 

@@ -11,7 +11,7 @@ from cskill.languages.loading import Use
 from cskill.skills.input_format.model import Field, InputFormat
 
 Values = dict[Keys, Any]
-"""By the keys of each field that has no members. For a list, its one item."""
+"""By the keys of each field that has no members. For a list, its items or its one item."""
 
 PROSE = "A sample text"
 AWKWARD = "Ada pays $& more\nSecond line"
@@ -30,6 +30,8 @@ _BY_WORD: dict[str, object] = {
     "timeout": 5000,
     "phone": "+1 555 0100",
 }
+_NUMBERS = (5, 2, 7, 3)
+_OF_A_PLACE = frozenset(("index", "limit", "page", "offset", "position", "number", "max", "depth"))
 _SOUGHT = frozenset(("query", "search", "find", "term", "keyword", "pattern", "old"))
 _FLAG = re.compile(r"(?:is|has|include|with|use|force|all|enabled?|dry|verbose|recursive)(?![a-z])")
 
@@ -128,17 +130,31 @@ class Fields:
         )
         if field.type == "number" or shown is int:
             ids = [int(it) for it in sure if it.isdecimal() and names_data(field)]
-            return [*ids, 1, *field.samples, 100]
+            usual = field.samples if field.is_required else ()
+            return [*ids, *usual, self._number(field), 1, *field.samples, 100]
         said = [*field.samples, *(it for it in quoted_words(field.description) if (it,) not in self.all)]
         made_up = _BY_WORD.get(next(reversed(words_of(field.name)), ""), PROSE)
+        if "skill" in words_of(field.name):
+            sure = [*sure, self._subject]
         if _SOUGHT.intersection(words_of(field.name)):
             said += fitting(self._data, "query", subject)[:1]
         if field.type == "string":
             made_up = str(made_up)
         elif _FLAG.match(field.name):
             made_up = True
+        if field.is_list and made_up == PROSE:
+            made_up = [PROSE, "Another text"]
         texts = [*sure, *said, made_up, *found] if names_data(field) else [*said, made_up, *found]
         return texts if field.type else [*texts[:_MOST_OF_DATA], 2, True]
+
+    def _number(self, field: Field) -> object:
+        """Each field gets another, or `a - b` would pass for `b - a`."""
+        if field.is_list:
+            return list(_NUMBERS[:3])
+        if names_data(field) or not _OF_A_PLACE.isdisjoint(words_of(field.name)):
+            return 1
+        numbers = [it.keys for it in self.all.values() if it.type == "number" or it.keys == field.keys]
+        return _NUMBERS[numbers.index(field.keys) % len(_NUMBERS) if field.keys in numbers else 0]
 
     def _filled(self, fields: Iterable[Field]) -> Values:
         values: Values = {}

@@ -13,6 +13,7 @@ NEEDS_SETUP = (
     "This skill may need something that its host supplies. A set-up module can configure shared modules and "
     "inject functions: name it as `host-setup` in cskill.toml, or as `setup` in an example."
 )
+RAN_NO_SETUP = "This skill's process ran no set-up module"
 _UNCONFIGURED = re.compile(
     r"(?i)\b(not|never|n't|must)( (yet|been|be|properly))* (configured|initiali[sz]ed|set up|injected)\b"
     r"|\bun(configured|initiali[sz]ed)\b|\bcall \S+ (first|before)\b"
@@ -32,7 +33,7 @@ def setup_notes(plan: Plan, target: Target, outcome: RunOutcome) -> Iterator[str
     if plan.setup:
         suffix = LANGUAGES[target.language].suffixes[0]
         if plan.request.setup or _seems_to_need_setup(plan, outcome):
-            yield f"This skill's process ran no set-up module: it takes one that ends in {suffix}."
+            yield f"{RAN_NO_SETUP}: it takes one that ends in {suffix}."
     elif _seems_to_need_setup(plan, outcome):
         yield NEEDS_SETUP
 

@@ -63,6 +63,7 @@ def described(keys: Keys, after: Written) -> Field:
     ]
     kind = next((_TYPES[word] for word in words if word in _TYPES), None)
     is_required = False if _NOT_ALWAYS.search(text) else True if _REQUIRED.search(text) else None
+    listed = _listed_values(after)
     return Field(
         keys,
         (),
@@ -70,8 +71,11 @@ def described(keys: Keys, after: Written) -> Field:
         kind,
         "[]" in words or next((it in _LISTS for it in words if it in (*_TYPES, *_LISTS)), False),
         is_required,
-        _listed_values(after) if kind in (None, "string") else (),
-        tuple(_value(sample[1], kind) for sample in _SAMPLE.finditer(text)),
+        listed if kind in (None, "string") else (),
+        tuple(
+            _value(it, kind)
+            for it in (*_SAMPLE.findall(text), *(it.text for it in listed if kind == "number"))
+        ),
         bool(IGNORED.search(re.sub(r"\bare \w+", "", text))),
     )
 

@@ -38,7 +38,7 @@ _OF_ANOTHER_OBJECT = re.compile(
 _MEMBERS = re.compile(r",? (?:an? )?(?P<list>(?:list|array) of )?objects? with")
 _IN_SENTENCE = re.compile(
     r"(?P<joint>(?:[ ,/]|\b(?:and|or|plus|an?|the|optional(?:ly)?|required|field|key|string|array|list)\b)+)"
-    rf"`\"?(?P<name>{_NAME})\"?`(?P<note> \([^()]*\))?"
+    rf"`\"?(?P<name>{_NAME})\"?`(?P<note>(?: \([^()]*\))?(?:: `[^.;]*`)?)"
 )
 
 

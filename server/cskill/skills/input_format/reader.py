@@ -47,7 +47,7 @@ def read_input_format(descriptor: Descriptor) -> InputFormat:
     samples = []
     for block in others:
         before = block.lead_in if block.kind != "prose" else block.text.partition("{")[0]
-        for sample in samples_in(block):
+        for sample in samples_in(block, bool(listed)):
             if _is_schema(sample):
                 _add_properties(fields, sample)
             elif not sample.is_json or _add_keys(fields, sample, not OF_A_PART.search(before)):

@@ -12,16 +12,21 @@ OF_A_RESULT = re.compile(r"(?i)\b(returns?|outputs?|responds?|responses?|gives)\
 _GAP = re.compile(r"\.\.\.|…|<[\w -]+>")
 _OBJECT = re.compile(r"\s*\{\s*(?:\}|//|[\"']?[\w$-]+[\"']?\s*[?:,}])")
 _OPENING = re.compile(r"`([^`]+)`|\"([^\"]+)\"\s*$")
+_ONE = re.compile(r'`[^`]+`|"[^"]+"')
+_SEVERAL = re.compile(
+    rf"(?i:\bexamples?|\be\.g\.|such as)[,:]?\s+((?:{_ONE.pattern})(?:(?:,|,? or) (?:{_ONE.pattern}))*)"
+)
 _INLINE = re.compile(r"`(\{[^`]*\})`|(?:^|\. )(?:Example|For example)[,:]?\s+`([^`]+)`|(?:^|: )(\{.*\})\.?$")
 
 
-def samples_in(block: Block) -> Iterator[Sample]:
-    """For a block that describes no field."""
+def samples_in(block: Block, has_fields: bool) -> Iterator[Sample]:
+    """For a block that describes no field. Where there are fields, a quoted word may be a mere value."""
     text = block.text
     if block.kind == "fence":
         lines = list(re.finditer(r"[^\r\n]*\S[^\r\n]*", text))
         is_list = all(_OBJECT.match(it[0]) and it[0].rstrip().endswith("}") for it in lines) or (
-            re.search(r"(?i)\b(examples|commands|prompts)\b", block.lead_in) and not _OBJECT.match(text)
+            re.search(r"(?i)\b(examples|commands?|prompts)\b", block.lead_in)
+            and not (_OBJECT.match(text) or re.match(r"[\w-]+: ", text))
         )
         parts = lines if is_list else re.finditer(r"(?ms)^\{.*?^\}(?=\s*^\{|\s*\Z)|\S.*", text)
         yield from (_sample(it[0], block.offset + it.start()) for it in parts)
@@ -30,6 +35,17 @@ def samples_in(block: Block) -> Iterator[Sample]:
         group = opening.lastindex or 0 if opening else 0
         yield _sample(
             opening[group] if opening else text, block.offset + (opening.start(group) if opening else 0)
+        )
+    elif not has_fields and block.kind == "bullet" and re.fullmatch(r"`[^`]+`", text.strip()):
+        yield _sample(text.strip()[1:-1], block.offset + 1)
+    elif (
+        not has_fields
+        and (several := _SEVERAL.search(text))
+        and not OF_A_RESULT.search(text[: several.start()])
+    ):
+        yield from (
+            _sample(it[0][1:-1], block.offset + it.start() + 1)
+            for it in _ONE.finditer(text, *several.span(1))
         )
     else:
         for found in _INLINE.finditer(text):
