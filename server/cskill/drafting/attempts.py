@@ -91,6 +91,14 @@ class Attempt:
     def phase(self) -> Phase | None:
         return self.outcome.error.phase if self.outcome.error else None
 
+    def fares_as(self, other: "Attempt") -> bool:
+        """By what it did, or by its lines, since a result may have a random part."""
+        mine, others = (
+            (it.outcome.result, it.refusal, it.files, [call.prompt for call in it.outcome.calls])
+            for it in (self, other)
+        )
+        return mine == others or self.lines == other.lines
+
     @property
     def is_accepted(self) -> bool:
         return self.refusal is None and not self.needs_setup

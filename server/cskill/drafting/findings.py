@@ -133,7 +133,7 @@ def _ignored_fields(search: Search) -> Iterator[Finding]:
     bare = search.attempt_adding()
     for field in search.fields.unread:
         added = search.attempt_adding(field)
-        if bare and added and added.lines == bare.lines and not added.lacks_its_host:
+        if bare and added and added.fares_as(bare) and not added.lacks_its_host:
             message = f"`{'.'.join(field.keys)}` changes nothing, and the code never reads it."
             yield Finding(added, message, field.places[0], partial(_has, field), is_refusal=False)
 
