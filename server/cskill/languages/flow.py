@@ -15,7 +15,9 @@ from cskill.languages.loading import MEMBER_OWNERS, OPTION_ARGUMENTS, Entered, O
 from cskill.languages.prompt_facts import PromptFacts
 from cskill.languages.prompt_flow import PromptFlow, lost
 from cskill.languages.steps import (
+    GIVES_AN_ELEMENT,
     KEEPS_ELEMENTS,
+    PASSES_ELEMENTS,
     Call,
     Element,
     Exposed,
@@ -42,15 +44,10 @@ _RESULTS: dict[tuple[Owner, str], Owner] = {
     **{("agent", name): "result" for name in ("executeSkill", "executeWithReviewMode")},
     ("agent", "executePrompt"): "answer",
     **{("records", name): "records" for name in KEEPS_ELEMENTS},
-    **{("records", name): "record" for name in ("find", "findLast", "at")},
+    **{("records", name): "record" for name in GIVES_AN_ELEMENT},
 }
 _CALLS_BACK: dict[tuple[Owner, str], tuple[Owner, tuple[int, ...]]] = {
-    **{
-        ("records", name): ("record", (0,))
-        for name in ("map", "flatMap", "filter", "find", "findLast", "findIndex", "forEach", "some", "every")
-    },
-    **{("records", name): ("record", (0, 1)) for name in ("sort", "toSorted")},
-    ("records", "reduce"): ("record", (1,)),
+    **{("records", name): ("record", positions) for name, positions in PASSES_ELEMENTS.items()},
     ("result", "then"): ("result", (0,)),
     ("answer", "then"): ("answer", (0,)),
 }

@@ -6,7 +6,9 @@ from typing import Any
 from cskill.languages.loading import Use, Value
 from cskill.languages.prompt_facts import Choice, Demand, PromptFacts
 from cskill.languages.steps import (
+    GIVES_AN_ELEMENT,
     KEEPS_ELEMENTS,
+    PASSES_ELEMENTS,
     Call,
     Element,
     Handle,
@@ -22,18 +24,11 @@ from cskill.languages.steps import (
 )
 
 _MAX_KEYS = 4
-_CALLS_BACK = {
-    **dict.fromkeys(
-        ("map", "flatMap", "filter", "find", "findLast", "findIndex", "forEach", "some", "every"), (0,)
-    ),
-    **dict.fromkeys(("sort", "toSorted"), (0, 1)),
-    "reduce": (1,),
-    "then": (0,),
-}
-"""Where a method gives an item to its callback."""
+_CALLS_BACK = {**PASSES_ELEMENTS, "then": (0,)}
 _KEEPS_VALUE = (
     *(it for it in KEEPS_ELEMENTS if it != "values"),
-    *("find", "findLast", "at", "catch", "trim", "toLowerCase", "toUpperCase", "strip", "lower", "upper"),
+    *GIVES_AN_ELEMENT,
+    *("catch", "trim", "toLowerCase", "toUpperCase", "strip", "lower", "upper"),
 )
 
 
@@ -78,8 +73,10 @@ class PromptFlow:
         return value if case == "" else value._replace(case=case)
 
     def passed(self, call: Handle, value: Value) -> Value:
-        is_always = self._reader.conditions.case(call) == ""
-        return value if is_always else self.reaching(call, value)._replace(is_on_a_branch=True)
+        case = self._reader.conditions.case(call)
+        if case == "":
+            return value
+        return value._replace(case=None if value.case is None else case, is_on_a_branch=True)
 
     def compare(self, handle: Handle, value: Value) -> None:
         conditions = self._reader.conditions

@@ -11,6 +11,15 @@ Handle = Any
 """A language's own reference to an expression or to a name that is bound."""
 
 KEEPS_ELEMENTS = ("filter", "slice", "sort", "toSorted", "reverse", "toReversed", "values")
+GIVES_AN_ELEMENT = ("find", "findLast", "at")
+PASSES_ELEMENTS: dict[str, tuple[int, ...]] = {
+    **dict.fromkeys(
+        ("map", "flatMap", "filter", "find", "findLast", "findIndex", "forEach", "some", "every"), (0,)
+    ),
+    **dict.fromkeys(("sort", "toSorted"), (0, 1)),
+    "reduce": (1,),
+}
+"""The positions in which a list's method gives elements to its callback."""
 COMPLAINT = re.compile(
     r"""(?i)['"`]([\w-]+: )?(error|invalid|unknown|unsupported|unrecogni[sz]ed|missing"""
     r"""|usage|expected|please)\b"""
@@ -135,6 +144,12 @@ class Comparison(NamedTuple):
     texts: Sequence[Text] | None
     """What the value is compared with; None if that cannot be told."""
     refuses_others: bool = False
+
+    @staticmethod
+    def of(texts: Sequence[Text | None], refuses_others: bool) -> "Comparison":
+        """Unknown unless there is something to compare with, and all of it is written out."""
+        known = [text for text in texts if text]
+        return Comparison(known, refuses_others) if texts and len(known) == len(texts) else Comparison(None)
 
 
 Absence = Literal["refused", "breaks", "allowed", "replaced"]

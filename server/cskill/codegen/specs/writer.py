@@ -1,8 +1,8 @@
 """Asks for each spec, and for repairs, until code that is generated from the specs passes the examples."""
 
-import asyncio
 from collections.abc import Sequence
 
+from cskill.base.tasks import side_by_side
 from cskill.codegen.asking import Asker
 from cskill.codegen.code.plan import Step, make_plan
 from cskill.codegen.code.writer import CodeWriter, GaveUp, in_attempts
@@ -49,13 +49,7 @@ class SpecWriter:
         """The model is not asked for the `known` specs, unless they fail."""
         self._specs = dict(known)
         verified = await self._test_present_code()
-        try:
-            async with asyncio.TaskGroup() as group:
-                for step in self._briefs:
-                    if step not in known:
-                        group.create_task(self._ask(step, None))
-        except ExceptionGroup as failures:
-            raise failures.exceptions[0] from None
+        await side_by_side(self._ask(step, None) for step in self._briefs if step not in known)
         while verified.examples and (failed := await self._prove()):
             await self._ask(*failed)
         return self._specs, verified

@@ -144,8 +144,7 @@ class PythonConditions:
         return None
 
     def _compared(self, nodes: Sequence[ast.AST] | None, refuses_others: bool) -> Comparison:
-        texts = [text for node in nodes or () if (text := self._text(node))]
-        return Comparison(texts, refuses_others) if nodes and len(texts) == len(nodes) else Comparison(None)
+        return Comparison.of([self._text(node) for node in nodes or ()], refuses_others)
 
     def _must_be_there(self, result: ast.expr) -> bool:
         """Whether the next statement refuses a variable that was given nothing."""

@@ -151,14 +151,15 @@ class PythonReader:
     def _variable(self, variable: Variable) -> Iterator[Step]:
         """It is not followed plainly if it is assigned again, or shadowed."""
         scope, name, given_by = variable
+        nodes = list(ast.walk(scope))
         named = [
             node
-            for node in ast.walk(scope)
+            for node in nodes
             if (isinstance(node, ast.Name) and node.id == name)
             or (isinstance(node, ast.arg) and node.arg == name)
             or (isinstance(node, ast.Attribute) and "." in name and ast.unparse(node) == name)
         ]
-        outer = (it for it in ast.walk(scope) if isinstance(it, ast.Global | ast.Nonlocal))
+        outer = (it for it in nodes if isinstance(it, ast.Global | ast.Nonlocal))
         if "." in name or any(name in it.names for it in outer):
             yield Exposed()
         reads = [node for node in named if isinstance(getattr(node, "ctx", None), ast.Load)]

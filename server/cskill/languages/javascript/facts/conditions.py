@@ -178,9 +178,8 @@ class JavaScriptConditions:
 
     def _tests_only(self, value: Node, choice: Node, branch: Node) -> bool:
         """A test of the value itself, as in `name && name.trim()`, says nothing of the rest of the prompt."""
-        if (choice.type != "ternary_expression" and operator(choice) != "&&") or branch not in parts(choice)[
-            1:2
-        ]:
+        is_choice = choice.type == "ternary_expression" or operator(choice) == "&&"
+        if not is_choice or branch not in parts(choice)[1:2]:
             return False
         tested = re.sub(r"^typeof | [!=]==? \S+$", "", self._source.text(parts(choice)[0]))
         return f"{self._source.text(value)}.".startswith(f"{tested}.")
@@ -198,8 +197,7 @@ class JavaScriptConditions:
         return Text(self._source.text(node), self._locator.span(node.byte_range)) if is_name else None
 
     def _compared(self, nodes: Nodes, refuses_others: bool) -> Comparison:
-        texts = [text for node in nodes or () if (text := self._text(node))]
-        return Comparison(texts, refuses_others) if nodes and len(texts) == len(nodes) else Comparison(None)
+        return Comparison.of([self._text(node) for node in nodes or ()], refuses_others)
 
     def _looked_up(self, access: Node, keys: Nodes) -> Comparison:
         """`table[value]`, which refuses other values if what it gives must be there."""
@@ -241,15 +239,8 @@ class JavaScriptConditions:
             if sign == "!":
                 outcome = not outcome
             elif sign in ("&&", "||") and outcome != (sign == "||"):
-                other = self._source.text(next(it for it in parts(parent) if it != test))
-                names = set(re.findall(r"""[\w$.]+|'[^']*'|"[^"]*\"""", other)) - {
-                    "typeof",
-                    "undefined",
-                    "null",
-                }
-                if subject is None or {it for it in names if it[0] not in "'\""} != {
-                    self._source.text(subject)
-                }:
+                other = next(it for it in parts(parent) if it != test)
+                if subject is None or self._variables_in(other) != {self._source.text(subject)}:
                     return False
             elif sign not in ("&&", "||") and parent.type != "parenthesized_expression":
                 return False
@@ -261,6 +252,10 @@ class JavaScriptConditions:
             if outcome
             else self._rest_refuses(parent)
         )
+
+    def _variables_in(self, test: Node) -> set[str]:
+        words = re.findall(r"""[\w$.]+|'[^']*'|"[^"]*\"""", self._source.text(test))
+        return {it for it in words if it[0] not in "'\"" and it not in ("typeof", "undefined", "null")}
 
     def _rest_refuses(self, choice: Node | None) -> bool:
         """Whether a chain of `if`s on a value ends in a refusal."""
