@@ -4,9 +4,12 @@ import os
 import re
 from functools import cached_property
 from itertools import islice
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
+from cskill.agent_skills.installation import Installation, installation_of
+from cskill.agent_skills.runners import SCRIPT_SUFFIXES
 from cskill.base import paths
+from cskill.contract import SKILLS_FOLDER
 from cskill.files import disk
 from cskill.files.letter_case import spelling_on_disk
 from cskill.files.snapshot import Snapshot
@@ -21,9 +24,14 @@ OWN_FOLDER = re.compile(
     r"|(?:this[-_ ])?skill[-_ ]?(?:dir|path|root|folder|base)\w*)[>}\]]+"
     r"|skill_(?:dir|root|path)|/?path/to/(?:this[-_])?skill)(?:/|$)"
 )
+PLUGIN_FOLDER = re.compile(r"\$(?:CLAUDE_PLUGIN_ROOT|\{CLAUDE_PLUGIN_ROOT\})(?:/|$)")
+_PROJECT_FOLDER = re.compile(r"\$(?:CLAUDE_PROJECT_DIR|\{CLAUDE_PROJECT_DIR\})/")
 _NOT_A_PLAIN_PATH = re.compile(r"[<>{}$*?|\[\]%:\\\0]|\.\.\.|…|^[~/@]")
 _MOST_FILES = 2000
 _FEW_SIBLINGS = 40
+
+Start = Literal["", "skill", "plugin", "project", "name"]
+"""What a path starts with: nothing, a word for one of three folders, or a path to the skill by its name."""
 
 
 class NamedFile(NamedTuple):
@@ -32,10 +40,14 @@ class NamedFile(NamedTuple):
     path: str
     """Where it is or, if it is nowhere, where it was expected."""
     is_there: bool
-    is_own: bool = False
-    """The text says outright that it is in the skill's folder."""
+    start: Start = ""
     other_case: str | None = None
     """How the disk spells `relative`, if differently."""
+
+    @property
+    def is_own(self) -> bool:
+        """The text says outright that it is in the skill's folder."""
+        return self.start in ("skill", "name")
 
 
 class Bundle:
@@ -45,39 +57,56 @@ class Bundle:
         self._snapshot = snapshot
         self._skill = skill
 
+    @cached_property
+    def installation(self) -> Installation:
+        return installation_of(self._snapshot, self._skill)
+
     def locate(self, written: str, *bases: str) -> NamedFile | None:
         """`bases` are tried before the skill's folder. None for what is no path, or no known one."""
         folder = self._skill.folder
         if own := OWN_FOLDER.match(written):
-            return self._under(written[own.end() :], [folder], is_own=True)
+            return self._under(written[own.end() :], [folder], "skill")
+        if plugin := PLUGIN_FOLDER.match(written):
+            return self._under(written[plugin.end() :], self._plugin_tops(), "plugin")
+        if (project := _PROJECT_FOLDER.match(written)) and self.installation.project:
+            return self._under(written[project.end() :], [self.installation.project], "project")
         direct = self._under(written, [*bases, folder])
-        if direct and direct.is_there:
-            return direct
-        above, name, rest = f"/{written}".rpartition(f"/{self._skill.name}/")
-        is_our_path = (
-            not above or above.endswith("/skills") or folder.replace(os.sep, "/").endswith(above + name[:-1])
-        )
-        if (
-            name
-            and is_our_path
-            and "://" not in above
-            and (found := self._under(rest, [folder], is_own=True))
-        ):
-            # `pdf/report.py` may as well be a folder of the user's.
-            return found if above or found.is_there or rest.startswith(BUNDLE_FOLDERS) else direct
-        return direct
+        return direct if direct and direct.is_there else self._by_skill_name(written) or direct
 
-    def _under(self, relative: str, bases: list[str], *, is_own: bool = False) -> NamedFile | None:
+    def _plugin_tops(self) -> list[str]:
+        """A plugin needs no manifest, so any folder with `skills` in it may be used as one."""
+        top, parent = self.installation.top, os.path.dirname(self._skill.folder)
+        may_be_one = not self.installation.is_plugin and os.path.basename(parent) == SKILLS_FOLDER
+        return [top, os.path.dirname(parent)] if may_be_one else [top]
+
+    def _by_skill_name(self, written: str) -> NamedFile | None:
+        folder = self._skill.folder
+        above, name, rest = f"/{written}".rpartition(f"/{self._skill.name}/")
+        found = self._under(rest, [folder], "name") if name and "://" not in above else None
+        if found is None:
+            return None
+        if above.endswith("/skills") or (above and folder.replace(os.sep, "/").endswith(above + name[:-1])):
+            return found
+        # `pdf/report.py` may as well be a folder of the user's, and `~/.config/pdf/` holds settings.
+        if above:
+            return found if found.is_there and ("/" in rest or rest.endswith(SCRIPT_SUFFIXES)) else None
+        return found if found.is_there or rest.startswith(BUNDLE_FOLDERS) else None
+
+    def _under(self, relative: str, bases: list[str], start: Start = "") -> NamedFile | None:
         if _NOT_A_PLAIN_PATH.search(relative) or len(relative) > 400:
             return None
         for base in bases:
             spelled = spelling_on_disk(self._snapshot, base, relative)
             if self._snapshot.kind(path := os.path.normpath(os.path.join(base, spelled))):
-                return NamedFile(relative, path, True, is_own, None if spelled == relative else spelled)
-        return NamedFile(relative, os.path.normpath(os.path.join(bases[0], relative)), False, is_own)
+                return NamedFile(relative, path, True, start, None if spelled == relative else spelled)
+        return NamedFile(relative, os.path.normpath(os.path.join(bases[0], relative)), False, start)
 
     def holds(self, path: str) -> bool:
         return paths.is_within(path, self._skill.folder)
+
+    def installs(self, path: str) -> bool:
+        """Whether it comes along with the skill. Installers copy what a symlink leads to."""
+        return self.holds(path) or paths.is_within(path, self.installation.top)
 
     @cached_property
     def files(self) -> list[str]:

@@ -57,9 +57,11 @@ class Resources:
                 if _FILE.fullmatch(target.relative)
                 else None
             )
-        if target.is_there:
+        if target.is_there or target.start in ("plugin", "project"):
             return (
-                self._outside(fault, target.path) if is_run and not self._bundle.holds(target.path) else None
+                self._outside(fault, target.path)
+                if is_run and not self._bundle.installs(target.path)
+                else None
             )
         name = target.relative.rpartition("/")[2]
         if (

@@ -96,6 +96,13 @@ def modified(path: str) -> int | None:
     return found[0] if found else None
 
 
+def is_executable(path: str) -> bool | None:
+    try:
+        return None if os.name == "nt" else bool(os.stat(path).st_mode & 0o111)
+    except (OSError, ValueError):
+        return None
+
+
 def _stamp(status: os.stat_result) -> Stamp:
     return status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino
 

@@ -18,7 +18,8 @@ from cskill.files import disk
 from cskill.files.disk import ALIAS, DIRECTORY, FILE, LINK, MISSING, Unreadable
 from cskill.files.reverse_index import ReverseIndex
 
-TYPE, LISTING, CONTENT, MODIFIED = "E", "L", "C", "M"
+TYPE, LISTING, CONTENT, MODIFIED, EXECUTABLE = "E", "L", "C", "M", "X"
+_LETTERS = (TYPE, LISTING, CONTENT, MODIFIED, EXECUTABLE)
 _MAX_LINKS = 40
 
 T = TypeVar("T")
@@ -111,6 +112,10 @@ class Snapshot:
         """When the file on disk was last written, in nanoseconds."""
         return cast(int | None, self.observe(MODIFIED + self.real(path)))
 
+    def is_executable(self, path: str) -> bool | None:
+        """Whether the file on disk has an execute bit. None if it is not there, and on Windows."""
+        return cast(bool | None, self.observe(EXECUTABLE + self.real(path)))
+
     def find_upward(self, folder: str, name: str) -> str | None:
         """The nearest file of this name in or above a folder."""
         path, parent = paths.join(folder, name), os.path.dirname(folder)
@@ -191,7 +196,7 @@ class Snapshot:
             roots.update((paths.join(self.real(folder), name), self.real(path)))
         # An event may name a file only, though its folders came or went with it.
         above = {folder for root in roots for folder in paths.ancestors(root)}
-        suspects = [letter + path for path in above for letter in (LISTING, TYPE, CONTENT, MODIFIED)]
+        suspects = [letter + path for path in above for letter in _LETTERS]
         prefixes = tuple(
             root.rstrip(os.sep) + os.sep
             for root in roots
@@ -243,6 +248,8 @@ class Snapshot:
             return self._look_at_listing(path)
         if letter == MODIFIED:
             return disk.modified(path)
+        if letter == EXECUTABLE:
+            return disk.is_executable(path)
         if path in self._buffers:
             self.stamps.pop(path, None)
             return self._buffers[path]

@@ -16,13 +16,19 @@ from cskill.execution.outcome import RunOutcome
 from cskill.execution.processes.process import HOLDS_CSKILL
 from cskill.execution.request import RunRequest
 from cskill.files import disk
-from cskill.files.snapshot import CONTENT, LISTING, MODIFIED, TYPE, Snapshot, snapshots_made
+from cskill.files.snapshot import CONTENT, EXECUTABLE, LISTING, MODIFIED, TYPE, Snapshot, snapshots_made
 from cskill.scratch.blueprint import Blueprint, names_to_copy
 from cskill.scratch.copy import ScratchCopy
 from cskill.scratch.own_folders import HOME, TEMPORARY, path_meant
 from cskill.scratch.survey import SPARE_FILES, VERSION_FILES
 
-_KINDS: dict[str, Kind] = {TYPE: "type", LISTING: "names", CONTENT: "file", MODIFIED: "file"}
+_KINDS: dict[str, Kind] = {
+    TYPE: "type",
+    LISTING: "names",
+    CONTENT: "file",
+    MODIFIED: "file",
+    EXECUTABLE: "file",
+}
 _MODULES = [f"{index}{suffix}" for index in ("", f"{os.sep}index") for suffix in (".js", ".json", ".node")]
 _OURS = os.path.realpath(os.path.join(HOLDS_CSKILL, "cskill"))
 _NOT_EDITED = (_OURS, HOME, TEMPORARY, "/proc", "/sys", "/dev")
