@@ -40,12 +40,14 @@ def test_each_host_reads_as_recorded(tmp_path, case, host):
         (".claude/skills/demo/SKILL.md", PLAIN, None),
         (".claude/skills/demo/SKILL.md", "\ufeff" + PLAIN, None),
         (".claude/skills/demo/SKILL.md", PLAIN.replace("\n", "\r\n"), None),
-        (".agents/skills/demo/SKILL.md", "\ufeff" + PLAIN, ("error", "byte order mark")),
-        ("skills/demo/SKILL.md", "\ufeff" + PLAIN, ("warning", "Codex and Gemini CLI drop")),
+        (".codex/skills/demo/SKILL.md", "\ufeff" + PLAIN, ("error", "byte order mark")),
+        (".agents/skills/demo/SKILL.md", "\ufeff" + PLAIN, ("warning", "Codex and Gemini CLI drop")),
+        ("skills/demo/SKILL.md", "\ufeff" + PLAIN, ("warning", "Gemini CLI and `npx skills add` drop")),
         (".agents/skills/demo/SKILL.md", PLAIN.encode("utf-16"), ("error", "UTF-16")),
-        (".agents/skills/demo/SKILL.md", PLAIN.replace(".\n---", "."), ("error", "no `---` line closes")),
+        (".codex/skills/demo/SKILL.md", PLAIN.replace(".\n---", "."), ("error", "no `---` line closes")),
         ("skills/demo/SKILL.md", PLAIN.replace("invoices", "invoice #12"), ("warning", "only up to ` #`")),
-        (".claude/skills/group/demo/SKILL.md", PLAIN, ("error", "only 1 level below")),
+        (".gemini/skills/group/demo/SKILL.md", PLAIN, ("error", "only 1 level below")),
+        (".claude/skills/group/demo/SKILL.md", PLAIN, ("warning", "Claude Code never finds")),
         (".agents/skills/group/demo/SKILL.md", PLAIN, ("warning", "Gemini CLI never finds")),
     ],
 )
@@ -91,15 +93,16 @@ def test_fixes_remove_the_front_matter(tmp_path, broken, mended, ending):
     assert (tmp_path / "skills/demo/SKILL.md").read_bytes() == mended.replace("\n", ending).encode()
 
 
-def test_on_random_files_an_error_means_that_both_hosts_drop_it(tmp_path):
+def test_on_random_files_an_error_means_that_every_host_drops_it(tmp_path):
     choose = random.Random(0)
     texts = {f"s{number}": random_skill_text(choose, f"s{number}") for number in range(300)}
     write_files(tmp_path, {f".agents/skills/{name}/SKILL.md": text for name, text in texts.items()})
     refused = {it.skill for it in diagnose(tmp_path) if it.severity == "error"}
+    hosts = ("codex", "gemini", "copilot", "opencode")
     assert refused == {
         str(tmp_path / ".agents/skills" / name)
         for name, text in texts.items()
-        if not any(isinstance(read_as(host, text.encode(), name), Reading) for host in ("codex", "gemini"))
+        if not any(isinstance(read_as(host, text.encode(), name), Reading) for host in hosts)
     }
 
 

@@ -50,6 +50,14 @@ class YamlNode(NamedTuple):
             yield (node := pending.pop())
             pending += node.children
 
+    def refuse_repeated_keys(self) -> None:
+        for node in self.walk():
+            seen = set()
+            for key, _ in node.pairs:
+                if key.text in seen:
+                    raise NotYaml(f"`{key.text}` is there twice", key.line)
+                seen.add(key.text)
+
 
 def parse_yaml(text: str) -> YamlNode:
     if len(text) > _MOST_CHARACTERS:
@@ -78,11 +86,12 @@ def yaml_or_none(text: str) -> YamlNode | None:
         return None
 
 
-def is_text_to_javascript(node: YamlNode) -> bool:
+def is_text_to_javascript(node: YamlNode, *, knows_dates: bool = True) -> bool:
     """False for a scalar that js-yaml makes a number, a date, a boolean or null."""
     power = r"([eE][-+]?\d+)?"
     number = rf"[-+]?(0[box][\da-fA-F_]+|\d[\d_]*(\.[\d_]*)?{power}|\.(inf|Inf|INF))(?<!_)|\.[\d_]+{power}"
-    others = r"\.(nan|NaN|NAN)|true|True|TRUE|false|False|FALSE|\d{4}-\d\d-\d\d([Tt ]+\d\d?:\d\d:\d\d\S*)?"
+    others = r"\.(nan|NaN|NAN)|true|True|TRUE|false|False|FALSE"
+    others += r"|\d{4}-\d\d-\d\d([Tt ]+\d\d?:\d\d:\d\d\S*)?" * knows_dates
     is_other = node.is_plain and (node.is_null or re.fullmatch(f"{number}|{others}", node.text or ""))
     return node.text is not None and not is_other and (node.tag, node.text) != ("!", "")
 

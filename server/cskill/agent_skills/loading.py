@@ -1,5 +1,6 @@
 """Will it load? Compares what each host reads with what the author wrote."""
 
+import re
 from codecs import BOM_UTF8
 from collections.abc import Iterator, Mapping
 from functools import cached_property
@@ -7,8 +8,9 @@ from itertools import islice
 from typing import NamedTuple, TypeVar
 
 from cskill import contract
-from cskill.agent_skills.bounded_yaml import TooLarge
+from cskill.agent_skills.bounded_yaml import TooLarge, yaml_or_none
 from cskill.agent_skills.front_matter import Entry, amendments, find_front_matter
+from cskill.agent_skills.installation import installation_of
 from cskill.agent_skills.placement import place
 from cskill.agent_skills.readings import Dropped, Reading, read_as
 from cskill.base.diagnostics import Edit, Fix
@@ -22,6 +24,14 @@ Cause = TypeVar("Cause")
 
 _LONGEST_QUOTE = 60
 _MOST_AMENDMENTS = 40
+
+
+class Misreading(NamedTuple):
+    what: str
+    """Completes "… reads"."""
+    why: str
+    span: Span
+    is_from_body: bool = False
 
 
 class Header:
@@ -38,12 +48,13 @@ class Header:
 
     @cached_property
     def refusals(self) -> dict[Dropped, list[str]]:
-        return _grouped({host: it for host, it in self.readings.items() if isinstance(it, Dropped)})
+        dropped = {host: it for host, it in self.readings.items() if isinstance(it, Dropped)}
+        return _grouped({host: it for host, it in dropped.items() if not it.is_wanted})
 
     @cached_property
-    def misreadings(self) -> dict[tuple[str, Span], list[str]]:
-        """Each thing that goes wrong, with where, and the hosts in which it does."""
-        found: dict[tuple[str, Span], list[str]] = {}
+    def misreadings(self) -> dict[Misreading, list[str]]:
+        """Each thing that goes wrong, and the hosts in which it does."""
+        found: dict[Misreading, list[str]] = {}
         for host, reading in self.readings.items():
             for wrong in self._misread(reading) if isinstance(reading, Reading) else ():
                 found.setdefault(wrong, []).append(CODING_AGENTS[host].title)
@@ -51,7 +62,9 @@ class Header:
             title = self.skill.traits.title_of(self.data.decode(errors="replace")) or ""
             for entry in self.front.named("name")[:1]:
                 if entry.meant and contract.normalise_name(title) != contract.normalise_name(entry.meant):
-                    wrong = f"the name as {_quote(title)}, going line by line.", entry.value_span
+                    wrong = Misreading(
+                        f"the name as {_quote(title)}", "it goes line by line", entry.value_span
+                    )
                     found.setdefault(wrong, []).append(contract.LIBRARY)
         return found
 
@@ -63,21 +76,18 @@ class Header:
     def trouble(self) -> tuple[int, int]:
         return sum(map(len, self.refusals.values())), sum(map(len, self.misreadings.values()))
 
-    def _misread(self, reading: Reading) -> Iterator[tuple[str, Span]]:
+    def _misread(self, reading: Reading) -> Iterator[Misreading]:
         names, descriptions = (self.front.named(key) if self.front else [] for key in ("name", "description"))
         if reading.is_from_body:
             span = descriptions[0].value_span if descriptions else FILE_START
-            yield f"the description as {_quote(reading.description)}, because {self._why_unused()}.", span
+            yield Misreading(
+                f"the description as {_quote(reading.description)}", self._why_unused(), span, True
+            )
             return
         for entries, value in ((names, reading.name), (descriptions, reading.description)):
             read = " ".join(value.split())
-            if (
-                entries
-                and entries[0].meant
-                and read != entries[0].meant
-                and not _is_as_written(entries[0], read)
-            ):
-                yield _difference(entries, read), entries[0].value_span
+            if entries and entries[0].meant and not _is_as_meant(entries[0], read):
+                yield _difference(entries, read)
 
     def _why_unused(self) -> str:
         front = self.front
@@ -87,6 +97,10 @@ class Header:
             return "`---` is not the first line" if front.first else "no `---` line closes the front matter"
         if not any(entry.meant and entry.key == "description" for entry in front.entries):
             return "the front matter has no `description`"
+        if early := next((at for at in range(1, front.last) if "---" in self.lines.line(at)), None):
+            return f"it ends the front matter at the `---` in line {early + 1}"
+        if yaml_or_none("\n".join(map(self.lines.line, range(1, front.last)))) is None:
+            return "the front matter is not valid YAML"
         return "YAML does not give it one as text"
 
 
@@ -96,13 +110,20 @@ class Readings(NamedTuple):
     """Each reason for never opening the file, with the hosts that have it."""
     fixes: list[tuple[Fix, Header]]
     """Each with what it leaves."""
+    made_for: str | None
+    """The title of the host in whose folder or plugin the skill lies."""
 
 
 def read_header(snapshot: Snapshot, skill: Skill, data: bytes, *, is_for_library: bool) -> Readings | Fault:
     hosts, overlooked = place(snapshot, skill)
     try:
         header = Header(skill, data, [host for host in hosts if host not in overlooked], is_for_library)
-        return Readings(header, _grouped(overlooked), list(_fixes(header)) if any(header.trouble) else [])
+        if not any(header.trouble):
+            return Readings(header, _grouped(overlooked), [], None)
+        installation = installation_of(snapshot, skill)
+        is_made_for = hosts and (installation.is_plugin or installation.project)
+        made_for = CODING_AGENTS[hosts[0]].title if is_made_for else None
+        return Readings(header, _grouped(overlooked), list(_fixes(header)), made_for)
     except TooLarge as error:
         message = f"The front matter was not checked: it {error}."
         return Fault("limit-exceeded", message, skill.descriptor_path, FILE_START)
@@ -126,19 +147,27 @@ def _fixes(header: Header) -> Iterator[tuple[Fix, Header]]:
             yield fix, after
 
 
-def _is_as_written(entry: Entry, read: str) -> bool:
-    """Quotes that are kept do no harm to a description."""
-    return entry.key == "description" and read == entry.written and not read.startswith(("|", ">"))
+def _is_as_meant(entry: Entry, read: str) -> bool:
+    """A name loses nothing with its capitals and spaces, and a description if its quotes are kept."""
+    if entry.key == "name":
+        return re.sub(r"[\s_-]", "", read.lower()) == re.sub(r"[\s_-]", "", entry.meant.lower())
+    return read == entry.meant or (read == entry.written and not read.startswith(("|", ">")))
 
 
-def _difference(entries: list[Entry], read: str) -> str:
+def _difference(entries: list[Entry], read: str) -> Misreading:
     entry = entries[0]
-    lead = f"the {entry.key.lower()} as {_quote(read)}"
+    key, lost = entry.key.lower(), entry.meant.removeprefix(read).lstrip() if read else ""
     if len(entries) > 1:
-        return f"{lead}, because the key is there twice."
-    if read and entry.meant.startswith(f"{read} #"):
-        return f"the {entry.key} only up to ` #`, which starts a comment in YAML. Put it in quotes."
-    return f"{lead}, not as it is written."
+        return Misreading(f"the {key} as {_quote(read)}", "the key is there twice", entry.value_span)
+    if lost.startswith("#"):
+        return Misreading(
+            f"the {key} only up to ` #`",
+            "that starts a comment unless the value is in quotes",
+            entry.value_span,
+        )
+    if lost.startswith("---"):
+        return Misreading(f"the {key} only up to `---`", "it ends the front matter there", entry.value_span)
+    return Misreading(f"the {key} as {_quote(read)}, not as it is written", "", entry.value_span)
 
 
 def _grouped(by_host: Mapping[str, Cause]) -> dict[Cause, list[str]]:

@@ -1,87 +1,102 @@
-"""Which coding agents a `SKILL.md` is for, and whether they look where it lies."""
+"""Which hosts would meet a `SKILL.md`, and whether they look where it lies."""
 
 import os
 from typing import NamedTuple
 
+from cskill.agent_skills.collection import why_not_offered
+from cskill.agent_skills.plugins import plugins_of
+from cskill.agent_skills.searching import outer_skill, why_missed
 from cskill.base import paths
-from cskill.base.text import count
-from cskill.contract.coding_agents import CODING_AGENTS, CodingAgent
+from cskill.contract.coding_agents import CODING_AGENTS, INSTALLER, CodingAgent
 from cskill.files.snapshot import Snapshot
 from cskill.settings.project import project_settings
 from cskill.skills.model import Skill, agent_folder
 
+_AGENTS = [name for name in CODING_AGENTS if name != INSTALLER]
+
 
 class Placement(NamedTuple):
     hosts: list[str]
-    """Those in question."""
+    """Those in question. There may be none, as in the folder of an agent that cskill does not know."""
     overlooked: dict[str, str]
     """Those of them that never open the file, each with the reason."""
 
 
 def place(snapshot: Snapshot, skill: Skill) -> Placement:
-    chosen = list(dict.fromkeys(project_settings(snapshot, skill.folder).skill_hosts))
+    def work_out() -> Placement:
+        chosen = project_settings(snapshot, skill.folder).skill_hosts
+        hosts = list(dict.fromkeys(chosen or _meeting(snapshot, skill)))
+        reasons = {name: why_overlooked(snapshot, name, skill) for name in hosts}
+        overlooked = {name: reason for name, reason in reasons.items() if reason}
+        if overlooked and outer_skill(snapshot, skill.folder):
+            # It is a part of the outer skill, unless it was put where the first host finds it.
+            return Placement([] if hosts[0] in overlooked else [it for it in hosts if not reasons[it]], {})
+        return Placement(hosts, overlooked)
+
+    return snapshot.memo(("placement", skill), work_out)
+
+
+def _meeting(snapshot: Snapshot, skill: Skill) -> list[str]:
     root = agent_folder(skill.folder)
-    searching = [
-        name for name, host in CODING_AGENTS.items() if root and _searches(snapshot, host, root, skill)
+    packaged = [
+        it.host for it in plugins_of(snapshot, skill.folder) if not root or paths.is_within(root, it.top)
     ]
-    # Elsewhere it waits to be installed, and inside another skill it is that skill's sample.
-    if root is None or not searching or _is_inside_a_skill(snapshot, skill, root):
-        hosts = chosen or list(CODING_AGENTS)
-        reasons = {name: _misnamed(skill) for name in hosts if root}
-    else:
-        hosts = chosen or searching
-        reasons = {name: _overlooks(snapshot, CODING_AGENTS[name], root, skill) for name in hosts}
-    return Placement(hosts, {name: reason for name, reason in reasons.items() if reason})
+    if root:
+        return [name for name in _AGENTS if name in packaged or _searches(snapshot, name, root, skill)]
+    outer = outer_skill(snapshot, skill.folder)
+    offered = [] if why_not_offered(snapshot, skill.folder) else [INSTALLER]
+    if not packaged and not offered and outer and plugins_of(snapshot, outer):
+        return []
+    # Outside a plugin, it waits to be copied into any agent's folder.
+    return [name for name in _AGENTS if name in packaged or not packaged] + offered
 
 
-def _searches(snapshot: Snapshot, host: CodingAgent, root: str, skill: Skill) -> bool:
+def _searches(snapshot: Snapshot, name: str, root: str, skill: Skill) -> bool:
+    host = CODING_AGENTS[name]
     return _shown(root) in host.folders or _is_linked_for(snapshot, host, root, skill)
 
 
 def _is_linked_for(snapshot: Snapshot, host: CodingAgent, root: str, skill: Skill) -> bool:
     """Projects often keep a skill once, and link it or its whole folder into each agent's own."""
-    project, real = os.path.dirname(os.path.dirname(root)), snapshot.real(skill.folder)
+    real = snapshot.real(skill.folder)
+    return any(
+        it != skill.folder and snapshot.real(it) == real for it in _namesakes(snapshot, host, root, skill)
+    )
+
+
+def _namesakes(snapshot: Snapshot, host: CodingAgent, root: str, skill: Skill) -> list[str]:
+    project = os.path.dirname(os.path.dirname(root))
     others = (paths.join(project, f"{folder}/{skill.name}") for folder in host.folders)
-    return any(snapshot.is_dir(other) and snapshot.real(other) == real for other in others)
+    return [other for other in others if snapshot.is_dir(other)]
 
 
-def _overlooks(snapshot: Snapshot, host: CodingAgent, root: str, skill: Skill) -> str | None:
-    steps = [] if skill.folder == root else paths.relative(skill.folder, root).split("/")
-    if misnamed := _misnamed(skill):
-        return misnamed
+def why_overlooked(snapshot: Snapshot, name: str, skill: Skill) -> str | None:
+    """None if the host opens the file, or would once the skill is copied to it."""
+    host, root = CODING_AGENTS[name], agent_folder(skill.folder)
+    plugins = [plugin for plugin in plugins_of(snapshot, skill.folder) if plugin.host == name]
+    if not skill.is_recognised and (root or plugins):
+        return f"the file must be called `{skill.traits.descriptor}`, in that letter case"
+    if name == INSTALLER:
+        return why_not_offered(snapshot, skill.folder)
+    if root is None:
+        return None
     if not host.follows_linked_file and snapshot.is_link(skill.descriptor_path):
         return f"its {skill.descriptor_name} is a symlink"
-    is_hidden = host.skips_hidden and any(step.startswith(".") for step in steps)
-    if not is_hidden and _is_linked_for(snapshot, host, root, skill):
+    if any(paths.is_within(root, plugin.top) for plugin in plugins):
         return None
     if _shown(root) not in host.folders:
-        project = os.path.dirname(os.path.dirname(root))
-        copies = (paths.join(project, f"{folder}/{skill.name}") for folder in host.folders)
-        if any(map(snapshot.is_dir, copies)):
+        if _namesakes(snapshot, host, root, skill):
             return None
-        return f"it searches {' and '.join(f'`{folder}`' for folder in host.folders)}, not `{_shown(root)}`"
-    if is_hidden:
-        return "it passes over a folder whose name starts with a dot"
-    if len(steps) > host.depth:
-        return f"it looks only {count(host.depth, 'level')} below `{_shown(root)}`"
-    return None if steps or host.reads_root else f"each skill needs a folder of its own in `{_shown(root)}`"
-
-
-def _misnamed(skill: Skill) -> str | None:
-    return (
-        None
-        if skill.is_recognised
-        else f"the file must be called `{skill.traits.descriptor}`, in that letter case"
-    )
-
-
-def _is_inside_a_skill(snapshot: Snapshot, skill: Skill, root: str) -> bool:
-    above = (
-        it
-        for it in paths.ancestors(os.path.dirname(skill.folder))
-        if paths.is_within(os.path.dirname(it), root)
-    )
-    return any(snapshot.is_file(paths.join(folder, skill.traits.descriptor)) for folder in above)
+        return f"it searches `{host.folders[0]}`, and not `{_shown(root)}`"
+    if host.loads_plugins_in_folder and any(
+        it.has_manifest and os.path.dirname(it.top) == root for it in plugins
+    ):
+        return None
+    first, _, rest = paths.relative(skill.folder, root).partition("/")
+    if first.lower() == host.reserved_folder:
+        return None if rest else f"it keeps the folder `{first}` for skills of its own"
+    reason = why_missed(snapshot, host.search, root, skill.folder)
+    return None if reason is None or _is_linked_for(snapshot, host, root, skill) else reason
 
 
 def _shown(root: str) -> str:

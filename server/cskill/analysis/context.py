@@ -94,6 +94,14 @@ class Context:
             return True
         return not self.runtime.is_any and agent_folder(self.skill.folder) is None
 
+    @cached_property
+    def is_sample(self) -> bool:
+        if not self.skill.traits.is_skill_md:
+            return False
+        from cskill.agent_skills.samples import is_sample
+
+        return is_sample(self.snapshot, self.skill)
+
     @property
     def arguments_runtime(self) -> Runtime:
         return arguments_runtime(self.language, self.runtime)

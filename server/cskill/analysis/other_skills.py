@@ -104,8 +104,11 @@ class OtherSkills:
         )
         own = self._snapshot.real(self._skill.descriptor_path)
         found = {
+            # A folder of the same name is this skill's copy for another agent.
             key: [
-                other for other in index.get(key, ())[:6] if self._snapshot.real(other.descriptor_path) != own
+                other
+                for other in index.get(key, ())[:12]
+                if other.name != self._skill.name and self._snapshot.real(other.descriptor_path) != own
             ]
             for key in keys_of(self._snapshot, self._skill)
         }

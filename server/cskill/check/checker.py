@@ -199,7 +199,7 @@ class Checker:
     def _run(self, context: Context, *, compares_skills: bool) -> list[Diagnostic]:
         found: list[Diagnostic | None] = []
         failed = False
-        for rule in _applicable(context.skill.kind, compares_skills):
+        for rule in () if context.is_sample else _applicable(context.skill.kind, compares_skills):
             try:
                 for finding in (
                     rule.check(context) if context.is_for_library or not rule.is_about_library else ()

@@ -12,7 +12,7 @@ from cskill import contract
 from cskill.base import paths
 from cskill.changes.model import ChangeSet, FileChange
 from cskill.changes.transaction import Transaction
-from cskill.contract.coding_agents import AGENT_DESCRIPTOR, CODING_AGENTS
+from cskill.contract.coding_agents import AGENT_DESCRIPTOR, folders_reaching
 from cskill.contract.members import Table
 from cskill.contract.runtime import Runtime
 from cskill.files.atomic_file import read_data
@@ -67,7 +67,7 @@ def install_guide(
     snapshot = Snapshot()
     settings = project_settings(snapshot, start)
     root = repository_root(snapshot, start) or (os.path.dirname(settings.path) if settings.path else start)
-    folders = sorted({CODING_AGENTS[host].folders[0] for host in settings.skill_hosts or CODING_AGENTS})
+    folders = folders_reaching(settings.skill_hosts)
     text = _FRONT_MATTER + guide(start, runtime)
     sealed = f"{text}\n<!-- Written by `cskill guide --install`, format 1: {_digest(text)} -->\n"
     targets = [paths.join(root, f"{folder}/{_NAME}/{AGENT_DESCRIPTOR}") for folder in folders]

@@ -54,10 +54,10 @@ def skills_root(folder: str) -> str | None:
 
 def agent_folder(folder: str) -> str | None:
     """The coding agent's folder, such as `.claude/skills`, that is or holds a skill's folder."""
-    for above in paths.ancestors(folder):
-        parent, name = os.path.split(above)
-        if name == contract.SKILLS_FOLDER:
-            return above if os.path.basename(parent) in AGENT_FOLDERS else None
+    steps = folder.split(os.sep)
+    for end in range(len(steps), 1, -1):
+        if f"{steps[end - 2]}/{steps[end - 1]}" in AGENT_FOLDERS:
+            return os.sep.join(steps[:end])
     return None
 
 

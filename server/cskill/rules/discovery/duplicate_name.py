@@ -8,7 +8,7 @@ Within one `skills` folder, the path that sorts last wins. Capitals sort first o
 Windows. Between two `skills` folders, the outer one wins on the recursive runtime, and the inner one on main.
 
 For `SKILL.md`, the `name` in the front matter counts. In a coding agent's folder, it is compared with the
-other skills that Claude Code or Gemini CLI finds in the project.
+project's other skills, for each agent that keeps one skill of a name.
 
 Rename one of them.
 """
@@ -21,6 +21,7 @@ from cskill.base import paths
 from cskill.base.diagnostics import Related
 from cskill.base.text import Span
 from cskill.contract.coding_agents import CODING_AGENTS
+from cskill.rules.helpers.hosts import doing
 from cskill.rules.rule import Finding, every_kind, rule
 from cskill.skills.model import Skill, agent_folder, skills_root
 
@@ -70,11 +71,14 @@ def _verdict(context: Context, other: Skill, name: str) -> str:
 
 
 def _for_coding_agents(context: Context, root: str) -> Iterator[Finding]:
+    clashes: dict[str, tuple[Skill, str, list[str]]] = {}
     for key, (other, *_) in context.other_skills.rivals_for_coding_agents(root).items():
         host, _slash, name = key.partition("/")
+        clashes.setdefault(other.name, (other, name, []))[2].append(CODING_AGENTS[host].title)
+    for other, name, titles in clashes.values():
         yield Finding(
             f"`{paths.relative(other.descriptor_path, root)}` is also called `{name}`, and "
-            f"{CODING_AGENTS[host].title} offers only one skill under a name. Which one depends on "
-            "the order in which it reads their folders. Rename one.",
+            f"{doing(titles, 'offer')} only one skill under a name. Which one depends on "
+            "the order in which the folders are read. Rename one.",
             related=(Related(other.descriptor_path, Span(0, 0, 0, 0), "has the same name"),),
         )

@@ -1,0 +1,121 @@
+"""The plugins that load a skill, as their manifests and marketplaces define them.
+
+What a manifest says is kept apart from what is on disk, so that no skill's result rests on all the others.
+"""
+
+import os
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from cskill.agent_skills.searching import folders_up, why_missed
+from cskill.base import paths
+from cskill.base.strict_json import parse_json
+from cskill.contract.coding_agents import CODING_AGENTS, PluginFormat
+from cskill.files.snapshot import Snapshot
+
+DEFAULT_FOLDER = "skills"
+FORMATS = {name: host.plugins for name, host in CODING_AGENTS.items() if host.plugins}
+
+
+class Definition(NamedTuple):
+    """A plugin's own manifest, or one entry of a marketplace."""
+
+    host: str
+    folder: str
+    manifest: str
+    """From that folder."""
+    top: str
+    listed: dict[str, str]
+    """Each path under `skills`, by what it leads to."""
+    is_entry: bool = False
+    is_strict: bool = True
+
+
+class Plugin(NamedTuple):
+    host: str
+    top: str
+    has_manifest: bool
+    """Without one, only a marketplace makes it a plugin."""
+    defined_at: str
+    """The outermost folder whose manifest or marketplace names it."""
+
+
+def plugins_of(snapshot: Snapshot, folder: str) -> list[Plugin]:
+    """Those that load the skill in this folder, the innermost first."""
+
+    def find() -> Iterator[Plugin]:
+        above = folders_up(snapshot, folder)
+        defined = [by_top for it in above if (by_top := defined_in(snapshot, it))]
+        for top in above:
+            for host, form in FORMATS.items():
+                parts = [part for by_top in defined for part in by_top.get(top, ()) if part.host == host]
+                own = next((part for part in parts if not part.is_entry), None)
+                if any(_loads(snapshot, form, part, own, folder) for part in parts):
+                    yield Plugin(host, top, own is not None, parts[-1].folder)
+
+    return snapshot.memo(("plugins of", folder), lambda: list(find()))
+
+
+def defined_in(snapshot: Snapshot, folder: str) -> dict[str, list[Definition]]:
+    """What the manifests of one folder say, by each plugin's top."""
+
+    def read() -> dict[str, list[Definition]]:
+        by_top: dict[str, list[Definition]] = {}
+        for host, form in FORMATS.items():
+            for definition in _definitions(snapshot, host, form, folder):
+                by_top.setdefault(definition.top, []).append(definition)
+        return by_top
+
+    return snapshot.memo(("plugins defined", folder), read)
+
+
+def _loads(
+    snapshot: Snapshot, form: PluginFormat, part: Definition, own: Definition | None, folder: str
+) -> bool:
+    top, default = part.top, paths.join(part.top, DEFAULT_FOLDER)
+    roots = [it for it in paths.ancestors(folder) if it in part.listed and paths.is_within(it, top)]
+    # Entries that share the marketplace's own folder divide its skills among them.
+    is_shared = part.is_entry and part.folder == top
+    if paths.is_within(folder, default) and (not part.listed or (form.adds_listed and not is_shared)):
+        roots.append(default)
+    if folder == top and form.may_be_one_skill and not (own or part).listed and not snapshot.is_dir(default):
+        return True
+    return any(why_missed(snapshot, form.search, root, folder) is None for root in roots)
+
+
+def _definitions(snapshot: Snapshot, host: str, form: PluginFormat, folder: str) -> Iterator[Definition]:
+    for name in form.manifests:
+        # Other tools have a `plugin.json` too.
+        if isinstance((fields := read_manifest(snapshot, folder, name)).get("name"), str):
+            listed = _listed(fields, folder) if form.lists_skills else {}
+            yield Definition(host, folder, name, folder, listed)
+            break
+    if form.marketplace is None:
+        return
+    fields = read_manifest(snapshot, folder, form.marketplace)
+    entries, metadata = fields.get("plugins"), fields.get("metadata")
+    base = metadata.get("pluginRoot") if isinstance(metadata, dict) else None
+    for entry in entries if isinstance(entries, list) else ():
+        if isinstance(entry, dict) and isinstance(source := entry.get("source"), str):
+            is_bare = isinstance(base, str) and not source.startswith(".")
+            top = resolve(folder, f"{base}/{source}" if is_bare else source)
+            is_strict = entry.get("strict") is not False
+            yield Definition(host, folder, form.marketplace, top, _listed(entry, top), True, is_strict)
+
+
+def read_manifest(snapshot: Snapshot, folder: str, name: str) -> dict[str, Any]:
+    try:
+        fields = parse_json(snapshot.text(paths.join(folder, name)) or "{}")
+    except ValueError:
+        return {}
+    return fields if isinstance(fields, dict) else {}
+
+
+def _listed(fields: dict[str, Any], top: str) -> dict[str, str]:
+    value = fields.get("skills")
+    written = value if isinstance(value, list) else [value]
+    return {resolve(top, it): it for it in written if isinstance(it, str)}
+
+
+def resolve(folder: str, written: str) -> str:
+    return os.path.normpath(os.path.join(folder, written.replace("\0", "")))

@@ -1,0 +1,42 @@
+"""OpenCode reads the front matter with js-yaml, and tries again with each value that has a colon as text."""
+
+import re
+
+from cskill.agent_skills.bounded_yaml import (
+    NotYaml,
+)
+from cskill.agent_skills.readings.javascript import fenced, parse_as_javascript, texts_of
+from cskill.agent_skills.readings.model import (
+    Dropped,
+    Reading,
+    not_yaml,
+    unfenced,
+)
+
+
+def read(data: bytes, folder_name: str) -> Reading | Dropped:
+    text = data.decode(errors="replace")
+    # Without a closing line, the whole file is taken for YAML.
+    match = re.match(r"(?s)\ufeff?---[ \t]*\r?\n(.*?)(?:^---|\Z)", text, re.MULTILINE)
+    if match is None:
+        return unfenced(text)
+    front = match[1]
+    try:
+        root = parse_as_javascript(front.removesuffix("\n"))
+    except NotYaml as error:
+        try:
+            root = parse_as_javascript(_repaired(fenced(text) or "", error))
+        except NotYaml:
+            return not_yaml(error, front) if match[0].endswith("\n---") else unfenced(text)
+    # It keeps a skill that has no description, but does not tell the model of it.
+    return texts_of(root, front)
+
+
+def _repaired(front: str, error: NotYaml) -> str:
+    def as_block(match: re.Match[str]) -> str:
+        value = match[2].strip()
+        return f"{match[1]}: |-\n  {value}" if ":" in value and value[0] not in "'\"" else match[0]
+
+    if not front:
+        raise error
+    return re.sub(r"(?ma)^([A-Za-z_]\w*)[ \t]*:(.*)", as_block, front.replace("\r\n", "\n"))
