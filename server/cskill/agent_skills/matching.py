@@ -5,12 +5,13 @@ from typing import NamedTuple
 
 from cskill.agent_skills.shell_lines import Word
 from cskill.agent_skills.signature import Parameter, Signature
-from cskill.base.text import Span, closest, count, first_of
+from cskill.agent_skills.values import is_placeholder, listed, wanted_instead
+from cskill.base.text import Span, closest, count
 
-_MOST_LISTED = 8
 _OPTION = re.compile(r"--?[A-Za-z_][\w.-]*(?==|$)")
+_NEGATIVE_NUMBER = re.compile(r"-\.?\d")
 _STANDS_FOR_MORE = re.compile(
-    r"\.\.\.|…|\$[@*]|^[$<{]+\w*?(arg|opt|flag|param)|^(OPTIONS|ARGS|FLAGS)$", re.IGNORECASE
+    r"\.\.\.|…|\$[@*]|\[@\]|^[$<{]+\w*?(arg|opt|flag|param)|^(OPTIONS|ARGS|FLAGS)$", re.IGNORECASE
 )
 
 
@@ -33,14 +34,15 @@ class Fit(NamedTuple):
 
 def fit(signature: Signature, words: list[Word], *, is_whole: bool) -> Fit:
     """Without `is_whole`, the command may be only a part of what is typed, so nothing counts as missing."""
-    found = Fit([], [], [], signature)
+    found, is_sure = Fit([], [], [], signature), True
     outer: set[str] = set()
     while True:
         matcher = _Matcher(found, words, is_whole, frozenset(outer))
         outer.update(found.signature.options)
         chosen = matcher.run()
+        is_sure &= matcher.is_sure
         if chosen is None:
-            return found
+            return found if is_sure else found._replace(objections=[])
         found, words, is_whole = found._replace(signature=chosen), matcher.rest, matcher.is_whole
 
 
@@ -51,13 +53,22 @@ class _Matcher:
         """`outer` has the options of the levels above."""
         self._found = found
         self._outer = outer
-        self._signature = found.signature
-        self._options = found.signature.options
-        self._given: set[Parameter] = set()
+        self._signature = signature = found.signature
+        self._dialect = signature.dialect
+        self._options = signature.options
+        self._given: dict[Parameter, Word] = {}
+        self._taken: dict[Parameter, list[Word]] = {}
         self._values: list[Word] = []
+        self._is_countable = not any(word.is_optional for word in words)
         self.rest = list(words)
         self.is_whole = is_whole and not any(_STANDS_FOR_MORE.search(word.text) for word in words)
-        self._is_countable = not any(word.is_optional for word in words)
+        self.is_whole &= bool(words) or not signature.takes_no_words
+        self.is_sure = signature.is_known
+        """False if the script may get past whatever is wrong, at this level or another."""
+        if signature.commands and any(it.least != it.most for it in signature.positionals):
+            self.is_sure = False
+        if signature.passes_on_the_rest and (signature.positionals or signature.commands):
+            self.is_sure = False
 
     def run(self) -> Signature | None:
         """Gives the sub-command that takes the rest."""
@@ -65,17 +76,19 @@ class _Matcher:
         chosen, has_options = None, True
         while self.rest:
             word = self.rest.pop(0)
-            if signature.passes_on_the_rest and not _is_option(word):
+            if signature.passes_on_the_rest and not self._is_option(word):
                 self.is_whole &= not word.is_vague  # It may stand for options.
                 break
             if word.text == "--" and has_options:
                 has_options = False
-            elif has_options and _is_option(word):
+            elif has_options and self._is_option(word):
+                # A group of click's reads no option after its own arguments.
+                self.is_sure &= not (self._dialect == "click" and signature.commands and self._values)
                 if not self._option(word):
                     self.is_whole = False
                     if signature.commands:
                         break  # The next word may be its value, or a sub-command.
-            elif signature.commands and len(self._values) >= len(signature.positionals):
+            elif signature.commands and len(self._values) >= sum(it.least for it in signature.positionals):
                 chosen = self._command(word)
                 break
             else:
@@ -83,43 +96,74 @@ class _Matcher:
         if len(self._found.objections) == before:
             self._check_positionals()
             self._check_required(has_command=chosen is not None)
-        is_ambiguous = signature.passes_on_the_rest and bool(signature.positionals or signature.commands)
-        if not signature.is_known or is_ambiguous or any(parameter.ends_parsing for parameter in self._given):
-            del self._found.objections[before:]
-            self.is_whole = False
+        self._check_values()
+        self._check_exclusive()
+        self.is_sure &= not self._may_end_early(self.rest if signature.commands and not chosen else [])
         return chosen
 
-    def _option(self, word: Word) -> bool:
-        written, equals, attached = word.text.partition("=")
-        span = word.span._replace(end_line=word.span.line, end_column=word.span.column + len(written))
-        names = [written] if written in self._options else []
-        if not names and self._signature.takes_prefixes and len(written) > 2:
-            names = list({self._options[it]: it for it in self._options if it.startswith(written)}.values())
-        if len(names) == 1:
-            self._take(
-                span, names[0], word._replace(text=attached, span=_after(span, word)) if equals else None
-            )
+    def _may_end_early(self, unread: list[Word]) -> bool:
+        """Help is shown in spite of most faults."""
+        parameters = self._signature.all_parameters() if unread else []
+        names = [name for it in parameters if it.ends_parsing for name in it.names]
+        return any(it.ends_parsing for it in self._given) or any(
+            name.startswith(word.text) or (len(name) == 2 and word.text[1] != "-" and name[1] in word.text)
+            for word in unread
+            if _OPTION.match(word.text)
+            for name in names
+        )
+
+    def _is_option(self, word: Word) -> bool:
+        text = word.text
+        if not text.startswith("-") or text in ("-", "--"):
+            return False
+        if self._dialect != "argparse" or text[:2] in self._options or self._meant(text.partition("=")[0]):
             return True
-        if not written.startswith("--") and written[:2] in self._options:
+        return not (_NEGATIVE_NUMBER.match(text) or " " in text)
+
+    def _meant(self, written: str) -> list[str]:
+        """One name for each option that it may be."""
+        if written in self._options:
+            return [written]
+        is_short = self._dialect == "argparse" and not written.startswith("--")
+        if not (self._signature.takes_prefixes or is_short) or not written.strip("-"):
+            return []
+        return list({self._options[it]: it for it in self._options if it.startswith(written)}.values())
+
+    def _option(self, word: Word) -> bool:
+        written, equals, _ = word.text.partition("=")
+        span, names = _part(word, 0, len(written)).span, self._meant(written)
+        is_short = not written.startswith("--")
+        # Only argparse reads `-o=a` as `-o a`.
+        if len(names) == 1 and not (equals and len(written) == 2 and self._dialect != "argparse"):
+            self._found.options.append((span, names[0], self._options[names[0]]))
+            self._take(word, span, names[0], _part(word, len(written) + 1) if equals else None)
+            return True
+        if is_short and written[:2] in self._options:
             return self._cluster(word)
-        if names:
-            self._object(
-                f"cannot tell whether `{written}` means {' or '.join(f'`{it}`' for it in names)}.", span
-            )
+        if sum(self._options[it].is_certain for it in names) > 1:
+            meanings = " or ".join(f"`{it}`" for it in names)
+            self._object(f"cannot tell whether `{written}` means {meanings}.", span)
+        elif names:
+            self.is_sure = False
         elif _OPTION.match(word.text):
             self._unknown_option(written, span)
+        elif (_NEGATIVE_NUMBER.match(written) or " " in written) and not word.is_vague:
+            self._object(f"takes `{written}` for an option. Put `--` before it.", span)
         return False
 
     def _cluster(self, word: Word) -> bool:
         """Such as `-vq`, or `-n5`."""
         for at, letter in enumerate(word.text[1:], 2):
             if (parameter := self._options.get(f"-{letter}")) is None:
-                self._unknown_option(word.text, word.span)
+                if _OPTION.match(word.text) and letter != "-":
+                    self._unknown_option(word.text, word.span)
                 return False
-            self._given.add(parameter)
+            self._given.setdefault(parameter, word)
             if parameter.most != 0:
-                if not word.text[at:]:
-                    self._take_values(word.span, f"-{letter}", parameter)
+                # Versions of argparse differ on the `=` of `-vo=a`.
+                start = at + (self._dialect == "argparse" and word.text[at:].startswith("="))
+                self.is_sure &= start == at
+                self._take(word, word.span, f"-{letter}", _part(word, start) if word.text[at:] else None)
                 break
         return True
 
@@ -132,72 +176,94 @@ class _Matcher:
         elif meant := closest(written, self._options):
             self._object(f"has no option `{written}`. Did you mean `{meant}`?", span, meant)
         else:
-            known = [f"`{it.title}`" for it in self._signature.parameters if it.names and not it.ends_parsing]
-            listed = f" It has {first_of(known, _MOST_LISTED)}." if known else ""
+            known = tuple(it.title for it in self._signature.parameters if it.names and not it.ends_parsing)
             where = " after that sub-command" if self._found.commands else ""
-            self._object(f"has no option `{written}`{where}.{listed}", span)
+            self._object(
+                f"has no option `{written}`{where}.{f' It has {listed(known)}.' * bool(known)}", span
+            )
 
-    def _take(self, span: Span, name: str, attached: Word | None) -> None:
-        parameter = self._options[name]
-        self._given.add(parameter)
-        self._found.options.append((span, name, parameter))
-        if attached is None:
-            self._take_values(span, name, parameter)
-        elif parameter.most == 0:
+    def _take(self, word: Word, span: Span, name: str, attached: Word | None) -> None:
+        parameter, values = self._options[name], [attached] if attached else []
+        self._given.setdefault(parameter, word)
+        if not parameter.is_certain:  # Without it, the name may be short for another.
+            self.is_sure &= not any(it.startswith(name) for it in self._options if it != name)
+        if attached and parameter.most == 0:
+            # An older argparse reads `-v=q` as `-vq`.
+            self.is_sure &= name.startswith("--") or f"-{attached.text[:1]}" not in self._options
             self._object(f"takes no value for `{name}`.", attached.span)
-        else:
-            self._check_choice(parameter, attached)
-
-    def _take_values(self, span: Span, name: str, parameter: Parameter) -> None:
-        taken = 0
-        while self.rest and taken != parameter.most:
-            is_free = self._signature.values_may_look_like_options and taken < parameter.least
-            if not is_free and (_is_option(self.rest[0]) or self.rest[0].text == "--"):
+            return
+        while self.rest and len(values) != parameter.most and not (attached and self._dialect == "argparse"):
+            is_free = (parameter.takes_any_word or self._dialect == "click") and len(values) < parameter.least
+            if not is_free and (self._is_option(self.rest[0]) or self.rest[0].text == "--"):
                 break
-            self._check_choice(parameter, value := self.rest.pop(0))
-            self._is_countable &= not (value.is_vague and parameter.most != 1)
-            taken += 1
-        if taken < parameter.least and self.is_whole and self._is_countable:
+            values.append(self.rest.pop(0))
+            self._is_countable &= not (values[-1].is_vague and parameter.most != 1)
+        # click reads only the last value of an option that is given twice.
+        self._taken[parameter] = ([] if self._dialect == "click" else self._taken.get(parameter, [])) + values
+        if len(values) >= parameter.least:
+            return
+        if self.rest and _NEGATIVE_NUMBER.match(self.rest[0].text) and not self.rest[0].is_vague:
+            value = self.rest.pop(0)
+            self._object(
+                f"takes `{value.text}` for an option. Write `{parameter.title}={value.text}`.", value.span
+            )
+        elif self.is_whole and self._is_countable:
             self._object(f"needs {count(parameter.least, 'value')} after `{name}`.", span)
 
     def _command(self, word: Word) -> Signature | None:
-        if command := self._signature.commands.get(word.text):
+        commands = self._signature.commands
+        if command := commands.get(word.text):
             self._found.commands.append((word.span, command))
             return command
         self.is_whole = False
-        is_fixed = all(it.least == it.most for it in self._signature.positionals)
-        if not _is_placeholder(word, "command") and is_fixed:
-            self._not_one_of(f"has no sub-command `{word.text}`.", word, list(self._signature.commands))
+        is_name = word.text[:1].isalnum() and not is_placeholder(word, ["command", "cmd"])
+        if is_name and not any(map(_may_be_several, self._values)):
+            message = f"has no sub-command `{word.text}`. It takes {listed(tuple(commands))}."
+            self._object(message, word.span, closest(word.text, commands))
         return None
 
-    def _check_choice(self, parameter: Parameter, word: Word) -> None:
-        choices = parameter.choices
-        if choices and word.text not in choices and not _is_placeholder(word, parameter.title):
-            self._not_one_of(f"refuses `{word.text}` for `{parameter.title}`.", word, list(choices))
+    def _check_values(self) -> None:
+        for parameter, words in self._taken.items():
+            for word in words:
+                if wanted := wanted_instead(parameter, word, is_strict=self._dialect == "argparse"):
+                    meant = None if parameter.number else closest(word.text, parameter.choices or ())
+                    message = f"refuses `{word.text}` for `{parameter.title}`. It takes {wanted}."
+                    self._object(message, word.span, meant)
 
-    def _not_one_of(self, lead: str, word: Word, choices: list[str]) -> None:
-        listed = first_of([f"`{choice}`" for choice in choices], _MOST_LISTED)
-        self._object(f"{lead} It takes {listed}.", word.span, closest(word.text, choices))
+    def _check_exclusive(self) -> None:
+        for group in self._signature.exclusive:
+            given = [(it, word) for it, word in self._given.items() if it in group and not word.is_optional]
+            if len(given) > 1:
+                self._object(
+                    f"refuses `{given[1][0].title}` together with `{given[0][0].title}`.", given[1][1].span
+                )
 
     def _check_positionals(self) -> None:
         if not self.is_whole or not self._is_countable:
             return
         positionals, values = self._signature.positionals, list(self._values)
         spare = len(values) - sum(parameter.least for parameter in positionals)
+        shares: dict[Parameter, list[Word]] = {}
         for parameter in positionals:
             extra = max(0, spare if parameter.most is None else min(spare, parameter.most - parameter.least))
             own, values = values[: parameter.least + extra], values[parameter.least + extra :]
             spare -= extra
-            self._given.update([parameter] if own else [])
+            shares[parameter] = own
             if len(own) < parameter.least:
-                if not any("$" in word.text and not word.is_quoted for word in self._values):
+                if not any(map(_may_be_several, self._values)):
                     self._object(f"needs the argument `{parameter.label}`.")
                 return
-            for word in own:
-                self._check_choice(parameter, word)
         # A placeholder may stand for options, and so may prose that follows a command.
-        if values and not any(word.is_vague or not word.text.isascii() for word in self._values):
+        if values and any(word.is_vague or not word.text.isascii() for word in self._values):
+            self.is_whole = False
+        elif values:
             self._object(f"does not expect the argument `{values[0].text}`.", values[0].span)
+        elif any(map(_may_be_several, self._values)):
+            self._given |= {it: own[0]._replace(is_optional=True) for it, own in shares.items() if own}
+        else:
+            self._given |= {it: own[0] for it, own in shares.items() if own}
+            # Parsers differ on how two arguments of no fixed length share the words.
+            self._taken |= shares if sum(it.least != it.most for it in positionals) < 2 else {}
 
     def _check_required(self, *, has_command: bool) -> None:
         signature = self._signature
@@ -210,7 +276,8 @@ class _Matcher:
         missing += [
             " or ".join(f"`{it.title}`" for it in group)
             for group in signature.one_of
-            if self._given.isdisjoint(group) and (self._is_countable or all(it.names for it in group))
+            if self._given.keys().isdisjoint(group)
+            and not (self._values and not all(it.names for it in group))
         ]
         if signature.needs_command and not has_command:
             missing.append("a sub-command")
@@ -221,20 +288,13 @@ class _Matcher:
         self._found.objections.append(Objection(message, span, correction))
 
 
-def _is_option(word: Word) -> bool:
-    is_number = re.fullmatch(r"-[\d.][\d.e_+-]*", word.text)
-    return (
-        word.text.startswith("-")
-        and word.text not in ("-", "--")
-        and not is_number
-        and " " not in word.text.partition("=")[0]
-    )
+def _may_be_several(word: Word) -> bool:
+    """The shell makes any number of words of it."""
+    return not word.is_quoted and re.search(r"[$*]|\{.*,", word.text) is not None
 
 
-def _is_placeholder(word: Word, name: str) -> bool:
-    """`FORMAT`, `json/csv` and `format_name` all stand for a value."""
-    return word.is_vague or word.text.isupper() or "/" in word.text or name.strip("-") in word.text.lower()
-
-
-def _after(name: Span, word: Word) -> Span:
-    return word.span._replace(column=name.end_column + 1)
+def _part(word: Word, start: int, end: int | None = None) -> Word:
+    span = word.span._replace(column=word.span.column + start)
+    if end is not None:
+        span = span._replace(end_line=span.line, end_column=word.span.column + end)
+    return word._replace(text=word.text[start:end], span=span)

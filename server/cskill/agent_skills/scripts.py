@@ -64,7 +64,10 @@ def _python_signature(code: SkillCode, path: str, data: bytes) -> Signature | No
         found = list(filter(None, (read(constants) for read in used)))
     except RecursionError:
         return None
-    return found[0] if len(found) == 1 and not constants.reads_argv_itself else None
+    if len(found) != 1 or constants.reads_argv_itself:
+        return None
+    found[0].takes_no_words |= constants.counts_argv
+    return found[0]
 
 
 def javascript_faults(code: SkillCode, path: str, is_mentioned: Callable[[str], bool]) -> Iterator[Fault]:

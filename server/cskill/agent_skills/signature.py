@@ -1,6 +1,8 @@
 """What a script accepts on its command line, whichever library it parses that with."""
 
 from dataclasses import dataclass, field
+from math import inf
+from typing import Literal
 
 from cskill.base.text import FILE_START, Span
 
@@ -14,8 +16,16 @@ class Parameter:
     least: int = 1
     most: int | None = 1
     """How many values it takes; None for any number."""
+    takes_any_word: bool = False
+    """The values that it needs may look like options."""
     choices: tuple[str, ...] | None = None
+    ignores_case: bool = False
+    number: type[int] | type[float] | None = None
+    bounds: tuple[float, float] = (-inf, inf)
+    """The lowest and the highest number."""
     is_required: bool = False
+    is_certain: bool = True
+    """False if it is declared only under some condition."""
     ends_parsing: bool = False
     """Like `--help`."""
     help: str = ""
@@ -34,17 +44,31 @@ class Signature:
     parameters: list[Parameter] = field(default_factory=list)
     commands: dict[str, "Signature"] = field(default_factory=dict)
     needs_command: bool = False
+    takes_no_words: bool = False
+    """With no word at all it does something else, such as to show its help."""
+    dialect: Literal["argparse", "click", "node"] = "argparse"
+    """Whose rules split the words. typer follows click's."""
     takes_prefixes: bool = False
     """An option may be shortened to any prefix that fits no other."""
-    values_may_look_like_options: bool = False
     passes_on_the_rest: bool = False
     """From the first positional argument on, the words belong to another program."""
     is_known: bool = True
     """False if it is built in a way that could not be followed. Its options still serve completion."""
     one_of: list[list[Parameter]] = field(default_factory=list)
     """Groups of which at least one member must be given."""
+    exclusive: list[list[Parameter]] = field(default_factory=list)
+    """Groups of which at most one member may be given."""
     span: Span = FILE_START
     help: str = ""
+
+    def add(self, parameter: Parameter | None) -> None:
+        """None is one that could not be read. Libraries and their versions differ on a name given twice."""
+        self.is_known &= parameter is not None and self.options.keys().isdisjoint(parameter.names)
+        self.parameters += [parameter] if parameter else []
+
+    def add_command(self, names: tuple[str, ...] | None, command: "Signature") -> None:
+        self.is_known &= names is not None and self.commands.keys().isdisjoint(names)
+        self.commands |= dict.fromkeys(names or (), command)
 
     @property
     def options(self) -> dict[str, Parameter]:
@@ -54,15 +78,15 @@ class Signature:
     def positionals(self) -> list[Parameter]:
         return [parameter for parameter in self.parameters if not parameter.names]
 
-    def all_parameters(self) -> list[Parameter]:
+    def with_commands(self) -> list["Signature"]:
+        """Itself and its sub-commands, at any depth."""
         signatures = [self]
         for signature in signatures:
-            signatures += [
-                command for command in dict.fromkeys(signature.commands.values()) if command not in signatures
-            ]
-        return list(
-            dict.fromkeys(parameter for signature in signatures for parameter in signature.parameters)
-        )
+            signatures += [it for it in dict.fromkeys(signature.commands.values()) if it not in signatures]
+        return signatures
+
+    def all_parameters(self) -> list[Parameter]:
+        return list(dict.fromkeys(it for signature in self.with_commands() for it in signature.parameters))
 
 
 def help_option(*names: str) -> Parameter:

@@ -1,241 +1,311 @@
 """Follows a script from its top, through its own functions, to see how it builds its `ArgumentParser`."""
 
 import ast
+from collections import ChainMap
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
+from cskill.agent_skills.parsers.argparse_calls import may_exclude, new_parameter, new_signature
 from cskill.agent_skills.parsers.python_values import Constants, Unknown, keywords, last_name
-from cskill.agent_skills.signature import Parameter, Signature, help_option
+from cskill.agent_skills.signature import Parameter, Signature
 
-_FLAGS = ("store_true", "store_false", "store_const", "append_const", "count", "help", "version")
-_COUNTS: dict[str, tuple[int, int | None]] = {"None": (1, 1), "?": (0, 1), "*": (0, None), "+": (1, None)}
 _HARMLESS = (
-    "error",
-    "exit",
-    "print_help",
-    "print_usage",
-    "format_help",
-    "format_usage",
-    "set_defaults",
-    "get_default",
+    *("error", "exit", "print_help", "print_usage", "format_help", "format_usage", "get_default"),
+    *("prog", "description", "epilog", "usage", "formatter_class", "completer", "help"),
 )
 _BUILDS = ("add_argument", "add_parser", "add_subparsers")
-_BRANCHES = (ast.If, ast.For, ast.While, ast.Match, ast.IfExp, ast.comprehension)
-_MOST_CALLS = 500
+_BRANCHES = (
+    *(ast.For, ast.While, ast.match_case, ast.ExceptHandler, ast.Try, ast.BoolOp, ast.Lambda),
+    *(ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp),
+)
+_MOST_RUNS = 500
+"""Of the bodies of functions and loops."""
 
 
 class _Handle(NamedTuple):
-    """A parser, one of its groups, or its set of sub-commands."""
+    """A parser or a part of one: a group, an argument or its set of sub-commands."""
 
     signature: Signature
-    group: list[Parameter] | None = None
+    group: tuple[list[Parameter], list[Parameter]] | None = None
+    """For an exclusive group: its members, and those of them that surely shut out the others."""
+    is_commands: bool = False
 
 
-Scope = dict[str, _Handle | None]
+Scope = ChainMap[str, object]
+Function = ast.FunctionDef | ast.AsyncFunctionDef
 
 
 def read_argparse(constants: Constants) -> Signature | None:
     reader = _Reader(constants)
-    assert constants.module.tree is not None
-    reader.run(constants.module.tree.body, reader.globals)
-    if len(reader.parsed) != 1:
-        return None
-    unseen = (it for it in constants.nodes if isinstance(it, ast.Call) and it not in reader.followed)
-    if reader.calls > _MOST_CALLS or any(last_name(call) in _BUILDS for call in unseen):
-        for signature in reader.signatures:
-            signature.is_known = False
-    return reader.parsed[0]
+    try:
+        return reader.read()
+    finally:
+        constants.variables = {}
 
 
 class _Reader:
     def __init__(self, constants: Constants) -> None:
         self._constants = constants
-        self._functions: dict[str, ast.FunctionDef | ast.AsyncFunctionDef] = {}
-        self._results: dict[str, _Handle | None] = {}
-        self._running: list[str] = []
-        self._branches = 0
-        self._born: dict[Signature, int] = {}
-        """How many conditions were open when each parser was made."""
-        self.globals: Scope = {}
-        self.parsed: list[Signature] = []
-        self.followed: set[ast.Call] = set()
-        self.calls = 0
+        self._functions: dict[str, tuple[Function, Scope]] = {}
+        self._idle: set[Function] = set()
+        """Those that were seen to have nothing to do with a parser."""
+        self._touches = 0
+        self._runs = 0
+        self._running: list[Function] = []
+        self._conditions: tuple[object, ...] = ()
+        """One token for each condition on which the present line depends."""
+        self._born: dict[Signature, tuple[object, ...]] = {}
+        self._words = _Handle(Signature())
+        """The command line. It is known for as long as only the parser looks at it."""
+        self._parsed: set[Signature] = set()
+        self._followed: set[ast.AST] = set()
 
-    @property
-    def signatures(self) -> list[Signature]:
-        return list(self._born)
+    def read(self) -> Signature | None:
+        constants = self._constants
+        assert constants.module.tree is not None
+        self._run(constants.module.tree.body, ChainMap())
+        if len(self._parsed) != 1:
+            return None
+        [root] = self._parsed
+        builds = {it for it in constants.nodes if isinstance(it, ast.Call) and last_name(it) in _BUILDS}
+        root.is_known &= builds | constants.all_arguments <= self._followed
+        root.is_known &= self._words.signature.is_known and self._runs <= _MOST_RUNS
+        return root
 
-    def run(self, body: list[ast.stmt], scope: Scope) -> None:
+    def _run(self, body: Iterable[ast.AST], scope: Scope) -> None:
         for statement in body:
             self._evaluate(statement, scope)
 
+    @contextmanager
+    def _on_a_condition(self) -> Iterator[None]:
+        token, depth = object(), len(self._conditions)
+        self._conditions += (token,)
+        yield
+        # After a `return` or a `break` inside, the rest of the function depends on the condition too.
+        self._conditions = self._conditions[:depth] + self._conditions[depth + 1 :]
+
     def _evaluate(self, node: ast.AST, scope: Scope) -> _Handle | None:
+        self._constants.variables = scope
         match node:
-            case ast.FunctionDef(name=name) | ast.AsyncFunctionDef(name=name):
-                self._functions[name] = node
+            case ast.Name(id=name, ctx=ast.Load()):
+                if isinstance(held := scope.get(name), _Handle):
+                    self._touches += 1
+                    return held
+            case ast.Name(id=name):
+                scope[name] = Unknown
             case ast.ClassDef() | ast.Constant():
                 pass
-            case ast.Name(id=name):
-                return scope.get(name, self.globals.get(name))
+            case ast.Call():
+                return self._call(node, scope)
+            case ast.Expr(value=value) | ast.Await(value=value):
+                return self._evaluate(value, scope)
+            case ast.FunctionDef(name=name) | ast.AsyncFunctionDef(name=name):
+                self._functions[name] = node, scope
             case (
                 ast.Assign(targets=[ast.Name(id=name)], value=value)
                 | ast.AnnAssign(target=ast.Name(id=name), value=ast.expr() as value)
             ):
-                scope[name] = self._evaluate(value, scope)
-            case ast.Assign(targets=[ast.Attribute(attr="required" | "epilog" | "description")]):
-                pass
+                handle = self._evaluate(value, scope)
+                if handle is self._words and scope.maps[0].get(name) not in (None, handle):
+                    self._escapes(handle)
+                scope[name] = handle or Unknown
+            case ast.Assign(
+                targets=[ast.Attribute(value=ast.Name(id=name), attr="required")], value=value
+            ) if isinstance(held := scope.get(name), _Handle) and held.is_commands:
+                held.signature.needs_command = self._is_certain(held) and self._constants.value(value) is True
+            case ast.Attribute(value=owner, attr=name) if name in _HARMLESS:
+                self._evaluate(owner, scope)
             case ast.Return(value=ast.expr() as value):
-                scope["return"] = self._evaluate(value, scope) or scope.get("return")
-            case ast.Expr(value=value) | ast.Await(value=value):
-                return self._evaluate(value, scope)
-            case ast.Call():
-                return self._call(node, scope)
+                handle = self._evaluate(value, scope)
+                if handle and scope.maps[0].setdefault("return", handle) != handle:
+                    self._escapes(self._words)
+                self._conditions += (object(),)
+            case ast.Return() | ast.Break() | ast.Continue():
+                self._conditions += (object(),)
+            case ast.If() | ast.IfExp():
+                return self._choose(node, scope)
+            case ast.BoolOp(op=ast.Or(), values=[ast.Name(id=name), other]) if (
+                other in self._constants.all_arguments and scope.get(name, Unknown) in (None, self._words)
+            ):
+                return self._evaluate(other, scope)
+            case ast.For(orelse=[]) if (items := self._items(node)) is not None:
+                for item in items:
+                    self._runs += 1
+                    self._bind(node.target, item, scope)
+                    self._run(node.body if self._runs <= _MOST_RUNS else (), scope)
+            case _ if node in self._constants.all_arguments:
+                self._followed.add(node)
+                return self._words
+            case _ if isinstance(node, _BRANCHES):
+                with self._on_a_condition():
+                    self._lose_sight(ast.iter_child_nodes(node), scope)
             case _:
-                self._branches += (is_branch := isinstance(node, _BRANCHES))
-                for child in ast.iter_child_nodes(node):
-                    if (handle := self._evaluate(child, scope)) and not isinstance(child, ast.stmt):
-                        self._escapes(handle, node)
-                self._branches -= is_branch
+                self._lose_sight(ast.iter_child_nodes(node), scope)
         return None
 
-    def _escapes(self, handle: _Handle, into: ast.AST) -> None:
+    def _lose_sight(self, nodes: Iterable[ast.AST], scope: Scope) -> None:
+        for node in nodes:
+            if (handle := self._evaluate(node, scope)) and not isinstance(node, ast.stmt):
+                self._escapes(handle)
+
+    def _escapes(self, handle: _Handle) -> None:
         """What is done with it from here on cannot be seen."""
-        if not (isinstance(into, ast.Attribute) and into.attr in ("prog", "description", *_HARMLESS)):
-            for signature in (handle.signature, *handle.signature.commands.values()):
-                signature.is_known = False
+        handle.signature.is_known = False
+
+    def _choose(self, node: ast.If | ast.IfExp, scope: Scope) -> _Handle | None:
+        ways: list[list[ast.stmt] | list[ast.expr]] = (
+            [node.body, node.orelse] if isinstance(node, ast.If) else [[node.body], [node.orelse]]
+        )
+        if (truth := self._constants.truth(node.test)) is None:
+            self._lose_sight([node.test], scope)
+            for way in ways:
+                with self._on_a_condition():
+                    self._lose_sight(way, scope)
+            return None
+        self._skip(ways[truth])
+        results = [self._evaluate(it, scope) for it in ways[not truth]]
+        return results[0] if isinstance(node, ast.IfExp) else None
+
+    def _skip(self, nodes: Iterable[ast.AST]) -> None:
+        skipped = [it for node in nodes for it in ast.walk(node)]
+        self._followed.update(skipped)
+        self._touches += any(last_name(it) in (*_BUILDS, "parse_args", *self._functions) for it in skipped)
+
+    def _items(self, loop: ast.For) -> list[object] | None:
+        """Only for a loop that may build a parser."""
+        items = self._constants.value(loop.iter)
+        if not isinstance(items, list | dict) or not items or not self._born or self._parsed:
+            return None
+        return list(items)
+
+    def _bind(self, target: ast.expr, value: object, scope: Scope) -> None:
+        if isinstance(target, ast.Name):
+            scope[target.id] = value
+        elif isinstance(target, ast.Tuple) and isinstance(value, list) and len(value) == len(target.elts):
+            for inner, item in zip(target.elts, value, strict=True):
+                self._bind(inner, item, scope)
+        else:
+            self._evaluate(target, scope)
 
     def _call(self, call: ast.Call, scope: Scope) -> _Handle | None:
         name = last_name(call)
-        if name == "ArgumentParser":
+        if self._constants.origin(call) == "argparse.ArgumentParser":
             return self._new_parser(call, scope)
         owner = self._evaluate(call.func.value, scope) if isinstance(call.func, ast.Attribute) else None
-        if owner:
-            self.followed.add(call)
+        if owner and owner is not self._words:
+            self._followed.add(call)
             return self._method(owner, name, call, scope)
-        handles = [self._evaluate(argument, scope) for argument in call.args]
-        named = {keyword.arg: self._evaluate(keyword.value, scope) for keyword in call.keywords}
-        if isinstance(call.func, ast.Name) and name in self._functions and name not in self._running:
-            return self._enter(name, handles, named, scope)
-        for handle in filter(None, (*handles, *named.values())):
-            self._escapes(handle, call)
+        if isinstance(call.func, ast.Name) and name in self._functions:
+            return self._enter(call, *self._functions[name], scope)
+        if name == "list" and len(call.args) == 1:
+            return self._evaluate(call.args[0], scope)
+        if owner or name in _BUILDS:
+            self._escapes(self._words)
+        self._lose_sight((*call.args, *call.keywords), scope)
         return None
 
-    def _enter(
-        self, name: str, handles: list[_Handle | None], named: dict[str | None, _Handle | None], outer: Scope
-    ) -> _Handle | None:
-        function = self._functions[name]
-        if name in self._results and not any((*handles, *named.values())):
-            return self._results[name]
-        self.calls += 1
-        if self.calls > _MOST_CALLS:
+    def _enter(self, call: ast.Call, function: Function, around: Scope, caller: Scope) -> _Handle | None:
+        declared, before = function.args, self._touches
+        ordered = [it.arg for it in (*declared.posonlyargs, *declared.args)]
+        named = [it.arg for it in declared.kwonlyargs]
+        written = [*zip(ordered, call.args, strict=False), *keywords(call).items()]
+        given = {name: self._argument(node, caller) for name, node in written if name in (*ordered, *named)}
+        if len(given) < len(call.args) + len(call.keywords) or any(
+            isinstance(it, ast.Starred) for it in call.args
+        ):
+            self._lose_sight((*call.args, *call.keywords), caller)
+            given = dict.fromkeys((*ordered, *named), Unknown)
+        is_handed = self._touches > before or self._words in given.values()
+        if function in self._running or (function in self._idle and not is_handed):
             return None
-        scope: Scope = {**outer, "return": None}
-        scope |= dict(zip((it.arg for it in function.args.args), handles, strict=False))
-        scope |= {key: handle for key, handle in named.items() if key}
-        self._running.append(name)
-        self.run(function.body, scope)
+        self._runs += 1
+        scope = around.new_child(dict.fromkeys((*ordered, *named), Unknown))
+        defaults = (
+            *zip(ordered[::-1], declared.defaults[::-1], strict=False),
+            *zip(named, declared.kw_defaults, strict=True),
+        )
+        scope.update({name: self._argument(node, around) for name, node in defaults if node})
+        scope.update({name: value for name, value in given.items() if name})
+        conditions = self._conditions
+        self._running.append(function)
+        self._run(function.body if self._runs <= _MOST_RUNS else (), scope)
         self._running.pop()
-        self._results[name] = scope["return"]
-        return scope["return"]
+        self._conditions = conditions
+        self._idle.update([function] if self._touches == before else [])
+        result = scope.maps[0].get("return")
+        return result if isinstance(result, _Handle) else None
+
+    def _argument(self, node: ast.expr, scope: Scope) -> object:
+        handle = self._evaluate(node, scope)
+        self._constants.variables = scope
+        return handle or self._constants.value(node)
 
     def _new_parser(self, call: ast.Call, scope: Scope) -> _Handle:
-        given, value = keywords(call), self._constants.value
-        signature = Signature(takes_prefixes=value(given.get("allow_abbrev"), True) is not False)
-        signature.span, signature.help = (
-            self._constants.module.span(call),
-            self._constants.text(given.get("help")),
-        )
-        signature.is_known = given.keys().isdisjoint(
-            (None, "prefix_chars", "fromfile_prefix_chars", "exit_on_error")
-        )
-        self._born[signature] = self._branches
-        if value(given.get("add_help"), True) is not False:
-            signature.parameters.append(help_option("-h", "--help"))
-        if parents := given.get("parents"):
-            for node in parents.elts if isinstance(parents, ast.List | ast.Tuple) else [parents]:
-                parent = self._evaluate(node, scope)
-                signature.is_known &= (
-                    parent is not None and parent.signature.is_known and not parent.signature.commands
-                )
-                signature.parameters += parent.signature.parameters if parent else []
-                signature.passes_on_the_rest |= parent is not None and parent.signature.passes_on_the_rest
+        written = self._constants.resolved(keywords(call).get("parents"))
+        nodes = written.elts if isinstance(written, ast.List | ast.Tuple) else [written] if written else []
+        parents = [self._evaluate(node, scope) for node in nodes]
+        self._constants.variables = scope
+        signature = new_signature(self._constants, call, [it and it.signature for it in parents])
+        self._born[signature] = self._conditions
+        self._touches += 1
         return _Handle(signature)
 
+    def _is_certain(self, owner: _Handle) -> bool:
+        """Whether the present line runs whenever the parser is made."""
+        born = self._born[owner.signature]
+        if not set(born) <= set(self._conditions):
+            self._escapes(self._words)  # On another path, the variable holds another parser.
+        return born == self._conditions
+
     def _method(self, owner: _Handle, name: str, call: ast.Call, scope: Scope) -> _Handle | None:
-        signature, given = owner.signature, keywords(call)
-        is_certain = self._branches <= self._born[signature] and not self._constants.counts_argv
+        self._constants.variables = scope
+        signature, given, is_certain = owner.signature, keywords(call), self._is_certain(owner)
         is_required = is_certain and self._constants.value(given.get("required")) is True
         if name == "add_argument":
             self._add_argument(owner, call, is_certain)
-        elif name == "add_argument_group":
+            return _Handle(signature)
+        if name == "add_argument_group" and owner.group is None:
             return owner
-        elif name == "add_mutually_exclusive_group":
-            group: list[Parameter] = []
-            signature.one_of += [group] if is_required else []
-            return _Handle(signature, group)
-        elif name == "add_subparsers":
+        if name == "add_mutually_exclusive_group" and owner.group is None:
+            members, rivals = list[Parameter](), list[Parameter]()
+            signature.one_of += [members] if is_required else []
+            signature.exclusive.append(rivals)
+            return _Handle(signature, (members, rivals))
+        if name == "add_subparsers":
             signature.needs_command = is_required
             signature.is_known &= given.keys().isdisjoint((None, "parser_class", "action"))
-            return _Handle(signature)
-        elif name == "add_parser":
+            return _Handle(signature, is_commands=True)
+        if name == "add_parser":
             return self._add_command(signature, call, scope)
-        elif name.startswith("parse_"):
-            self.parsed += [signature] if signature not in self.parsed else []
-            if "known" in name or not self._are_the_real_arguments(
-                next(iter([*call.args, *given.values()]), None)
-            ):
-                self._escapes(owner, call)
-        elif name not in _HARMLESS:
-            self._escapes(owner, call)
+        if name.startswith("parse_"):
+            self._parsed.add(signature)
+            words = next(iter([*call.args, *given.values()]), None) if "namespace" not in given else call.func
+            are_real = words is None or self._argument(words, scope) in (None, self._words)
+            signature.is_known &= are_real and "known" not in name and not self._constants.is_caught(call)
+        elif name not in (*_HARMLESS, "set_defaults"):
+            self._escapes(owner)
         return None
-
-    def _are_the_real_arguments(self, node: ast.expr | None) -> bool:
-        if not isinstance(node, ast.Name):
-            return node is None or ast.unparse(node) in ("sys.argv[1:]", "None")
-        names = (it for it in self._constants.nodes if isinstance(it, ast.Name) and it.id == node.id)
-        return sum(1 for _ in names) == 1
 
     def _add_command(self, parent: Signature, call: ast.Call, scope: Scope) -> _Handle:
         command, aliases = self._new_parser(call, scope), keywords(call).get("aliases")
         name = self._constants.value(call.args[0] if call.args else keywords(call).get("name"))
         others = self._constants.texts(aliases) if aliases else ()
-        if isinstance(name, str) and others is not None:
-            parent.commands |= dict.fromkeys((name, *others), command.signature)
-        else:
-            parent.is_known = False
+        is_named = isinstance(name, str) and others is not None
+        parent.add_command((str(name), *(others or ())) if is_named else None, command.signature)
         return command
 
     def _add_argument(self, owner: _Handle, call: ast.Call, is_certain: bool) -> None:
-        constants, given = self._constants, keywords(call)
-        names = [constants.value(argument) for argument in call.args]
-        action, nargs = constants.value(given.get("action"), "store"), constants.value(given.get("nargs"))
-        is_switch = last_name(given.get("action")) == "BooleanOptionalAction"
-        counts = (nargs, nargs) if isinstance(nargs, int) else _COUNTS.get(str(nargs))
-        is_readable = names and all(isinstance(name, str) for name in names) and None not in given
-        if is_readable and last_name(given.get("nargs")) == "REMAINDER" and not str(names[0]).startswith("-"):
-            owner.signature.passes_on_the_rest = True
-            return
-        if not is_readable or counts is None or (action is Unknown and not is_switch):
-            owner.signature.is_known = False
-            return
-        parameter = Parameter(label=str(names[0]), span=constants.module.span(call.args[0]))
-        parameter.help = constants.text(given.get("help"))
-        parameter.least, parameter.most = (0, 0) if is_switch or action in _FLAGS else counts
-        parameter.ends_parsing = action in ("help", "version")
-        # A `type` of the script's own may turn any text into one of the choices.
-        if "type" not in given or ast.unparse(given["type"]) in ("str", "int"):
-            parameter.choices = constants.texts(given.get("choices"))
-        if parameter.label.startswith("-"):
-            parameter.names = {
-                str(it): constants.place_in(node, str(it)) for it, node in zip(names, call.args, strict=True)
-            }
-            parameter.is_required = is_certain and constants.value(given.get("required")) is True
-            longs = [name for name in parameter.names if name.startswith("--")]
-            parameter.names |= {f"--no-{name[2:]}": None for name in longs if is_switch}
-            variable = (longs or list(parameter.names))[0].lstrip("-").replace("-", "_")
-            if "dest" not in given and not parameter.ends_parsing:
-                parameter.keeps_variable = constants.end_of(call.args[-1]), f', dest="{variable}"'
-        elif not is_certain:
-            parameter.least = 0
-        owner.signature.parameters.append(parameter)
-        if owner.group is not None:
-            owner.group.append(parameter)
+        signature, parameter = owner.signature, new_parameter(self._constants, call)
+        if parameter and not parameter.names:
+            signature.is_known &= is_certain and not signature.commands
+            if self._constants.origin(keywords(call).get("nargs")) == "argparse.REMAINDER":
+                signature.passes_on_the_rest = True
+                return
+        signature.add(parameter)
+        if parameter:
+            parameter.is_certain = is_certain
+            parameter.is_required &= is_certain
+        if parameter and owner.group is not None:
+            owner.group[0].append(parameter)
+            owner.group[1].extend([parameter] if may_exclude(self._constants, call, parameter) else [])

@@ -1,14 +1,19 @@
 """The constants in the calls that build a Python script's parser."""
 
 import ast
+import re
 from collections import Counter
+from collections.abc import Mapping
 from functools import cached_property
 
 from cskill.base.text import Span
 from cskill.languages.python.modules import PythonModule
 
-_MOST_LEVELS = 6
+_MOST_STEPS = 5000
+_MOST_ALIASES = 6
 _CHANGES_A_COLLECTION = ("append", "extend", "insert", "add", "update", "setdefault")
+_ASKS_FOR_ANY_WORD = re.compile(r"len\(sys\.argv\) (([=!<]=|>) 1|(<|>=) 2)")
+NUMBERS: dict[str, type[int] | type[float]] = {"int": int, "float": float}
 
 
 class Unknown:
@@ -18,27 +23,78 @@ class Unknown:
 class Constants:
     def __init__(self, module: PythonModule) -> None:
         self.module = module
-        self.nodes = list(ast.walk(module.tree)) if module.tree else []
+        self.nodes = list(module.parents)
+        self.variables: Mapping[str, object] = {}
+        """What parameters and the variables of loops hold, for a reader that follows the code."""
+        self._steps = 0
 
-    def value(self, node: ast.expr | None, default: object = None, level: int = 0) -> object:
-        if node is None:
-            return default
-        if level > _MOST_LEVELS:
-            return Unknown
-        match node:
+    def value(self, node: ast.expr | None, default: object = None) -> object:
+        self._steps = 0
+        return default if node is None else self._value(node)
+
+    def _value(self, node: ast.expr | None) -> object:
+        self._steps += 1
+        if isinstance(node, ast.Name) and self.variables.get(node.id, Unknown) is not Unknown:
+            return Unknown if node.id in self._added_to else self.variables[node.id]
+        match self.resolved(node) if self._steps < _MOST_STEPS else None:
             case ast.Constant(value=value):
                 return value
-            case ast.Name(id=name) if name in self._assigned_once:
-                return self.value(self._assigned_once[name], level=level + 1)
+            case ast.UnaryOp(op=ast.USub(), operand=ast.Constant(value=int() | float() as size)):
+                return -size
             case ast.List(elts=items) | ast.Tuple(elts=items) | ast.Set(elts=items):
-                return [self.value(item, level=level + 1) for item in items]
-            case ast.Dict(keys=keys):
-                return [self.value(key, Unknown, level + 1) for key in keys]
-            case ast.Call(func=ast.Name(id="list" | "tuple" | "sorted"), args=[inner]):
-                return self.value(inner, level=level + 1)
-            case ast.Call(func=ast.Attribute(value=inner, attr="keys"), args=[]):
-                return self.value(inner, level=level + 1)
+                return list(map(self._value, items))
+            case ast.Dict(keys=keys, values=values):
+                names = list(map(self._value, keys))
+                if all(isinstance(name, str | int) for name in names):
+                    return dict(zip(names, map(self._value, values), strict=True))
+            case ast.JoinedStr(values=parts):
+                texts = list(map(self._value, parts))
+                if all(isinstance(text, str) for text in texts):
+                    return "".join(map(str, texts))
+            case ast.FormattedValue(value=inner, conversion=-1, format_spec=None):
+                return self._value(inner)
+            case ast.Call(func=ast.Name(id="dict"), args=[], keywords=given) if all(it.arg for it in given):
+                return {it.arg: self._value(it.value) for it in given}
+            case ast.Call(func=ast.Name(id="range"), args=[_] | [_, _] as ends):
+                numbers = [number for end in ends if isinstance(number := self._value(end), int)]
+                return range(*numbers) if len(numbers) == len(ends) else Unknown
+            case (
+                ast.Call(func=ast.Name(id="list" | "tuple" | "sorted" | "set" | "frozenset"), args=[inner])
+                | ast.Call(func=ast.Attribute(value=inner, attr="keys"), args=[])
+            ):
+                held = self._value(inner)
+                return (
+                    list(held)
+                    if isinstance(held, dict)
+                    else held
+                    if isinstance(held, list | range)
+                    else Unknown
+                )
+            case ast.Call(func=ast.Attribute(value=inner, attr="items"), args=[]):
+                if isinstance(held := self._value(inner), dict):
+                    return list(map(list, held.items()))
         return Unknown
+
+    def truth(self, test: ast.expr) -> bool | None:
+        """None if the source does not tell."""
+        match test:
+            case ast.UnaryOp(op=ast.Not(), operand=inner):
+                return None if (truth := self.truth(inner)) is None else not truth
+            case ast.Compare(left=left, ops=[sign], comparators=[right]):
+                one, other = self.value(left), self.value(right)
+                is_negated = isinstance(sign, ast.IsNot | ast.NotEq | ast.NotIn)
+                if isinstance(sign, ast.Is | ast.IsNot) and other is None and one is not Unknown:
+                    return (one is None) != is_negated
+                if isinstance(sign, ast.Eq | ast.NotEq) and isinstance(one, str) and isinstance(other, str):
+                    return (one == other) != is_negated
+                if (
+                    isinstance(sign, ast.In | ast.NotIn)
+                    and isinstance(one, str)
+                    and (held := self.texts(right))
+                ):
+                    return (one in held) != is_negated
+        value = self.value(test)
+        return bool(value) if value is None or isinstance(value, str | int) else None
 
     def text(self, node: ast.expr | None) -> str:
         value = self.value(node)
@@ -46,8 +102,52 @@ class Constants:
 
     def texts(self, node: ast.expr | None) -> tuple[str, ...] | None:
         values = self.value(node)
-        is_known = isinstance(values, list) and all(type(value) in (str, int) for value in values)
-        return tuple(map(str, values)) if is_known and isinstance(values, list) else None
+        if isinstance(values, list | dict) and all(type(value) in (str, int) for value in values):
+            return tuple(map(str, values))
+        return None
+
+    def resolved(self, node: ast.expr | None) -> ast.expr | None:
+        """For a variable that is assigned once, what it is given."""
+        for _ in range(_MOST_ALIASES):
+            if not (isinstance(node, ast.Name) and node.id in self._assigned_once):
+                break
+            node = self._assigned_once[node.id]
+        return node
+
+    def origin(self, node: ast.expr | None) -> str:
+        """`click.option` for that or a call of it, however it was imported. Empty for the script's own."""
+        node = self.resolved(node)
+        node = self.resolved(node.func) if isinstance(node, ast.Call) else node
+        members: list[str] = []
+        while isinstance(node, ast.Attribute):
+            members, node = [node.attr, *members], node.value
+        if not isinstance(node, ast.Name):
+            return ""
+        start = self._imported.get(node.id, "" if node.id in self.module.bindings else node.id)
+        return start and ".".join([start, *members]).removeprefix("rich_").replace("_extensions.", ".")
+
+    def uses(self, name: str) -> list[ast.Name]:
+        """Where a global variable is read."""
+
+        def scopes(node: ast.AST) -> list[ast.AST]:
+            return [it for it in self.module.above(node) if isinstance(it, ast.FunctionDef | ast.Lambda)]
+
+        spelled = self.module.names.get(name, [])
+        reads = [it for it in spelled if isinstance(it, ast.Name) and isinstance(it.ctx, ast.Load)]
+        hiding = {scope for it in set(spelled).difference(reads) for scope in scopes(it)[:1]}
+        decorators = {
+            part for it in hiding for head in getattr(it, "decorator_list", ()) for part in ast.walk(head)
+        }
+        return [it for it in reads if it in decorators or hiding.isdisjoint(scopes(it))]
+
+    def is_caught(self, call: ast.Call) -> bool:
+        """Whether the script goes on after the parser's refusal."""
+        return any(
+            (handler.type is None or re.search("SystemExit|BaseException", ast.unparse(handler.type)))
+            and not re.match(r"raise|return|(sys\.)?exit", ast.unparse(handler.body[-1]))
+            for above in self.module.above(call)
+            for handler in getattr(above, "handlers", ())
+        )
 
     def place_in(self, node: ast.expr, name: str) -> Span | None:
         """Where a string literal spells the name."""
@@ -59,55 +159,79 @@ class Constants:
         return Span(*self.module.span(node)[2:] * 2)
 
     @cached_property
-    def reads_argv_itself(self) -> bool:
-        """Other than to count the arguments, or to hand them all over."""
-        harmless: set[ast.AST] = set()
-        for node in self.nodes:
-            match node:
-                case ast.Call(func=ast.Name(id="len"), args=[counted]):
-                    harmless.add(counted)
-                case ast.Call(
-                    args=[
-                        ast.Subscript(value=whole, slice=ast.Slice(lower=ast.Constant(value=1), upper=None))
-                    ]
-                ):
-                    harmless.add(whole)
-                case ast.Subscript(value=whole, slice=ast.Constant(value=0)):
-                    harmless.add(whole)
-        return any(
-            (isinstance(it, ast.Attribute) and it.attr == "argv" and it not in harmless)
-            or (isinstance(it, ast.alias) and it.name == "argv")
-            for it in self.nodes
-        )
+    def all_arguments(self) -> set[ast.AST]:
+        """Each `sys.argv[1:]`."""
+        return {above for above, form in self._uses_of_argv if form == "sys.argv[1:]"}
 
     @cached_property
+    def reads_argv_itself(self) -> bool:
+        """Other than to ask if there are any arguments, or to take them all."""
+        return any(isinstance(it, ast.alias) and it.name == "argv" for it in self.nodes) or any(
+            form not in ("sys.argv[0]", "sys.argv[1:]") and not _ASKS_FOR_ANY_WORD.fullmatch(form)
+            for _, form in self._uses_of_argv
+        )
+
+    @property
     def counts_argv(self) -> bool:
-        """Such a script often does something else when it gets no arguments."""
-        return "len(sys.argv)" in self.module.lines.text
+        return any(form.startswith("len") for _, form in self._uses_of_argv)
+
+    @cached_property
+    def _uses_of_argv(self) -> list[tuple[ast.AST, str]]:
+        parents = self.module.parents
+        found = (parents[it] for it in self.nodes if isinstance(it, ast.Attribute) and it.attr == "argv")
+        whole = (parents[it] if isinstance(it, ast.Call) else it for it in found)
+        return [
+            (it, "" if isinstance(getattr(it, "ctx", None), ast.Store | ast.Del) else ast.unparse(it))
+            for it in whole
+        ]
+
+    @cached_property
+    def _imported(self) -> dict[str, str]:
+        """A name with two meanings has none."""
+        pairs = set[tuple[str, str]]()
+        for node in self.nodes:
+            if isinstance(node, ast.Import):
+                tops = ((it, it.name.partition(".")[0]) for it in node.names)
+                pairs |= {(it.asname, it.name) if it.asname else (top, top) for it, top in tops}
+            elif isinstance(node, ast.ImportFrom):
+                source = "." * node.level + (node.module or "")
+                pairs |= {
+                    (it.asname or it.name, f"{source}.{it.name}".replace("_extensions.", "."))
+                    for it in node.names
+                }
+            elif isinstance(node, ast.ClassDef | ast.FunctionDef) and node in self.module.bindings.get(
+                node.name, ()
+            ):
+                pairs.add((node.name, ""))
+        meanings = Counter(name for name, _ in pairs)
+        return {name: meaning if meanings[name] == 1 else "" for name, meaning in pairs}
+
+    @cached_property
+    def _added_to(self) -> set[str]:
+        found = set()
+        for node in self.nodes:
+            match node:
+                case ast.Subscript(value=ast.Name(id=name), ctx=ast.Store()):
+                    found.add(name)
+                case ast.Attribute(value=ast.Name(id=name), attr=method) if method in _CHANGES_A_COLLECTION:
+                    found.add(name)
+        return found
 
     @cached_property
     def _assigned_once(self) -> dict[str, ast.expr]:
-        changes: Counter[str] = Counter()
         values = {}
-        for node in self.nodes:
-            match node:
-                case (
-                    ast.Assign(targets=[ast.Name(id=name)], value=value)
-                    | ast.AnnAssign(target=ast.Name(id=name), value=ast.expr() as value)
-                ):
-                    values[name] = value
-                case ast.Name(id=name, ctx=ast.Store()) | ast.arg(arg=name):
-                    changes[name] += 1
-                case ast.Subscript(value=ast.Name(id=name), ctx=ast.Store()):
-                    changes[name] += 1
-                case ast.Attribute(value=ast.Name(id=name), attr=method) if method in _CHANGES_A_COLLECTION:
-                    changes[name] += 1
-        return {name: value for name, value in values.items() if changes[name] == 1}
+        for name, spelled in self.module.names.items():
+            given = [it for it in spelled if not isinstance(getattr(it, "ctx", None), ast.Load)]
+            if len(given) == 1 and name not in self._added_to and name not in self._imported:
+                match self.module.parents[given[0]]:
+                    case ast.Assign(value=value) | ast.AnnAssign(value=ast.expr() as value):
+                        values[name] = value
+        return values
 
 
-def keywords(call: ast.Call) -> dict[str | None, ast.expr]:
+def keywords(call: ast.expr | None) -> dict[str | None, ast.expr]:
     """The key of `**more` is None."""
-    return {keyword.arg: keyword.value for keyword in call.keywords}
+    return {keyword.arg: keyword.value for keyword in call.keywords} if isinstance(call, ast.Call) else {}
 
 
 def last_name(node: ast.AST | None) -> str:

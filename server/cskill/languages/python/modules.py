@@ -76,6 +76,11 @@ class PythonModule:
             it.attr for it in self.parents if isinstance(it, ast.Attribute) and isinstance(it.ctx, ast.Store)
         }
 
+    def above(self, node: ast.AST) -> Iterator[ast.AST]:
+        """The nodes around it, from the inside out."""
+        while node in self.parents:
+            yield (node := self.parents[node])
+
     def span(self, node: ast.expr | ast.stmt | ast.alias | ast.arg | ast.keyword) -> Span:
         def column(line: int, byte: int) -> int:
             return len(self.lines.line(line - 1).encode()[:byte].decode("utf-8", "ignore"))
