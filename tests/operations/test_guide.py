@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from cskill.skills.example_keys import EXAMPLE_KEYS
+from cskill.skills.example_keys import FOR_COMMANDS, FOR_PROMPTS
 from tests.support.command import cskill
 from tests.support.workspaces import REPOSITORY, skill_files, write_files
 
@@ -22,8 +22,8 @@ def install(root, *arguments):
 
 def test_a_skill_made_from_the_guide_passes_its_example(tmp_path):
     text = cskill("guide", cwd=tmp_path).stdout
-    assert all(f"`{key}`" in text for key in EXAMPLE_KEYS)
-    code, examples = re.findall(r"(?s)```\w+\n(.*?)```", text)
+    assert all(f"`{key}`" in text for key in (*FOR_PROMPTS.example, *FOR_COMMANDS.example))
+    code, examples, _ = re.findall(r"(?s)```\w+\n(.*?)```", text)
     write_files(tmp_path, skill_files(entry=code, files={"examples.toml": examples}))
     assert cskill("test", "--require-examples", cwd=tmp_path).code == 0
 

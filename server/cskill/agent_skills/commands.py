@@ -43,6 +43,14 @@ class Commands:
             return None
         return fit(signature, reference.launch.arguments, is_whole=reference.is_whole)
 
+    def launches(self) -> list[Reference]:
+        """Where the text tells the agent to run a bundled script."""
+        return [
+            it
+            for it in self.manual.references
+            if self._runs_own_script(it) and not self._is_shown_as_wrong(it)
+        ]
+
     def faults(self) -> Iterator[Fault]:
         yield from (it for it in self.manual.faults if it.rule == "limit-exceeded")
         resources = Resources(self._snapshot, self._code.skill, self.manual)

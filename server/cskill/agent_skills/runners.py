@@ -11,7 +11,7 @@ _PREFIX = re.compile(r"[$%>❯!]|PS>|sudo|time|env|nohup|exec|then|do|if|[A-Za-z
 _INTERPRETER = re.compile(
     r"(?:.*/)?(python[23]?(?:\.\d+)?|py|node|bun|deno|tsx|ts-node|bash|sh|zsh|source)(?:\.exe)?"
 )
-_LAUNCHERS = ("uv", "poetry", "pipx", "pdm", "pipenv", "hatch")
+LAUNCHERS = ("uv", "poetry", "pipx", "pdm", "pipenv", "hatch")
 _TAKES_A_VALUE = (
     *("--with", "--with-requirements", "--with-editable", "--python", "-p", "--project", "--env-file"),
     *("--extra", "--group", "-W", "-X", "--require", "-r", "--import", "--loader"),
@@ -33,7 +33,7 @@ def launch_of(words: list[Word]) -> ScriptStart | None:
     runner, pinned = "", ""
     while at < len(words):
         word, following = words[at], words[at + 1].text if at + 1 < len(words) else ""
-        if word.text in _LAUNCHERS and following == "run":
+        if word.text in LAUNCHERS and following == "run":
             runner, at = "python", at + 2
         elif interpreter := _INTERPRETER.fullmatch(word.text):
             runner, at = interpreter[1], at + 1 + (following == "run")

@@ -43,17 +43,25 @@ class ShellLine(NamedTuple):
     words: list[Word]
     written_to: list[str]
     """The files that it redirects to."""
+    read_from: list[Word]
     is_whole: bool = True
     """False if it goes on in a way that could not be read."""
 
 
-def shell_lines(passage: Passage) -> Iterator[ShellLine]:
+def shell_lines(passage: Passage, *, every_line: bool = False) -> Iterator[ShellLine]:
     """Each simple command. Only promising lines are read, so a stray quote in prose spoils nothing."""
     reader, text, at = _Reader(passage), passage.text, 0
     while at < len(text):
         end = text.find("\n", at) % (len(text) + 1)
-        at = reader.read(at, len(text), 0) if _WORTH_READING.search(text[at:end]) else end + 1
+        at = reader.read(at, len(text), 0) if every_line or _WORTH_READING.search(text[at:end]) else end + 1
     return iter(reader.found)
+
+
+def line_end(passage: Passage, start: int) -> int:
+    """The offset after the line that starts here, with all that continues it."""
+    end = _Reader(passage).read(start, len(passage.text), 0)
+    goes_on = end < len(passage.text) and passage.text[start:end].rstrip().endswith(("|", "&&"))
+    return line_end(passage, end) if goes_on else end
 
 
 class _Reader:
@@ -64,12 +72,13 @@ class _Reader:
 
     def read(self, start: int, stop: int, level: int) -> int:
         """Reads one logical line, and returns where the next starts."""
-        text, command = self._passage.text, ShellLine([], [])
+        text, command = self._passage.text, ShellLine([], [], [])
         redirect, heredoc, depth, end = "", None, 0, stop
         for token in _TOKEN.finditer(text, start, stop):
             kind = token.lastgroup
             if kind == "word" and redirect:
                 command.written_to.extend([token[0].strip("'\"")] if ">" in redirect else [])
+                command.read_from.extend(self._word(token, 0)[:1] if redirect == "<" else [])
                 redirect = ""
             elif kind == "word":
                 word, depth = self._word(token, depth)
@@ -85,7 +94,7 @@ class _Reader:
                 break
             elif kind == "odd" or (kind == "separator" and not depth):
                 self.found.append(command._replace(is_whole=kind != "odd"))
-                command = ShellLine([], [])
+                command = ShellLine([], [], [])
         self.found.append(command)
         if heredoc:
             closing = re.compile(rf"(?m)^[ \t]*{heredoc}[ \t]*$").search(text, end)

@@ -24,6 +24,7 @@ from cskill.scratch.own_folders import path_shown
 from cskill.settings.user import UserSettings
 from cskill.skills.library import find_entry
 from cskill.skills.model import Skill
+from cskill.testing.needs import start_of
 from cskill.testing.scratch_runs import ScratchRun
 
 EXAMPLES = """\
@@ -33,7 +34,9 @@ cskill run summarise "the report" --attach report.txt --save "summarises a repor
 cskill run close-order 17 --scratch --save "closes an order"
 cskill run close-order --example "closes an order"
 cskill run chat "and then?" --session demo
-cskill run shout "hello" --inspect"""
+cskill run shout "hello" --inspect
+cskill run rows "python scripts/count.py data.csv" --scratch --save "counts rows"\
+"""
 _INTERRUPTED = 130
 
 
@@ -44,7 +47,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def add_run_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("prompt", metavar="PROMPT", nargs="?", help="the prompt; - reads standard input")
+    add(
+        "prompt",
+        metavar="PROMPT",
+        nargs="?",
+        help="the prompt, or for a SKILL.md skill a command line; - reads standard input",
+    )
     add("--context", metavar="JSON", help="an object, whose keys are also copied onto args")
     add_engine_options(parser)
     add_timeout_option(parser)
@@ -70,24 +78,29 @@ def execute(arguments: argparse.Namespace) -> int:
 
 def run_and_report(skill: Skill, arguments: argparse.Namespace) -> int:
     requested, cwd = _requested(skill, arguments), os.getcwd()
-    request, user, report = requested.request, user_settings(), RunReport(cwd)
+    request, user, report = (
+        requested.request,
+        user_settings(),
+        RunReport(cwd, is_command=skill.traits.is_skill_md),
+    )
     if arguments.save is not None:
         from cskill.testing.saving import require_savable
 
         require_savable(request, arguments.save, user=user, replace=arguments.force)
     document: dict[str, Any] = {}
     generated = not arguments.generate or _generate(request, user, report, document)
-    if arguments.prompt == "-":
-        request = replace(request, prompt=decode_as_saved(sys.stdin.buffer.read()) if sys.stdin else "")
+    if arguments.prompt == "-" and not skill.traits.is_skill_md:
+        request = replace(request, prompt=_standard_input())
     requested = requested._replace(request=request)
     outcome, files = asyncio.run(_run(requested, user, report, streamed=arguments.format == "text"))
     was_interrupted = outcome.error and outcome.error.phase == "cancelled"
     code = _INTERRUPTED if was_interrupted else int(not (outcome.ok and generated))
+    worked_in = start_of(Snapshot(), request) if skill.traits.is_skill_md else cwd
     if arguments.format == "text":
         report.outcome(outcome)
-        report.changed_files(files)
+        report.changed_files(files, worked_in)
     if requested.in_scratch:
-        document["changedFiles"] = [path_shown(path, cwd) for path in files]
+        document["changedFiles"] = [path_shown(path, worked_in) for path in files]
     if arguments.save is not None:
         from cskill.testing.saving import save_example
 
@@ -142,6 +155,10 @@ def _generate(request: RunRequest, user: UserSettings, report: RunReport, docume
     return error is None
 
 
+def _standard_input() -> str:
+    return decode_as_saved(sys.stdin.buffer.read()) if sys.stdin else ""
+
+
 def _requested(skill: Skill, arguments: argparse.Namespace) -> RequestedRun:
     port = arguments.inspect_port
     if port is None and arguments.inspect:
@@ -152,8 +169,10 @@ def _requested(skill: Skill, arguments: argparse.Namespace) -> RequestedRun:
         raise UsageError(f"There is no folder {arguments.start_dir}.")
     if arguments.force and arguments.save is None:
         raise UsageError("--force goes with --save. To replace edited code, use `cskill generate --force`.")
+    # A command decides which files its run is given.
+    is_piped = arguments.prompt == "-" and skill.traits.is_skill_md
     options = {
-        "prompt": arguments.prompt,
+        "prompt": _standard_input() if is_piped else arguments.prompt,
         "context": None if arguments.context is None else _context(arguments.context),
         "runtime": arguments.runtime,
         "engine": arguments.engine,
@@ -171,6 +190,7 @@ def _requested(skill: Skill, arguments: argparse.Namespace) -> RequestedRun:
         example=arguments.example,
         scratch=arguments.scratch,
         in_place=arguments.in_place,
+        user=user_settings(),
         is_saved=arguments.save is not None,
     )
 

@@ -75,8 +75,8 @@ class TestPrinter:
             names = escaped_line(first_of([skill.name for skill in report.without_examples], _SHOWN_NAMES))
             label = f"{self._paint('FAIL', 'red')} " if report.requires_examples else ""
             print(f"\n{label}Without examples: {names}.")
-            if any(skill.traits.has_code for skill in report.without_examples):
-                print("`cskill draft` writes a Code Skill's first examples, with no model.")
+            if any(skill.traits.has_code or skill.traits.is_skill_md for skill in report.without_examples):
+                print("`cskill draft` writes a skill's first examples, with no model.")
         if not report.skills:
             print("No examples found. `cskill run SKILL PROMPT --save NAME` records one in examples.toml.")
             return

@@ -100,25 +100,18 @@ class AgentCall(Runnable):
         return outcome._replace(notes=(*outcome.notes, *notes))
 
     async def _take_turns(self, first: Target) -> Ending:
-        request, harness = self._plan.request, self.harness
-        ending = await self._take_turn(first, request.prompt, self._plan.context)
-        planned = list(request.then)
-        while planned or request.next_turn:
-            ending = harness.or_refusal(ending)
-            if not harness.goes_on_after(ending, unused_replies=self._replies_given_up(planned)):
-                break
-            turn = planned.pop(0) if planned else await harness.awaited_turn()
-            if turn is None:
-                break
+        async def take(turn: NextTurn) -> Ending:
             if self._scripted:
                 self._scripted.begin_turn(turn.replies, turn.recognisers)
-            self._recorder.turn += 1
             target = await self._calls.target_named(turn.skill) if turn.skill else first
             if isinstance(target, str):
-                ending = Failure("descriptor", target)
-            else:
-                ending = await self._take_turn(target, turn.prompt, portable_context(turn.context))
-        return ending
+                return Failure("descriptor", target)
+            return await self._take_turn(target, turn.prompt, portable_context(turn.context))
+
+        ending = await self._take_turn(first, self._plan.request.prompt, self._plan.context)
+        return await self.harness.further_turns(
+            ending, take, lambda planned: {"unused_replies": self._replies_given_up(planned)}
+        )
 
     def _replies_given_up(self, planned: list[NextTurn]) -> tuple[UnusedReply, ...] | None:
         if self._scripted is None:

@@ -6,6 +6,7 @@ from cskill import contract
 from cskill.base.errors import UsageError
 from cskill.contract import Engine
 from cskill.contract.runtime import ANY, Runtime
+from cskill.execution.request import CannotRun
 from cskill.files.snapshot import Snapshot
 from cskill.languages.known import language_of, runtime_for_running
 from cskill.settings.user import UserSettings
@@ -13,7 +14,7 @@ from cskill.skills.library import Library, find_entry, find_library
 from cskill.skills.model import Skill
 
 
-class NeedsLibrary(UsageError):
+class NeedsLibrary(CannotRun):
     """Only the library runs this kind of skill, and it cannot be used."""
 
 

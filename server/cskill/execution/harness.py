@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import os
 import time
-from collections.abc import Coroutine
+from collections.abc import Awaitable, Callable, Coroutine, Mapping
 from typing import Any, TypeVar
 
 from cskill.base.errors import UsageError
@@ -77,7 +77,7 @@ class Harness:
         self.recorder.end_open_calls()
         if self.recorder.listener_error:
             raise self.recorder.listener_error
-        return runnable.completed(self._outcome_of(self.or_refusal(ending)))
+        return runnable.completed(self._outcome_of(self._or_refusal(ending)))
 
     def process(self, launch: Launch) -> ChildProcess:
         """Not started yet. Its output is recorded, and it ends with the run."""
@@ -113,17 +113,32 @@ class Harness:
         else:
             self._ending.set_result(ending)
 
-    def or_refusal(self, ending: Ending) -> Ending:
+    def _or_refusal(self, ending: Ending) -> Ending:
         """What was refused counts even if the skill caught the error, and explains whatever followed."""
         is_cancelled = isinstance(ending, Failure) and ending.phase == "cancelled"
         refusal = None if is_cancelled else self.confinement.take_refusal()
         return self._runnable.failure_of(refusal) if refusal else ending
 
-    def goes_on_after(self, ending: Ending, **known: Any) -> bool:
-        """For a turn that another may follow. `known` has further fields of its outcome."""
-        return self._on_turn(self._outcome_of(ending)._replace(**known))
+    async def further_turns(
+        self,
+        ending: Ending,
+        take: Callable[[NextTurn], Awaitable[Ending]],
+        known: Callable[[list[NextTurn]], Mapping[str, Any]] = lambda planned: {},
+    ) -> Ending:
+        """Those after the first, which had this `ending`. `known` adds fields to a turn's outcome."""
+        planned = list(self.request.then)
+        while planned or self.request.next_turn:
+            ending = self._or_refusal(ending)
+            if not self._on_turn(self._outcome_of(ending)._replace(**known(planned))):
+                break
+            turn = planned.pop(0) if planned else await self._awaited_turn()
+            if turn is None:
+                break
+            self.recorder.turn += 1
+            ending = await take(turn)
+        return ending
 
-    async def awaited_turn(self) -> NextTurn | None:
+    async def _awaited_turn(self) -> NextTurn | None:
         """The user's time to think does not count, and each turn gets the whole time-out."""
         assert self.request.next_turn
         if self._clock:

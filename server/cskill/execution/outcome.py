@@ -12,8 +12,18 @@ from cskill.skills.scripted_replies import ScriptedReply
 CallKind = Literal["model", "skill", "planner", "step", "host"]
 """A planner is one turn of a planning session, a step a tool that it chose, and host a set-up's function."""
 Phase = Literal[
-    "descriptor", "setup", "load", "action", "result", "timeout", "cancelled", "crash", "confinement"
+    "descriptor",
+    "setup",
+    "load",
+    "action",
+    "result",
+    "timeout",
+    "cancelled",
+    "crash",
+    "confinement",
+    "dependency",
 ]
+RanOn = Engine | Literal["shell"]
 Stream = Literal["stdout", "stderr"]
 
 
@@ -38,9 +48,11 @@ class Failure(NamedTuple):
     phase: Phase
     message: str
     name: str | None = None
-    """The class of the original error, where one was thrown."""
+    """The class of the original error, where one was thrown. For a command, its exit code in words."""
     frames: tuple[Frame, ...] = ()
     """Innermost first. The first is the line to mark."""
+    stderr: str = ""
+    """All that a command wrote there. The message is the line that says most."""
 
     @property
     def headline(self) -> str:
@@ -191,7 +203,7 @@ class RunOutcome(NamedTuple):
     result: Any
     """The result as JSON reads it back; None after a failure."""
     error: Failure | None
-    engine: Engine
+    engine: RanOn
     runtime: str
     duration_ms: int = 0
     stdout: str = ""

@@ -2,19 +2,20 @@
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
+from cskill.base.errors import UsageError
 from cskill.contract import Engine
 from cskill.execution.sessions import Memory
 from cskill.skills.model import Skill
 from cskill.skills.scripted_replies import ScriptedReply
 
-if TYPE_CHECKING:
-    from cskill.execution.runnable import Runnable
-
-
 Recogniser = Callable[[str], bool]
 """Whether the text that a skill passed to the model is a certain one."""
+
+
+class CannotRun(UsageError):
+    """This request cannot, though others may."""
 
 
 class NextTurn(NamedTuple):
@@ -36,7 +37,7 @@ class ScratchBounds(NamedTuple):
     writable: Sequence[str]
     """What the run may change besides."""
     read_only: Sequence[str]
-    """What lies in the copy only because it could not be linked."""
+    """An installed skill, and what lies in the copy only because it could not be linked."""
     copies: Sequence[tuple[str, str]]
     """Each original folder, with its copy."""
 
@@ -45,6 +46,7 @@ class ScratchBounds(NamedTuple):
 class RunRequest:
     skill: Skill
     prompt: str = ""
+    """For a `SKILL.md` skill, a command line."""
     context: Mapping[str, Any] = field(default_factory=dict)
     runtime: str | None = None
     engine: Engine | None = None
@@ -84,15 +86,13 @@ class RunRequest:
     files: Mapping[str, str] = field(default_factory=dict)
     """For each such path, or absolute one, the text to write there after the fixtures."""
     scratch: ScratchBounds | None = None
-    """The copy in which the paths lie."""
+    """The copy in which the paths lie. Only a `SKILL.md` skill keeps its real folder."""
     network: bool | None = None
     """Whether connections are allowed. None also allows them, and leaves child processes unwatched."""
     is_drafted: bool = False
     """cskill made up the prompt. Whatever else is asked for, it gets no network, no real model, no secret,
     no real path to write, and no other program unless the system holds that. It needs a scratch copy."""
     measures_coverage: bool = False
-    runnable: "type[Runnable] | None" = None
-    """What is done with the prompt. By default the skill is called through an agent."""
 
     @property
     def is_scripted(self) -> bool:

@@ -37,4 +37,8 @@ def require_runnable(request: RunRequest, user: UserSettings) -> None:
 
 
 def _runnable_in(harness: Harness) -> Runnable:
-    return (harness.request.runnable or AgentCall)(harness)
+    if harness.request.skill.traits.is_skill_md:
+        from cskill.execution.commands.shell_command import ShellCommand
+
+        return ShellCommand(harness)
+    return AgentCall(harness)

@@ -3,9 +3,8 @@
 from abc import ABC, abstractmethod
 from typing import TYPE_CHECKING
 
-from cskill.contract import Engine
 from cskill.contract.runtime import ANY
-from cskill.execution.outcome import Ending, Failure, RunOutcome
+from cskill.execution.outcome import Ending, Failure, RanOn, RunOutcome
 from cskill.execution.processes.channel import Params
 
 if TYPE_CHECKING:
@@ -13,7 +12,7 @@ if TYPE_CHECKING:
 
 
 class Runnable(ABC):
-    engine: Engine = "builtin"
+    engine: RanOn = "builtin"
     runtime: str = ANY.name
 
     def __init__(self, harness: "Harness") -> None:

@@ -10,15 +10,8 @@ from cskill.check.live import LiveCheck
 from cskill.ide.half_typed_toml import TomlPlace, place_at_end
 from cskill.ide.model import Completion, Cursor, Hover
 from cskill.ide.skill_names import SKILL_NAME, complete_names
-from cskill.skills.discovery import agent_at
-from cskill.skills.example_keys import (
-    DEFAULT_KEYS,
-    EXAMPLE_KEYS,
-    OF_HOST_CALL,
-    OF_SKILL_CALL,
-    OF_TEXT,
-    TURN_KEYS,
-)
+from cskill.skills.discovery import agent_at, takes_commands
+from cskill.skills.example_keys import OF_HOST_CALL, OF_SKILL_CALL, OF_TEXT, keys_for
 from cskill.skills.example_values import ExampleKey
 from cskill.skills.model import Skill
 
@@ -54,7 +47,7 @@ def complete_in_examples(live: LiveCheck, skill: Skill, cursor: Cursor) -> list[
         name = re.search(r"""(?<!["'])["']([\w-]*)$""", before) if is_name else None
         span = name and cursor.span_around(len(name[1]), lines, SKILL_NAME)
         return complete_names(live.checker.context(skill), span) if span else []
-    meanings = _meanings_in(place.table)
+    meanings = _meanings_in(live, cursor, place.table)
     if place.is_inline:
         inner = None if place.keys else re.search(r"[{,]\s*(\w*)$", before)
         return _keys(meanings, lines, cursor, inner[1]) if inner else []
@@ -77,7 +70,11 @@ def hover_in_examples(live: LiveCheck, cursor: Cursor) -> Hover | None:
     for key in _KEY.finditer(lines.line(cursor.line)):
         if key.start(1) <= cursor.column <= key.end(1):
             place = _place_at(lines, cursor.line, key.start(1))
-            meaning = None if place.is_in_text or place.keys else _meanings_in(place.table).get(key[1])
+            meaning = (
+                None
+                if place.is_in_text or place.keys
+                else _meanings_in(live, cursor, place.table).get(key[1])
+            )
             return (
                 Hover(meaning, Span(cursor.line, key.start(1), cursor.line, key.end(1))) if meaning else None
             )
@@ -102,15 +99,16 @@ def _keys_beside(lines: LineIndex, at: int) -> set[str]:
     return present
 
 
-def _meanings_in(table: tuple[str, ...]) -> Mapping[str, str]:
+def _meanings_in(live: LiveCheck, cursor: Cursor, table: tuple[str, ...]) -> Mapping[str, str]:
+    of_file = keys_for(takes_commands(live.snapshot, os.path.dirname(cursor.path)))
     keys: Mapping[str, ExampleKey] = {}
     match table:
         case ("defaults",):
-            keys = DEFAULT_KEYS
+            keys = of_file.defaults
         case ("example",):
-            keys = EXAMPLE_KEYS
+            keys = of_file.example
         case ("example", "then"):
-            keys = TURN_KEYS
+            keys = of_file.turn
         case (*_, "files_after", _) | (*_, "asked") | (*_, "calls", "prompt"):
             keys = OF_TEXT
         case ("example", "calls") | ("example", "then", "calls"):

@@ -49,7 +49,8 @@ class Overview:
 
     def _agents(self) -> list[SkillSummary]:
         """One for each `skills` folder that holds a skill which an agent can run."""
-        roots = {skills_root(skill.folder) for skill in self._live.skills if skill.traits.can_run}
+        skills = (it for it in self._live.skills if it.traits.can_run and not it.traits.is_skill_md)
+        roots = {skills_root(skill.folder) for skill in skills}
         agents = [whole_agent(os.path.dirname(root)) for root in sorted(filter(None, roots))]
         return [self._summarise_agent(agent) for agent in agents]
 

@@ -1,4 +1,4 @@
-"""The guide for coding agents that write Code Skills, and its copies where those agents look."""
+"""The guide for coding agents that write skills, and its copies where those agents look."""
 
 import hashlib
 import os
@@ -19,7 +19,7 @@ from cskill.files.atomic_file import read_data
 from cskill.files.snapshot import Snapshot
 from cskill.settings.project import project_settings
 from cskill.settings.user import UserSettings
-from cskill.skills.example_keys import DEFAULT_KEYS, EXAMPLE_KEYS, TURN_KEYS
+from cskill.skills.example_keys import FOR_COMMANDS, FOR_PROMPTS
 from cskill.skills.ignores import repository_root
 from cskill.skills.library import choose_runtime
 from cskill.skills.model import Skill
@@ -30,8 +30,9 @@ _NAME = "cskill"
 _FRONT_MATTER = f"""\
 ---
 name: {_NAME}
-description: Write, check, run and test Code Skills for {contract.LIBRARY}. \
-Use when you work in a folder that has a {contract.DESCRIPTOR}, or are asked for a new Code Skill.
+description: Write, check, run and test Code Skills for {contract.LIBRARY}, and {AGENT_DESCRIPTOR} skills. \
+Use when you work in a folder that has either a {contract.DESCRIPTOR} or a {AGENT_DESCRIPTOR}, \
+or are asked for a new skill.
 ---
 
 """
@@ -54,9 +55,10 @@ def guide(folder: str, runtime: str | None = None) -> str:
         args=_members(chosen, "args"),
         llm=_members(chosen, "llm"),
         agent=_members(chosen, "agent", "executePrompt", "executeSkill", "getSkillRecord", "startDir"),
-        keys="\n".join(f"- `{name}`: {key.meaning}" for name, key in EXAMPLE_KEYS.items()),
-        default_keys=_listed(DEFAULT_KEYS),
-        turn_keys=_listed(TURN_KEYS),
+        keys="\n".join(f"- `{name}`: {key.meaning}" for name, key in FOR_PROMPTS.example.items()),
+        default_keys=_listed(FOR_PROMPTS.defaults),
+        turn_keys=_listed(FOR_PROMPTS.turn),
+        command_keys=_listed(FOR_COMMANDS.example),
     )
 
 

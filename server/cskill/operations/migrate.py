@@ -130,6 +130,11 @@ def _plan(
         selector = Selector(Snapshot(), request.cwd, user.wording)
         with_skills = [it for it in request.arguments if selector.all([it])]
         selection = choose_examples(selector, with_skills, None) if with_skills else Selection({}, [])
+        # No library runs the commands of a SKILL.md, so a migration cannot change them.
+        selection = Selection(
+            {it: names for it, names in selection.chosen.items() if not it.traits.is_skill_md},
+            [it for it in selection.without_examples if not it.traits.is_skill_md],
+        )
         with Checker(Snapshot(), user, request.runtime, is_fixing=True) as checker:
             skills = skills_to_check(checker.snapshot, request, user)[0]
             notes = list(_on_the_library(checker.snapshot, skills, request))

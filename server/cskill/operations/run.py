@@ -10,6 +10,7 @@ from cskill.execution.run import run_skill
 from cskill.files.snapshot import Snapshot
 from cskill.llm.model import Model
 from cskill.settings.user import UserSettings
+from cskill.skills.discovery import project_root
 from cskill.skills.examples import Example, read_examples
 from cskill.skills.model import Skill
 from cskill.testing.requests import FolderPlaceholders, example_named, prepare_in_place, request_for
@@ -29,13 +30,15 @@ def requested_run(
     example: str | None,
     scratch: bool,
     in_place: bool,
+    user: UserSettings,
     is_saved: bool = False,
 ) -> RequestedRun:
     """`options` are fields of the request, None where the user said nothing. Its `cwd` is only a default."""
     snapshot = Snapshot()
+    if example is None and skill.traits.is_skill_md:
+        return _requested_command(snapshot, skill, options, user, scratch=scratch, is_saved=is_saved)
     if example is None and not scratch:
-        given = {key: it for key, it in options.items() if it is not None}
-        return RequestedRun(RunRequest(skill, **given, network=is_saved or None), False)
+        return RequestedRun(_as_given(skill, options, is_saved), False)
     found = read_examples(snapshot, skill)
     # With the file's defaults, a run that is saved is the run that its test will make.
     chosen = found.defaults if example is None else example_named(found.examples, example)
@@ -48,6 +51,34 @@ def requested_run(
             "context": {**FolderPlaceholders(snapshot, skill).expand(chosen.context), **options["context"]}
         }
     return RequestedRun(request_for(snapshot, skill, chosen, **options), not in_place, chosen)
+
+
+def _as_given(skill: Skill, options: dict[str, Any], is_saved: bool) -> RunRequest:
+    given = {key: it for key, it in options.items() if it is not None}
+    return RunRequest(skill, **given, network=is_saved or None)
+
+
+def _requested_command(
+    snapshot: Snapshot,
+    skill: Skill,
+    options: dict[str, Any],
+    user: UserSettings,
+    *,
+    scratch: bool,
+    is_saved: bool,
+) -> RequestedRun:
+    """An example's working folder starts empty, so it is given the user's files that the command names."""
+    from cskill.testing.command_inputs import with_inputs
+
+    cwd = options.get("start_dir") or options.get("cwd") or project_root(snapshot, skill)
+    options = options | {"start_dir": None, "cwd": None}
+    if not scratch:
+        request = _as_given(skill, options | {"start_dir": cwd, "cwd": cwd}, is_saved)
+        return RequestedRun(with_inputs(snapshot, request, cwd, user), False)
+    defaults = read_examples(snapshot, skill).defaults
+    network = (is_saved and defaults.network is None) or None
+    request = request_for(snapshot, skill, defaults, **options, network=network)
+    return RequestedRun(with_inputs(snapshot, request, cwd, user), True, defaults)
 
 
 async def perform_run(

@@ -68,7 +68,7 @@ def choose_examples(selector: Selector, arguments: list[str], wanted: list[str] 
         names = [example.name for example in found.examples if not wanted or example.name in wanted]
         if names or (found.problems and (not wanted or len(skills) == 1)):
             chosen[skill] = names
-        elif skill.traits.can_run and not (wanted or skill.is_agent):
+        elif not (wanted or skill.is_agent) and has_something_to_run(selector.snapshot, skill):
             without.append(skill)
     for name in wanted or ():
         if name not in known:
@@ -76,6 +76,15 @@ def choose_examples(selector: Selector, arguments: list[str], wanted: list[str] 
                 f"There is no example called `{name}`, or it is malformed.{did_you_mean(name, known)}"
             )
     return Selection(chosen, without)
+
+
+def has_something_to_run(snapshot: Snapshot, skill: Skill) -> bool:
+    """A `SKILL.md` that is all prose has not."""
+    if not skill.traits.is_skill_md:
+        return skill.traits.can_run
+    from cskill.agent_skills.documented import scripts_of
+
+    return bool(scripts_of(snapshot, skill))
 
 
 def require_live_model(selection: Selection, user: UserSettings) -> None:

@@ -16,11 +16,11 @@ from cskill.operations.test import Selection
 from cskill.scratch.blueprint import names_to_copy
 from cskill.scratch.survey import SPARE_FILES, survey
 from cskill.settings.user import UserSettings
-from cskill.skills.discovery import agent_for, usual_start
+from cskill.skills.discovery import agent_for
 from cskill.skills.examples import read_examples
 from cskill.skills.model import Skill
 from cskill.testing.affected import StandingResults
-from cskill.testing.needs import needs_of
+from cskill.testing.needs import copy_key, needs_of
 from cskill.testing.requests import request_for
 from cskill.testing.results import SkillResults
 
@@ -127,11 +127,11 @@ class TestWatch:
 
     def _cover_project(self, skills: list[Skill], cwd: str) -> None:
         """All that a scratch copy is made from."""
-        snapshot, by_start = Snapshot(), dict[str, list[RunRequest]]()
+        snapshot, by_start = Snapshot(), dict[object, list[RunRequest]]()
         for skill in skills or [agent_for(snapshot, cwd)]:
             examples = read_examples(snapshot, skill).examples
             requests = [RunRequest(skill), *(request_for(snapshot, skill, example) for example in examples)]
-            by_start.setdefault(usual_start(snapshot, skill), []).extend(requests)
+            by_start.setdefault(copy_key(snapshot, skill), []).extend(requests)
         self._linked = []
         for requests in by_start.values():
             needs = needs_of(snapshot, requests, self._user)

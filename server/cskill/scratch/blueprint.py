@@ -30,6 +30,8 @@ class Needs(NamedTuple):
     """The user's own home folder."""
     has_guard: bool = True
     """Whether the system refuses a write through a link. If not, no link may lead to the project."""
+    is_alone: bool = False
+    """Of the project it holds only the `skills` and the installed packages. The `folders` start empty."""
 
 
 class Item(NamedTuple):

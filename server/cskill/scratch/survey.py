@@ -27,8 +27,10 @@ _MOST_NEIGHBOURS = 0 if os.name == "nt" else 200
 _IGNORES_CASE = sys.platform in ("win32", "darwin")
 """As the temporary folder usually does there. The project may lie on a disk that does not, as that of WSL."""
 VERSION_FILES = (".nvmrc", ".node-version", ".tool-versions", ".python-version")
+_ENVIRONMENTS = ("node_modules", ".venv", "venv")
 _LOOKED_UP = (
-    *("node_modules", "package.json", ".env", ".venv", "venv", "pyproject.toml", "requirements.txt"),
+    *_ENVIRONMENTS,
+    *("package.json", ".env", "pyproject.toml", "requirements.txt"),
     *("cskill.toml", "manifest.json", ".ploinky", contract.SKILLS_FOLDER, contract.LIBRARY),
     *VERSION_FILES,
 )
@@ -62,17 +64,10 @@ class _Survey:
 
     def blueprint(self) -> Blueprint:
         needs = self._needs
-        own = [it for it in needs.folders if paths.is_within(os.path.realpath(it), self._project)]
-        for path in (*needs.skills, *own, *filter(_is_small, needs.packages)):
-            self._take(path)
-        self._follow_code()
-        if needs.has_guard:
-            self._files_left, self._bytes_left = SPARE_FILES, SPARE_BYTES
-        self._take(needs.project)
-        # The working folder may be any folder, even the user's home.
-        self._files_left, self._bytes_left = SPARE_FILES, SPARE_BYTES
-        for path in needs.folders:
-            self._take(path)
+        if needs.is_alone:
+            self._take_skills_alone()
+        else:
+            self._take_project()
         whole = frozenset(folder for folder in self._folders if not self._is_read_only(folder))
         self._place_own_folders()
         for path, item in list(self._placed.items()):
@@ -88,6 +83,29 @@ class _Survey:
             too_large=tuple(path for path in self._too_large if path not in self._folders),
             seen=self._seen,
         )
+
+    def _take_project(self) -> None:
+        needs = self._needs
+        own = [it for it in needs.folders if paths.is_within(os.path.realpath(it), self._project)]
+        for path in (*needs.skills, *own, *filter(is_small, needs.packages)):
+            self._take(path)
+        self._follow_code()
+        if needs.has_guard:
+            self._files_left, self._bytes_left = SPARE_FILES, SPARE_BYTES
+        self._take(needs.project)
+        # The working folder may be any folder, even the user's home.
+        self._files_left, self._bytes_left = SPARE_FILES, SPARE_BYTES
+        for path in needs.folders:
+            self._take(path)
+
+    def _take_skills_alone(self) -> None:
+        for path in self._needs.skills:
+            self._take(path)
+        for folder in self._needs.folders:
+            self._placed[folder] = Item("folder")
+            self._folders.setdefault(folder, dict(self._neighbours(folder)))
+        # A path of the project then leads into the copy, and finds nothing there.
+        self._copied += [it for it in (self._project, *self._needs.folders) if it != os.path.dirname(it)]
 
     def _aliases(self) -> dict[str, str]:
         """Windows has ways to a folder that no link can stand for, such as a mapped drive or a `~1` name."""
@@ -155,7 +173,7 @@ class _Survey:
         for name, file_type in names.items():
             path = paths.join(folder, name)
             is_apart = not is_read_only and (
-                path in self._shared or (file_type != disk.FILE and _is_installed(path))
+                path in self._shared or (file_type != disk.FILE and is_installed(path))
             )
             if path in self._writable or (is_apart and self._may_link(path)):
                 yield name, Item("outer link", path)
@@ -206,7 +224,7 @@ class _Survey:
         is_shared = any(paths.is_within(target, it) for it in self._shared) and self._may_link(target)
         if is_special or os.path.islink(target) or is_shared:
             return Item("outer link", target)
-        if paths.is_within(target, self._project) or (not is_read_only and _is_small(target)):
+        if paths.is_within(target, self._project) or (not is_read_only and is_small(target)):
             return Item("inner link", target)
         if paths.is_within(self._project, target):
             return Item("inner link", target, is_needed=False)
@@ -220,7 +238,7 @@ class _Survey:
                 target = os.path.realpath(path)
                 if not paths.is_in_package(target) and (
                     paths.is_within(target, self._project)
-                    or (name not in contract.LIBRARY_NAMES and _is_small(target))
+                    or (name not in contract.LIBRARY_NAMES and is_small(target))
                 ):
                     self._placed[path] = Item("inner link", target)
                     yield target
@@ -271,7 +289,7 @@ class _Survey:
             # Code may write beside itself.
             self._take(os.path.dirname(path) if is_code and branch == path else branch)
         elif is_code and not paths.is_in_package(path):
-            self._take(branch if _is_small(branch) else path)
+            self._take(branch if is_small(branch) else path)
         elif not is_above_a_copy(branch) and os.path.lexists(branch):
             self._placed.setdefault(branch, Item("outer link", branch))
 
@@ -289,6 +307,14 @@ class _Survey:
 
     def _neighbours(self, folder: str) -> Iterator[tuple[str, Item]]:
         """What lies in a folder that is only on the way to a copy."""
+        if self._needs.is_alone:
+            installed = (paths.join(folder, name) for name in _ENVIRONMENTS)
+            yield from (
+                (os.path.basename(it), Item("outer link", it, is_needed=False))
+                for it in installed
+                if os.path.isdir(it)
+            )
+            return
         listing, is_ours = self._names(folder), paths.is_within(folder, self._project)
         names: Iterable[str] = listing
         if len(listing) > _MOST_NEIGHBOURS and not is_ours:
@@ -318,14 +344,14 @@ class _Survey:
             yield f"{shown} differ only in letter case, so the scratch copy may hold just one. Rename one."
 
 
-def _is_installed(folder: str) -> bool:
+def is_installed(folder: str) -> bool:
     """Packages, or a Python environment."""
     return os.path.basename(folder) == "node_modules" or any(
         os.path.exists(paths.join(folder, mark)) for mark in ("pyvenv.cfg", "conda-meta")
     )
 
 
-def _is_small(top: str) -> bool:
+def is_small(top: str) -> bool:
     folders, count = [top], 0
     for folder in folders:
         listing = names_to_copy(folder)
@@ -333,7 +359,7 @@ def _is_small(top: str) -> bool:
         if count > SMALL:
             return False
         below = (paths.join(folder, name) for name in listing if listing[name] == disk.DIRECTORY)
-        folders += [path for path in below if not _is_installed(path)]
+        folders += [path for path in below if not is_installed(path)]
     return True
 
 

@@ -10,7 +10,15 @@ from cskill.files.snapshot import Snapshot
 from cskill.settings.project import FILE_NAME, project_settings
 from cskill.skills.ignores import NEVER_SEARCHED, ignores_above, repository_root
 from cskill.skills.kind import kinds
-from cskill.skills.model import Skill, former_root, skills_root, start_folder, whole_agent
+from cskill.skills.model import (
+    WORKING_FOLDER,
+    Skill,
+    agent_folder,
+    former_root,
+    skills_root,
+    start_folder,
+    whole_agent,
+)
 
 _KIND_BY_DESCRIPTOR = {kind.descriptor.lower(): kind for kind in kinds().values()}
 _DESCRIPTOR_NAMES = {*_KIND_BY_DESCRIPTOR, *contract.FORMER_DESCRIPTORS}
@@ -151,6 +159,20 @@ def usual_start(snapshot: Snapshot, skill: Skill) -> str:
     if skills_root(skill.folder) is None and host_root_of(snapshot, skill.folder):
         return os.path.dirname(project_settings(snapshot, skill.folder).path or "")
     return start_folder(skill.folder)
+
+
+def example_start(snapshot: Snapshot, skill: Skill) -> str:
+    """Where an example's paths start. A command works in its skill's project, if it has one."""
+    if not skill.traits.is_skill_md:
+        return usual_start(snapshot, skill)
+    searched = agent_folder(snapshot.real(skill.folder))
+    project = os.path.dirname(os.path.dirname(searched)) if searched else WORKING_FOLDER
+    return WORKING_FOLDER if paths.is_within(snapshot.real(os.path.expanduser("~")), project) else project
+
+
+def takes_commands(snapshot: Snapshot, folder: str) -> bool:
+    """Whether the examples in this folder belong to a `SKILL.md`."""
+    return any(skill.traits.is_skill_md for skill in skills_in(snapshot, folder)[:1])
 
 
 def outermost_root(snapshot: Snapshot, skill: Skill) -> str:

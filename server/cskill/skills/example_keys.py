@@ -1,6 +1,7 @@
 """The keys of `examples.toml`: what each means, where it may stand, and which values it takes."""
 
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 from cskill import contract
 from cskill.contract.profiles import RUNTIMES
@@ -133,10 +134,7 @@ _SURROUNDINGS = {
     "timeout": ExampleKey(values.read_seconds, "Seconds for the whole example."),
 }
 
-EXAMPLE_KEYS = {
-    "name": ExampleKey(values.read_name, "Unique in this file."),
-    **_CALL,
-    **EXPECTATIONS,
+_FLAGS = {
     "nothing_else": ExampleKey(
         values.read_flag, "`true`: no call is made, and no file changes, but those that the example lists."
     ),
@@ -146,14 +144,69 @@ EXAMPLE_KEYS = {
     ),
     "drafted": ExampleKey(
         values.read_flag,
-        "`true`: cskill made up the prompt, so it runs with no network, no model and no secrets.",
+        "`true`: cskill chose what to run, so it runs with no network, no model and no secrets.",
     ),
-    "attachments": ExampleKey(values.read_texts, "Files for `context.attachments`, relative to this file."),
-    **_SURROUNDINGS,
 }
-DEFAULT_KEYS = {**_SURROUNDINGS, "context": _CALL["context"]}
-TURN_KEYS = {
-    "skill": ExampleKey(values.read_name, "The skill of this turn. By default, the example's own."),
-    **_CALL,
-    **EXPECTATIONS,
+_NAME = {"name": ExampleKey(values.read_name, "Unique in this file.")}
+
+
+class KeySet(NamedTuple):
+    """The keys that each table of one file may have."""
+
+    call: str
+    """The key that says what to run."""
+    example: Mapping[str, ExampleKey]
+    defaults: Mapping[str, ExampleKey]
+    turn: Mapping[str, ExampleKey]
+
+
+FOR_PROMPTS = KeySet(
+    "prompt",
+    example={
+        **_NAME,
+        **_CALL,
+        **EXPECTATIONS,
+        **_FLAGS,
+        "attachments": ExampleKey(
+            values.read_texts, "Files for `context.attachments`, relative to this file."
+        ),
+        **_SURROUNDINGS,
+    },
+    defaults={**_SURROUNDINGS, "context": _CALL["context"]},
+    turn={
+        "skill": ExampleKey(values.read_name, "The skill of this turn. By default, the example's own."),
+        **_CALL,
+        **EXPECTATIONS,
+    },
+)
+
+_COMMAND = {
+    "command": ExampleKey(
+        values.read_name, "A command line, as SKILL.md writes it. Its standard output is the result."
+    ),
+    **OF_RESULT,
+    "error": ExampleKey(
+        values.read_error, "Its exit code is not 0. Give a part of standard error, `exit code N`, or `true`."
+    ),
+    "files_after": EXPECTATIONS["files_after"],
 }
+_AROUND_A_COMMAND = {
+    **{key: _SURROUNDINGS[key] for key in ("fixtures", "files", "env", "now", "timeout")},
+    "network": ExampleKey(values.read_flag, "`true` lets the command open connections."),
+}
+FOR_COMMANDS = KeySet(
+    "command",
+    example={
+        **_NAME,
+        **_COMMAND,
+        "nothing_else": ExampleKey(values.read_flag, "`true`: only the files in `files_after` change."),
+        "drafted": _FLAGS["drafted"],
+        **_AROUND_A_COMMAND,
+    },
+    defaults=_AROUND_A_COMMAND,
+    turn=_COMMAND,
+)
+
+
+def keys_for(takes_commands: bool) -> KeySet:
+    return FOR_COMMANDS if takes_commands else FOR_PROMPTS

@@ -1,4 +1,4 @@
-"""`examples.toml`: prompts with the outcome that each should have."""
+"""`examples.toml`: prompts or commands, with the outcome that each should have."""
 
 import re
 from collections.abc import Mapping
@@ -21,6 +21,7 @@ class Turn(NamedTuple):
     """One call of an example, with what it expects."""
 
     prompt: str
+    """For a `SKILL.md` skill, the command."""
     expected: Mapping[str, Any]
     """By key of `EXPECTATIONS`, as that key reads it."""
     context: Mapping[str, Any] = {}

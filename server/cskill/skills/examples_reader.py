@@ -11,12 +11,13 @@ from cskill.base.text import Span, did_you_mean, full_stop
 from cskill.files.snapshot import Snapshot
 from cskill.settings.project import ProjectSettings, SettingsProblem, project_settings
 from cskill.settings.toml_layout import KeyPath, Layout
-from cskill.skills.discovery import project_root, usual_start
+from cskill.skills.discovery import example_start, project_root, takes_commands
 from cskill.skills.example_keys import (
-    DEFAULT_KEYS,
-    EXAMPLE_KEYS,
     EXPECTATIONS,
-    TURN_KEYS,
+    FOR_COMMANDS,
+    FOR_PROMPTS,
+    KeySet,
+    keys_for,
     result_beside_error,
 )
 from cskill.skills.example_values import ExampleKey, FaultWithin
@@ -31,7 +32,9 @@ def project_defaults(snapshot: Snapshot, settings: ProjectSettings) -> tuple[Val
     if not settings.path or not settings.example_defaults:
         return {}, []
     reader = _TableReader(settings.path, settings.text, snapshot)
-    values = reader.values(settings.example_defaults, ("test", "defaults"), DEFAULT_KEYS, "`[test.defaults]`")
+    values = reader.values(
+        settings.example_defaults, ("test", "defaults"), FOR_PROMPTS.defaults, "`[test.defaults]`"
+    )
     return values, [SettingsProblem(message, span.line) for message, span in reader.problems]
 
 
@@ -41,6 +44,7 @@ class _TableReader:
         self._path = path
         self._layout = Layout(text)
         self._snapshot = snapshot
+        self._keys = FOR_PROMPTS
         self.problems: list[ExampleProblem] = []
 
     def _complain(self, message: str, place: KeyPath) -> None:
@@ -52,7 +56,7 @@ class _TableReader:
         values: Values = {}
         for key, value in table.items():
             if key not in keys:
-                self._complain(f"{what} has no key `{key}`.{_hint(key, keys)}", (*place, key))
+                self._complain(f"{what} has no key `{key}`.{_hint(key, keys, self._keys)}", (*place, key))
                 continue
             try:
                 values[key] = self._with_sources(key, keys[key].read(value))
@@ -87,6 +91,7 @@ class ExamplesReader(_TableReader):
     def __init__(self, path: str, text: str, owner: tuple[Snapshot, Skill] | None) -> None:
         super().__init__(path, text, owner[0] if owner else None)
         self._owner = owner
+        self._keys = keys_for(takes_commands(self._snapshot or Snapshot(), os.path.dirname(path)))
         self._skill_names: list[tuple[str, Span]] = []
 
     def read(self, document: Values) -> Examples:
@@ -95,7 +100,7 @@ class ExamplesReader(_TableReader):
             return Examples(self._path, problems=tuple(self.problems))
         tables = self._tables(document, (), "example", "Each example starts with `[[example]]`")
         for key in document:
-            if key in EXAMPLE_KEYS:
+            if key in self._keys.example:
                 self._complain(f"`{key}` belongs below an `[[example]]` line.", (key,))
             elif key == "then":
                 self._complain("A further turn starts with `[[example.then]]`.", (key,))
@@ -134,7 +139,8 @@ class ExamplesReader(_TableReader):
             return {}
         snapshot = self._snapshot or Snapshot()
         shared, _ = project_defaults(snapshot, project_settings(snapshot, os.path.dirname(self._path)))
-        defaults = _merged(shared, self.values(table, ("defaults",), DEFAULT_KEYS, "`[defaults]`"))
+        shared = {key: shared[key] for key in shared if key in self._keys.defaults}
+        defaults = _merged(shared, self.values(table, ("defaults",), self._keys.defaults, "`[defaults]`"))
         self._require_inside(defaults, ("defaults",), defaults.get("start_dir"))
         return defaults
 
@@ -142,14 +148,16 @@ class ExamplesReader(_TableReader):
         known, place = len(self.problems), ("example", number)
         own = {key: value for key, value in table.items() if key != "then"}
         further = self._tables(table, place, "then", "A further turn starts with `[[example.then]]`")
-        values = self._call(own, place, EXAMPLE_KEYS, "example", may_lead=bool(further))
+        values = self._call(own, place, self._keys.example, "example", may_lead=bool(further))
         start_dir = values.get("start_dir", defaults.get("start_dir"))
         # Another start folder gives the paths of the defaults another meaning.
         self._require_inside(_merged(defaults, values) if "start_dir" in values else values, place, start_dir)
         values = _merged(defaults, values)
         turns = []
         for at, turn in enumerate(further):
-            turn = self._call(turn, (*place, "then", at), TURN_KEYS, "turn", may_lead=at + 1 < len(further))
+            turn = self._call(
+                turn, (*place, "then", at), self._keys.turn, "turn", may_lead=at + 1 < len(further)
+            )
             self._require_inside(turn, (*place, "then", at), start_dir)
             turns.append(_merged({"context": values.get("context", {})}, turn))
         if len(self.problems) > known:
@@ -173,6 +181,8 @@ class ExamplesReader(_TableReader):
         # A misspelt key is also a missing one, and one message is enough.
         if len(self.problems) == known and (gap := _what_is_missing(values, keys, may_lead)):
             self._complain(f"This {noun} {gap}", place)
+        if "command" in values:
+            values["prompt"] = values.pop("command")
         for at, call in enumerate(values.get("calls", ())):
             # To call a skill that is not there is one way to fail.
             if "error" not in call:
@@ -189,34 +199,39 @@ class ExamplesReader(_TableReader):
         if not self._owner or not keys:
             return
         snapshot, skill = self._owner
-        start = os.path.normpath(os.path.join(usual_start(snapshot, skill), start_dir or ""))
-        project = project_root(snapshot, skill)
+        start = os.path.normpath(os.path.join(example_start(snapshot, skill), start_dir or ""))
+        project = start if skill.traits.is_skill_md else project_root(snapshot, skill)
+        top = "working folder" if skill.traits.is_skill_md else "project"
         for key in keys:
             for written in values[key]:
                 path = os.path.normpath(os.path.join(start, written))
                 is_inside = paths.is_within(path, start) or paths.is_within(path, project)
                 if not is_inside or (written.startswith("~/") and ".." in re.split(r"[/\\]", written)):
-                    message = f"`{key}` has `{written}`, which leaves the scratch copy of the project."
+                    message = f"`{key}` has `{written}`, which leaves the scratch copy of the {top}."
                     self._complain(message, (*place, key, written))
                 elif paths.is_within(skill.folder, path) and key != "files_after":
                     message = f"`{key}` has `{written}`, which would replace the skill itself."
                     self._complain(message, (*place, key, written))
 
 
-def _hint(key: str, keys: Mapping[str, ExampleKey]) -> str:
-    if key in EXAMPLE_KEYS:
+def _hint(key: str, keys: Mapping[str, ExampleKey], of_file: KeySet) -> str:
+    if key in of_file.example:
         return " It belongs directly below `[[example]]`."
-    if key in TURN_KEYS:
+    if key in of_file.turn:
         return " It belongs below `[[example.then]]`."
+    if key == "prompt":
+        return " A SKILL.md skill takes a `command`."
+    if key == FOR_COMMANDS.call:
+        return " That is for a SKILL.md skill. This one takes a `prompt`."
     return did_you_mean(key, list(keys)) or f" The keys are {', '.join(keys)}."
 
 
 def _what_is_missing(values: Values, keys: Mapping[str, ExampleKey], may_lead: bool) -> str | None:
-    for key in ("name", "prompt"):
+    for key in ("name", "prompt", "command"):
         if key in keys and key not in values:
             return f"has no `{key}`."
     if not may_lead and not any(key in values for key in EXPECTATIONS):
-        return f"expects nothing. Give it one of {', '.join(EXPECTATIONS)}."
+        return f"expects nothing. Give it one of {', '.join(key for key in EXPECTATIONS if key in keys)}."
     return (conflict := result_beside_error(values)) and f"{conflict}."
 
 

@@ -41,7 +41,7 @@ class Kind(NamedTuple):
     is_split_at_headings: bool = True
     """It is read by the parser in `descriptor.py`."""
     is_skill_md: bool = False
-    """Coding agents load it too, and run the scripts that its text names."""
+    """Coding agents load it too, and run the commands in its text. So cskill runs a command, not a prompt."""
     title_of: Callable[[str], str | None] | None = None
     """The name that the library takes from the descriptor's text, where that is not its first heading."""
     missing_parts: Callable[[str], list[str]] | None = None
@@ -57,7 +57,7 @@ class Kind(NamedTuple):
 
     # How it runs.
     can_run: bool = False
-    """cskill can run and test it. Unless it has code, that takes the library."""
+    """cskill can run and test it. Unless it has code or takes commands, that needs the library."""
     plans: bool = False
     """A model chooses the skills that it runs."""
 

@@ -8,6 +8,9 @@ from cskill.base import paths
 from cskill.contract.coding_agents import AGENT_FOLDERS
 from cskill.skills.kind import WHOLE_AGENT, Kind, kinds
 
+WORKING_FOLDER = "C:\\cskill-work" if os.name == "nt" else "/cskill-work"
+"""Only a scratch copy has it, for the commands of a `SKILL.md` that belongs to no project."""
+
 
 class Skill(NamedTuple):
     folder: str

@@ -83,6 +83,10 @@ def lcov(files: Iterable[FileCoverage], cwd: str) -> str:
 
 
 def code_of(snapshot: Snapshot, skill: Skill) -> list[str]:
+    if skill.traits.is_skill_md:
+        from cskill.agent_skills.documented import scripts_of
+
+        return [path for path in scripts_of(snapshot, skill) if path.endswith(contract.CODE_SUFFIXES)]
     files = (
         files_below(snapshot, skill.path("src"), None, only_regular=False) if skill.traits.has_code else ()
     )

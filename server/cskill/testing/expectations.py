@@ -155,7 +155,9 @@ def _error_mismatch(
         return Mismatch(
             "The set-up failed, so the skill never ran.", shown, failure.headline, failure=failure
         )
-    if wanted is True or wanted == failure.phase or shown in failure.headline:
+    if failure.phase == "dependency" and wanted != failure.phase:
+        return Mismatch("Something that it needs is not installed.", shown, failure.headline, failure=failure)
+    if wanted is True or wanted == failure.phase or shown in failure.headline or shown in failure.stderr:
         return None
     return Mismatch(f"{subject} failed, but with another error.", shown, failure.headline, failure=failure)
 

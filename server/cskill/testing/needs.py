@@ -13,7 +13,7 @@ from cskill.scratch.blueprint import Needs
 from cskill.scratch.own_folders import HOME, path_meant
 from cskill.settings.project import project_settings
 from cskill.settings.user import UserSettings
-from cskill.skills.discovery import outermost_root, project_root, usual_start
+from cskill.skills.discovery import example_start, outermost_root, project_root, usual_start
 from cskill.skills.library import find_entry
 from cskill.skills.model import Skill
 
@@ -21,20 +21,23 @@ from cskill.skills.model import Skill
 def needs_of(snapshot: Snapshot, requests: Iterable[RunRequest], user: UserSettings) -> Needs:
     """One copy for runs that share a project."""
     skills, folders, modules, packages, shared, writable = (dict[str, None]() for _ in range(6))
-    new_code, project, home = dict[str, str](), "", os.path.expanduser("~")
+    new_code, project, home, is_alone = dict[str, str](), "", os.path.expanduser("~"), False
     for request in requests:
         skill, start = request.skill, start_of(snapshot, request)
         settings, project = project_settings(snapshot, skill.folder), _project(snapshot, skill, home)
         written = {path_meant(path, start): text for path, text in request.files.items()}
         put = [*written, *(path_meant(path, start) for path in request.fixtures)]
         outside = [it for it in put if not paths.is_within(it, start) and not paths.is_within(it, HOME)]
+        shared |= dict.fromkeys(settings.shared)
+        writable |= dict.fromkeys(() if request.is_drafted else settings.writable)
+        if is_alone := skill.traits.is_skill_md:
+            skills[installed_top(snapshot, skill)], folders[start] = None, None
+            continue
         if skill.folder not in skills:
             packages |= dict.fromkeys(_editable_installs(snapshot, skill, user))
         skills |= dict.fromkeys((skill.folder, *settings.skill_roots))
         folders |= dict.fromkeys((usual_start(snapshot, skill), start, request.cwd or start, *outside))
         modules |= dict.fromkeys(settings.host_setup if request.setup is None else request.setup)
-        shared |= dict.fromkeys(settings.shared)
-        writable |= dict.fromkeys(() if request.is_drafted else settings.writable)
         new_code |= {path: text for path, text in written.items() if path.endswith(contract.CODE_SUFFIXES)}
     for path in writable:
         _require_writable(path)
@@ -49,11 +52,26 @@ def needs_of(snapshot: Snapshot, requests: Iterable[RunRequest], user: UserSetti
         writable=tuple(writable),
         home=home,
         has_guard=system_guard.has_system_guard(),
+        is_alone=is_alone,
     )
 
 
+def copy_key(snapshot: Snapshot, skill: Skill) -> tuple[str, str | None]:
+    """The same for skills that can share a copy."""
+    return example_start(snapshot, skill), installed_top(
+        snapshot, skill
+    ) if skill.traits.is_skill_md else None
+
+
+def installed_top(snapshot: Snapshot, skill: Skill) -> str:
+    """The real path of all that comes along with a `SKILL.md`."""
+    from cskill.agent_skills.installation import installation_of
+
+    return installation_of(snapshot, skill._replace(folder=snapshot.real(skill.folder))).top
+
+
 def start_of(snapshot: Snapshot, request: RunRequest) -> str:
-    return request.start_dir or usual_start(snapshot, request.skill)
+    return request.start_dir or example_start(snapshot, request.skill)
 
 
 def _project(snapshot: Snapshot, skill: Skill, home: str) -> str:

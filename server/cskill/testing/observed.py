@@ -33,11 +33,8 @@ class Observed:
     def ending(self, result: Any, failure: Failure | None, key: str | None = None) -> dict[str, Any]:
         """By `key`, if that can say it."""
         if failure:
-            return {
-                "error": max(
-                    self._secrets.text_around(failure.message), key=len, default=failure.name or True
-                )
-            }
+            parts = filter(None, self._secrets.text_around(failure.message))
+            return {"error": max(parts, key=len, default=failure.name or True)}
         if self._secrets.found_in(result):
             return self._around_secrets(as_text(result))
         return result_field(result, key)

@@ -9,26 +9,24 @@ from typing import Any
 from cskill.base.errors import UsageError
 from cskill.base.nested import with_each_text
 from cskill.base.text import did_you_mean
-from cskill.execution.request import NextTurn, Recogniser, RunRequest
+from cskill.execution.request import CannotRun, NextTurn, Recogniser, RunRequest
 from cskill.files.snapshot import Snapshot
 from cskill.settings.project import project_settings
-from cskill.skills.discovery import project_root, usual_start
+from cskill.skills.discovery import example_start, project_root
 from cskill.skills.examples import Example, Turn, with_defaults_checked
 from cskill.skills.model import Skill
 from cskill.testing.expectations import whole_or_parts_mismatch
 
 
-class CannotRun(UsageError):
-    """This example cannot, though others may."""
-
-
 class FolderPlaceholders:
     """Stands words in for the folders that differ from one machine to the next."""
 
-    def __init__(self, snapshot: Snapshot, skill: Skill) -> None:
+    def __init__(self, snapshot: Snapshot, skill: Skill, start: str | None = None) -> None:
+        """`start` is for a command that ran elsewhere than its example will."""
         self.project = snapshot.real(project_root(snapshot, skill))
         self._folders = {
-            "{{cskill.start}}": snapshot.real(usual_start(snapshot, skill)),
+            **({"{{cskill.skill}}": snapshot.real(skill.folder)} if skill.traits.is_skill_md else {}),
+            "{{cskill.start}}": snapshot.real(start or example_start(snapshot, skill)),
             "{{cskill.project}}": self.project,
         }
 
@@ -65,7 +63,7 @@ class FolderPlaceholders:
 
 def request_for(snapshot: Snapshot, skill: Skill, example: Example, **options: Any) -> RunRequest:
     """`options` are further fields of the request. They win, unless they are None."""
-    start, placeholders = usual_start(snapshot, skill), FolderPlaceholders(snapshot, skill)
+    start, placeholders = example_start(snapshot, skill), FolderPlaceholders(snapshot, skill)
     expand = placeholders.expand
     with_defaults_checked(snapshot, project_settings(snapshot, skill.folder)).valid(start)
 
@@ -89,7 +87,7 @@ def request_for(snapshot: Snapshot, skill: Skill, example: Example, **options: A
         "engine": example.engine,
         "model_name": example.model,
         "setup": example.setup,
-        "fixtures": example.fixtures,
+        "fixtures": {expand(path): source for path, source in example.fixtures.items()},
         "files": expand(example.files),
         "env": expand(example.env),
         "now": example.now,
@@ -121,8 +119,8 @@ def prepare_in_place(request: RunRequest) -> None:
     """Raises `CannotRun` for a run that would overwrite the user's files."""
     if request.is_drafted:
         raise CannotRun(
-            "This example cannot run in place, as cskill made up its prompt. "
-            "If the prompt is safe for your files, remove its `drafted = true`."
+            "This example cannot run in place, as cskill chose what it runs. "
+            "If that is safe for your files, remove its `drafted = true`."
         )
     if request.fixtures or request.files:
         key = "fixtures" if request.fixtures else "files"

@@ -18,7 +18,7 @@ from cskill.secrets.finder import HIDDEN, Secrets
 from cskill.secrets.known import known_secrets
 from cskill.settings.user import UserSettings
 from cskill.skills.discovery import project_root, usual_start
-from cskill.skills.example_keys import OF_CALLS, OF_RESULT, TURN_KEYS
+from cskill.skills.example_keys import OF_CALLS, OF_RESULT, keys_for
 from cskill.skills.examples import Example, Examples, read_examples
 from cskill.testing.call_expectations import calls_for
 from cskill.testing.examples_editor import ExamplesEditor, as_comment, assign, fits_toml, plain
@@ -132,7 +132,7 @@ def _joined(turns: list["_Recording"], outcome: RunOutcome, *, knows_files: bool
     if outcome.has_overlaps:
         fields["any_order"] = True
     if further := turns[1:]:
-        fields["then"] = [{key: it.fields[key] for key in it.fields if key in TURN_KEYS} for it in further]
+        fields["then"] = [{key: it.fields[key] for key in it.fields if key in it.keys.turn} for it in further]
     return fields
 
 
@@ -194,7 +194,10 @@ class _Recording:
         self._replies = replies_of(outcome)
         self._request, self._outcome, self._base = request, outcome, base
         self._snapshot = Snapshot()
-        self._placeholders = FolderPlaceholders(self._snapshot, request.skill)
+        self.keys = keys_for(request.skill.traits.is_skill_md)
+        # In place, a command worked where the user stood. Its example will work in a folder of its own.
+        stood = request.cwd if request.skill.traits.is_skill_md else None
+        self._placeholders = FolderPlaceholders(self._snapshot, request.skill, stood)
         start = self._snapshot.real(start_of(self._snapshot, request))
         self._files = as_examples_name_them(files or {}, start, self._placeholders.project)
         self._given = [request.prompt, dict(request.context), self._replies, dict(request.files)]
@@ -303,11 +306,11 @@ class _Recording:
             "model": request.model_name != base.model and request.model_name,
             "timeout": request.timeout != base.timeout and request.timeout,
         }
-        return {key: value for key, value in chosen.items() if value or value == []}
+        return {key: it for key, it in chosen.items() if key in self.keys.example and (it or it == [])}
 
     def _call(self) -> dict[str, Any]:
         request = self._request
-        fields: dict[str, Any] = {"prompt": request.prompt}
+        fields: dict[str, Any] = {self.keys.call: request.prompt}
         if request.context and request.context != self._placeholders.expand(self._base.context):
             fields["context"] = dict(request.context)
         if request.attachments:
@@ -336,10 +339,19 @@ class _Recording:
 
 def _folders(snapshot: Snapshot, request: RunRequest) -> tuple[str, str]:
     """The start folder and the working folder, from the usual one."""
+    project = snapshot.real(project_root(snapshot, request.skill))
+    if request.skill.traits.is_skill_md:
+        usual_sources = read_examples(snapshot, request.skill).defaults.fixtures.values()
+        for source in set(request.fixtures.values()) - set(usual_sources):
+            if not paths.is_within(snapshot.real(source), project):
+                raise UsageError(
+                    f"This run cannot be saved: its input {source} lies outside the project, so a test "
+                    f"could not repeat it. Put it in {project}."
+                )
+        return os.curdir, os.curdir
     usual = snapshot.real(usual_start(snapshot, request.skill))
     start = snapshot.real(request.start_dir) if request.start_dir else usual
     working = snapshot.real(request.cwd) if request.cwd else start
-    project = snapshot.real(project_root(snapshot, request.skill))
     for role, folder in (("start", start), ("working", working)):
         if not paths.is_within(folder, project):
             raise UsageError(

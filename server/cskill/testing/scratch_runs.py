@@ -14,7 +14,7 @@ from cskill.base.nested import with_each_text
 from cskill.base.text import first_of
 from cskill.execution.outcome import Event, InspectorReady, OnEvent, OnTurn, Output, RunOutcome, Stream
 from cskill.execution.processes.launching import passed_on
-from cskill.execution.request import NextTurn, Recogniser, RunRequest, ScratchBounds
+from cskill.execution.request import CannotRun, NextTurn, Recogniser, RunRequest, ScratchBounds
 from cskill.execution.run import run_skill
 from cskill.execution.sessions import stored_session
 from cskill.files.snapshot import Snapshot
@@ -27,8 +27,7 @@ from cskill.secrets.known import hidden_if_secret
 from cskill.settings.dotenv import read_dotenv
 from cskill.settings.user import UserSettings
 from cskill.testing.expectations import FileState, file_state
-from cskill.testing.needs import needs_of, start_of
-from cskill.testing.requests import CannotRun
+from cskill.testing.needs import installed_top, needs_of, start_of
 
 
 class ScratchRun(NamedTuple):
@@ -92,11 +91,11 @@ def changed_since(before: Mapping[str, object], copy: ScratchCopy) -> dict[str, 
 
 
 def as_examples_name_them(files: Mapping[str, FileState], start: str, project: str) -> dict[str, FileState]:
-    """Those in the project and the example's home, which are all that it can name."""
+    """Those in the start folder, the project and the example's home, which are all that it can name."""
     return {
         own_folders.path_shown(path, start): state
         for path, state in files.items()
-        if paths.is_within(path, project) or paths.is_within(path, own_folders.HOME)
+        if any(paths.is_within(path, top) for top in (start, project, own_folders.HOME))
     }
 
 
@@ -158,10 +157,16 @@ def _inside(request: RunRequest, copy: ScratchCopy, user: UserSettings) -> RunRe
         )
         return turn
 
+    skill, start, read_only, copied = request.skill, request.start_dir, copy.read_only, copy.blueprint.copied
+    if skill.traits.is_skill_md:
+        installed = installed_top(copy.snapshot, skill)
+        start, read_only, copied = start_of(copy.snapshot, request), [*read_only, installed], [installed]
+    else:
+        skill = skill._replace(folder=places.inside(skill.folder))
     return replace(
         request,
-        skill=request.skill._replace(folder=places.inside(request.skill.folder)),
-        start_dir=request.start_dir and places.inside(request.start_dir),
+        skill=skill,
+        start_dir=start and places.inside(start),
         cwd=request.cwd and places.inside(request.cwd),
         setup=request.setup and [places.inside(path) for path in request.setup],
         context=with_each_text(dict(request.context), places.text_in),
@@ -173,8 +178,8 @@ def _inside(request: RunRequest, copy: ScratchCopy, user: UserSettings) -> RunRe
         scratch=ScratchBounds(
             base=places.base,
             writable=copy.blueprint.writable,
-            read_only=[places.inside(path) for path in copy.read_only],
-            copies=[(path, places.inside(path)) for path in copy.blueprint.copied],
+            read_only=[places.inside(path) for path in read_only],
+            copies=[(path, places.inside(path)) for path in copied],
         ),
         recognisers=with_real_paths(request.recognisers),
         then=[

@@ -11,9 +11,8 @@ from cskill.base.errors import UsageError
 from cskill.base.tasks import side_by_side
 from cskill.changes.model import ChangeSet
 from cskill.contract import Engine
-from cskill.execution.engines import NeedsLibrary
 from cskill.execution.outcome import Event, OnEvent
-from cskill.execution.request import RunRequest
+from cskill.execution.request import CannotRun, RunRequest
 from cskill.files.snapshot import Snapshot
 from cskill.llm.model import Model
 from cskill.scratch.blueprint import Needs
@@ -22,12 +21,11 @@ from cskill.scratch.own_folders import path_meant
 from cskill.scratch.pool import ScratchPool
 from cskill.settings.project import project_settings
 from cskill.settings.user import UserSettings
-from cskill.skills.discovery import usual_start
 from cskill.skills.examples import Example, ExampleProblem, read_examples
 from cskill.skills.model import Skill
 from cskill.testing.example_run import ExampleJob, run_example
-from cskill.testing.needs import needs_of, start_of
-from cskill.testing.requests import CannotRun, FolderPlaceholders, example_named, request_for
+from cskill.testing.needs import copy_key, needs_of, start_of
+from cskill.testing.requests import FolderPlaceholders, example_named, request_for
 from cskill.testing.results import ExampleResult, SkillResults
 from cskill.testing.used import UseFinder, combined, following
 
@@ -96,13 +94,13 @@ class Suite:
         self._results: dict[Skill, SkillResults] = {}
         self._slots = [_Slot(job) for skill, names in chosen.items() for job in self._jobs(skill, names)]
         self._reported = self._done = 0
-        by_start: dict[tuple[str, str | None, bool], list[_Slot]] = {}
+        by_start: dict[tuple[object, str | None, bool], list[_Slot]] = {}
         for slot in [] if options.in_place else self._slots:
             skill = slot.job.request.skill
             settings = project_settings(self._snapshot, skill.folder)
             # A drafted example gets a copy of what the others may really change.
             is_apart = slot.job.example.drafted and bool(settings.writable)
-            key = usual_start(self._snapshot, skill), settings.path, is_apart
+            key = copy_key(self._snapshot, skill), settings.path, is_apart
             by_start.setdefault(key, []).append(slot)
         for slots in by_start.values():
             needs = needs_of(self._snapshot, (slot.job.request for slot in slots), user)
@@ -176,7 +174,7 @@ class Suite:
         for slot in pending:
             try:
                 slot.ended.append(await self._run(slot, pool))
-            except (CannotRun, NeedsLibrary) as obstacle:
+            except CannotRun as obstacle:
                 slot.ended.append(obstacle)
             self._done += 1
             self._report_in_order()
@@ -190,7 +188,7 @@ class Suite:
         copy = await pool.borrow(slot.needs)
         try:
             result = await (self._followed(slot.job, copy, run) if self._options.tracks_reads else run(copy))
-        except (CannotRun, NeedsLibrary):
+        except CannotRun:
             pool.give_back(copy)
             raise
         has_kept = any(isinstance(ended, ExampleResult) and ended.kept for ended in slot.ended)

@@ -121,7 +121,7 @@ class UseFinder:
                 looks.add((kind, original))
 
         was_cut_short = outcome.error is not None and outcome.error.phase in ("timeout", "crash")
-        has_escaped = any(kind == "unseen" for kind, _, _ in looked.logged)
+        has_escaped = outcome.engine == "shell" or any(kind == "unseen" for kind, _, _ in looked.logged)
         is_complete = not (was_cut_short or has_escaped or (request.network and outcome.used_network))
         observations = set[str]()
         for look in looks:

@@ -58,7 +58,11 @@ def mismatch_of(
         others = [path for path in files if path not in expected.get("files_after", ())]
         message = "Other files changed than `files_after` lists."
         return difference([], others, message) if others else None
-    return None if key == "any_order" else ending_mismatch(key, wanted, outcome.result, outcome.error)
+    result = outcome.result
+    # As in a shell's `$(…)`, the last line end need not be written.
+    if key == "result" and outcome.engine == "shell" and result and not str(wanted).endswith("\n"):
+        result = result.removesuffix("\n")
+    return None if key == "any_order" else ending_mismatch(key, wanted, result, outcome.error)
 
 
 def fault_of(expected: Mapping[str, Any], outcome: RunOutcome) -> Mismatch | None:
@@ -107,9 +111,12 @@ def _failure(expected: Mapping[str, Any], outcome: RunOutcome) -> Mismatch | Non
     if error and ("error" not in expected or outcome.was_refused):
         wanted = as_text(next(iter(expected.values()), "a result"))
         who = "set-up" if error.phase == "setup" else "skill"
-        return Mismatch(
-            f"The {who} failed in the phase `{error.phase}`.", wanted, error.headline, failure=error
+        message = (
+            "The command failed."
+            if outcome.engine == "shell"
+            else f"The {who} failed in the phase `{error.phase}`."
         )
+        return Mismatch(message, wanted, error.headline, failure=error)
     if not outcome.has_all_calls:
         return Mismatch(
             "The run made too many calls to be judged.", "fewer calls", f"over {len(outcome.calls):,}"

@@ -11,7 +11,7 @@ from cskill.base import paths
 from cskill.base.text import first_of
 from cskill.execution.confinement import system_guard
 from cskill.execution.confinement.looks import log_of
-from cskill.execution.confinement.rules import DEVICES
+from cskill.execution.confinement.rules import DEVICES, is_within
 from cskill.execution.processes.channel import Params
 from cskill.execution.request import RunRequest
 
@@ -24,6 +24,10 @@ _TRIED = {
         "change {}, outside its scratch copy",
         "To let it change the real thing, list the path under `[test] writable` in cskill.toml.",
     ),
+    "write in skill": (
+        "change {}, in its own folder",
+        "An installed skill is read-only, and an update replaces it. Write in the working folder.",
+    ),
     "connect": (
         "connect to {}",
         f"To allow it, put `network = true` in the example, or under `[defaults]` in {contract.EXAMPLES}.",
@@ -31,7 +35,7 @@ _TRIED = {
     "start": ("start {}, which this system cannot confine", ""),
 }
 """By kind: what the skill tried, and how to allow it."""
-_OF_A_DRAFT = "A drafted prompt is never allowed that."
+_OF_A_DRAFT = "A drafted example is never allowed that."
 
 
 class _Attempt(NamedTuple):
@@ -47,6 +51,9 @@ class Confinement:
         report = os.path.join(folder, f"cskill-report-{os.urandom(16).hex()}")
         looks = [*filter(os.path.exists, [log_of(scratch.base)])] if scratch else []
         self._is_drafted = request.is_drafted
+        self._installed = (
+            [copy for _, copy in scratch.copies] if scratch and request.skill.traits.is_skill_md else []
+        )
         real = scratch.writable if scratch and not request.is_drafted else ()
         self.rules: Rules = {
             "writable": [scratch.base, report, *looks, *real] if scratch else None,
@@ -96,9 +103,16 @@ class Confinement:
             f"The skill tried to {deed.format(first_of(targets, _MOST_NAMED))}. That was refused. "
             f"{_OF_A_DRAFT if self._is_drafted else advice}"
             for kind, (deed, advice) in _TRIED.items()
-            if (targets := list(dict.fromkeys(it.target for it in refused if it.kind == kind)))
+            if (targets := list(dict.fromkeys(it.target for it in refused if self._kind_of(it) == kind)))
         )
         return {"phase": "confinement", "name": None, "message": message, "frames": refused[0].frames}
+
+    def _kind_of(self, attempt: _Attempt) -> str:
+        return (
+            "write in skill"
+            if attempt.kind == "write" and is_within(attempt.target, self._installed)
+            else attempt.kind
+        )
 
     def _read(self) -> None:
         with contextlib.suppress(FileNotFoundError), open(self.rules["report"], "rb") as report:

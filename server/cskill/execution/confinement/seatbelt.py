@@ -12,12 +12,16 @@ _DEVICES = r"^/dev/(null|zero|u?random|tty|ptmx|dtracehelper|stdout|stderr|fd/[0
 def confined(command: list[str], rules: "Rules") -> list[str]:
     """Paths go in as parameters, so that none needs quoting."""
     writable = rules["writable"] or []
-    places = "".join(f' (subpath (param "P{number}"))' for number in range(len(writable)))
+    named = [*writable, *rules["readOnly"]]
+    subpaths = [f' (subpath (param "P{number}"))' for number in range(len(named))]
+    places, kept = "".join(subpaths[: len(writable)]), "".join(subpaths[len(writable) :])
     profile = "(version 1) (allow default)"
     if writable:
         profile += f' (deny file-write*) (allow file-write* (regex #"{_DEVICES}"){places})'
+    if kept:
+        profile += f" (deny file-write*{kept})"
     if not rules["network"] and not rules["modelClient"]:
         profile += " (deny network-outbound)"
         profile += f' (allow network-outbound (literal "/private/var/run/syslog"){places})'
-    parameters = (part for number, path in enumerate(writable) for part in ("-D", f"P{number}={path}"))
+    parameters = (part for number, path in enumerate(named) for part in ("-D", f"P{number}={path}"))
     return [PROGRAM, *parameters, "-p", profile, *command]

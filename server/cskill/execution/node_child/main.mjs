@@ -25,7 +25,7 @@ async function start(settings) {
     process.chdir(settings.cwd);
     // In a scratch copy, modules are known by their paths there.
     settings.library &&= builtIn('node:fs').realpathSync(settings.library);
-    if (settings.now !== null) (await import('./clock.mjs')).stopClock(settings.now * 1000);
+    if (settings.now !== null) (await import('./clock.cjs')).stopClock(settings.now * 1000);
     if (settings.ploinky) await (await import('./interception.mjs')).intercept(settings);
     if (settings.measuresCoverage) await (await import('./coverage.mjs')).startCounting();
     if (settings.inspect !== null) await waitForDebugger(settings.inspect);

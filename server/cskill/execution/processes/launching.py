@@ -4,7 +4,7 @@ import json
 import os
 import re
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from cskill.base.errors import UsageError
@@ -34,6 +34,8 @@ class Launch(NamedTuple):
     program: Literal["node", "python"] | None = None
     """What the command starts, if a version manager may stand in for it."""
     variables: Mapping[str, str] = {}
+    first_in: Mapping[str, Sequence[str]] = {}
+    """For a variable such as `PATH`, the folders that go before its own."""
 
 
 def python_command(module: str) -> list[str]:
@@ -62,7 +64,7 @@ def process_start(
     launch: Launch, request: RunRequest, snapshot: Snapshot, user: UserSettings, confinement: Confinement
 ) -> Start:
     """With the request's variables, and under the run's rules."""
-    (program, *arguments), folder, name, _ = launch
+    (program, *arguments), folder, name, *_ = launch
     inherited, resolved = _variables(user), None
     if name and request.scratch:
         resolved = snapshot.memo(
@@ -72,9 +74,9 @@ def process_start(
     variables = {**passed_on(usual, request), **launch.variables, **request.env}
     environment = {name: value for name, value in variables.items() if value is not None}
     environment[VARIABLE] = json.dumps(confinement.rules)
-    if resolved:
-        folders = (os.path.dirname(resolved.command[0]), environment.get("PATH"))
-        environment["PATH"] = os.pathsep.join(filter(None, folders))
+    first_in = {"PATH": [os.path.dirname(resolved.command[0])]} if resolved else launch.first_in
+    for variable, folders in first_in.items():
+        environment[variable] = os.pathsep.join(filter(None, (*folders, environment.get(variable))))
     if confinement.covers_all_processes:
         preload = f"--require {json.dumps(_PRELOAD, ensure_ascii=False)}"
         environment["NODE_OPTIONS"] = f"{preload} {environment.get('NODE_OPTIONS', '')}".strip()

@@ -228,7 +228,9 @@ def _requested(call: CommandCall, arguments: _RunFields) -> RequestedRun:
         **arguments.for_runs(call),
     }
     example, scratch, in_place = arguments.example, arguments.scratch, arguments.in_place
-    return requested_run(call.skill, given, example=example, scratch=scratch, in_place=in_place)
+    return requested_run(
+        call.skill, given, example=example, scratch=scratch, in_place=in_place, user=call.user
+    )
 
 
 def _run_text(outcome: RunOutcome, base: str) -> str:

@@ -31,7 +31,7 @@ from cskill.rules.rule import Finding, rule
     "unknown-skill",
     "warning",
     __doc__,
-    applies_to=lambda kind: kind.can_run or kind.skill_lists,
+    applies_to=lambda kind: (kind.can_run and not kind.is_skill_md) or kind.skill_lists,
     compares_skills=True,
 )
 def check(context: Context) -> Iterator[Finding]:

@@ -22,5 +22,6 @@ KIND = Kind(
     rank=6,
     is_split_at_headings=False,
     is_skill_md=True,
+    can_run=True,
     title_of=_title,
 )

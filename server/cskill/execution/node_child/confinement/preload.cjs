@@ -8,7 +8,7 @@ const { dirname, join, sep } = require('node:path');
 
 /** @import { Call, Manner, Rules } from '../types.js' */
 
-const { CSKILL_CHANNEL, CSKILL_CONFINEMENT, CSKILL_SUPERVISED, NODE_OPTIONS } = process.env;
+const { CSKILL_CHANNEL, CSKILL_CONFINEMENT, CSKILL_NOW, CSKILL_SUPERVISED, NODE_OPTIONS } = process.env;
 /** @type {Rules} */
 const rules = JSON.parse(CSKILL_CONFINEMENT ?? 'null');
 const FILE_FUNCTIONS = `open readFile writeFile appendFile truncate cp copyFile mkdir mkdtemp mkdtempDisposable
@@ -120,3 +120,5 @@ if (rules) {
     if (!rules.programs) refusePrograms();
     looks?.follow();
 }
+// Only a command's run sets this. A child is told the time with its settings.
+if (CSKILL_NOW) require('../clock.cjs').stopClock(Number(CSKILL_NOW) * 1000);

@@ -10,6 +10,7 @@ def _confine() -> None:
     importlib.import_module("cskill")
     del sys.path[0]
     importlib.import_module("cskill.execution.python_child.confinement").confine()
+    importlib.import_module("cskill.execution.python_child.script").prepare()
 
 
 def _make_way() -> None:

@@ -1,7 +1,7 @@
 // Stops the clock that a skill reads. Timers follow the monotonic clock, which runs on.
 
 /** @param {number} now In milliseconds. */
-export function stopClock(now) {
+function stopClock(now) {
     const RealDate = Date;
     RealDate.now = () => Math.round(now);
     globalThis.Date = RealDate.prototype.constructor = new Proxy(RealDate, {
@@ -32,3 +32,5 @@ export function stopClock(now) {
         Temporal.Now[`plain${part}ISO`] = (/** @type {string} */ zone) => zoned(zone)[`toPlain${part}`]();
     }
 }
+
+module.exports = { stopClock };

@@ -1,0 +1,153 @@
+"""One command line, and those of further turns: filled in, started, and read back."""
+
+import json
+import os
+import re
+import tempfile
+from collections.abc import Iterator
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
+
+from cskill.agent_skills.filling import Filler
+from cskill.base import paths
+from cskill.base.errors import UsageError
+from cskill.execution.commands.failures import FailureReader
+from cskill.execution.commands.programs import Programs
+from cskill.execution.harness import Harness
+from cskill.execution.outcome import Ending, Executed, Failure, Frame, Result, RunOutcome
+from cskill.execution.processes.channel import Params
+from cskill.execution.processes.exit_status import never_started
+from cskill.execution.processes.launching import Launch
+from cskill.execution.python_child.script import COVERAGE, NOW
+from cskill.execution.request import CannotRun, RunRequest
+from cskill.execution.runnable import Runnable
+from cskill.scratch.own_folders import TEMPORARY
+from cskill.scratch.places import Places
+
+_IN_TMP = re.compile(r"""(?<![\w./}~-])/tmp(/[^\s'";|&)]+)""")
+NEEDS_GUARD = (
+    "this system has no guard that keeps a shell from your files and from the network. "
+    "That takes Linux with seccomp, or macOS"
+)
+
+
+class ShellCommand(Runnable):
+    engine = "shell"
+
+    def __init__(self, harness: Harness) -> None:
+        super().__init__(harness)
+        request, snapshot = harness.request, harness.snapshot
+        _require_only_a_command(request)
+        if not harness.confinement.rules["programs"]:
+            raise CannotRun(
+                f"A drafted command is not run, as {NEEDS_GUARD}. If it is safe, remove `drafted = true`."
+            )
+        self._skill = skill = request.skill._replace(folder=snapshot.real(request.skill.folder))
+        self._places = request.scratch and Places(request.scratch.base, ())
+        given = [name for name, value in request.env.items() if value is not None]
+        self._filler = Filler(
+            snapshot, skill, harness.cwd, given, self._places.inside if self._places else None
+        )
+        self._programs = Programs(snapshot, skill, harness.user)
+        self._programs.command_for(self._filler.fill(request.prompt).command)
+        top = self._inside(self._filler.installation.top)
+        self._failures = FailureReader(snapshot, skill, self._programs.python, top)
+        self._coverage: list[Executed] = []
+
+    async def perform(self) -> Ending:
+        harness = self.harness
+        parent = self._places.inside(TEMPORARY) if self._places else None
+        own = tempfile.TemporaryDirectory(prefix=".cskill-", dir=parent, ignore_cleanup_errors=True)
+        self._own = harness.cleanup.enter_context(own)
+        self._path = self._programs.folders_for_path(self._own)
+        ending = await harness.further_turns(
+            await self._run(harness.request.prompt), lambda turn: self._run(turn.prompt)
+        )
+        if harness.request.measures_coverage:
+            self._coverage = list(_executed(self._own))
+        return ending
+
+    def failure_of(self, report: Params) -> Failure:
+        frames = (Frame(**frame) for frame in report["frames"])
+        return super().failure_of(report)._replace(frames=tuple(filter(self._failures.is_installed, frames)))
+
+    def completed(self, outcome: RunOutcome) -> RunOutcome:
+        return outcome._replace(coverage=tuple(self._coverage))
+
+    async def _run(self, written: str) -> Ending:
+        harness, printed = self.harness, self.harness.recorder.text
+        out_before, err_before = len(printed("stdout")), len(printed("stderr"))
+        process = harness.process(self._launch(written))
+        try:
+            await process.start()
+        except (OSError, ValueError) as error:
+            return Failure("crash", f"Cannot start the command: {getattr(error, 'strerror', error)}.")
+        await process.exited.wait()
+        await process.close()
+        stdout, stderr = printed("stdout")[out_before:], printed("stderr")[err_before:]
+        if never_started(process.status or 0, stderr):
+            return Failure("dependency", stderr.strip())
+        if process.status:
+            return self._failures.read(process.status, stdout, stderr)
+        return Result(stdout.replace(os.linesep, "\n"))
+
+    def _launch(self, written: str) -> Launch:
+        request = self.harness.request
+        command, imports_from_skill = self._filler.fill(self._with_own_tmp(written))
+        variables = {
+            **({} if request.now is None else {NOW: str(request.now)}),
+            **(dict.fromkeys((COVERAGE, "NODE_V8_COVERAGE"), self._own) if request.measures_coverage else {}),
+        }
+        first_in = {
+            "PATH": self._path,
+            **({"PYTHONPATH": [self._inside(self._skill.folder)]} if imports_from_skill else {}),
+        }
+        return Launch(self._programs.command_for(command), self.harness.cwd, None, variables, first_in)
+
+    def _with_own_tmp(self, command: str) -> str:
+        """Documented commands often write in `/tmp`, which a confined run may not."""
+        places = self._places
+
+        def moved(found: re.Match[str]) -> str:
+            if places is None or paths.is_within(found[0], places.base) or os.path.lexists(found[0]):
+                return found[0]
+            return places.inside(TEMPORARY).replace(os.sep, "/") + found[1]
+
+        return _IN_TMP.sub(moved, command)
+
+    def _inside(self, path: str) -> str:
+        return self._places.inside(path) if self._places else path
+
+
+def _require_only_a_command(request: RunRequest) -> None:
+    name = request.skill.name
+    if not request.prompt.strip():
+        raise UsageError(f"`{name}` is a SKILL.md skill. Give it a command line, as its text writes one.")
+    others = {
+        "context": request.context,
+        "attachments": request.attachments,
+        "session": request.session,
+        "model": request.model_name,
+        "debugger": request.inspect is not None,
+    }
+    for what in (what for what, is_given in others.items() if is_given):
+        raise CannotRun(f"`{name}` is a SKILL.md skill, whose commands take no {what}.")
+
+
+def _executed(folder: str) -> Iterator[Executed]:
+    """From the file that each Python and each Node left as it ended."""
+    for name in (it for it in os.listdir(folder) if it.endswith(".json")) if os.path.isdir(folder) else ():
+        try:
+            with open(paths.join(folder, name), "rb") as file:
+                counts = json.load(file)
+        except (OSError, ValueError):
+            continue  # Its process was killed as it wrote.
+        yield from (Executed(**it) for it in counts.get("files", ()))
+        for script in counts.get("result", ()):
+            if script["url"].startswith("file:") and "/node_modules/" not in script["url"]:
+                ranges = [
+                    (it["startOffset"], it["endOffset"], it["count"])
+                    for part in script["functions"]
+                    for it in part["ranges"]
+                ]
+                yield Executed(url2pathname(urlsplit(script["url"]).path), ranges=ranges)

@@ -1,0 +1,77 @@
+"""The user's files that a command names, as the `files` and `fixtures` that put them in a working folder."""
+
+import glob
+import os
+from collections.abc import Iterator
+from dataclasses import replace
+
+from cskill.agent_skills.filling import Filler, operands_of
+from cskill.base import paths
+from cskill.execution.request import RunRequest
+from cskill.files import disk
+from cskill.files.snapshot import Snapshot
+from cskill.scratch.blueprint import names_to_copy
+from cskill.scratch.survey import is_installed, is_small
+from cskill.secrets.finder import Secrets
+from cskill.secrets.known import known_secrets
+from cskill.settings.dotenv import is_dotenv
+from cskill.settings.user import UserSettings
+from cskill.skills.discovery import project_root
+
+_LONGEST_TEXT, _MOST_TEXTS = 4000, 10
+"""Within these, the text stands in the example, which then needs no other file."""
+
+
+def with_inputs(snapshot: Snapshot, request: RunRequest, cwd: str, user: UserSettings) -> RunRequest:
+    """What the defaults already put at a path stays."""
+    taken = {os.path.normpath(it) for it in (*request.fixtures, *request.files)}
+    named = {
+        written.replace(os.sep, "/"): os.path.join(cwd, written)
+        for written in _named(snapshot, request, cwd)
+        if not any(paths.is_within(written, it) for it in taken)
+    }
+    texts = {
+        it: text for it in named if len(named) <= _MOST_TEXTS and (text := _short_text(named[it])) is not None
+    }
+    secrets = Secrets(known_secrets(snapshot, request.skill, user, cwd) if texts else ())
+    files = {it: text for it, text in texts.items() if not secrets.found_in(text)}
+    fixtures = {it: source for it, source in named.items() if it not in files}
+    return replace(request, files={**request.files, **files}, fixtures={**request.fixtures, **fixtures})
+
+
+def _named(snapshot: Snapshot, request: RunRequest, cwd: str) -> Iterator[str]:
+    """No script is among them: a skill must bring its own."""
+    skill = request.skill._replace(folder=snapshot.real(request.skill.folder))
+    filler, project = Filler(snapshot, skill, os.devnull, installed=str), project_root(snapshot, skill)
+    for operand in operands_of(request.prompt):
+        path = os.path.normpath(operand.text)
+        is_the_skills = filler.meant_by(operand) == os.path.realpath(os.path.join(cwd, path))
+        if operand.is_script or operand.is_output or operand.is_program or is_the_skills or "\0" in path:
+            continue
+        # A path outside the project can be read as it is.
+        if os.pardir in path.split(os.sep) or (os.path.isabs(path) and not paths.is_within(path, project)):
+            continue
+        if path == os.curdir:
+            found = [name for name in names_to_copy(cwd) if not name.startswith(".")]
+        else:
+            found = [path] if os.path.exists(os.path.join(cwd, path)) else glob.glob(path, root_dir=cwd)
+        for written in sorted(found):
+            source = os.path.join(cwd, written)
+            is_apart = os.path.isabs(written) and paths.is_within(skill.folder, written)
+            if os.path.isfile(source) or (
+                os.path.isdir(source) and is_small(source) and not (is_installed(source) or is_apart)
+            ):
+                yield written
+
+
+def _short_text(path: str) -> str | None:
+    stamp = disk.stamp(path)
+    is_short = (
+        stamp and stamp[2] <= _LONGEST_TEXT and os.path.isfile(path) and not is_dotenv(os.path.basename(path))
+    )
+    data = disk.read(path)[0] if is_short else None
+    text = data.decode(errors="replace") if isinstance(data, bytes) else "\0"
+    # An editor or git may change the line ends of a TOML file, and a file's mode would be lost.
+    return (
+        None if set(text) & {"\0", "\r", "\ufffd"} or (os.access(path, os.X_OK) and os.name != "nt") else text
+    )
