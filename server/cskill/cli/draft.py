@@ -23,6 +23,7 @@ from cskill.cli.terminal import (
 from cskill.cli.wording import user_settings
 from cskill.drafting.search import MOST_PROMPTS
 from cskill.operations.draft import BUDGET, CAUTION, Draft, draft_examples, draftable, shown, write_draft
+from cskill.skills.example_keys import keys_for
 
 EXAMPLES = """\
 cskill draft
@@ -30,7 +31,7 @@ cskill draft close-order --diff"""
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.description = f"{parser.description}\nIt tries at most {MOST_PROMPTS} prompts a skill."
+    parser.description = f"{parser.description}\nIt tries at most {MOST_PROMPTS} prompts or commands a skill."
     add = parser.add_argument
     add("skills", metavar="SKILL", nargs="*", help="a skill's name, or a folder of skills (default: .)")
     add("--diff", action="store_true", help="print the examples as a patch, and write nothing")
@@ -60,9 +61,10 @@ def _print(draft: Draft, cwd: str, stream: TextIO) -> None:
     for done in draft.skills:
         lines = [escaped_line(f"{paths.relative(done.skill.folder, cwd)}: {draft.headline(done)}")]
         lines += [f"  + {escaped_line(name)}" for name in done.names]
-        for prompt, message, line in done.findings:
-            place = escaped_line(f"{paths.relative(done.skill.descriptor_path, cwd)}:{line + 1}")
-            lines += [f"  {place}: {label}: {escaped_line(message)}", f"    prompt: {escaped_line(prompt)}"]
+        key = keys_for(done.skill.traits.is_skill_md).call
+        for prompt, message, path, line in done.findings:
+            place = escaped_line(f"{paths.relative(path, cwd)}:{line + 1}")
+            lines += [f"  {place}: {label}: {escaped_line(message)}", f"    {key}: {escaped_line(prompt)}"]
         lines += [textwrap.indent(escaped(note), "  ") for note in done.notes]
         print(*lines, sep="\n", file=stream)
     findings, runs = sum(len(it.findings) for it in draft.skills), sum(it.runs for it in draft.skills)

@@ -1,44 +1,37 @@
 """Finds out what one skill does, and which examples would show it."""
 
 import asyncio
-import itertools
 import re
 
 from cskill import contract
 from cskill.analysis.context import Context
 from cskill.analysis.drift import drift_of
 from cskill.base.errors import UsageError
-from cskill.base.tasks import side_by_side
 from cskill.base.text import count
 from cskill.check.checker import Checker
 from cskill.drafting.advice import what_is_lacking
-from cskill.drafting.attempts import Attempt, Lines
+from cskill.drafting.attempts import Attempt
 from cskill.drafting.choice import choose
 from cskill.drafting.data import Datum, fitting, read_data
 from cskill.drafting.findings import Finding, find_broken_promises
 from cskill.drafting.model import BrokenPromise, NewExample, SkillDraft
 from cskill.drafting.prompts import forms_of
-from cskill.drafting.recording import table_of
+from cskill.drafting.recording import free_name, lines_of_earlier, table_of
 from cskill.drafting.runner import Runner
 from cskill.drafting.search import Search
 from cskill.drafting.steady import turns_of
 from cskill.drafting.values import PROSE, Fields, quoted_words
 from cskill.secrets.finder import Secrets
 from cskill.secrets.known import known_secrets
-from cskill.skills.examples import Example
 from cskill.skills.scripted_replies import as_written
-from cskill.testing.requests import CannotRun
 
 
 async def explore(runner: Runner, draft: SkillDraft) -> None:
     """Raises `UsageError` if the skill cannot be drafted."""
-    for message, span in runner.examples.problems:
-        raise UsageError(f"Fix {contract.EXAMPLES} first. Line {span.line + 1}: {message}")
     context, secrets, data, fields = await asyncio.to_thread(_analysed, runner)
     search = Search(runner, context.input_format, fields, forms_of(context.input_format, fields.are_parsed))
     await search.run(_plain_texts(context, data))
 
-    draft.own_lines = frozenset((file.path, line) for file in runner.coverage() for line in file.counts)
     first = search.attempts[0]
     if search.never_starts and not first.needs_setup:
         raise UsageError(secrets.hidden(f"It fails in the phase `{first.phase}`. {first.refusal}"))
@@ -84,7 +77,9 @@ def _placed(finding: Finding, context: Context, secrets: Secrets) -> BrokenPromi
             it.offset for it in context.descriptor.lines_of(contract.INPUT_FORMAT) if it.text.strip()
         )
     prompt, message = secrets.hidden([finding.attempt.prompt.text, finding.message])
-    return BrokenPromise(prompt, message, context.descriptor_span(offset, offset).line)
+    return BrokenPromise(
+        prompt, message, context.skill.descriptor_path, context.descriptor_span(offset, offset).line
+    )
 
 
 def _is_sound(attempt: Attempt, findings: list[Finding]) -> bool:
@@ -100,7 +95,7 @@ def _is_sound(attempt: Attempt, findings: list[Finding]) -> bool:
 async def _keep(runner: Runner, draft: SkillDraft, attempts: list[Attempt], secrets: Secrets) -> None:
     """The choice ignores what was drafted before, so that it comes out the same and then adds nothing."""
     earlier = runner.examples.examples
-    reached = await side_by_side(_lines_of(runner, it) for it in earlier)
+    reached = await lines_of_earlier(runner)
     draft.earlier_lines = frozenset().union(*reached)
     by_authors = frozenset().union(
         *(lines for it, lines in zip(earlier, reached, strict=True) if not it.drafted)
@@ -111,17 +106,5 @@ async def _keep(runner: Runner, draft: SkillDraft, attempts: list[Attempt], secr
         adds_something = attempt.prompt.sample or attempt.lines - draft.earlier_lines
         table = await asyncio.to_thread(table_of, runner, attempt) if adds_something else None
         if table and ([it["prompt"] for it in turns_of(table)], table.get("replies", [])) not in calls:
-            names.add(name := _free_name(secrets.hidden(attempt.prompt.name), names))
+            names.add(name := free_name(secrets.hidden(attempt.prompt.name), names))
             draft.examples.append(NewExample(attempt, {"name": name, **table}))
-
-
-def _free_name(name: str, taken: set[str]) -> str:
-    numbered = (f"{name} ({number})" for number in itertools.count(2))
-    return next(it for it in itertools.chain([name], numbered) if it not in taken)
-
-
-async def _lines_of(runner: Runner, example: Example) -> Lines:
-    try:
-        return runner.lines_of(await runner.test(example))
-    except CannotRun:
-        return frozenset()

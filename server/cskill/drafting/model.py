@@ -10,8 +10,9 @@ from cskill.skills.model import Skill
 class BrokenPromise(NamedTuple):
     prompt: str
     message: str
+    path: str
     line: int
-    """Of the descriptor, from 0."""
+    """Where the promise is made. It counts from 0."""
 
 
 @dataclass
@@ -30,7 +31,7 @@ class SkillDraft:
     examples: list[NewExample] = field(default_factory=list)
     findings: list[BrokenPromise] = field(default_factory=list)
     own_lines: Lines = frozenset()
-    """Those in its `src/` that can run."""
+    """Those of its own code that can run."""
     earlier_lines: Lines = frozenset()
     """Those that the examples reach which it already had."""
     runs: int = 0

@@ -28,6 +28,7 @@ class Prompt(NamedTuple):
     reply: ScriptedReply = PLACEHOLDER
     after: "Prompt | None" = None
     """A turn that comes first."""
+    has_real_clock: bool = False
 
     @property
     def texts(self) -> tuple[str, ...]:

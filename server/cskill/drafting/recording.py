@@ -1,6 +1,7 @@
 """Makes examples of attempts, and keeps those that pass twice."""
 
 import asyncio
+import itertools
 import os
 import re
 from collections.abc import Iterable, Sequence
@@ -9,10 +10,11 @@ from cskill.base.errors import UsageError
 from cskill.base.tasks import side_by_side
 from cskill.base.text import first_of
 from cskill.changes.model import ChangeSet
-from cskill.drafting.attempts import Attempt
+from cskill.drafting.attempts import Attempt, Lines
 from cskill.drafting.model import NewExample, SkillDraft
 from cskill.drafting.runner import Runner
 from cskill.drafting.steady import Table, in_common, turns_of, without_timings
+from cskill.execution.request import CannotRun
 from cskill.files.snapshot import Snapshot
 from cskill.skills.examples import Example
 from cskill.testing.examples_editor import ExamplesEditor
@@ -43,6 +45,23 @@ def table_of(runner: Runner, attempt: Attempt) -> Table | None:
             turn["contains"] = turn.pop("result").strip().partition("\n")[0][:80]
     sources = Sources(FolderPlaceholders(Snapshot(), runner.skill).project, with_data=True)
     return without_timings(table, UnstableValues(attempt.prompt.texts, sources, has_fixed_clock=False))
+
+
+def free_name(name: str, taken: set[str]) -> str:
+    numbered = (f"{name} ({number})" for number in itertools.count(2))
+    return next(it for it in itertools.chain([name], numbered) if it not in taken)
+
+
+async def lines_of_earlier(runner: Runner) -> list[Lines]:
+    """What each example reaches that the skill already has."""
+
+    async def lines_of(example: Example) -> Lines:
+        try:
+            return runner.lines_of(await runner.test(example))
+        except CannotRun:
+            return frozenset()
+
+    return await side_by_side(map(lines_of, runner.examples.examples))
 
 
 def change_for(drafts: Sequence[SkillDraft]) -> ChangeSet:

@@ -5,24 +5,31 @@ from collections.abc import Callable, Collection, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
+from cskill import contract
 from cskill.base import paths
 from cskill.base.errors import UsageError
 from cskill.base.text import count, first_of
 from cskill.changes.model import ChangeRefused
 from cskill.changes.previews import preview_of, require_shown
 from cskill.changes.transaction import Transaction
+from cskill.drafting.commands import try_commands
 from cskill.drafting.exploring import explore
 from cskill.drafting.model import SkillDraft
 from cskill.drafting.recording import change_for, confirm, reads_back
 from cskill.drafting.runner import Runner
 from cskill.drafting.search import MOST_PROMPTS
 from cskill.files.snapshot import Snapshot
+from cskill.operations.test import has_something_to_run
 from cskill.scratch.pool import ScratchPool
 from cskill.settings.user import UserSettings
+from cskill.skills.discovery import takes_commands
 from cskill.skills.examples import read_examples
 from cskill.skills.model import Skill
 
-BUDGET = f"Trying at most {MOST_PROMPTS} prompts a skill, in scratch copies with no network, model or secret."
+BUDGET = (
+    f"Trying at most {MOST_PROMPTS} prompts or commands a skill, "
+    "in scratch copies with no network, model or secret."
+)
 CAUTION = "A draft records what the skill does, which may not be what it should do. Read each example."
 OnProgress = Callable[[str], None]
 
@@ -48,7 +55,7 @@ class Draft(NamedTuple):
         added = f"{verb} {count(len(skill.examples), 'example')}" if skill.examples else "Nothing to add"
         lines = len(skill.own_lines)
         share = f"{skill.covered} of {count(lines, 'line')} ({100 * skill.covered // max(lines, 1)}%)"
-        return f"{added}. The examples reach {share}."
+        return f"{added}. The examples reach {share}." if lines else f"{added}."
 
     def to_json(self, cwd: str) -> dict[str, Any]:
         return {
@@ -60,13 +67,17 @@ class Draft(NamedTuple):
 
 
 def _skill_json(draft: SkillDraft, cwd: str) -> dict[str, Any]:
-    descriptor = paths.relative(draft.skill.descriptor_path, cwd)
     return {
         "path": paths.relative(draft.skill.folder, cwd),
         "examples": draft.names,
         "coverage": {"lines": len(draft.own_lines), "covered": draft.covered},
         "findings": [
-            {"prompt": it.prompt, "message": it.message, "path": descriptor, "line": it.line + 1}
+            {
+                "prompt": it.prompt,
+                "message": it.message,
+                "path": paths.relative(it.path, cwd),
+                "line": it.line + 1,
+            }
             for it in draft.findings
         ],
         "runs": draft.runs,
@@ -76,11 +87,17 @@ def _skill_json(draft: SkillDraft, cwd: str) -> dict[str, Any]:
 
 
 def draftable(skills: Sequence[Skill]) -> list[Skill]:
-    if with_code := [it for it in skills if it.traits.has_code]:
-        return with_code
+    snapshot, chosen = Snapshot(), dict[str, Skill]()
+    for skill in skills:
+        has_scripts = takes_commands(snapshot, skill.folder) and has_something_to_run(snapshot, skill)
+        if skill.traits.has_code or has_scripts:
+            # A `SKILL.md` skill is often linked into each agent's folder.
+            chosen.setdefault(snapshot.real(skill.folder), skill)
+    if chosen:
+        return list(chosen.values())
     names = first_of([f"`{it.name}`" for it in skills], 3)
     raise UsageError(
-        f"Only a Code Skill has an Input Format to draft from, unlike {names}."
+        f"A draft needs an Input Format, or the scripts of a SKILL.md skill. There is neither in {names}."
         if skills
         else "There is no skill here."
     )
@@ -100,9 +117,9 @@ async def draft_examples(
 
     with ScratchPool() as pool:
         for draft in drafts:
-            runner = Runner(draft.skill, user, runtime, pool, partial(count_run, draft, "Trying prompts on"))
+            runner = Runner(draft.skill, user, runtime, pool, partial(count_run, draft, "Trying"))
             try:
-                await explore(runner, draft)
+                await _draft(runner, draft)
             except UsageError as error:
                 draft.error = str(error)
             draft.examples = [it for it in draft.examples if reads_back(draft, it)]
@@ -113,6 +130,13 @@ async def draft_examples(
                 Runner(draft.skill, user, runtime, pool, partial(count_run, draft, "Testing")), draft
             )
     return Draft(drafts)
+
+
+async def _draft(runner: Runner, draft: SkillDraft) -> None:
+    for message, span in runner.examples.problems:
+        raise UsageError(f"Fix {contract.EXAMPLES} first. Line {span.line + 1}: {message}")
+    draft.own_lines = frozenset((file.path, line) for file in runner.coverage() for line in file.counts)
+    await (try_commands if draft.skill.traits.is_skill_md else explore)(runner, draft)
 
 
 def shown(draft: Draft, cwd: str) -> Draft:

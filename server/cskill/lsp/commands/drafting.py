@@ -16,6 +16,7 @@ from cskill.lsp.commands.call import CommandCall
 from cskill.lsp.commands.previews import preview_json
 from cskill.lsp.commands.run_support import require_saved_examples
 from cskill.operations.draft import BUDGET, CAUTION, Draft, draft_examples, shown, write_draft
+from cskill.skills.example_keys import keys_for
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,7 +61,7 @@ async def _write(call: CommandCall, done: Draft, preview: str | None) -> Draft:
 async def _reply(call: CommandCall, done: Draft) -> Json:
     [skill], reply = done.skills, done.to_json(call.base)
     [listed] = reply["skills"]
-    places = [Place(call.skill.descriptor_path, Span(it.line, 0, it.line, 0)) for it in skill.findings]
+    places = [Place(it.path, Span(it.line, 0, it.line, 0)) for it in skill.findings]
     for finding, location in zip(listed["findings"], await call.locate(places), strict=True):
         finding["location"] = location
     [listed["uri"]] = await call.uris([skill.path])
@@ -71,8 +72,9 @@ async def _reply(call: CommandCall, done: Draft) -> Json:
         *call.unsaved_notes(call.skill.folder),
     ]
     reply["evidence"] = [done.headline(skill), *remarks]
+    key = keys_for(call.skill.traits.is_skill_md).call
     findings = [
-        f"{it['path']}:{it['line']}: {it['message']}\n  prompt: {it['prompt']}" for it in listed["findings"]
+        f"{it['path']}:{it['line']}: {it['message']}\n  {key}: {it['prompt']}" for it in listed["findings"]
     ]
     name = f"{call.skill.name}-draft.{'diff' if done.patch else 'txt'}"
     details = "\n".join([*reply["evidence"], *findings, done.patch or ""])
