@@ -12,48 +12,31 @@ from cskill.changes.transaction import Transaction
 from cskill.contract.runtime import ANY
 from cskill.files.snapshot import Snapshot
 from cskill.languages.interface import Language
+from cskill.languages.known import DEFAULT_LANGUAGE
+from cskill.operations.new_files import files_of
 from cskill.settings.user import UserSettings
-from cskill.skills.discovery import discover, project_root
-from cskill.skills.model import Skill
-from cskill.skills.naming import require_usable_name
+from cskill.skills.discovery import discover, project_root, skills_in
+from cskill.skills.example_keys import keys_for
+from cskill.skills.ignores import repository_root
+from cskill.skills.kind import kinds
+from cskill.skills.library import find_library
+from cskill.skills.model import Skill, agent_folder, skills_root
+from cskill.skills.naming import require_standard_name, require_usable_name
 from cskill.skills.registry import names_of
 
-_DESCRIPTOR = """\
-# {name}
-
-## Description
-Greets a person by name.
-
-## Input Format
-The person's name, as plain text.
-
-## Output Format
-One line of greeting.
-"""
-_EXAMPLES = """\
-# `cskill test` runs these, and `cskill run {name} PROMPT --save NAME` adds one.
-
-[[example]]
-name = "greets by name"
-prompt = "Ada"
-result = "Hello, Ada!"
-"""
-_SPEC = """\
-# {name}
-
-The skill's entry module.
-
-## Main Functions
-- action (args): Trims `promptText`, which is a person's name, and returns the string `Hello, NAME!`.
-  For an empty prompt, the name is `world`.
-"""
+NEW_KINDS = ("cskill", "oskill", "skill")
+_EXAMPLES = (
+    "# `cskill test` runs these, and `cskill run {folder} {call} --save NAME` adds one.\n\n[[example]]\n"
+)
 
 
 class NewSkill(NamedTuple):
     skill: Skill
     files: list[str]
     main_file: str
-    """The one to edit first: the entry, or its spec."""
+    """The one to edit first."""
+    trial: str
+    """A prompt or a command to try it with."""
     notes: list[str]
 
 
@@ -62,34 +45,64 @@ def create_skill(
     name: str,
     user: UserSettings,
     *,
-    language: Language,
-    spec: bool,
+    kind: str | None = None,
+    language: Language | None = None,
+    spec: bool = False,
     workspace: Collection[str] = (),
 ) -> NewSkill:
     """In the `skills` folder that `start` has or lies in. A name with a `/` is a path from `start`."""
-    folder = _folder_for(start, name)
-    entry, title = language.entry, os.path.basename(folder)
-    main = f"{contract.SPECS_FOLDER}/{entry.removeprefix('src/')}.md" if spec else entry
+    snapshot, skill = Snapshot(), planned_skill(start, name, kind)
+    folder, traits = skill.folder, skill.traits
+    if not traits.has_code and (spec or (language and traits.plans)):
+        raise UsageError(
+            f"Only a Code Skill has specs or an entry, and this one would have {traits.descriptor}. "
+            "Choose the kind `cskill`."
+        )
+    beside = discover(snapshot, os.path.dirname(folder)) if traits.plans else ()
+    new = files_of(
+        traits,
+        language or DEFAULT_LANGUAGE,
+        spec=spec,
+        neighbours=[it.name for it in beside if it.traits.has_code],
+    )
     contents = {
-        main: _SPEC.format(name=title) if spec else language.sample_entry,
-        contract.EXAMPLES: _EXAMPLES.format(name=title),
+        **new.others,
+        contract.EXAMPLES: _EXAMPLES.replace("{call}", keys_for(traits.is_skill_md).call.upper())
+        + new.example,
         # Last, so that a watcher never sees half a skill.
-        contract.DESCRIPTOR: _DESCRIPTOR.format(name=title),
+        traits.descriptor: new.descriptor,
     }
     with Transaction(user.state_folder, [folder], start) as transaction:
-        require_free_name(start, name, workspace)
+        require_free_name(start, name, kind, workspace)
         real = os.path.realpath(folder)
-        files = [FileChange(paths.join(real, file), None, text.encode()) for file, text in contents.items()]
-        transaction.write(ChangeSet("new", files))
-    created = sorted(paths.join(folder, file) for file in contents)
-    return NewSkill(Skill(folder), created, paths.join(folder, main), transaction.notes)
+        texts = {file: text.replace("{folder}", skill.name) for file, text in contents.items()}
+        transaction.write(
+            ChangeSet("new", [FileChange(paths.join(real, it), None, texts[it].encode()) for it in texts])
+        )
+    notes = list(transaction.notes)
+    if traits.plans and not find_library(snapshot, skill):
+        notes.append(f"An orchestrator runs only through {contract.LIBRARY}, which is not installed here.")
+    return NewSkill(
+        skill, sorted(map(skill.path, contents)), skill.path(new.main or traits.descriptor), new.trial, notes
+    )
 
 
-def require_free_name(start: str, name: str, workspace: Collection[str] = ()) -> None:
-    """A plain name must be new to its project and to these folders. A path allows a namesake elsewhere."""
+def planned_skill(start: str, name: str, kind: str | None) -> Skill:
+    """With no kind, the one that is loaded where it will lie."""
     folder = _folder_for(start, name)
+    is_for_coding_agents = agent_folder(folder) or _plugin_around(os.path.dirname(folder))
+    traits = kinds()[kind or ("skill" if is_for_coding_agents else "cskill")]
+    return Skill(folder, traits.name, traits.descriptor)
+
+
+def require_free_name(
+    start: str, name: str, kind: str | None = None, workspace: Collection[str] = ()
+) -> None:
+    """A plain name must be new to its project and to these folders. A path allows a namesake elsewhere."""
+    planned = planned_skill(start, name, kind)
+    folder = planned.folder
     parent, wanted = os.path.split(folder)
-    require_usable_name(wanted)
+    (require_standard_name if planned.traits.is_skill_md else require_usable_name)(wanted)
     snapshot = Snapshot()
     if os.path.lexists(folder) and (not snapshot.is_dir(folder) or snapshot.names(folder)):
         raise UsageError(f"{paths.relative(folder, start)} already exists. Choose another name.")
@@ -109,8 +122,20 @@ def _folder_for(start: str, name: str) -> str:
     own = paths.join(start, contract.SKILLS_FOLDER)
     if os.path.basename(start) == contract.SKILLS_FOLDER and not os.path.isdir(own):
         return paths.join(start, name)
-    # Inside a skill, the new one goes beside it: the runtime never looks for a skill within a skill.
+    # Inside a skill, the new one goes beside it: no host looks for a skill within a skill.
+    snapshot = Snapshot()
     for folder in paths.ancestors(start):
-        if os.path.isfile(paths.join(folder, contract.DESCRIPTOR)):
+        described = [it for it in skills_in(snapshot, folder) if it.is_recognised]
+        # A SKILL.md may also stand at the top of a whole project.
+        if described and (not described[0].traits.is_skill_md or skills_root(folder)):
             return paths.join(os.path.dirname(folder), name)
     return paths.join(own, name)
+
+
+def _plugin_around(folder: str) -> bool:
+    top = repository_root(Snapshot(), folder)
+    return any(_is_plugin(it) for it in paths.ancestors(folder) if top is None or paths.is_within(it, top))
+
+
+def _is_plugin(folder: str) -> bool:
+    return any(os.path.isdir(paths.join(folder, it)) for it in (".claude-plugin", ".codex-plugin"))

@@ -8,6 +8,7 @@ from cskill.contract.runtime import ANY
 from cskill.skills.ignores import NEVER_SEARCHED
 
 _WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|(com|lpt)\d")
+_LONGEST_STANDARD_NAME = 64
 
 
 def require_usable_name(name: str) -> None:
@@ -19,6 +20,24 @@ def require_usable_name(name: str) -> None:
         )
     if ANY.first_with(lambda profile: normal in profile.built_in_skills):
         raise UsageError(f"`{name}` is a built-in skill of {contract.LIBRARY}. Choose another name.")
+    _require_usable_folder(name)
+
+
+def require_standard_name(name: str) -> None:
+    """For a `SKILL.md`: one that every coding agent takes."""
+    if not re.fullmatch(r"[a-z0-9]+(-[a-z0-9]+)*", name) or len(name) > _LONGEST_STANDARD_NAME:
+        normal = "-".join(re.findall(r"[a-z0-9]+", name.lower()))[:_LONGEST_STANDARD_NAME].strip("-")
+        raise UsageError(
+            f"`{name}` is not a name that every coding agent takes. Use up to {_LONGEST_STANDARD_NAME} small "
+            f"letters, digits and single hyphens{f', such as `{normal}`' if normal else ''}."
+        )
+    if name == "synced":
+        raise UsageError("Claude Code keeps the folder `synced` for itself. Choose another name.")
+    _require_usable_folder(name)
+
+
+def _require_usable_folder(name: str) -> None:
+    normal = name.lower()
     if normal in NEVER_SEARCHED:
         raise UsageError(f"Skills are never looked for in a folder called `{name}`. Choose another name.")
     if _WINDOWS_DEVICE.fullmatch(normal):

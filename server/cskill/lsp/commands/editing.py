@@ -9,7 +9,7 @@ from cskill.base.diagnostics import Fix
 from cskill.base.errors import UsageError
 from cskill.base.text import Span
 from cskill.ide.actions import find_fixes
-from cskill.languages.known import DEFAULT_LANGUAGE, LANGUAGES
+from cskill.languages.known import LANGUAGES
 from cskill.lsp.commands.arguments import (
     Arguments,
     Check,
@@ -22,7 +22,7 @@ from cskill.lsp.commands.call import CommandCall
 from cskill.lsp.workspace import Workspace
 from cskill.operations.fix import write_fix
 from cskill.operations.guide import guide, install_guide
-from cskill.operations.new import create_skill, require_free_name
+from cskill.operations.new import NEW_KINDS, create_skill, planned_skill, require_free_name
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,17 +31,25 @@ class NewArguments(OfFolder):
         str, Check("a name or a path", lambda it: it if type(it) is str and "\0" not in it else None)
     ]
     form: Annotated[str, one_of(*LANGUAGES, "spec")] = ""
+    kind: Annotated[str, one_of(*NEW_KINDS)] | None = None
     dry_run: bool = False
 
 
 async def new_skill(call: CommandCall, arguments: NewArguments) -> Json:
     roots, name, form = call.session.roots, arguments.name, arguments.form
-    folder, language = arguments.place(roots), LANGUAGES.get(form, DEFAULT_LANGUAGE)
+    folder, language = arguments.place(roots), LANGUAGES.get(form)
     if arguments.dry_run:
-        await asyncio.to_thread(require_free_name, folder, name, roots)
-        return {"ok": True}
+        await asyncio.to_thread(require_free_name, folder, name, arguments.kind, roots)
+        return {"ok": True, "kind": planned_skill(folder, name, arguments.kind).kind}
     created = await asyncio.to_thread(
-        create_skill, folder, name, call.user, language=language, spec=form == "spec", workspace=roots
+        create_skill,
+        folder,
+        name,
+        call.user,
+        kind=arguments.kind,
+        language=language,
+        spec=form == "spec",
+        workspace=roots,
     )
     call.session.report_changes([created.skill.folder])
     await call.tell(f"Created {created.skill.folder}.")
