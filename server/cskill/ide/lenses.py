@@ -31,8 +31,13 @@ def find_lenses(live: LiveCheck, path: str, *, has_prompt_box: bool) -> list[Len
                 Invocation("Test", commands.TEST, skill, {"examples": [example.name]}),
             )
         ]
+    of_commands = []
+    if skill.traits.is_skill_md and path.endswith(".md"):
+        from cskill.ide.agent_skills.lenses import command_lenses
+
+        of_commands = command_lenses(live.checker.context(skill), path, has_prompt_box=has_prompt_box)
     if not is_main_file(snapshot, skill, path):
-        return []
+        return of_commands
     invocations = [
         *ways_to_run(snapshot, skill, has_prompt_box=has_prompt_box)[:_MOST_EXAMPLES],
         *ways_to_test(snapshot, skill),
@@ -41,7 +46,7 @@ def find_lenses(live: LiveCheck, path: str, *, has_prompt_box: bool) -> list[Len
         stale, untracked = sum(it.is_stale for it in modules), sum(not it.is_tracked for it in modules)
         state = f"{untracked} not tracked" if untracked and not stale else f"{stale} stale"
         invocations.append(Invocation(f"Generate ({state})", commands.GENERATE, skill))
-    return [Lens(FILE_START, invocation) for invocation in invocations]
+    return [Lens(FILE_START, invocation) for invocation in invocations] + of_commands
 
 
 def is_main_file(snapshot: Snapshot, skill: Skill, path: str) -> bool:
@@ -54,9 +59,12 @@ def is_main_file(snapshot: Snapshot, skill: Skill, path: str) -> bool:
 
 def ways_to_run(snapshot: Snapshot, skill: Skill, *, has_prompt_box: bool) -> list[Invocation]:
     """An editor that cannot ask for a prompt is offered those of the examples."""
-    if skill.traits.has_code and find_entry(snapshot, skill) is None:
-        return []
     examples = read_examples(snapshot, skill).examples
+    if (skill.traits.has_code or skill.traits.is_skill_md) and not _has_code(snapshot, skill):
+        return []
+    # With no command to run, such an editor has the lenses in the text.
+    if skill.traits.is_skill_md and not (has_prompt_box or examples):
+        return []
     if has_prompt_box or not examples:
         return [Invocation("Run", commands.RUN, skill)]
     return [_run_example(skill, example) for example in examples]
@@ -67,8 +75,17 @@ def ways_to_test(snapshot: Snapshot, skill: Skill) -> list[Invocation]:
     found = read_examples(snapshot, skill)
     if found.examples or found.problems:
         return [Invocation("Test", commands.TEST, skill)]
-    has_code = skill.traits.has_code and find_entry(snapshot, skill) is not None
+    has_code = _has_code(snapshot, skill)
     return [Invocation("Draft examples", commands.DRAFT, skill, {"dryRun": True})] if has_code else []
+
+
+def _has_code(snapshot: Snapshot, skill: Skill) -> bool:
+    """An entry, or for a `SKILL.md` a script."""
+    if skill.traits.is_skill_md:
+        from cskill.agent_skills.documented import scripts_of
+
+        return bool(scripts_of(snapshot, skill))
+    return skill.traits.has_code and find_entry(snapshot, skill) is not None
 
 
 def _run_example(skill: Skill, example: Example) -> Invocation:
