@@ -80,10 +80,71 @@ def test_a_fault_is_marked_where_it_is(tmp_path, text, ending):
         block("python scripts/report.py --format <…/v1> a"),
         block("photos -> rectify (report.py --verbose)"),
         "<!-- [old](references/gone.md) -->",
+        "Read `references/stepN.md`, `references/YYYY-MM-DD.md` and `references/TOPIC.md`.",
+        "Turn the options into `references/options.md`. Later, read `references/options.md`.",
+        block("python scripts/report.py a > references/out.md") + "Read `references/out.md`.",
+        "The state is in `${CLAUDE_SKILL_DIR}/state.json`.",
+        "See `references/tuning.md` (planned).",
+        "- Bad: `references/deep/a.md`",
+        block("[ -f scripts/local.py ] && python scripts/local.py"),
     ],
 )
 def test_placeholders_and_illustrations_are_left_alone(tmp_path, text):
     check(tmp_path, text)
+
+
+def test_a_letter_stands_for_the_numbers_of_files_that_are_there(tmp_path):
+    text = "Read `steps/step-k.md`, and then `«missing-resource|steps/step-3.md»`."
+    check(tmp_path, text, {"steps/step-1.md": "", "steps/step-2.md": ""})
+
+
+def test_an_output_folder_may_share_a_name_with_a_bundled_one(tmp_path):
+    files = {"provenance/pins.json": "{}", "scripts/pin.py": "open('provenance/run.json', 'w')"}
+    check(tmp_path, "See `provenance/options.yaml` and `provenance/run.json`.", files)
+
+
+def test_files_that_are_missing_with_their_folder_are_one_fault(tmp_path):
+    [found] = check(tmp_path, "Read `«missing-resource|reference/tax.md»` and `reference/rates.md`.")
+    assert "`reference/rates.md`" in found.message
+
+
+def test_a_refused_option_is_told_once_and_fixed_everywhere(tmp_path):
+    commands = (
+        "python scripts/report.py a «invalid-command|--fromat» csv\npython scripts/report.py b --fromat csv"
+    )
+    [found] = check(tmp_path, block(commands))
+    assert [edit.span.line for edit in found.fixes[0].edits] == [found.span.line, found.span.line + 1]
+
+
+@pytest.mark.parametrize(
+    ("language", "code", "files"),
+    [
+        ("python", "from scripts.report import parser, «missing-export|parse» as p", {}),
+        ("python", "from scripts.report import (\n  parser,  # a, b\n  «missing-export|main»,\n)", {}),
+        ("python", "from «missing-resource|scripts.totals» import add", {}),
+        ("python", "from scripts import report, «missing-export|totals»", {}),
+        ("python", "import scripts.a", {"scripts/a.py": "def f«syntax-error|:»\n"}),
+        ("python", "sys.path.append('scripts')\nfrom report import «missing-export|main»", {}),
+        ("bash", 'python -c "from scripts.report import «missing-export|main»; main()"', {}),
+        ("python", "from report import main\nfrom demo.scripts.report import main\nimport numpy", {}),
+        (
+            "python",
+            "from scripts.a import anything",
+            {"scripts/a.py": "from rich import *\nimport helpers\n"},
+        ),
+        ("python", "# Wrong\nfrom scripts.report import main", {}),
+        (
+            "js",
+            "import d, { a, «missing-export|b» as c } from './scripts/a.mjs';",
+            {"scripts/a.mjs": "export let a;"},
+        ),
+        ("js", "const a = require('«missing-resource|./scripts/b.js»');", {"scripts/a.js": ""}),
+        ("js", "import './scripts/a.mjs';", {"scripts/a.mjs": "let a; let «syntax-error|a»;"}),
+        ("ts", "import { a } from './src/a.js';\nimport { b } from 'scripts';", {}),
+    ],
+)
+def test_code_that_imports_a_bundled_module(tmp_path, language, code, files):
+    assert all(it.severity == "warning" for it in check(tmp_path, f"```{language}\n{code}\n```\n", files))
 
 
 def test_linked_pages_are_read_and_others_are_not(tmp_path):
@@ -95,18 +156,19 @@ def test_linked_pages_are_read_and_others_are_not(tmp_path):
     check(tmp_path, "See [more](references/a.md).", pages)
 
 
-def test_a_script_above_the_skill_is_told_once_a_page(tmp_path):
+def test_a_script_above_the_skill_is_told_once(tmp_path):
     commands = "python «missing-resource|{baseDir}/tools/scan.py» a\npython {baseDir}/tools/scan.py b"
     [found] = check(tmp_path, block(commands), {"../../tools/scan.py": ""})
-    assert "`../../tools/scan.py`" in found.message
+    assert "`{baseDir}/../../tools/scan.py`" in found.message
+    assert [it.span.line for it in found.related] == [found.span.line + 1]
 
 
-def test_each_script_of_another_skill(tmp_path):
+def test_the_scripts_of_another_skill_are_told_together(tmp_path):
     other = {"../other/SKILL.md": HEAD.replace("demo", "other")}
     other |= {"../other/scripts/draw.py": "", "../other/scripts/plot.py": ""}
-    commands = "python «missing-resource|scripts/draw.py»\npython «missing-resource|scripts/plot.py»"
-    draw, plot = check(tmp_path, block(commands), other)
-    assert "`other`" in draw.message and "`other`" in plot.message
+    commands = "python «missing-resource|scripts/draw.py»\npython scripts/plot.py"
+    [found] = check(tmp_path, block(commands), other)
+    assert "`../other/scripts/draw.py`" in found.message and "`plot.py`" in found.message
 
 
 @pytest.mark.parametrize(

@@ -52,7 +52,11 @@ def objections(root, script, commands):
         write_files(root, {"skills/demo/SKILL.md": text, f"skills/demo/{start.split()[1]}": script})
     )
     assert {it.rule for it in found} <= {"invalid-command"}, script
-    return {commands[it.span.line - HEAD.count("\n")]: it.message for it in found}
+    return {commands[line - HEAD.count("\n")]: it.message for it in found for line in lines_of(it)}
+
+
+def lines_of(found):
+    return [it.span.line for it in (found, *found.related) if it.path == found.path]
 
 
 def refusals(library, cases):

@@ -61,6 +61,15 @@ def test_follows_a_root_that_is_deleted_and_made_again(snapshot, root):
     follows(snapshot, root, {"one": "2"})
 
 
+@pytest.mark.skipif(os.name == "nt", reason="no execute bits")
+def test_follows_a_change_of_mode(snapshot, root):
+    path = str(root / "skills/one/src/index.mjs")
+    assert snapshot.memo("mode", lambda: snapshot.is_executable(path)) is False
+    os.chmod(path, 0o755)
+    snapshot.wait_for_changes()
+    assert snapshot.memo("mode", lambda: snapshot.is_executable(path)) is True
+
+
 def test_waiting_ends_when_something_read_has_changed(snapshot, root):
     view(snapshot, root)
     write_files(root, skill_files("two"))

@@ -5,9 +5,13 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 
+from cskill.agent_skills.direct_runs import direct_run_fault
+from cskill.agent_skills.imported_names import missing_names
 from cskill.agent_skills.manual import Manual, Reference
 from cskill.agent_skills.matching import Fit, fit
+from cskill.agent_skills.repeats import Occurrence, said_once
 from cskill.agent_skills.resources import Resources
+from cskill.agent_skills.rewriting import rewritten_text
 from cskill.agent_skills.scripts import javascript_faults, language_of_script, shell_faults, signature_of
 from cskill.base import paths
 from cskill.base.diagnostics import Edit, Fix, Related
@@ -48,38 +52,55 @@ class Commands:
         return [
             it
             for it in self.manual.references
-            if self._runs_own_script(it) and not self._is_shown_as_wrong(it)
+            if self._runs_own_script(it)
+            and it.passage.role in ("", "loading")
+            and not self._is_shown_as_wrong(it)
         ]
 
     def faults(self) -> Iterator[Fault]:
         yield from (it for it in self.manual.faults if it.rule == "limit-exceeded")
-        resources = Resources(self._snapshot, self._code.skill, self.manual)
-        launches: dict[tuple[str, str, bool], Reference] = {}
-        told: set[object] = set()
-        for reference in self.manual.references:
-            if self._is_shown_as_wrong(reference):
-                continue
-            # Where the fix is to add the file, once a page is enough.
-            if (missing := resources.fault(reference)) and (missing.fixes or missing[:3] not in told):
-                told.add(missing[:3])
-                yield missing
-            if reference.launch and self._runs_own_script(reference):
-                yield from self._objections(reference)
-                launches.setdefault(
-                    (reference.target.path, reference.launch.runner, reference.launch.is_module), reference
-                )
-        yield from self._faults_of_scripts(launches)
+        references = [it for it in self.manual.references if not self._is_shown_as_wrong(it)]
+        yield from said_once(self._faults_of_text(references))
+        yield from self._faults_of_scripts(references)
 
-    def _faults_of_scripts(self, launches: dict[tuple[str, str, bool], Reference]) -> Iterator[Fault]:
+    def _faults_of_text(self, references: list[Reference]) -> Iterator[Occurrence]:
+        skill = self._code.skill
+        resources = Resources(self._snapshot, skill, self.manual)
+        for reference in references:
+            yield from filter(None, [resources.fault(reference)])
+            if self._runs_own_script(reference):
+                yield from filter(None, [direct_run_fault(self._snapshot, self.manual, reference)])
+                yield from (Occurrence(it, it.message) for it in self._objections(reference))
+            elif reference.imported and reference.target.is_there:
+                yield from missing_names(self._code, reference)
+        if self.manual.is_for_claude and not any(
+            it.path == skill.descriptor_path for it in self.manual.faults
+        ):
+            yield from rewritten_text(
+                self.manual, self._snapshot.lines(skill.descriptor_path), skill.descriptor_path
+            )
+
+    def _faults_of_scripts(self, references: list[Reference]) -> Iterator[Fault]:
+        launches: dict[tuple[str, str, bool], Reference] = {}
+        for it in references:
+            if it.launch and self._runs_own_script(it):
+                launches.setdefault((it.target.path, it.launch.runner, it.launch.is_module), it)
+        for it in references:
+            if it.imported and it.target.is_there:
+                launches.setdefault((it.target.path, "", False), it)
         seen: set[object] = set()
         started = {path for path, runner, _ in launches if runner}
         for (path, runner, _), reference in launches.items():
             # With no runner, the text may only be naming a script that it runs properly elsewhere.
             for fault in self._script_faults(reference) if runner or path not in started else ():
+                # Where an imported module looks for others is up to the code around it.
+                if reference.imported and fault.rule != "syntax-error":
+                    continue
                 is_hint = fault.rule == "undeclared-dependency"
                 if (key := fault.subject if is_hint else (fault.path, fault.span, fault.rule)) not in seen:
                     seen.add(key)
-                    where = Related(reference.page, reference.span, "the script is run here")
+                    use = "imported" if reference.imported else "run"
+                    where = Related(reference.page, reference.span, f"the script is {use} here")
                     # The skill loads all the same, so none of this is an error.
                     yield fault._replace(
                         severity="warning" if fault.rule in _SCRIPT_RULES else fault.severity, chain=(where,)
@@ -87,19 +108,19 @@ class Commands:
 
     def _runs_own_script(self, reference: Reference) -> bool:
         target = reference.target
-        is_ours = target.is_own or not reference.is_elsewhere or "scripts/" in target.relative
+        is_ours = target.start or not reference.is_elsewhere or "scripts/" in target.relative
         return (
             bool(reference.launch)
-            and is_ours
-            and self.manual.bundle.holds(target.path)
+            and bool(is_ours)
+            and self.manual.bundle.installs(target.path)
             and self._snapshot.is_file(target.path)
         )
 
     def _is_shown_as_wrong(self, reference: Reference) -> bool:
-        if reference.launch is None:
+        if reference.passage.role or reference.passage.form == "link":
             return False
         lines, (line, column, *_) = self._snapshot.lines(reference.page), reference.span
-        if reference.passage.form != "block":
+        if reference.passage.form in ("code", "bare"):
             return bool(_SHOWN_AS_WRONG.search(lines.line(line)[: reference.passage.column][-200:]))
         remarks = [lines.line(line - 1).strip(), lines.line(line)[column:].partition(" #")[2]]
         remarks = [remarks[0] if remarks[0].startswith("#") else "", remarks[1]]
@@ -121,13 +142,13 @@ class Commands:
             )
 
     def _script_faults(self, reference: Reference) -> Iterator[Fault]:
-        assert reference.launch is not None
-        code, path, runner = self._code, reference.target.path, reference.launch.runner
+        code, path, launch = self._code, reference.target.path, reference.launch
+        runner = launch.runner if launch else ""
         language = language_of_script(self._snapshot, path)
         if language == "python":
             from cskill.agent_skills.python_scripts import PythonScript
 
-            levels = reference.written.count(".") if reference.launch.is_module else 0
+            levels = reference.written.count(".") if launch and launch.is_module else 0
             root = list(paths.ancestors(os.path.dirname(path)))[levels]
             yield from PythonScript(code, path, root, runner, self._is_mentioned).faults()
         elif language == "javascript" and runner in ("", "node"):

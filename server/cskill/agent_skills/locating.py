@@ -26,12 +26,15 @@ OWN_FOLDER = re.compile(
 )
 PLUGIN_FOLDER = re.compile(r"\$(?:CLAUDE_PLUGIN_ROOT|\{CLAUDE_PLUGIN_ROOT\})(?:/|$)")
 _PROJECT_FOLDER = re.compile(r"\$(?:CLAUDE_PROJECT_DIR|\{CLAUDE_PROJECT_DIR\})/")
+HOME_FOLDER = re.compile(r"(?:~|\$HOME|\$\{HOME\}|(?:[A-Za-z]:)?/(?:Users|home)/(?P<user>[^/]+))/")
+_IN_ANY_SKILL = re.compile(r"(?:.*/)?skills/([\w-]+)/([^/]+/.+)")
 _NOT_A_PLAIN_PATH = re.compile(r"[<>{}$*?|\[\]%:\\\0]|\.\.\.|…|^[~/@]")
 _MOST_FILES = 2000
 _FEW_SIBLINGS = 40
 
-Start = Literal["", "skill", "plugin", "project", "name"]
-"""What a path starts with: nothing, a word for one of three folders, or a path to the skill by its name."""
+Start = Literal["", "skill", "plugin", "project", "name", "home"]
+"""What a path starts with: nothing, a word for one of three folders, a path to the skill by its name,
+or somebody's home folder, where cskill does not look."""
 
 
 class NamedFile(NamedTuple):
@@ -71,12 +74,18 @@ class Bundle:
         if (project := _PROJECT_FOLDER.match(written)) and self.installation.project:
             return self._under(written[project.end() :], [self.installation.project], "project")
         direct = self._under(written, [*bases, folder])
-        return direct if direct and direct.is_there else self._by_skill_name(written) or direct
+        if direct and direct.is_there:
+            return direct
+        if found := self._by_skill_name(written) or self._by_former_name(written):
+            return found
+        if (home := HOME_FOLDER.match(written)) and not _NOT_A_PLAIN_PATH.search(written[home.end() :]):
+            return NamedFile(written[home.end() :], written, False, "home")
+        return direct
 
     def _plugin_tops(self) -> list[str]:
         """A plugin needs no manifest, so any folder with `skills` in it may be used as one."""
-        top, parent = self.installation.top, os.path.dirname(self._skill.folder)
-        may_be_one = not self.installation.is_plugin and os.path.basename(parent) == SKILLS_FOLDER
+        (top, is_plugin, project, *_), parent = self.installation, os.path.dirname(self._skill.folder)
+        may_be_one = not is_plugin and not project and os.path.basename(parent) == SKILLS_FOLDER
         return [top, os.path.dirname(parent)] if may_be_one else [top]
 
     def _by_skill_name(self, written: str) -> NamedFile | None:
@@ -91,6 +100,14 @@ class Bundle:
         if above:
             return found if found.is_there and ("/" in rest or rest.endswith(SCRIPT_SUFFIXES)) else None
         return found if found.is_there or rest.startswith(BUNDLE_FOLDERS) else None
+
+    def _by_former_name(self, written: str) -> NamedFile | None:
+        """A path to one of this skill's files, through a skill that is not beside it."""
+        other = _IN_ANY_SKILL.fullmatch(written)
+        if other is None or self._snapshot.kind(paths.join(os.path.dirname(self._skill.folder), other[1])):
+            return None
+        found = self._under(other[2], [self._skill.folder], "name")
+        return found if found and found.is_there else None
 
     def _under(self, relative: str, bases: list[str], start: Start = "") -> NamedFile | None:
         if _NOT_A_PLAIN_PATH.search(relative) or len(relative) > 400:
@@ -107,6 +124,12 @@ class Bundle:
     def installs(self, path: str) -> bool:
         """Whether it comes along with the skill. Installers copy what a symlink leads to."""
         return self.holds(path) or paths.is_within(path, self.installation.top)
+
+    def is_at_hand(self, path: str) -> bool:
+        """Also a file of the project in which the skill is already installed."""
+        project = self.installation.project
+        top = project and (repository_root(self._snapshot, project) or project)
+        return self.installs(path) or bool(top and paths.is_within(path, top))
 
     @cached_property
     def files(self) -> list[str]:

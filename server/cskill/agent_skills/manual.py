@@ -2,13 +2,17 @@
 
 import os
 import re
+from functools import cached_property
 from typing import NamedTuple
 from urllib.parse import unquote
 
+from cskill.agent_skills.host_commands import with_host_commands
 from cskill.agent_skills.locating import Bundle, NamedFile
 from cskill.agent_skills.pages import Passage, passages_of
-from cskill.agent_skills.runners import ScriptStart, launch_of
+from cskill.agent_skills.placement import place
+from cskill.agent_skills.runners import SCRIPT_SUFFIXES, ScriptStart, launch_of
 from cskill.agent_skills.shell_lines import ShellLine, Word, shell_lines
+from cskill.agent_skills.text_imports import TextImport, imports_in
 from cskill.base import paths
 from cskill.base.text import Span
 from cskill.files.snapshot import Snapshot
@@ -20,6 +24,9 @@ _LARGEST_PAGE = 1_000_000
 _SAMPLE_FOLDERS = ("assets", "templates", "template", "examples", "evals", "tests")
 """A page in one of these is mostly for the user's project, or shows what another skill might say."""
 _FILE_NAME = re.compile(r"\S*[^\s/.]\.[A-Za-z]\w{0,7}")
+_ASSIGNMENT = re.compile(r"(?:[A-Za-z_]\w*|--[\w-]+)=")
+_READERS = ("cat", "head", "tail", "less", ".", "ruby", "perl", "pwsh", "swift", "Rscript", "osascript")
+_OUTPUT_OPTION = re.compile(r"-o|--(?:out|save|export|write|dest)[\w-]*")
 
 
 class Reference(NamedTuple):
@@ -34,6 +41,9 @@ class Reference(NamedTuple):
     """The command is all that the agent is to type."""
     is_elsewhere: bool = False
     """It follows a `cd` to a folder that is not known."""
+    is_after_cd: bool = False
+    imported: TextImport | None = None
+    """If code in the text imports the file here."""
 
 
 class Manual:
@@ -58,21 +68,71 @@ class Manual:
         for page in self.pages:
             self._read(page)
 
+    @cached_property
+    def hosts(self) -> list[str]:
+        """Those in question."""
+        return place(self._snapshot, self._skill).hosts
+
+    @cached_property
+    def is_for_claude(self) -> bool:
+        return "claude" in self.hosts
+
+    @cached_property
+    def main_passages(self) -> list[Passage]:
+        page = self._skill.descriptor_path
+        passages = passages_of(self._snapshot, page)
+        return with_host_commands(self._snapshot.lines(page), passages) if self.is_for_claude else passages
+
     def _read(self, page: str) -> None:
         if fault := unreadable_fault(page, self._snapshot.read(page), self._size_limit, "the limit"):
             self.faults.append(fault)
             return
-        for passage in passages_of(self._snapshot, page):
+        is_main_page = page == self._skill.descriptor_path
+        for passage in self.main_passages if is_main_page else passages_of(self._snapshot, page):
             text = passage.text
+            for imported in imports_in(passage) if passage.form in ("block", "source") else ():
+                self._import(page, passage, imported)
+            if passage.form == "source" or passage.role == "example":
+                continue
             if passage.form == "link":
                 written = re.split(r"[#?]", text)[0]
                 self._name(page, passage._replace(text=written), unquote(written))
-            elif passage.form == "bare" or (passage.form == "code" and _FILE_NAME.fullmatch(text)):
+            elif passage.form == "bare" or self._is_only_a_name(page, passage):
                 self._name(page, passage, text)
             elif passage.form == "code" and text.startswith("-"):
                 self.lone_options.append((page, passage))
             else:
                 self._commands(page, passage)
+
+    def _is_only_a_name(self, page: str, passage: Passage) -> bool:
+        """Not so in "Run `./setup.sh`"."""
+        if passage.form != "code" or not _FILE_NAME.fullmatch(passage.text):
+            return False
+        before = self._snapshot.lines(page).line(passage.line)[: passage.column][-20:]
+        is_run = passage.text.endswith(SCRIPT_SUFFIXES) and re.search(
+            r"(?i)\b(?:run|execute)\W{1,4}$", before
+        )
+        return not (is_run and "/" in passage.text)
+
+    def _import(self, page: str, passage: Passage, imported: TextImport) -> None:
+        """A name that the skill has no module for is a package's, or the user's own."""
+        module = imported.module
+        if imported.language == "python":
+            stem = module.replace(".", "/")
+            tried = [f"{stem}.py", f"{stem}/__init__.py"]
+            tried += [f"{stem}/{name}.py" for name, _ in imported.names[:1] if module == "scripts"]
+            tried += [f"scripts/{it}" for it in tried if "_" in module or "sys.path" in passage.text]
+            is_ours = module.startswith("scripts.") and not self._snapshot.is_dir(self._skill.path(stem))
+        else:
+            tried = [module, f"{module}.js", f"{module}/index.js", f"{module.removesuffix('.js')}.ts"]
+            tried = tried if "/" in module else []
+            is_ours = "scripts/" in module and module.endswith((".js", ".mjs", ".cjs"))
+        targets = [
+            it for it in map(self.bundle.locate, tried) if it and not it.other_case and it.start != "name"
+        ]
+        found = [it for it in targets if self.bundle.installs(it.path) and self._snapshot.is_file(it.path)]
+        for target in (found or (targets if is_ours else []))[:1]:
+            self._add(Reference(page, imported.span, module, target, passage, imported=imported))
 
     def _name(self, page: str, passage: Passage, path: str) -> None:
         if path and (target := self.bundle.locate(path, os.path.dirname(page))):
@@ -87,23 +147,36 @@ class Manual:
 
     def _commands(self, page: str, passage: Passage) -> None:
         folder: str | None = self._skill.folder
+        is_after_cd = False
         for line in shell_lines(passage):
             self.made.update(path.rpartition("/")[2] for path in line.written_to)
             words = [word for word in line.words if word.text != "$"]
             if len(words) > 1 and words[0].text in ("cd", "pushd"):
-                entered = self.bundle.locate(words[1].text.rstrip("/") + "/", folder or self._skill.folder)
-                folder = (
-                    entered.path if entered and entered.is_there and self.bundle.holds(entered.path) else None
-                )
+                folder, is_after_cd = self._enter(page, passage, words[1], folder), True
                 continue
-            launch = launch_of(line.words)
+            first, launch = len(self.references), launch_of(line.words)
             if launch:
                 self._launch(page, passage, line, launch, folder)
             if words and words[0].text in ("cp", "mv", "tee", "touch", "curl", "wget"):
                 self.made.add(words[-1].text.rpartition("/")[2])
-            for word in line.words:
+            for before, word in zip([None, *words], words, strict=False):
+                if before and _OUTPUT_OPTION.fullmatch(before.text):
+                    self.made.add(word.text.rpartition("/")[2])
                 if "/" in word.text and not (launch and word is launch.script):
-                    self._argument(page, passage, word)
+                    is_read = before is None or words[0].text in _READERS or before.text == "-r"
+                    self._argument(page, passage, word, is_read=is_read)
+            if is_after_cd:
+                self.references[first:] = [it._replace(is_after_cd=True) for it in self.references[first:]]
+
+    def _enter(self, page: str, passage: Passage, word: Word, folder: str | None) -> str | None:
+        """The folder after a `cd`, if it is known."""
+        entered = self.bundle.locate(word.text.rstrip("/") + "/", folder or self._skill.folder)
+        if not (entered and entered.is_there and self.bundle.installs(entered.path)):
+            return None
+        if entered.start:
+            entered = entered._replace(relative=entered.relative.rstrip("/"))
+            self._add(Reference(page, word.span, word.text, entered, passage))
+        return entered.path
 
     def _launch(
         self, page: str, passage: Passage, line: ShellLine, launch: ScriptStart, folder: str | None
@@ -120,10 +193,14 @@ class Manual:
         # A bare name in a block is mostly a line of a listing.
         is_run = (
             bool(launch.runner)
-            or written.startswith(("./", "$", "{", "<"))
+            or written.startswith(("./", "../", "$", "{", "<", "~", "/"))
+            or ("/" in written and passage.is_shell)
+            or (written == passage.text and written.endswith(SCRIPT_SUFFIXES) and "/" in written)
             or any(it.text.startswith("--") for it in launch.arguments[:2])
         )
         is_whole = passage.form == "block" and line.is_whole and bool(launch.runner or "/" in written)
+        # A grant names only a command's start, and a hook may list its arguments apart.
+        is_whole &= passage.role != "grant" and (passage.role != "hook" or bool(launch.arguments))
         self._add(
             Reference(
                 page,
@@ -137,11 +214,24 @@ class Manual:
             )
         )
 
-    def _argument(self, page: str, passage: Passage, word: Word) -> None:
-        """It may as well be the user's own file, or one that the command makes."""
-        target = self.bundle.locate(word.text)
-        if target and target.is_there and self.bundle.holds(target.path):
-            self._add(Reference(page, word.span, word.text, target, passage))
+    def _argument(self, page: str, passage: Passage, word: Word, *, is_read: bool) -> None:
+        """One that is not there may as well be the user's own file, or one that the command makes."""
+        text, span = word.text, word.span
+        if assignment := _ASSIGNMENT.match(text):
+            text, is_read = text[assignment.end() :], False
+            quote = span.end_column - span.column > len(word.text)
+            span = span._replace(
+                column=span.column + assignment.end() + quote, end_column=span.end_column - quote
+            )
+        target = self.bundle.locate(text)
+        if target is None or (
+            target.start == "name" and not (assignment or self._snapshot.is_file(target.path))
+        ):
+            return
+        is_ours = target.start in ("skill", "plugin") or self.bundle.holds(target.path)
+        is_needed = is_read or text.endswith(SCRIPT_SUFFIXES)
+        if (is_ours or is_read) if target.is_there else (target.start in ("skill", "plugin") and is_needed):
+            self._add(Reference(page, span, text, target, passage))
 
     def _add(self, reference: Reference) -> None:
         self.references.append(reference)

@@ -24,23 +24,48 @@ _INLINE = re.compile(
 )
 
 
+Role = Literal["", "loading", "example", "hook", "grant"]
+"""What Claude Code does with a command: it runs it as it loads the skill, or does so though it is only an
+example, or runs it as a hook, or lets the agent run it unasked."""
+
+
 class Passage(NamedTuple):
-    form: Literal["block", "code", "link", "bare"]
+    form: Literal["block", "source", "code", "link", "bare"]
+    """A `block` may hold commands, and `source` is a block in another language."""
     text: str
     """In a block, each line keeps its columns."""
     line: int
     column: int = 0
+    language: str = ""
+    role: Role = ""
 
     @property
     def span(self) -> Span:
         return Span(self.line, self.column, self.line, self.column + len(self.text))
+
+    @property
+    def is_shell(self) -> bool:
+        """It is marked as commands, so it is no listing."""
+        return self.form == "block" and self.language not in ("", "text")
+
+    def span_of(self, start: int, end: int) -> Span:
+        """For a part of a block."""
+        first, last = (
+            (self.line + self.text.count("\n", 0, at), at - self.text.rfind("\n", 0, at) - 1)
+            for at in (start, end)
+        )
+        return Span(*first, *last)
 
 
 def passages_of(snapshot: Snapshot, page: str) -> list[Passage]:
     def read() -> list[Passage]:
         lines = snapshot.lines(page)
         front = find_front_matter(lines) if page.lower().endswith("skill.md") else None
-        return list(passages(lines, front.last + front.is_closed if front else 0))
+        found: list[Passage] = []
+        for key, _, (first, _, last, _), *_ in front.entries if front else ():
+            if key not in ("hooks", "allowed-tools"):
+                found += _in_prose("\n".join(map(lines.line, range(first, last + 1))), first)
+        return [*found, *passages(lines, front.last + front.is_closed if front else 0)]
 
     return snapshot.memo(("passages", page), read)
 
@@ -51,18 +76,16 @@ def passages(lines: LineIndex, first_line: int = 0) -> Iterator[Passage]:
         start, end = token.map or (0, 0)
         if token.type == "inline":
             yield from _in_prose("\n".join(source[start:end]), start)
-        elif token.type in ("fence", "code_block") and _SHELL.fullmatch(
-            "".join(token.info.lower().split()[:1])
-        ):
+        elif token.type in ("fence", "code_block"):
+            language = "".join(token.info.lower().split()[:1])
             start += token.type == "fence"
-            inner = (
-                token.content.split("\n")[:-1] if token.content.endswith("\n") else token.content.split("\n")
-            )
+            inner = token.content.removesuffix("\n").split("\n")
             # What a list or a quotation puts before each line becomes spaces.
             aligned = (
                 text.lstrip().rjust(len(whole)) for text, whole in zip(inner, source[start:end], strict=False)
             )
-            yield Passage("block", "\n".join(aligned), start)
+            form: Literal["block", "source"] = "block" if _SHELL.fullmatch(language) else "source"
+            yield Passage(form, "\n".join(aligned), start, 0, language)
 
 
 def _in_prose(text: str, first_line: int) -> Iterator[Passage]:

@@ -38,7 +38,7 @@ def launch_of(words: list[Word]) -> ScriptStart | None:
         elif interpreter := _INTERPRETER.fullmatch(word.text):
             runner, at = interpreter[1], at + 1 + (following == "run")
         elif word.text == "npx":
-            at += 1
+            runner, at = "npx", at + 1
         elif word.text in _RUNS_NO_FILE:
             return None
         elif runner and word.text == "-m" and following:

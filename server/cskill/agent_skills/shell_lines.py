@@ -21,7 +21,10 @@ _TOKEN = re.compile(
     |(?P<odd>.)""",
     re.VERBOSE | re.DOTALL,
 )
-_WORTH_READING = re.compile(r"\.(?:py|[cm]?[jt]s|sh|bash)\b|scripts?/|bin/| -m |\b(?:cd|pushd) |<<|\\\s*$")
+_WORTH_READING = re.compile(
+    r"\.(?:py|[cm]?[jt]s|sh|bash)\b|(?:scripts?|bin|skills|references?)/|CLAUDE_|SKILL_|baseDir"
+    r"| -m |\b(?:cd|pushd) |<<|\\\s*$"
+)
 _VAGUE = re.compile(r"[<>{}$*|`…]|\.\.\.")
 _MOST_LEVELS = 3
 
@@ -53,7 +56,8 @@ def shell_lines(passage: Passage, *, every_line: bool = False) -> Iterator[Shell
     reader, text, at = _Reader(passage), passage.text, 0
     while at < len(text):
         end = text.find("\n", at) % (len(text) + 1)
-        at = reader.read(at, len(text), 0) if every_line or _WORTH_READING.search(text[at:end]) else end + 1
+        is_read = every_line or passage.role or _WORTH_READING.search(text[at:end])
+        at = reader.read(at, len(text), 0) if is_read else end + 1
     return iter(reader.found)
 
 

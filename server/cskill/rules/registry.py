@@ -73,8 +73,10 @@ _MODULES = {
     ("agent_skills", "SKILL.md"): (
         "host_refuses",
         "host_misreads",
+        "host_rewrites",
         "missing_resource",
         "invalid_command",
+        "not_executable",
         "undeclared_dependency",
     ),
     ("own_files", "cskill's own files and limits"): (

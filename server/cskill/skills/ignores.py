@@ -11,6 +11,7 @@ from cskill.base.text import decode_as_saved
 from cskill.files.patterns import Patterns
 from cskill.files.snapshot import Snapshot
 from cskill.settings.project import FILE_NAME, project_settings
+from cskill.skills.git import git_folders
 
 NEVER_SEARCHED = ("node_modules", ".git")
 
@@ -92,15 +93,8 @@ def _read_patterns(snapshot: Snapshot, path: str, ignores_case: bool) -> Pattern
 
 
 def _git_configuration(snapshot: Snapshot, top: str) -> tuple[tuple[str, str], bool]:
-    """A repository's two private ignore files, and whether it ignores letter case.
-
-    Read from git's files: running `git` would let a repository's configuration start programs.
-    """
-    git = paths.join(top, ".git")
-    # In a worktree or a submodule, `.git` is a file that leads to the real folder.
-    if pointer := re.match(r"gitdir: ([^\0\r\n]+)", snapshot.text(git) or ""):
-        git = os.path.normpath(os.path.join(top, pointer[1]))
-        git = os.path.normpath(os.path.join(git, (snapshot.text(paths.join(git, "commondir")) or "").strip()))
+    """A repository's two private ignore files, and whether it ignores letter case."""
+    git = git_folders(snapshot, top)[1]
     home = os.path.abspath(os.path.expanduser("~"))
     own = os.path.abspath(os.environ.get("XDG_CONFIG_HOME") or os.path.join(home, ".config"))
     files = (paths.join(git, "config"), paths.join(home, ".gitconfig"), paths.join(own, "git/config"))

@@ -1,0 +1,134 @@
+"""Whether the text says that a file is there, or shows an illustration, a placeholder or an output."""
+
+import os
+import re
+
+from cskill.agent_skills.manual import Manual, Reference
+from cskill.agent_skills.runners import SCRIPT_SUFFIXES
+from cskill.files.snapshot import Snapshot
+from cskill.skills.model import Skill
+
+MADE_UP_NAME = re.compile(
+    r"(?i)(?:^|[/_-])(?:foo|bar|baz|my|your|example|some|xx+|name|script|file|path|url|link)(?:[._/-]|$)"
+)
+_STANDS_FOR_MANY = re.compile(
+    r"(?<![A-Z])(?:N+|X+|YYYY\w*|TOPIC|NAME|LANG(?:UAGE)?|FRAMEWORK|TYPE|SLUG|ID|DATE)(?![A-Za-z])|#"
+    r"|(?<![a-z])(?:nn+|yyyy\w*)(?![a-z])"
+)
+_MAKES = (
+    r"(?:creat|writ|sav|generat|stor|plac|cach|produc|updat)(?:e[sd]?|ing|ten)|add|put|outputs?|append\w*"
+    r"|persist\w*|into|(?:logs?|logged|records?|recorded|exports?|copy|move) (?:\w+ ){0,3}(?:to|in)"
+)
+_ILLUSTRATES = re.compile(
+    r"(?i)\be\.g\.|^[\s\d.*_-]*examples?\W*:|\b(?:for (?:example|instance)|such as|like|would|could|might"
+    r"|if (?:it |one )?(?:exists?|present|available)|optional(?:ly)?|your|allowed"
+    rf"|(?:user|project|repo\w*|skill)'s|{_MAKES}|delete|remove[sd]?|never|don't|do not|instead of)\b"
+)
+_DOUBTS = re.compile(
+    r"(?i)[^.]{0,80}\b(?:would|could|might|if (?:it )?(?:exists|present|available)|optional|planned|TODO"
+    r"|coming soon|to be (?:added|created|written)|(?:is|are) (?:created|generated|written)"
+    r"|not (?:yet|included|bundled|shipped)|does not exist|no longer)\b"
+)
+_POINTS = re.compile(
+    r"(?i)\b(?:see|read|refer to|consult|load|open|follow|check|run)\b|(?:reference|template)\W*:"
+)
+_LEADS_TO_SAMPLES = re.compile(r"(?i).*\b(?:create|move|for example|such as|might|could|your)\b.*:\W*$")
+_PROJECT_TOOLS = re.compile(r"(?m)^\W*(?:docker|kubectl|helm|make|npm (?:run|test)|(?:python -m )?pytest) ")
+_SAYS_BUNDLED = re.compile(r"(?i)\b(?:bundled|included|provided|this skill's|ships? with)\b")
+_INSTALLING = re.compile(r"(?i)\b(?:install(?:ation|ing)?|contribut\w+|maint\w+|development)\b")
+_UPKEEP = re.compile(
+    r"(?i)(?<![a-z])(?:validate|lint|sync|tests?|check|audit|release|build|install|evals?|ci)(?![a-z])"
+)
+_LIST_ITEM = re.compile(r"\s*[-*+] ")
+_MOST_SCRIPTS = 40
+
+
+class Claims:
+    def __init__(self, snapshot: Snapshot, skill: Skill, manual: Manual) -> None:
+        self._snapshot = snapshot
+        self._skill = skill
+        self._manual = manual
+
+    def is_placeholder(self, reference: Reference, likeness: str | None) -> bool:
+        """`likeness` is the bundled file that it comes closest to."""
+        relative = reference.target.relative
+        name = relative.rpartition("/")[2]
+        if likeness is None:
+            return bool(_STANDS_FOR_MANY.search(relative) or MADE_UP_NAME.search(name))
+        parts = re.split(r"\d+", likeness.rpartition("/")[2])
+        return len(parts) > 1 and bool(re.fullmatch("[A-Za-z#]{1,4}".join(map(re.escape, parts)), name))
+
+    def is_output(self, reference: Reference) -> bool:
+        """A command, a sentence or a bundled script makes a file of that name."""
+        name = reference.target.relative.rpartition("/")[2]
+        if name in self._manual.made:
+            return True
+        if reference.passage.form == "link" or reference.passage.role:
+            return False
+        text, named = self._snapshot.lines(reference.page).text, re.escape(name)
+        if re.search(rf"(?i)\b(?:{_MAKES})\b(?: \w+){{0,3}}\W{{1,4}}(?:[^\s/]{{1,80}}/){{0,6}}{named}", text):
+            return True
+        is_data = not name.endswith((".md", *SCRIPT_SUFFIXES)) and reference.launch is None
+        scripts = [it for it in self._manual.bundle.files if is_data and it.endswith(SCRIPT_SUFFIXES)]
+        return any(
+            name in (self._snapshot.text(self._skill.path(it)) or "") for it in scripts[:_MOST_SCRIPTS]
+        )
+
+    def is_tested(self, reference: Reference) -> bool:
+        """The command looks whether the file is there, or has another place to try."""
+        name = re.escape(os.path.basename(reference.target.path))
+        test = rf"""(?:\[|\btest) +(?:! +)?-[defrsx] +\S*(?:{name}|\$\w+["'\s])|\|\|[^|\n]{{0,200}}{name}"""
+        return reference.passage.form == "block" and re.search(test, reference.passage.text) is not None
+
+    def is_illustration(self, reference: Reference) -> bool:
+        passage, (number, start, _, end) = reference.passage, reference.span
+        if passage.role:
+            return False
+        lines, above = self._snapshot.lines(reference.page), self._above(reference)
+        if passage.form in ("block", "source"):
+            is_theirs = re.search(r"(?i)\byour\b|user's|project's|\bcreate\b", " ".join(above[:3]))
+            return bool(is_theirs or _PROJECT_TOOLS.search(passage.text))
+        line = lines.line(number)
+        if _ILLUSTRATES.search(line[max(start - 300, 0) : start]) or _DOUBTS.match(line, end):
+            return True
+        list_lead = next((it for it in above if it.strip() and not _LIST_ITEM.match(it)), "")
+        if _LIST_ITEM.match(line) and _LEADS_TO_SAMPLES.match(list_lead):
+            return True
+        # Other pages often describe other skills, so there the text must send the reader to the file.
+        return reference.page != self._skill.descriptor_path and not self.sends_the_reader(reference)
+
+    def is_about_installing(self, reference: Reference) -> bool:
+        """Such steps are for a person who has the whole repository."""
+        lines = self._snapshot.lines(reference.page)
+        above = lines.text[: lines.offset(reference.span.line, 0)][-1500:]
+        headings = " ".join(re.findall(r"(?m)^##+ .*", above)[-2:])
+        return "git clone" in above[-400:] or _INSTALLING.search(headings) is not None
+
+    def is_for_maintainers(self, reference: Reference) -> bool:
+        """A command that starts at the repository's top may be meant for work on that repository."""
+        if reference.passage.role:
+            return False
+        text = self._snapshot.lines(reference.page).text
+        return (
+            reference.page != self._skill.descriptor_path
+            or bool(_UPKEEP.search(reference.written))
+            or bool(re.search(r"(?i)\brepo(?:sitory)? root|\bthis repo", text))
+        )
+
+    def sends_the_reader(self, reference: Reference) -> bool:
+        return _POINTS.search(self.before(reference)) is not None
+
+    def is_called_bundled(self, reference: Reference) -> bool:
+        is_block = reference.passage.form == "block"
+        return any(
+            map(_SAYS_BUNDLED.search, self._above(reference)[:3] if is_block else [self.before(reference)])
+        )
+
+    def before(self, reference: Reference) -> str:
+        number, start, *_ = reference.span
+        return self._snapshot.lines(reference.page).line(number)[max(start - 300, 0) : start]
+
+    def _above(self, reference: Reference) -> list[str]:
+        """The lines before the passage, the nearest first."""
+        lines, first = self._snapshot.lines(reference.page), reference.passage.line
+        return [lines.line(at)[-300:] for at in reversed(range(max(first - 8, 0), first))]

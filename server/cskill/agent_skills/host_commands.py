@@ -1,0 +1,99 @@
+"""The commands that Claude Code itself takes from a `SKILL.md`: to run as it loads, as hooks, or to allow."""
+
+import re
+from collections.abc import Iterator
+
+from cskill.agent_skills.front_matter import FrontMatter, find_front_matter
+from cskill.agent_skills.pages import Passage, Role
+from cskill.base.text import LineIndex, Span
+
+_MARKED_FENCE = re.compile(r"```!((?:[^`]|`(?!``))*+)```")
+_CODE_SPAN = re.compile(r"`[^`\n]++`")
+_MARKED_SPAN = re.compile(r"(?<!\S)!`([^`]++)`")
+_HOOK = re.compile(
+    r"""(?mx)(?:^(?P<indent>[ -]*+)|[{,]\s*+)"?command"?:[ \t]*+
+    (?:"(?P<double>(?:\\.|[^"\\])*+)"|'(?P<single>(?:''|[^'])*+)'
+    |[|>][-+]?[ \t\r]*+\n(?P<block>(?:(?P=indent)?[ ].*+\n?)*+)
+    |(?P<plain>(?(indent)[^\r\n]|(?:\$\{\w+\}|[^\r\n,}]))++))"""
+)
+_GRANT = re.compile(r"\bBash\(([^()\n]{1,500}?)(?::\*)?\)")
+_SHOWS_SYNTAX = re.compile(r"(?i)\b(?:examples?|syntax|e\.g\b|patterns?|such as)\b")
+_STANDS_FOR_A_COMMAND = re.compile(
+    r"\s*(?:<[^>]*>|\.\.\.|…|(?:shell[ -])?(?:command|cmd)\w?|(?:your|my)[-_].*)\s*"
+)
+
+
+def with_host_commands(lines: LineIndex, passages: list[Passage]) -> list[Passage]:
+    """In the order of the text. A code span that Claude Code runs becomes a block."""
+    front = find_front_matter(lines)
+    commands = list(_loading_commands(lines, front.last + front.is_closed if front else 0, passages))
+    commands += _front_matter_commands(lines, front) if front else ()
+    starts = {(it.line, len(it.text) - len(it.text.lstrip(" "))) for it in commands}
+    kept = [it for it in passages if it.form != "code" or (it.line, it.column) not in starts]
+    return sorted(kept + commands, key=lambda it: it.line)
+
+
+def _loading_commands(lines: LineIndex, first_line: int, passages: list[Passage]) -> Iterator[Passage]:
+    """Claude Code finds them in the raw text, so a code block or a comment around one changes nothing."""
+    text, start = lines.text, lines.offset(first_line, 0)
+    if text.find("!`", start) < 0 and text.find("```!", start) < 0:
+        return
+    # An ordinary code span hides what is in it, but one with two backticks does not.
+    shown = _CODE_SPAN.sub(
+        lambda it: it[0] if text[it.start() - 1] in "!`" else f"`{' ' * len(it[0][2:])}`", text
+    )
+    blocks = {
+        it.line + offset: it
+        for it in passages
+        if it.form in ("block", "source") and not it.language.startswith("!")
+        for offset in range(it.text.count("\n") + 1)
+    }
+    for match in (*_MARKED_FENCE.finditer(text, start), *_MARKED_SPAN.finditer(shown, start)):
+        command = text[match.start(1) : match.end(1)]
+        line, column = lines.position(match.start())
+        before = lines.line(line)[max(column - 300, 0) : column]
+        is_example = (
+            _STANDS_FOR_A_COMMAND.fullmatch(command)
+            or before.count("``") % 2
+            or before.count("<!--") > before.count("-->")
+            or (line in blocks and _shows_syntax(lines, blocks[line]))
+        )
+        if command.strip():
+            yield _passage(lines, match.start(1), command, "example" if is_example else "loading")
+
+
+def _shows_syntax(lines: LineIndex, block: Passage) -> bool:
+    """Authors also put a fence around a command on purpose, to mark its output."""
+    above = " ".join(lines.line(at)[-300:] for at in range(max(block.line - 5, 0), block.line))
+    return block.text.lstrip()[:3] == "---" or _SHOWS_SYNTAX.search(above) is not None
+
+
+def _front_matter_commands(lines: LineIndex, front: FrontMatter) -> Iterator[Passage]:
+    for entry in front.named("allowed-tools"):
+        for match in _GRANT.finditer(lines.text, *_offsets(lines, entry.value_span)):
+            yield _passage(lines, match.start(1), _unescaped(match[1]), "grant")
+    for entry in front.named("hooks"):
+        for match in _HOOK.finditer(lines.text, *_offsets(lines, entry.value_span)):
+            style = match.lastgroup or ""
+            command = _unescaped(match[style]) if style == "double" else match[style]
+            if style == "block":
+                command = _within_indent(command, len(match["indent"] or ""))
+            yield _passage(lines, match.start(style), command, "hook")
+
+
+def _within_indent(block: str, indent: int) -> str:
+    return re.split(rf"(?m)^ {{0,{indent}}}\S", block, maxsplit=1)[0]
+
+
+def _unescaped(text: str) -> str:
+    """Turns YAML's escaped quotes into the shell's, and keeps each character's column."""
+    return re.sub(r'\\"([^"]*)\\"', lambda it: f' "{it[1]}" ' if " " in it[1] else f'""{it[1]}""', text)
+
+
+def _offsets(lines: LineIndex, span: Span) -> tuple[int, int]:
+    return lines.offset(*span[:2]), lines.offset(*span[2:])
+
+
+def _passage(lines: LineIndex, start: int, command: str, role: Role) -> Passage:
+    line, column = lines.position(start)
+    return Passage("block", " " * column + command, line, 0, "bash", role)
