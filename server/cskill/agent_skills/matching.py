@@ -59,6 +59,8 @@ class _Matcher:
         self._given: dict[Parameter, Word] = {}
         self._taken: dict[Parameter, list[Word]] = {}
         self._values: list[Word] = []
+        self._strangers: dict[str, Span] = {}
+        """Options that are like none of the script's."""
         self._is_countable = not any(word.is_optional for word in words)
         self.rest = list(words)
         self.is_whole = is_whole and not any(_STANDS_FOR_MORE.search(word.text) for word in words)
@@ -81,6 +83,8 @@ class _Matcher:
                 break
             if word.text == "--" and has_options:
                 has_options = False
+                # Versions and methods of argparse differ on an option that follows.
+                self.is_sure &= self._dialect != "argparse" or not any(map(self._is_option, self.rest))
             elif has_options and self._is_option(word):
                 # A group of click's reads no option after its own arguments.
                 self.is_sure &= not (self._dialect == "click" and signature.commands and self._values)
@@ -93,9 +97,10 @@ class _Matcher:
                 break
             else:
                 self._values.append(word)
+        self._check_strangers()
         if len(self._found.objections) == before:
             self._check_positionals()
-            self._check_required(has_command=chosen is not None)
+            self._check_required(chosen)
         self._check_values()
         self._check_exclusive()
         self.is_sure &= not self._may_end_early(self.rest if signature.commands and not chosen else [])
@@ -173,14 +178,21 @@ class _Matcher:
             self._object(f"takes `{written}` only after the sub-command `{owners[0]}`.", span)
         elif written in self._outer:
             self._object(f"takes `{written}` only before the sub-command.", span)
-        elif meant := closest(written, self._options):
+        elif meant := closest(
+            written, (it for it in self._options if _is_negated(it) == _is_negated(written))
+        ):
             self._object(f"has no option `{written}`. Did you mean `{meant}`?", span, meant)
         else:
+            self._strangers.setdefault(written, span)
+
+    def _check_strangers(self) -> None:
+        """A command that was written for another version of the script is told so once."""
+        if self._strangers:
             known = tuple(it.title for it in self._signature.parameters if it.names and not it.ends_parsing)
+            names = " or ".join(f"`{it}`" for it in self._strangers)
             where = " after that sub-command" if self._found.commands else ""
-            self._object(
-                f"has no option `{written}`{where}.{f' It has {listed(known)}.' * bool(known)}", span
-            )
+            advice = f" It has {listed(known)}." if known else ""
+            self._object(f"has no option {names}{where}.{advice}", next(iter(self._strangers.values())))
 
     def _take(self, word: Word, span: Span, name: str, attached: Word | None) -> None:
         parameter, values = self._options[name], [attached] if attached else []
@@ -265,27 +277,36 @@ class _Matcher:
             # Parsers differ on how two arguments of no fixed length share the words.
             self._taken |= shares if sum(it.least != it.most for it in positionals) < 2 else {}
 
-    def _check_required(self, *, has_command: bool) -> None:
+    def _check_required(self, chosen: Signature | None) -> None:
         signature = self._signature
         surplus = len(self._values) > len(signature.positionals) and any(
             word.is_vague for word in self._values
         )
         if not self.is_whole or surplus or any(word.is_optional for word in self._values):
             return
-        missing = [f"`{it.title}`" for it in signature.parameters if it.is_required and it not in self._given]
+        # One that stands after the sub-command is told there.
+        later = {word.text.partition("=")[0] for word in self.rest}.difference(
+            chosen.options if chosen else ()
+        )
+        needed = (it for it in signature.parameters if it.is_required and later.isdisjoint(it.names))
+        missing = [f"`{it.title}`" for it in needed if it not in self._given]
         missing += [
             " or ".join(f"`{it.title}`" for it in group)
             for group in signature.one_of
             if self._given.keys().isdisjoint(group)
             and not (self._values and not all(it.names for it in group))
         ]
-        if signature.needs_command and not has_command:
+        if signature.needs_command and not chosen:
             missing.append("a sub-command")
         if missing:
             self._object(f"needs {' and '.join(missing)}.")
 
     def _object(self, message: str, span: Span | None = None, correction: str | None = None) -> None:
         self._found.objections.append(Objection(message, span, correction))
+
+
+def _is_negated(name: str) -> bool:
+    return name.startswith("--no")
 
 
 def _may_be_several(word: Word) -> bool:

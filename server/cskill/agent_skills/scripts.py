@@ -5,7 +5,11 @@ import re
 import subprocess
 from collections.abc import Callable, Iterator
 
+from cskill.agent_skills.installation import installation_of
+from cskill.agent_skills.shell_sources import sourced_files
 from cskill.agent_skills.signature import Signature
+from cskill.base import paths
+from cskill.base.paths import is_in_package
 from cskill.base.text import Span, decode
 from cskill.files.snapshot import Snapshot
 from cskill.languages.interface import SkillCode
@@ -14,6 +18,7 @@ from cskill.languages.loading import Fault, unreadable_fault
 from cskill.settings.programs import find_program
 
 _SECONDS_FOR_BASH = 10
+_FOR_ANOTHER_RUNTIME = re.compile(r"#!.*\b(bun|deno|zx|osascript|tsx)\b")
 
 
 def language_of_script(snapshot: Snapshot, path: str) -> str | None:
@@ -72,14 +77,51 @@ def _python_signature(code: SkillCode, path: str, data: bytes) -> Signature | No
 
 def javascript_faults(code: SkillCode, path: str, is_mentioned: Callable[[str], bool]) -> Iterator[Fault]:
     """A package is installed where the skill is used, so its absence here says nothing."""
-    for fault in LANGUAGES["javascript"].loader.module_faults(code, path):
-        is_package = fault.rule == "unresolved-import" and re.match(r"[@\w][^:]*$", fault.subject)
-        if not is_package and fault.rule != "uninstalled-dependency" and not fault.chain:
-            yield fault
-        elif is_package and not fault.chain:
+    from cskill.languages.javascript.checks.graph import load_graph
+    from cskill.languages.javascript.checks.module_faults import live_requests
+    from cskill.languages.javascript.checks.risks import names_missing_later
+    from cskill.languages.javascript.imports.modules import modules_of
+
+    if _FOR_ANOTHER_RUNTIME.match(code.snapshot.text(path) or ""):
+        return
+    modules = modules_of(code)
+    graph = load_graph(modules, code.snapshot.real(path), code.snapshot.real(code.skill.folder))
+    faults = [fault for fault in graph.faults if not fault.chain]
+    for module in graph.authored:
+        faults += names_missing_later(modules, graph, module)
+        later = module.summary.names.later_imports
+        targets = (modules.resolve(module.path, it.specifier, require=False) for it in later)
+        for request, target in (*live_requests(modules, module), *zip(later, targets, strict=True)):
+            is_file = target.kind == "file" and request.specifier.startswith(".")
+            if is_file and not is_installed(code, target.spelled) and not is_in_package(target.spelled):
+                faults.append(
+                    left_behind(code, request.specifier, module.path, module.locator.span(request.place))
+                )
+    told = set()
+    for fault in faults:
+        if (
+            not (is_installed(code, fault.path) or fault.path == graph.own[0].path)
+            or fault.rule == "uninstalled-dependency"
+        ):
+            continue
+        if fault.rule == "unresolved-import" and re.match(r"[@\w][^:]*$", fault.subject):
             name = "/".join(fault.subject.split("/")[: 1 + fault.subject.startswith("@")])
-            if not is_mentioned(name):
-                yield undeclared(name, fault.path, fault.span)
+            yield from () if is_mentioned(name) else [undeclared(name, fault.path, fault.span)]
+        elif (fault.path, fault.message) not in told:
+            told.add((fault.path, fault.message))
+            yield fault._replace(rule="module-format") if fault.rule == "commonjs-global" else fault
+
+
+def is_installed(code: SkillCode, path: str) -> bool:
+    """Whether a file is still there where the skill is used."""
+    top, _, project = installation_of(code.snapshot, code.skill)[:3]
+    return paths.is_within(path, top) or (project is not None and paths.is_within(path, project))
+
+
+def left_behind(code: SkillCode, written: str, path: str, span: Span) -> Fault:
+    whole = "plugin" if installation_of(code.snapshot, code.skill).is_plugin else "skill"
+    message = f"`{written}` lies outside the {whole}, so an installed copy lacks it. Move it inside."
+    return Fault("unresolved-import", message, path, span)
 
 
 def undeclared(name: str, path: str, span: Span) -> Fault:
@@ -98,6 +140,11 @@ def shell_faults(code: SkillCode, path: str) -> Iterator[Fault]:
         message = "This script has Windows line ends, and the shell takes each CR for a part of its line."
         yield Fault("syntax-error", message, path, lines.line_span(0))
         return
+    for number, sourced in sourced_files(lines.text, os.path.dirname(path)):
+        if code.snapshot.is_file(sourced) and not is_installed(code, sourced):
+            yield left_behind(
+                code, paths.relative(sourced, os.path.dirname(path)), path, lines.line_span(number)
+            )
     if bash is None:
         return
     try:

@@ -113,7 +113,7 @@ class PythonGraph:
     def seems_supplied(self, fault: Fault) -> bool:
         """Whether the skill looks as if it makes what is missing. That is not even worth a warning."""
         is_about_a_module = fault.sought or fault.rule == "unresolved-import"
-        if is_about_a_module and any(module.changes_imports for module in self._all):
+        if is_about_a_module and any(module.import_changes for module in self._all):
             return True
         return fault.subject in self._assigned_attributes
 
@@ -149,7 +149,7 @@ class PythonGraph:
         def fails_if_it_runs(fault: Fault) -> None:
             """Only another module in this one's place, or a new codec, could avert it."""
             others = (self.modules[path] for path in list(self._reached)[:earlier])
-            may_be_replaced = any(it.changes_imports for it in others) or "encoding" in module.complaint
+            may_be_replaced = any(it.import_changes for it in others) or "encoding" in module.complaint
             may_be_replaced |= any(
                 path == module.path or self._reached.get(path) for path in self._may_not_run
             )

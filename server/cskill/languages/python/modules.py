@@ -63,12 +63,12 @@ class PythonModule:
         return any(name in _DYNAMIC_NAMES for name in spelled)
 
     @cached_property
-    def changes_imports(self) -> bool:
-        """Whether it touches the import path, or installs packages."""
-        nodes = list(ast.walk(self.tree)) if self.tree else []
+    def import_changes(self) -> list[ast.AST]:
+        """Where it touches the import path, or installs packages."""
+        nodes = list(self.parents)
         aliases = (alias for node in nodes if isinstance(node, ast.Import) for alias in node.names)
         system = {"sys", *(alias.asname for alias in aliases if alias.name == "sys")}
-        return any(_changes_imports(node, system) for node in nodes)
+        return [node for node in nodes if _changes_imports(node, system)]
 
     @cached_property
     def assigned_attributes(self) -> set[str]:

@@ -10,7 +10,7 @@ from pyflakes.messages import UndefinedLocal, UndefinedName
 from cskill.base.text import Span, did_you_mean
 from cskill.languages.loading import Fault
 from cskill.languages.python.graph import PythonGraph
-from cskill.languages.python.modules import PythonModule, line_of, module_files
+from cskill.languages.python.modules import FUNCTIONS, PythonModule, line_of, module_files
 
 _NEWER_BUILTINS = ("PythonFinalizationError", "ImportCycleError", "frozendict", "sentinel")
 _EVALUATES_ALL = (
@@ -62,32 +62,31 @@ def may_be_bound(module: PythonModule, name: str, statement: ast.AST) -> bool:
     return name.startswith("__") or name in inside or any(line_of(it) <= line_of(statement) for it in outside)
 
 
-def _undefined(graph: PythonGraph, module: PythonModule) -> Iterator[tuple[Fault, ast.expr]]:
-    if module.defines_names_dynamically:
-        return
+def unbound_names(module: PythonModule) -> Iterator[tuple[ast.Name, bool]]:
+    """As pyflakes sees them. Each with whether it is a function's own variable, which is assigned later."""
     try:
         # pyflakes marks the nodes that it visits, so it gets a tree of its own.
         messages = NameChecker(ast.parse(module.lines.text), module.path).messages
     except (RecursionError, SyntaxError):
         return
     names = {(it.lineno, it.col_offset): it for it in module.parents if isinstance(it, ast.Name)}
-    package = module.path.removesuffix(os.sep + "__init__.py")
     for found in messages:
         node = names.get((found.lineno, found.col))
-        if (
-            node is None
-            or not isinstance(found, UndefinedName | UndefinedLocal)
-            or node.id in _NEWER_BUILTINS
-        ):
-            continue
+        if node and isinstance(found, UndefinedName | UndefinedLocal) and node.id not in _NEWER_BUILTINS:
+            yield node, isinstance(found, UndefinedLocal)
+
+
+def _undefined(graph: PythonGraph, module: PythonModule) -> Iterator[tuple[Fault, ast.expr]]:
+    package = module.path.removesuffix(os.sep + "__init__.py")
+    for node, is_local in () if module.defines_names_dynamically else unbound_names(module):
         # Importing a module gives its name to its package.
         if any(path in graph.modules for path in module_files(package, node.id)):
             continue
         at_load = statement_that_runs(module, node) is not None
         effect = "loading raises" if at_load else "this raises when it is reached"
-        if _is_in_unevaluated_annotation(module, node):
+        if is_in_unevaluated_annotation(module, node):
             effect = "whatever reads this annotation fails"
-        is_early = isinstance(found, UndefinedLocal) or (at_load and node.id in module.bindings)
+        is_early = is_local or (at_load and node.id in module.bindings)
         rule = ("throws-on-load" if at_load else "misused-name") if is_early else "undefined-name"
         message = (
             f"`{node.id}` {'is used before it is assigned' if is_early else 'is not defined'}, so {effect}."
@@ -95,13 +94,16 @@ def _undefined(graph: PythonGraph, module: PythonModule) -> Iterator[tuple[Fault
         yield Fault(rule, message, module.path, module.span(node), subject=node.id), node
 
 
-def _is_in_unevaluated_annotation(module: PythonModule, node: ast.AST) -> bool:
+def is_in_unevaluated_annotation(module: PythonModule, node: ast.AST, *, are_lazy: bool = False) -> bool:
+    """They all `are_lazy` from Python 3.14. That of a variable in a function is never evaluated."""
     imports = module.bindings.get("annotations", ())
-    if not any(isinstance(it, ast.ImportFrom) and it.module == "__future__" for it in imports):
-        return False
-    while (parent := module.parents.get(node)) is not None:
+    are_lazy |= any(isinstance(it, ast.ImportFrom) and it.module == "__future__" for it in imports)
+    for parent in module.above(node):
         if node in (getattr(parent, "annotation", None), getattr(parent, "returns", None)):
-            return True
+            scopes = (it for it in module.above(parent) if isinstance(it, (*FUNCTIONS, ast.ClassDef)))
+            return are_lazy or (
+                isinstance(parent, ast.AnnAssign) and isinstance(next(scopes, None), FUNCTIONS)
+            )
         node = parent
     return False
 

@@ -6,6 +6,9 @@ later, it is a warning. In JavaScript the globals are those of your own Node. No
 file tests with `typeof` or lists in a `/* global */` comment, one that a loaded module or the set-up module
 is seen to define, and, inside functions, a browser's.
 
+In a script that a `SKILL.md` runs, and in the bundled modules that it imports, it is a warning at the name's
+first use.
+
 Import the name, or correct it. Unsafe fixes do either.
 """
 

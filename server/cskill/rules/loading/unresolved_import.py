@@ -8,6 +8,9 @@ which does not generate it. Also warnings: an `import()` of a missing file that 
 only a fork or an early commit of the library could export. Any other path that the library does not export is
 an error even before it is installed.
 
+In a script that a `SKILL.md` runs it is a warning. There it also covers a Python import, a JavaScript import
+or a shell's `source` of a file that lies outside the skill and its plugin, and so is not installed with it.
+
 Correct the specifier, or list it under `host-imports` if your host supplies it. Where exactly one file of
 the project fits, a fix points at it. That is safe if only the extension or the letter case was wrong, or the
 number of `../` before a folder, and the file exports every name that is imported. No fix is offered for a

@@ -25,12 +25,16 @@ from cskill.skills.model import Skill, start_folder
 def find_risks(modules: Modules, graph: JavaScriptGraph, skill: Skill) -> Iterator[Fault]:
     disk_ignores_case = ignores_case(modules.snapshot, skill.folder)
     for module in graph.authored:
-        yield from _commonjs_globals(modules, graph, module)
+        yield from names_missing_later(modules, graph, module)
         yield from _missing_files(modules, module, skill)
-        yield from _undefined_later(modules, graph, module)
         yield from _of_its_own(modules, module) if module in graph.own else _of_a_shared(modules, module.path)
         if disk_ignores_case:
             yield from _miscased_imports(modules, module)
+
+
+def names_missing_later(modules: Modules, graph: JavaScriptGraph, module: Module) -> Iterator[Fault]:
+    yield from _commonjs_globals(modules, graph, module)
+    yield from _undefined_later(modules, graph, module)
 
 
 def _of_its_own(modules: Modules, module: Module) -> list[Fault]:
