@@ -8,7 +8,7 @@ from cskill.operations.draft import draft_examples
 from cskill.skills.model import Skill
 from cskill.testing.suite import Suite, SuiteOptions
 from tests.drafting.support import draft
-from tests.testing.commands import example, needs_guard, saved, skill
+from tests.testing.commands import DATA, example, needs_guard, saved, skill
 
 FIRST_LINE = 6
 ARGPARSE = (
@@ -123,6 +123,28 @@ def test_what_a_draft_does_not_give_is_no_finding(project):
     assert (drafted["findings"], drafted["examples"]) == ([], [])
     assert any("`no_such_package` is not installed" in note for note in drafted["notes"])
     assert project.files() == before
+
+
+@needs_guard
+def test_a_projects_own_skill_may_need_that_project(project):
+    text = block("node scripts/a.mjs")
+    skill(
+        project, {"scripts/a.mjs": "import '../../../../lib.mjs';"}, folder=".claude/skills/rows", text=text
+    )
+    project.write({"lib.mjs": ""})
+    assert draft(project)["findings"] == []
+
+
+@needs_guard
+def test_the_defaults_give_it_an_input(project):
+    skill(project, None, f"[defaults]\nfiles = {DATA}", text=block("python scripts/count.py data.csv"))
+    assert draft(project)["examples"] == ["count.py data.csv"]
+
+
+@needs_guard
+def test_a_script_that_a_sentence_only_names_is_no_finding(project):
+    skill(project, text="Run `count.py --all`, or `python scripts/count.py`.")
+    assert draft(project)["findings"] == []
 
 
 @needs_guard

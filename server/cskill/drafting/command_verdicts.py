@@ -2,6 +2,7 @@
 
 import os
 import re
+from functools import cached_property
 from typing import NamedTuple
 
 from cskill.agent_skills.documented import DocumentedCommand
@@ -13,7 +14,6 @@ from cskill.drafting.prompts import short
 from cskill.execution.commands.failures import THROWN
 from cskill.execution.outcome import Failure
 from cskill.files.snapshot import Snapshot
-from cskill.skills.model import Skill
 
 _TRACE = re.compile(
     r"(?m)^(?:Traceback \(most recent call last\):| +File \".*\", line \d+$| +at .*:\d+:\d+\)?)"
@@ -24,7 +24,7 @@ _OF_THE_CODE = re.compile(
 )
 """No input can be the cause of these."""
 _OF_THE_SHELL = re.compile(
-    r"(?m): (?:syntax error|unexpected EOF|Permission denied$|bad substitution|\$'\\r')"
+    r"(?m): ((?:syntax error|unexpected EOF|Permission denied$|bad substitution|\$'\\r').*)"
 )
 _REFUSED_ARGUMENTS = re.compile(
     r"(?m)error: (?:unrecognized arguments|the following arguments are required|ambiguous option"
@@ -49,7 +49,10 @@ _FILE_NAME = re.compile(r"[^\s:@]*(?:/[^\s:@]*|\.[A-Za-z]\w{0,7})")
 _OWN_STATE = re.compile(
     r"(?i)(?:^|/)\.|config|settings|credential|token|secret|state|cache|auth|\.db$|\.log$"
 )
-_LONGEST_QUOTE = 200
+_NOT_FOUND = re.compile(r"(?i)not (?:found|exist)|no such")
+_WRITES = re.compile(r"""['"][wax]b?['"]|write|mkdir""")
+_BY_A_SIGNAL = ("exit code 134", "exit code 139")
+_LONGEST_QUOTE, _LONGEST_CLAUSE = 200, 80
 
 
 class Verdict(NamedTuple):
@@ -58,113 +61,124 @@ class Verdict(NamedTuple):
     is_fault: bool = False
 
 
-def verdict_on(attempt: Attempt, command: DocumentedCommand, snapshot: Snapshot) -> Verdict | None:
-    """None if it worked."""
-    outcome, skill = attempt.outcome, attempt.request.skill
-    skill = skill._replace(folder=snapshot.real(skill.folder))
-    error, said = outcome.error, f"{outcome.stderr}\n{outcome.stdout}"
-    if error and error.phase != "action":
-        return Verdict(_held_back(error, outcome.used_network))
-    filler, made = (
-        Filler(snapshot, skill, os.devnull, installed=str),
-        [paths.relative(it, os.sep) for it in attempt.files],
-    )
-    inputs = [
-        it.text
-        for it in operands_of(filler.fill(command.text).command)
-        if _FILE_NAME.fullmatch(it.text)
-        and it.text.strip("./")
-        and not (it.is_output or it.is_script or it.is_program)
-        if not os.path.isabs(it.text) or not snapshot.kind(it.text)
-        if not any(os.path.normpath(it.text).lstrip("~/") in path for path in made)
-    ]
-    lacking = Verdict("an input file is missing") if inputs else None
-    thrown = (
-        [found[0] for found in THROWN.finditer(outcome.stderr)][-1:] if _TRACE.search(outcome.stderr) else []
-    )
-    if thrown and (error or "|" in command.text):
-        return (
-            _on_a_crash(attempt, thrown[0], command, filler, skill, snapshot)
-            or lacking
-            or _crash(attempt, thrown[0], command)
+_NO_INPUT = Verdict("an input file is missing, which `files` or `fixtures` under `[defaults]` can give")
+_NO_PACKAGE = Verdict("a package is missing")
+
+
+class Trial:
+    def __init__(self, attempt: Attempt, command: DocumentedCommand, snapshot: Snapshot) -> None:
+        self._attempt = attempt
+        self._outcome = attempt.outcome
+        self._command = command
+        self._snapshot = snapshot
+        self._skill = attempt.request.skill._replace(folder=snapshot.real(attempt.request.skill.folder))
+        self._filler = Filler(snapshot, self._skill, os.devnull, installed=str)
+        self._said = f"{self._outcome.stderr}\n{self._outcome.stdout}".strip()
+
+    def verdict(self) -> Verdict | None:
+        """None if it worked."""
+        error, stderr = self._outcome.error, self._outcome.stderr
+        if error and error.phase != "action":
+            return self._on_being_held_back(error)
+        thrown = [it[0] for it in THROWN.finditer(stderr)][-1:] if _TRACE.search(stderr) else []
+        # A pipe ends with the exit code of its last command.
+        if thrown and (error or "|" in self._command.text):
+            return self._on_a_crash(thrown[0])
+        if error:
+            return self._on_an_exit_code(error)
+        if self._lacks_input and _NOT_FOUND.search(self._said):
+            return _NO_INPUT
+        if thrown or _SAYS_IT_FAILED.search(self._said[:2000]):
+            return Verdict("it prints an error, though its exit code is 0")
+        has_effect = self._outcome.stdout.strip() or self._attempt.files
+        return None if has_effect else Verdict("it prints and writes nothing")
+
+    def _on_being_held_back(self, error: Failure) -> Verdict:
+        if self._outcome.used_network:
+            return Verdict("it needs the network")
+        if error.phase == "timeout":
+            return Verdict("it did not end in time")
+        return Verdict(error.message[0].lower() + re.split(r"\.(?: |$)", error.message[1:])[0])
+
+    def _on_an_exit_code(self, error: Failure) -> Verdict:
+        """Most are the script's own choice, as when it finds nothing to work on."""
+        command, stderr = self._command, self._outcome.stderr
+        if command.is_whole and (refusal := _REFUSED_ARGUMENTS.search(stderr)):
+            return _fault("Its script refuses this command", stderr[refusal.start() :].partition("\n")[0])
+        is_in_its_script = error.frames or (command.is_whole and self._skill.folder in error.message)
+        if is_in_its_script and (complaint := _OF_THE_SHELL.search(stderr)):
+            return _fault("The shell cannot run its script", complaint[1])
+        if error.name in _BY_A_SIGNAL:
+            return _fault("This command crashes", error.headline)
+        if _INSTALL_ADVICE.search(self._said):
+            return _NO_PACKAGE
+        why = short(error.message or self._said or "no message", _LONGEST_CLAUSE)
+        return _NO_INPUT if self._lacks_input else Verdict(f"it ends with {error.name} ({why})")
+
+    def _on_a_crash(self, thrown: str) -> Verdict:
+        error = self._outcome.error
+        place = (
+            "".join(f" at {os.path.basename(it.path)}:{it.line + 1}" for it in error.frames[:1])
+            if error
+            else ""
         )
-    if error and command.is_whole and (refusal := _REFUSED_ARGUMENTS.search(outcome.stderr)):
-        return _fault("Its script refuses this command", outcome.stderr[refusal.start() :].partition("\n")[0])
-    if error and (_OF_THE_SHELL.search(outcome.stderr) and (error.frames or skill.folder in error.message)):
-        return _fault("This command cannot start its script", error.message)
-    if error and error.name in ("exit code 134", "exit code 139"):
-        return _fault("This command crashes", error.headline)
-    if error and _INSTALL_ADVICE.search(said):
-        return Verdict("a package is missing")
-    if error:
-        return lacking or Verdict(f"it ends with {error.name} ({short(error.message or said.strip(), 80)})")
-    if (
-        thrown
-        or _SAYS_IT_FAILED.search(said[:2000])
-        or (lacking and re.search(r"(?i)not (?:found|exist)|no such", said))
-    ):
-        return lacking or Verdict("it prints an error, though its exit code is 0")
-    return None if outcome.stdout.strip() or attempt.files else Verdict("it prints and writes nothing")
-
-
-def _held_back(error: Failure, used_network: bool) -> str:
-    if used_network:
-        return "it needs the network"
-    if error.phase == "timeout":
-        return "it did not end in time"
-    return error.message[0].lower() + re.split(r"\.(?: |$)", error.message[1:])[0]
-
-
-def _on_a_crash(
-    attempt: Attempt,
-    thrown: str,
-    command: DocumentedCommand,
-    filler: Filler,
-    skill: Skill,
-    snapshot: Snapshot,
-) -> Verdict | None:
-    """What can be told whatever the command's inputs are."""
-    if _OF_THE_CODE.match(thrown) and attempt.outcome.error and attempt.outcome.error.frames:
-        return _crash(attempt, thrown, command, is_certain=True)
-    missing = _NO_SUCH_FILE.search(thrown)
-    if missing is None:
-        return None
-    path, name = missing[1], os.path.basename(missing[1])
-    if name in command.text or _OWN_STATE.search(name):
-        return Verdict("an input file is missing")
-    if not os.path.isabs(path) and snapshot.is_file(skill.path(path)):
-        return _fault(
-            f"Its script looks for `{path}` in the working folder, but that file is in the skill", thrown
-        )
-    if (
-        os.path.isabs(path)
-        and snapshot.is_file(path)
-        and not paths.is_within(os.path.normpath(path), filler.installation.top)
-        and not filler.installation.project
-    ):
-        return _fault(
-            f"Its script needs `{paths.relative(path, skill.folder)}`, which is not installed with the skill",
-            thrown,
-        )
-    is_read = not re.search(r"""['"][wax]b?['"]|write|mkdir""", attempt.failed_on)
-    if os.path.isabs(path) and paths.is_within(os.path.normpath(path), skill.folder) and is_read:
-        return _fault(
-            f"Its script reads `{paths.relative(path, skill.folder)}`, which the skill does not have", thrown
-        )
-    return Verdict("a file or a program is missing")
-
-
-def _crash(attempt: Attempt, thrown: str, command: DocumentedCommand, *, is_certain: bool = False) -> Verdict:
-    if not is_certain:
-        if _INSTALL_ADVICE.search(attempt.outcome.stderr):
-            return Verdict("a package is missing")
-        if attempt.lacks_its_host or attempt.lacks_data or _OF_THE_SURROUNDINGS.search(thrown):
-            return Verdict(f"it needs more than a draft gives it ({short(thrown, 80)})")
-        if not command.is_whole and not command.text.count(" ") > 1:
+        crash = _fault(f"This command crashes{place}", thrown)
+        if self._filler.installation.project and re.search("No module named|Cannot find module", thrown):
+            return Verdict(
+                "it may need a module of its project, which `fixtures` under `[defaults]` can give"
+            )
+        if place and _OF_THE_CODE.match(thrown):
+            return crash
+        if missing := _NO_SUCH_FILE.search(thrown):
+            return self._on_a_missing_file(missing[1])
+        if _INSTALL_ADVICE.search(self._outcome.stderr):
+            return _NO_PACKAGE
+        if self._lacks_input:
+            return _NO_INPUT
+        if self._attempt.lacks_its_host or self._attempt.lacks_data or _OF_THE_SURROUNDINGS.search(thrown):
+            return Verdict(f"it needs more than a draft gives it ({short(thrown, _LONGEST_CLAUSE)})")
+        if not self._command.is_whole and "argv" in self._attempt.failed_on:
             return Verdict("the text shows it without its arguments")
-    frames = attempt.outcome.error.frames if attempt.outcome.error else ()
-    place = f" at {os.path.basename(frames[0].path)}:{frames[0].line + 1}" if frames else ""
-    return _fault(f"This command crashes{place}", thrown)
+        return crash
+
+    def _on_a_missing_file(self, path: str) -> Verdict:
+        """It is a fault only if the script meant a file of the author's."""
+        skill, installation, name = self._skill, self._filler.installation, os.path.basename(path)
+        if name in self._command.text or _OWN_STATE.search(name):
+            return _NO_INPUT
+        if not os.path.isabs(path):
+            # Any project may have a README.md of its own.
+            if "/" in path.removeprefix("./") and self._snapshot.is_file(skill.path(path)):
+                return Verdict(
+                    f"Its script looks for `{path}` in the working folder, but that is in the skill.", True
+                )
+            return Verdict(f"`{path}` is missing")
+        path = os.path.normpath(path)
+        shown = paths.relative(path, skill.folder)
+        if paths.is_within(path, skill.folder) and not _WRITES.search(self._attempt.failed_on):
+            return Verdict(f"Its script reads `{shown}`, which the skill does not have.", True)
+        if self._snapshot.is_file(path) and not (
+            installation.project or paths.is_within(path, installation.top)
+        ):
+            return Verdict(f"Its script needs `{shown}`, which is not installed with the skill.", True)
+        return Verdict(f"`{name}` is missing")
+
+    @cached_property
+    def _lacks_input(self) -> bool:
+        """Whether it names a file that it was not given, and did not make."""
+        request = self._attempt.request
+        given = [os.path.normpath(it) for it in (*request.files, *request.fixtures)]
+
+        def is_there(path: str) -> bool:
+            is_given = any(paths.is_within(path, it) or paths.is_within(it, path) for it in given)
+            is_made = any(path.lstrip("~/") in it for it in self._attempt.files)
+            return is_given or is_made or (os.path.isabs(path) and bool(self._snapshot.kind(path)))
+
+        return any(
+            _FILE_NAME.fullmatch(it.text) and it.text.strip("./") and not is_there(os.path.normpath(it.text))
+            for it in operands_of(self._filler.fill(self._command.text).command)
+            if not (it.is_output or it.is_script or it.is_program)
+        )
 
 
 def _fault(lead: str, quote: str) -> Verdict:

@@ -5,12 +5,13 @@ import re
 from collections.abc import Iterator
 
 from cskill.agent_skills.documented import DocumentedCommand, documented_commands
+from cskill.agent_skills.filling import operands_of
 from cskill.base.errors import UsageError
 from cskill.base.tasks import side_by_side
 from cskill.base.text import first_of
 from cskill.check.checker import Checker
 from cskill.drafting.attempts import Attempt
-from cskill.drafting.command_verdicts import Verdict, verdict_on
+from cskill.drafting.command_verdicts import Trial, Verdict
 from cskill.drafting.model import BrokenPromise, NewExample, SkillDraft
 from cskill.drafting.prompts import Prompt, short
 from cskill.drafting.recording import free_name, lines_of_earlier, table_of
@@ -22,7 +23,8 @@ from cskill.secrets.finder import Secrets
 from cskill.secrets.known import known_secrets
 
 _READS_THE_CLOCK = re.compile(r"\b(datetime|time\.\w+\(|Date\b)")
-_LONGEST_NAME = 60
+_NONE_DOCUMENTED = "Its text shows no command that runs one of its scripts."
+_LONGEST_NAME = 80
 
 
 async def try_commands(runner: Runner, draft: SkillDraft) -> None:
@@ -50,7 +52,7 @@ async def try_commands(runner: Runner, draft: SkillDraft) -> None:
     ):
         table = await asyncio.to_thread(table_of, runner, attempt) if verdict is None else None
         if table:
-            names.add(name := free_name(secrets.hidden(_name_of(command)), names))
+            names.add(name := free_name(secrets.hidden(_brief(command.text)), names))
             draft.examples.append(NewExample(attempt, {"name": name, **table}))
         elif verdict and verdict.is_fault:
             text, message = secrets.hidden([command.text, verdict.reason])
@@ -59,9 +61,6 @@ async def try_commands(runner: Runner, draft: SkillDraft) -> None:
             why = verdict.reason if verdict else "its output cannot be recorded"
             left_out.setdefault(f"Left out, as {why}", []).append(command.text)
     draft.notes += secrets.hidden(list(_notes(left_out))) or ([] if documented else [_NONE_DOCUMENTED])
-
-
-_NONE_DOCUMENTED = "Its text shows no command that runs one of its scripts."
 
 
 def _analysed(runner: Runner) -> tuple[list[DocumentedCommand], Secrets]:
@@ -74,26 +73,21 @@ async def _try(runner: Runner, command: DocumentedCommand) -> tuple[Attempt, Ver
     """Only the real clock can show a fault: a script may well divide by the time that it took."""
     prompt = Prompt(command.text, command.text, has_real_clock=True)
     attempt = await runner.attempt(prompt)
-    verdict = verdict_on(attempt, command, runner.snapshot)
+    verdict = Trial(attempt, command, runner.snapshot).verdict()
     if verdict is None and _READS_THE_CLOCK.search(runner.code):
         steady = await runner.attempt(prompt._replace(has_real_clock=False))
-        attempt = steady if verdict_on(steady, command, runner.snapshot) is None else attempt
+        attempt = steady if Trial(steady, command, runner.snapshot).verdict() is None else attempt
     return attempt, verdict
 
 
-def _name_of(command: DocumentedCommand) -> str:
-    """The command without its interpreter and its script's folder."""
-    text = " ".join(command.text.replace("\\\n", " ").split())
-    return short(
-        re.sub(r"""^(?:\S+ ){0,2}?["']?\S*/(?=[\w.-]+\.\w+["']?(?: |$))([\w.-]+)["']?""", r"\1", text),
-        _LONGEST_NAME,
-    )
+def _brief(command: str) -> str:
+    """From its script's name on, in one line."""
+    script = next((it for it in operands_of(command) if it.is_script), None)
+    if script and "|" not in command[: script.start]:
+        command = script.text.rpartition("/")[2] + command[script.start + len(script.text) :].lstrip("'\"")
+    return short(" ".join(command.replace("\\\n", " ").split()), _LONGEST_NAME)
 
 
 def _notes(left_out: dict[str, list[str]]) -> Iterator[str]:
     for why, commands in left_out.items():
-        shown = [
-            f"`{short(' '.join(it.replace(chr(92), ' ').split()), _LONGEST_NAME)}`"
-            for it in dict.fromkeys(commands)
-        ]
-        yield f"{why}: {first_of(shown, 2)}."
+        yield f"{why}: {first_of([f'`{it}`' for it in dict.fromkeys(map(_brief, commands))], 2)}."
