@@ -19,7 +19,7 @@ COMMANDS = {
     "run": "Run one skill",
     "ask": "Give a prompt to the whole agent, which picks the skills",
     "test": "Run the skills' examples",
-    "draft": "Write a skill's first examples from its Input Format, with no model",
+    "draft": "Write a skill's first examples from its Input Format or its commands, with no model",
     "graph": "Show what the planner is offered, and which skills allow or call which",
     "generate": "Bring src/ up to date with specs/",
     "spec": "Write or update specs/ from the code in src/",
@@ -28,7 +28,7 @@ COMMANDS = {
     "new": "Create a skill",
     "list": "List the skills and their state",
     "explain": "Describe a rule",
-    "guide": "Print a one-page guide for coding agents that write Code Skills",
+    "guide": "Print a one-page guide for coding agents that write skills",
     "doctor": "Show the Node, library, engine and model in use",
     "server": "Start the language server on standard input and output",
 }
@@ -49,7 +49,7 @@ def _formatter(prog: str) -> argparse.HelpFormatter:
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="cskill",
-        description="Check, generate, run and test Code Skills.",
+        description="Check, generate, run and test Code Skills and SKILL.md skills.",
         epilog=_epilog(_EXAMPLES),
         formatter_class=_formatter,
     )

@@ -24,7 +24,7 @@ from cskill.skills.model import Skill, agent_folder, skills_root
 from cskill.skills.naming import require_standard_name, require_usable_name
 from cskill.skills.registry import names_of
 
-NEW_KINDS = ("cskill", "oskill", "skill")
+NEW_KINDS = tuple(name for name, kind in kinds().items() if kind.has_template)
 _EXAMPLES = (
     "# `cskill test` runs these, and `cskill run {folder} {call} --save NAME` adds one.\n\n[[example]]\n"
 )

@@ -31,6 +31,8 @@ class Kind(NamedTuple):
     """The `type` of its record in the library, and the suffix of its long name."""
     rank: int = 100
     """Where a folder has several descriptors, the lowest rank stands for the folder."""
+    has_template: bool = False
+    """`cskill new` can make one."""
 
     # Its descriptor.
     sections: tuple[Section, ...] = ()

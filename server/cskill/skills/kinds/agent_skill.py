@@ -23,5 +23,6 @@ KIND = Kind(
     is_split_at_headings=False,
     is_skill_md=True,
     can_run=True,
+    has_template=True,
     title_of=_title,
 )

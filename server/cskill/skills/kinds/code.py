@@ -35,4 +35,5 @@ KIND = Kind(
     has_code=True,
     claims_former=_holds_code,
     can_run=True,
+    has_template=True,
 )

@@ -40,5 +40,6 @@ KIND = Kind(
     sections=(DESCRIPTION, INSTRUCTIONS, ALLOWED, PREPARATION, ALLOWED_IN_PREPARATION),
     other_keys=("session", "session-type", *AGENTS),
     can_run=True,
+    has_template=True,
     plans=True,
 )
