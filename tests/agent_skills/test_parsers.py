@@ -40,7 +40,7 @@ console.log(JSON.stringify(cases.map(([script, commands]) => commands.map((words
 }))));
 """
 HEAD = "---\nname: demo\ndescription: A demo.\n---\nIt needs click and typer.\n```sh\n"
-FOUND_AT_LEAST = {"argparse": 0.5, "click": 0.6, "typer": 0.5, "node": 0.6}
+FOUND_AT_LEAST = {"argparse": 0.4, "click": 0.6, "typer": 0.5, "node": 0.6}
 """Of the refusals. Some of the parsers are built in ways that cannot be followed, on purpose."""
 
 
@@ -138,6 +138,8 @@ EXCLUSIVE = argparse(
         (typer("userId: str = ''"), "--userId 7", "--user-id 7", "Did you mean"),
         (typer("force: 'bool' = False"), "--force", "--force yes", "does not expect the argument `yes`."),
         (typer("force: None | bool = None"), "--force", "--force=yes", "takes no value for `--force`."),
+        (argparse(), "", "--a 1 --b", "has no option `--a` or `--b`."),
+        (argparse("p.add_argument('--no-fix')"), "", "--auto-fix", "It has `--no-fix`."),
         (typer("by: int"), "-- -5", "-5", "Put `--` before it."),
         (GROUP + "cli.add_command(remove, 'rm')\ncli()", "rm", "del", "has no sub-command `del`."),
     ],

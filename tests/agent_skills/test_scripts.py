@@ -91,6 +91,7 @@ def test_a_plugin_and_a_project_keep_their_files(tmp_path, suffix, script):
 
 
 TO_THE_TOP = f"{HEAD}sys.path.insert(0, str(Path(__file__).parents[3]))\n"
+SIBLINGS = {"scripts/b.py": "from . import c\n", "scripts/c.py": ""}
 TO_LIB = f"{HEAD}sys.path.insert(0, str(Path(__file__).parents[1] / 'lib'))\n"
 
 
@@ -110,6 +111,16 @@ TO_LIB = f"{HEAD}sys.path.insert(0, str(Path(__file__).parents[1] / 'lib'))\n"
         (TO_THE_TOP + "if os.environ.get('DEV'): import toolkit\n", {}),
         (TO_THE_TOP + "sys.path.append(os.environ['TOOLS'])\nimport toolkit\n", {}),
         (TO_THE_TOP + "import utils\n", {}),
+        (TO_THE_TOP + "def f():\n    if not os.path.isdir('a'): return\n    import toolkit\n", {}),
+        (TO_LIB + "sys.path.append(str(Path(__file__).parents[3]))\nimport toolkit\n", {}),
+        (TO_LIB.replace(" / 'lib'", "") + "import scripts.b\n", {"beside": SIBLINGS}),
+        ("«unresolved-import|import scripts.b»\nimport scripts.c\n", {"beside": SIBLINGS}),
+        ("import scripts.b\n", {"beside": {**SIBLINGS, "pyproject.toml": "[build-system]\n"}}),
+        ("import sqlite_utils\n", {"text": "It needs sqlite-utils."}),
+        (
+            "from docx.shared import Pt\n",
+            {"text": "It needs python-docx.", "beside": {"scripts/docx/a.xml": ""}},
+        ),
     ],
 )
 def test_imports_follow_the_import_path(tmp_path, script, more):
@@ -176,6 +187,13 @@ def test_a_name_that_fails_when_it_is_reached(tmp_path, suffix, script, beside):
 def test_a_name_that_does_not_fail(tmp_path, script):
     check(tmp_path, "py", script, beside={"scripts/b.py": "if __name__ == '__main__': demo()\n"})
     assert works(tmp_path / "skills/demo", "py")
+
+
+@posix_only
+def test_a_linked_folder_is_installed_with_what_it_holds(tmp_path):
+    shared = {"lib/a.mjs": "import './x.mjs';\n", "skills/demo/scripts": {"symlink": "../../lib"}}
+    text = "---\nname: demo\ndescription: A demo.\n---\nRun `node scripts/a.mjs`.\n"
+    assert_marked(tmp_path, {**REPOSITORY, **shared, "skills/demo/SKILL.md": text})
 
 
 def test_a_script_for_another_runtime_is_not_judged_as_nodes(tmp_path):

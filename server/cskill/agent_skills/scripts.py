@@ -92,7 +92,11 @@ def javascript_faults(code: SkillCode, path: str, is_mentioned: Callable[[str], 
         later = module.summary.names.later_imports
         targets = (modules.resolve(module.path, it.specifier, require=False) for it in later)
         for request, target in (*live_requests(modules, module), *zip(later, targets, strict=True)):
-            is_file = target.kind == "file" and request.specifier.startswith(".")
+            is_file = (
+                target.kind == "file"
+                and request.specifier.startswith(".")
+                and is_installed(code, module.path)
+            )
             if is_file and not is_installed(code, target.spelled) and not is_in_package(target.spelled):
                 faults.append(
                     left_behind(code, request.specifier, module.path, module.locator.span(request.place))
@@ -114,7 +118,7 @@ def javascript_faults(code: SkillCode, path: str, is_mentioned: Callable[[str], 
 
 def is_installed(code: SkillCode, path: str) -> bool:
     """Whether a file is still there where the skill is used."""
-    top, _, project = installation_of(code.snapshot, code.skill)[:3]
+    top, _, project = installation_of(code.snapshot, code.skill)
     return paths.is_within(path, top) or (project is not None and paths.is_within(path, project))
 
 
@@ -140,7 +144,8 @@ def shell_faults(code: SkillCode, path: str) -> Iterator[Fault]:
         message = "This script has Windows line ends, and the shell takes each CR for a part of its line."
         yield Fault("syntax-error", message, path, lines.line_span(0))
         return
-    for number, sourced in sourced_files(lines.text, os.path.dirname(path)):
+    is_a_link = code.snapshot.real(path) != path
+    for number, sourced in () if is_a_link else sourced_files(lines.text, os.path.dirname(path)):
         if code.snapshot.is_file(sourced) and not is_installed(code, sourced):
             yield left_behind(
                 code, paths.relative(sourced, os.path.dirname(path)), path, lines.line_span(number)

@@ -94,7 +94,7 @@ class _Reader:
                     return held
             case ast.Name(id=name):
                 scope[name] = Unknown
-            case ast.ClassDef() | ast.Constant():
+            case ast.Constant() | ast.expr_context() | ast.ClassDef():
                 pass
             case ast.Call():
                 return self._call(node, scope)

@@ -189,7 +189,7 @@ class Constants:
     def _imported(self) -> dict[str, str]:
         """A name with two meanings has none."""
         pairs = set[tuple[str, str]]()
-        for node in self.nodes:
+        for node in (it for it in self.nodes if isinstance(it, ast.stmt)):
             if isinstance(node, ast.Import):
                 tops = ((it, it.name.partition(".")[0]) for it in node.names)
                 pairs |= {(it.asname, it.name) if it.asname else (top, top) for it, top in tops}
@@ -209,7 +209,7 @@ class Constants:
     @cached_property
     def _added_to(self) -> set[str]:
         found = set()
-        for node in self.nodes:
+        for node in (it for it in self.nodes if type(it) in (ast.Subscript, ast.Attribute)):
             match node:
                 case ast.Subscript(value=ast.Name(id=name), ctx=ast.Store()):
                     found.add(name)

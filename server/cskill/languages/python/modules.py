@@ -4,7 +4,7 @@ import ast
 import os
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from importlib.util import decode_source
@@ -36,12 +36,21 @@ class PythonModule:
     @cached_property
     def bindings(self) -> dict[str, list[ast.AST]]:
         """The nodes that may bind each global name: for an import, its statement. `*` lists star imports."""
-        return _bindings(self.tree) if self.tree else {}
+        return _bindings(self.tree, self.parents) if self.tree else {}
 
     @cached_property
     def parents(self) -> dict[ast.AST, ast.AST]:
-        nodes = ast.walk(self.tree) if self.tree else ()
-        return {child: node for node in nodes for child in ast.iter_child_nodes(node)}
+        """In the order of `ast.walk`, which takes three times as long."""
+        found: dict[ast.AST, ast.AST] = {}
+        nodes: list[ast.AST] = [self.tree] if self.tree else []
+        for node in nodes:
+            for field in node._fields:
+                held = getattr(node, field, None) if field != "ctx" else None
+                for child in held if type(held) is list else (held,):
+                    if isinstance(child, ast.AST):
+                        found[child] = node
+                        nodes.append(child)
+        return found
 
     @cached_property
     def names(self) -> dict[str, list[ast.AST]]:
@@ -57,9 +66,7 @@ class PythonModule:
         """Also true where there is no tree to tell by."""
         if self.tree is None:
             return True
-        spelled = (
-            getattr(node, field, None) for node in ast.walk(self.tree) for field in ("id", "name", "attr")
-        )
+        spelled = (getattr(node, field, None) for node in self.parents for field in ("id", "name", "attr"))
         return any(name in _DYNAMIC_NAMES for name in spelled)
 
     @cached_property
@@ -174,10 +181,11 @@ def own_nodes(scope: ast.AST) -> Iterator[ast.AST]:
             pending += list(ast.iter_child_nodes(node))[::-1]
 
 
-def _bindings(tree: ast.Module) -> dict[str, list[ast.AST]]:
+def _bindings(tree: ast.Module, everywhere: Iterable[ast.AST]) -> dict[str, list[ast.AST]]:
     found: dict[str, list[ast.AST]] = {}
-    bare = {id(node.target) for node in own_nodes(tree) if isinstance(node, ast.AnnAssign) and not node.value}
-    for node in own_nodes(tree):
+    nodes = list(own_nodes(tree))
+    bare = {id(node.target) for node in nodes if isinstance(node, ast.AnnAssign) and not node.value}
+    for node in nodes:
         names: list[str] = []
         if isinstance(node, ast.Import | ast.ImportFrom):
             names = [alias.asname or alias.name.partition(".")[0] for alias in node.names]
@@ -189,7 +197,7 @@ def _bindings(tree: ast.Module) -> dict[str, list[ast.AST]]:
             names = [name]
         for name in names:
             found.setdefault(name, []).append(node)
-    for node in ast.walk(tree):
+    for node in everywhere:
         for name in node.names if isinstance(node, ast.Global) else ():
             found.setdefault(name, []).append(node)
     return found
