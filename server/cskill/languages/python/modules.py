@@ -40,12 +40,12 @@ class PythonModule:
 
     @cached_property
     def parents(self) -> dict[ast.AST, ast.AST]:
-        """In the order of `ast.walk`, which takes three times as long."""
+        """In the order of `ast.walk`, which is much slower."""
         found: dict[ast.AST, ast.AST] = {}
         nodes: list[ast.AST] = [self.tree] if self.tree else []
         for node in nodes:
             for field in node._fields:
-                held = getattr(node, field, None) if field != "ctx" else None
+                held = getattr(node, field, None)
                 for child in held if type(held) is list else (held,):
                     if isinstance(child, ast.AST):
                         found[child] = node
