@@ -13,7 +13,7 @@ from cskill.contract.runtime import ANY
 from cskill.files.snapshot import Snapshot
 from cskill.ide import commands
 from cskill.ide.example_keys import examples_owner
-from cskill.ide.lenses import is_main_file, ways_to_run, ways_to_test
+from cskill.ide.lenses import is_main_file, owns_its_runs, ways_to_run, ways_to_test
 from cskill.ide.model import Action, Invocation
 from cskill.settings.user import UserSettings
 from cskill.skills.discovery import skills_in
@@ -59,16 +59,23 @@ def find_commands(
     if tested := examples_owner(live, path):
         return [Action(invocation) for invocation in _in_examples(snapshot, tested, span)]
     skill = live.owner(path)
-    if skill is None or not skill.traits.can_run or not is_main_file(snapshot, skill, path):
+    if skill is None or not owns_its_runs(snapshot, skill):
         return []
-    actions = list(_generation_actions(snapshot, skill, _on_lines(live, path, span)))
     # Some editors have no lenses, so all that a lens offers is an action too.
-    others = [*ways_to_run(snapshot, skill, has_prompt_box=has_prompt_box), *ways_to_test(snapshot, skill)]
+    others: list[Invocation] = []
+    if skill.traits.is_skill_md:
+        from cskill.ide.agent_skills.lenses import command_actions
+
+        others = command_actions(live.checker.context(skill), path, span, has_prompt_box=has_prompt_box)
+    if not is_main_file(snapshot, skill, path):
+        return list(map(Action, others))
+    actions = list(_generation_actions(snapshot, skill, _on_lines(live, path, span)))
+    others += [*ways_to_run(snapshot, skill, has_prompt_box=has_prompt_box), *ways_to_test(snapshot, skill)]
     if actions and _can_undo(skill, user):
         others.append(Invocation("Undo the last generation", commands.UNDO_GENERATE, skill))
     if not actions and skill.traits.has_code and find_entry(snapshot, skill):
         others.append(Invocation(commands.WRITE_SPECS_TITLE, commands.SPEC, skill, _AS_A_DIFF))
-    if snapshot.real(path) == snapshot.real(skill.descriptor_path):
+    if not skill.traits.is_skill_md and snapshot.real(path) == snapshot.real(skill.descriptor_path):
         others += _migrations(live, skill)
     return actions + [Action(invocation) for invocation in others]
 

@@ -43,14 +43,14 @@ def skill_md_context(live: LiveCheck, path: str) -> Context | None:
 
 
 def complete(live: LiveCheck, cursor: Cursor) -> list[Completion]:
-    if skill_md := skill_md_context(live, cursor.path):
-        from cskill.ide.agent_skills import completion
-
-        return completion.complete(skill_md, cursor)
     if skill := examples_owner(live, cursor.path):
         if found := prompt_at(live, skill, cursor):
             return complete_in_prompt(live.checker.context(found[0]), *found[1:])
         return complete_in_examples(live, skill, cursor)
+    if skill_md := skill_md_context(live, cursor.path):
+        from cskill.ide.agent_skills import completion
+
+        return completion.complete(skill_md, cursor)
     match skill_file(live, cursor.path):
         case SkillFile(context, Spec() as spec):
             return spec_links.complete_in_spec(live.snapshot, context.skill, spec, cursor)
@@ -67,15 +67,15 @@ def complete(live: LiveCheck, cursor: Cursor) -> list[Completion]:
 
 
 def hover(live: LiveCheck, cursor: Cursor) -> Hover | None:
+    if subjects := subjects_at(live, cursor):
+        texts = dict.fromkeys(hover_text(it.context.input_format, it.field) for it in subjects)
+        return Hover(markdown.paragraphs(*texts), subjects[0].span)
+    if skill := examples_owner(live, cursor.path):
+        return hover_in_examples(live, skill, cursor)
     if skill_md := skill_md_context(live, cursor.path):
         from cskill.ide.agent_skills import hover
 
         return hover.hover(skill_md, cursor)
-    if subjects := subjects_at(live, cursor):
-        texts = dict.fromkeys(hover_text(it.context.input_format, it.field) for it in subjects)
-        return Hover(markdown.paragraphs(*texts), subjects[0].span)
-    if examples_owner(live, cursor.path):
-        return hover_in_examples(live, cursor)
     file = skill_file(live, cursor.path)
     if file and (named := skill_names.hover_name(file.context, cursor)):
         return named

@@ -6,6 +6,7 @@ from cskill.files.snapshot import Snapshot
 from cskill.ide import commands
 from cskill.ide.example_keys import examples_owner
 from cskill.ide.model import Invocation, Lens
+from cskill.skills.discovery import takes_commands
 from cskill.skills.examples import Example, read_examples
 from cskill.skills.freshness import find_modules
 from cskill.skills.library import find_entry
@@ -17,7 +18,7 @@ _MOST_EXAMPLES = 5
 
 def find_lenses(live: LiveCheck, path: str, *, has_prompt_box: bool) -> list[Lens]:
     snapshot, skill = live.snapshot, examples_owner(live, path) or live.owner(path)
-    if skill is None or not skill.traits.can_run:
+    if skill is None or not owns_its_runs(snapshot, skill):
         return []
     examples = read_examples(snapshot, skill)
     if snapshot.real(path) == snapshot.real(examples.path):
@@ -32,7 +33,7 @@ def find_lenses(live: LiveCheck, path: str, *, has_prompt_box: bool) -> list[Len
             )
         ]
     of_commands = []
-    if skill.traits.is_skill_md and path.endswith(".md"):
+    if skill.traits.is_skill_md:
         from cskill.ide.agent_skills.lenses import command_lenses
 
         of_commands = command_lenses(live.checker.context(skill), path, has_prompt_box=has_prompt_box)
@@ -49,6 +50,17 @@ def find_lenses(live: LiveCheck, path: str, *, has_prompt_box: bool) -> list[Len
     return [Lens(FILE_START, invocation) for invocation in invocations] + of_commands
 
 
+def owns_its_runs(snapshot: Snapshot, skill: Skill) -> bool:
+    """Beside another descriptor, a `SKILL.md` leaves runs and examples to that one."""
+    return takes_commands(snapshot, skill.folder) if skill.traits.is_skill_md else skill.traits.can_run
+
+
+def is_all_prose(snapshot: Snapshot, skill: Skill) -> bool:
+    return skill.traits.is_skill_md and not (
+        _has_code(snapshot, skill) or read_examples(snapshot, skill).examples
+    )
+
+
 def is_main_file(snapshot: Snapshot, skill: Skill, path: str) -> bool:
     """Whether it is the descriptor, the entry, a spec or a spec's code."""
     files = [skill.descriptor_path, *(skill.path(entry) for entry in [find_entry(snapshot, skill)] if entry)]
@@ -60,7 +72,7 @@ def is_main_file(snapshot: Snapshot, skill: Skill, path: str) -> bool:
 def ways_to_run(snapshot: Snapshot, skill: Skill, *, has_prompt_box: bool) -> list[Invocation]:
     """An editor that cannot ask for a prompt is offered those of the examples."""
     examples = read_examples(snapshot, skill).examples
-    if (skill.traits.has_code or skill.traits.is_skill_md) and not _has_code(snapshot, skill):
+    if is_all_prose(snapshot, skill) or (skill.traits.has_code and not _has_code(snapshot, skill)):
         return []
     # With no command to run, such an editor has the lenses in the text.
     if skill.traits.is_skill_md and not (has_prompt_box or examples):
@@ -84,7 +96,7 @@ def _has_code(snapshot: Snapshot, skill: Skill) -> bool:
     if skill.traits.is_skill_md:
         from cskill.agent_skills.documented import scripts_of
 
-        return bool(scripts_of(snapshot, skill))
+        return snapshot.memo(("has scripts", skill), lambda: bool(scripts_of(snapshot, skill)))
     return skill.traits.has_code and find_entry(snapshot, skill) is not None
 
 

@@ -10,6 +10,7 @@ from cskill.check.live import LiveCheck
 from cskill.check.state import skill_state
 from cskill.contract import EXAMPLES
 from cskill.files.snapshot import Snapshot
+from cskill.ide.lenses import is_all_prose, owns_its_runs
 from cskill.ide.model import Place
 from cskill.skills.allow_lists import allowed_names
 from cskill.skills.examples import Examples, read_examples
@@ -23,6 +24,7 @@ class Contents(NamedTuple):
     specs: int
     stale: int
     examples: Examples
+    runs: bool = True
 
 
 class SkillSummary(NamedTuple):
@@ -110,8 +112,10 @@ def base_folder(skill: Skill, roots: list[str]) -> str:
 
 
 def _contents(snapshot: Snapshot, skill: Skill) -> Contents:
+    if not owns_its_runs(snapshot, skill):
+        return Contents(None, 0, 0, Examples(""), runs=False)
     if not skill.traits.has_code:
-        return Contents(None, 0, 0, read_examples(snapshot, skill) if skill.traits.can_run else Examples(""))
+        return Contents(None, 0, 0, read_examples(snapshot, skill), runs=not is_all_prose(snapshot, skill))
     entry, modules = find_entry(snapshot, skill), find_modules(snapshot, skill)
     stale = sum(module.is_stale for module in modules)
     return Contents(entry and skill.path(entry), len(modules), stale, read_examples(snapshot, skill))

@@ -53,7 +53,7 @@ class RunMarks:
     def _mark(self, skill: Skill, failure: Failure) -> Diagnostic | None:
         frames = [frame for frame in failure.frames if self._snapshot.is_file(frame.path)]
         # With no stack, a failure to load is already explained by the checks.
-        if not frames and failure.phase not in ("descriptor", "load"):
+        if not frames and not skill.traits.is_skill_md and failure.phase not in ("descriptor", "load"):
             entry = find_entry(self._snapshot, skill)
             frames = [Frame(skill.path(entry), 0, 0)] if entry else []
         if not frames:

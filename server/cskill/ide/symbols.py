@@ -7,6 +7,7 @@ from cskill.base import paths
 from cskill.base.text import LineIndex, Span
 from cskill.check.live import LiveCheck
 from cskill.files.snapshot import Snapshot
+from cskill.ide.lenses import owns_its_runs
 from cskill.ide.model import Symbol
 from cskill.ide.overview import base_folder
 from cskill.ide.skill_names import declaration
@@ -52,14 +53,14 @@ def in_workspace(live: LiveCheck, query: str) -> list[Symbol]:
             path, span = declaration(snapshot, skill)
             folder = paths.relative(skill.folder, base_folder(skill, live.roots))
             skills.append(Symbol(skill.name, "skill", path, span, span, folder))
-        if query and skill.traits.has_code:
+        if query and owns_its_runs(snapshot, skill):
             parts += [symbol for symbol in _parts(snapshot, skill) if wanted.match(symbol.name.lower())]
     skills.sort(key=lambda symbol: query.lower() not in symbol.name.lower())
     return (skills + parts)[:_MOST_RESULTS]
 
 
 def _parts(snapshot: Snapshot, skill: Skill) -> Iterator[Symbol]:
-    for spec in find_specs(snapshot, skill):
+    for spec in find_specs(snapshot, skill) if skill.traits.has_code else ():
         for name, span in function_spans(snapshot, spec).items():
             yield Symbol(name, "function", spec.path, span, span, skill.name)
     yield from (symbol._replace(detail=skill.name) for symbol in _examples(snapshot, skill))

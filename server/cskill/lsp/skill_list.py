@@ -26,7 +26,7 @@ def _skill_json(workspace: Workspace, summary: SkillSummary) -> dict[str, object
         "warnings": summary.warnings,
         "specs": contents.specs,
         "stale": contents.stale,
-        "runs": skill.traits.can_run,
+        "runs": contents.runs,
         "hasCode": skill.traits.has_code,
         "plans": skill.traits.plans,
         "allows": [convert.spellings.uri(other.folder) for other in summary.allows],

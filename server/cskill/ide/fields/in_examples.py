@@ -14,6 +14,8 @@ _TO_OTHERS = tuple((*turn, key) for turn in _TURNS for key in ("calls", "replies
 
 
 def prompts_in_examples(live: LiveCheck, owner: Skill, path: str) -> Iterator[tuple[Skill, Prompt]]:
+    if owner.traits.is_skill_md:
+        return
     lines, context = live.snapshot.lines(path), live.checker.context(owner)
     strings = [it for it in toml_strings(lines.text) if it.place.table in (*_TURNS, *_TO_OTHERS)]
     names = {

@@ -8,10 +8,11 @@ from typing import Annotated, Any, Literal, NamedTuple, get_args, get_origin, ge
 
 from cskill.base.errors import UsageError
 from cskill.contract import DESCRIPTOR
+from cskill.contract.coding_agents import AGENT_DESCRIPTOR
 from cskill.contract.runtime import BY_NAME
 from cskill.files.snapshot import Snapshot
 from cskill.lsp.uris import path_of
-from cskill.skills.discovery import agent_at, agent_for, owner_of
+from cskill.skills.discovery import agent_at, agent_for, owner_of, skills_in
 from cskill.skills.model import Skill
 
 Json = dict[str, Any]
@@ -87,9 +88,13 @@ class OfFolder(Arguments):
 
 
 def skill_at(path: str) -> Skill:
-    if skill := owner_of(Snapshot(), path):
-        return skill
-    raise UsageError(f"{path} is not in a skill: no saved {DESCRIPTOR} is there or above it.")
+    snapshot = Snapshot()
+    if skill := owner_of(snapshot, path):
+        # Beside another descriptor, a `SKILL.md` leaves runs and examples to that one.
+        return skills_in(snapshot, skill.folder)[0] if skill.traits.is_skill_md else skill
+    raise UsageError(
+        f"{path} is not in a skill: no saved {DESCRIPTOR} or {AGENT_DESCRIPTOR} is there or above it."
+    )
 
 
 def read_arguments(record: Any, given: Json, command: str) -> Any:

@@ -52,9 +52,9 @@ async def new_skill(call: CommandCall, arguments: NewArguments) -> Json:
         workspace=roots,
     )
     call.session.report_changes([created.skill.folder])
-    await call.tell(f"Created {created.skill.folder}.")
+    await call.tell(" ".join([f"Created {created.skill.folder}.", *created.notes]))
     skill, main_file = await call.uris([created.skill.folder, created.main_file])
-    return {"ok": True, "skill": skill, "open": main_file}
+    return {"ok": True, "skill": skill, "open": main_file, "notes": created.notes}
 
 
 @dataclass(frozen=True, kw_only=True)

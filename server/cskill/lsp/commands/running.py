@@ -15,6 +15,7 @@ from cskill.execution.outcome import RunOutcome
 from cskill.execution.request import NextTurn
 from cskill.execution.run import require_runnable
 from cskill.execution.trace import trace_text
+from cskill.files.snapshot import Snapshot
 from cskill.ide.model import Place
 from cskill.lsp.commands.arguments import (
     Arguments,
@@ -35,6 +36,8 @@ from cskill.lsp.commands.run_support import (
 from cskill.operations.conversation import Conversation
 from cskill.operations.graph import graph_of
 from cskill.operations.run import RequestedRun, requested_run
+from cskill.scratch.own_folders import path_shown
+from cskill.testing.needs import start_of
 from cskill.testing.saving import save_example
 
 _MOST_CONVERSATIONS = 8
@@ -54,6 +57,7 @@ class _RunFields(RunOptions):
     session: str | None = None
     example: str | None = None
     scratch: bool = False
+    edit: bool = False
     open: bool = False
     dry_run: bool = False
 
@@ -103,6 +107,8 @@ async def _run(call: CommandCall, arguments: _RunFields) -> Json:
     identifier, stays_open = arguments.id or uuid.uuid4().hex, arguments.open
     if stays_open and arguments.example is not None:
         raise UsageError("An example has its own turns, so its run cannot stay open.")
+    if arguments.edit:
+        raise UsageError("This command has a placeholder. Fill it in, and then run it.")
     requested, held = _requested(call, arguments), call.memory.conversations
     if arguments.dry_run:
         await asyncio.to_thread(require_runnable, requested.request, call.user)
@@ -161,15 +167,17 @@ async def _reply(call: CommandCall, identifier: str, conversation: Conversation)
     _remember(call, identifier, conversation)
     outcome = outcome._replace(notes=(*outcome.notes, *notes))
     mark_failure(call, call.skill, outcome.error)
-    name = call.skill.name
+    name, changed = call.skill.name, _changed_files(conversation)
     if call.is_background:
-        headline = f"{name} {'returned' if outcome.ok else 'failed'}"
-        await call.report(f"{name}-result.txt", headline, _run_text(outcome, call.base), ok=outcome.ok)
+        ended = "printed" if outcome.engine == "shell" else "returned"
+        headline, text = f"{name} {ended if outcome.ok else 'failed'}", _run_text(outcome, changed, call.base)
+        await call.report(f"{name}-result.txt", headline, text, ok=outcome.ok)
     reply = {
         **outcome.to_json(call.base),
         "id": identifier,
         "turn": outcome.turn,
         "open": conversation.is_open,
+        "changedFiles": changed,
     }
     if outcome.error:
         places = [
@@ -178,6 +186,12 @@ async def _reply(call: CommandCall, identifier: str, conversation: Conversation)
         for frame, location in zip(reply["error"]["frames"], await call.locate(places), strict=True):
             frame["location"] = location
     return reply
+
+
+def _changed_files(conversation: Conversation) -> list[str]:
+    """Known only of a scratch copy, and only at its end."""
+    start = start_of(Snapshot(), conversation.request)
+    return [path_shown(path, start) for path in conversation.files]
 
 
 async def graph(call: CommandCall, arguments: GraphArguments) -> Json:
@@ -220,8 +234,10 @@ async def save_run(call: CommandCall, arguments: SaveArguments) -> Json:
 
 
 def _requested(call: CommandCall, arguments: _RunFields) -> RequestedRun:
+    # A client tries a run before it asks for the command, and an empty one would be refused.
+    lacks_command = arguments.dry_run and call.skill.traits.is_skill_md and not arguments.prompt
     given = {
-        "prompt": arguments.prompt,
+        "prompt": "true" if lacks_command else arguments.prompt,
         "context": arguments.context,
         "attachments": list(arguments.attachments) or None,
         "session": arguments.session,
@@ -233,17 +249,21 @@ def _requested(call: CommandCall, arguments: _RunFields) -> RequestedRun:
     )
 
 
-def _run_text(outcome: RunOutcome, base: str) -> str:
+def _run_text(outcome: RunOutcome, changed: list[str], base: str) -> str:
+    is_stdout = outcome.ok and outcome.engine == "shell"
     if outcome.error:
         main = outcome.error.stack(base)
+    elif is_stdout:
+        main = outcome.stdout.rstrip() or "(nothing)"
     elif isinstance(outcome.result, str):
         main = outcome.result or '""'
     else:
         main = json.dumps(outcome.result, ensure_ascii=False, indent=2)
     extras = {
-        "stdout": outcome.stdout,
+        "stdout": "" if is_stdout else outcome.stdout,
         "stderr": outcome.stderr,
         "calls": trace_text(outcome.calls),
+        "changed, in the scratch copy only": "\n".join(changed),
         "notes": "\n".join(outcome.notes),
     }
     return "\n\n".join([main, *(f"--- {name} ---\n{text.rstrip()}" for name, text in extras.items() if text)])
