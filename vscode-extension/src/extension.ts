@@ -16,8 +16,8 @@ import { Runner } from "./run/runner";
 import { onFirstSkill } from "./server/demand";
 import { Executor } from "./server/execute";
 import { Server } from "./server/server";
-import { canRun, hasExamples } from "./skills/abilities";
-import { Catalogue, uriOf, type Target } from "./skills/catalogue";
+import { canDebug, canDraft, canRun, hasExamples } from "./skills/abilities";
+import { Catalogue, isInvocation, uriOf, type Target } from "./skills/catalogue";
 import { newSkill } from "./skills/create";
 import { createStatusBar } from "./skills/statusBar";
 import { openSkill, SkillsView } from "./skills/view";
@@ -35,7 +35,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const skillsView = new SkillsView(catalogue, context.workspaceState);
   const documents = new Documents();
   const runner = new Runner(executor);
-  const prompts = new PromptEditor(runner, catalogue, context);
+  const prompts = new PromptEditor(runner, catalogue, server, context);
   const board = new Board(context.workspaceState, documents);
   const generator = new Generator(executor, board);
   const migrator = new Migrator(executor, board);
@@ -54,8 +54,7 @@ export function activate(context: vscode.ExtensionContext): void {
     async (...args: (Target | null)[]) => {
       // The palette passes nothing, and means the open file. A row that is gone passes an empty value.
       const target = args.length > 0 ? (args[0] ?? undefined) : vscode.window.activeTextEditor?.document.uri;
-      const given = target instanceof Object && "skill" in target ? target : {};
-      await act(await catalogue.choose(target, verb, fits), given);
+      await act(await catalogue.choose(target, verb, fits), isInvocation(target) ? target : {});
     };
   const hasEntry = ({ entry }: Skill) => entry !== null;
   const hasSpecs = ({ specs }: Skill) => specs > 0;
@@ -82,10 +81,10 @@ export function activate(context: vscode.ExtensionContext): void {
     undo: () => undo.latest(),
     undoInSkill: (skill: string) => undo.latest(skill),
     undoMove: () => moves.undo(),
-    run: onSkill("run", canRun, (skill, { example }) => prompts.run(skill, false, example)),
+    run: onSkill("run", canRun, (skill, given) => prompts.run(skill, false, given)),
     ask: async () =>
       prompts.run(await catalogue.choose(undefined, "ask", ({ kind }) => kind === "agent"), false),
-    debug: onSkill("debug", canRun, (skill) => prompts.run(skill, true)),
+    debug: onSkill("debug", canDebug, (skill) => prompts.run(skill, true)),
     editPrompt: onSkill("run", canRun, (skill) => prompts.open(skill)),
     editLastRun: () => prompts.openLastRun(),
     addTurn,
@@ -97,7 +96,7 @@ export function activate(context: vscode.ExtensionContext): void {
     test: onSkill("test", hasExamples, (skill, { examples, coverage, update }) =>
       tests.testSkill(skill, examples, { coverage, update }),
     ),
-    draft: onSkill("draft examples for", hasEntry, (skill) => drafter.draft(skill)),
+    draft: onSkill("draft examples for", canDraft, (skill) => drafter.draft(skill)),
     updateExample: (item: vscode.TestItem) => tests.update(item),
     generate: onSkill("generate", hasSpecs, (skill, { force, targets }) =>
       generator.make("code", skill, { force, targets }),

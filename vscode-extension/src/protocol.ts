@@ -35,6 +35,7 @@ export interface Skill {
   warnings: number;
   specs: number;
   stale: number;
+  /** False for a `SKILL.md` that is all prose. */
   runs: boolean;
   hasCode: boolean;
   plans: boolean;
@@ -86,10 +87,15 @@ export interface RunReply {
   result?: unknown;
   error?: RunError;
   engine: string;
+  /** Of all turns so far. */
+  stdout: string;
+  stderr: string;
   truncated: boolean;
   calls: Call[];
   notes: string[];
   durationMs: number;
+  /** In a scratch copy, once the run has ended. */
+  changedFiles: string[];
   /** Whether the run waits for a next turn. */
   open: boolean;
 }
@@ -186,7 +192,7 @@ export interface MigrateReply {
   preview?: Preview;
 }
 
-/** A promise of the descriptor that the skill did not keep. */
+/** A promise of the descriptor that the skill did not keep, or a documented command that fails. */
 export interface Finding extends Problem {
   prompt: string;
   path: string;
@@ -206,8 +212,15 @@ export interface GenerateOptions {
   targets?: string[];
 }
 
+/** A command line from the text of a `SKILL.md` skill. */
+export interface DocumentedCommand {
+  prompt: string;
+  /** It has a placeholder, which the user must fill in. */
+  edit?: boolean;
+}
+
 /** The argument of a command in a lens or a code action. */
-export interface Invocation extends GenerateOptions {
+export interface Invocation extends GenerateOptions, Partial<DocumentedCommand> {
   skill: string;
   example?: string;
   examples?: string[];
@@ -216,7 +229,10 @@ export interface Invocation extends GenerateOptions {
   background?: boolean;
 }
 
-export type SkillForm = "javascript" | "spec" | "python";
+export interface SkillShape {
+  kind: "cskill" | "oskill" | "skill";
+  form?: "javascript" | "spec" | "python";
+}
 
 interface OfPreview {
   preview: string;
@@ -261,8 +277,9 @@ export interface Commands {
     reply: MigrateReply;
   };
   "cskill.new": {
-    argument: { name: string; folder: string; form?: SkillForm; dryRun?: true };
-    reply: { open: string };
+    argument: Partial<SkillShape> & { name: string; folder: string; dryRun?: true };
+    /** A dry run has only `kind`, and only it has that. */
+    reply: { open: string; notes: string[]; kind: SkillShape["kind"] };
   };
 }
 
@@ -285,7 +302,12 @@ export const SkillsRequest = new RequestType<object, { skills: Skill[]; agents: 
 );
 export const PromptRequest = new RequestType<
   { skill: string; text: string; position: Position },
-  { completions: CompletionList; hover: Hover | null; definition: Location[] } | null,
+  {
+    completions: CompletionList;
+    hover: Hover | null;
+    definition: Location[];
+    commands?: DocumentedCommand[];
+  } | null,
   void
 >("cskill/prompt");
 export const SkillsChangedNotification = new NotificationType<unknown>("cskill/skillsChanged");

@@ -44,6 +44,10 @@ export function textRow(label: string, icon: Icon, text: string, extension = "tx
   return row.does("openText", `${label}.${extension}`, text);
 }
 
+export function inputRow(text: string, isCommand: boolean): Row {
+  return isCommand ? textRow("Command", "terminal", text) : textRow("Prompt", "comment", text);
+}
+
 export function placeRow(label: string, icon: Icon, description: string, { uri, range }: Location): Row {
   const row = new Row(label, icon, description);
   row.tooltip = `${label}\n${description}`;

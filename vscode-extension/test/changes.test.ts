@@ -69,4 +69,9 @@ test("a finding leads to the descriptor's line and to its prompt", () => {
   );
   assert.deepEqual(row?.children[0]?.click, { command: "cskill.ui.openText", args: ["Prompt.txt", "{}"] });
   assert.deepEqual(findingRows([]), []);
+  const [ofCommands] = findingRows([finding], true);
+  assert.deepEqual(
+    [ofCommands?.label, ofCommands?.children[0]?.children[0]?.label],
+    ["Commands that fail", "Command"],
+  );
 });

@@ -40,6 +40,10 @@ test("each context adds to those above it, for the prompts below it", () => {
   ]);
 });
 
+test("a command is a turn too", () => {
+  assert.deepEqual(turnsOf([{ kind: "command", text: "ls" }]), [{ index: 0, turn: { prompt: "ls" } }]);
+});
+
 test("a context must be a JSON object", () => {
   for (const text of ["[]", "null", '"a"', "{a: 1}"])
     assert.throws(() => turnsOf([context(text), prompt("hi")]), /A context is a JSON object/);

@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import type { RunError } from "../src/protocol";
+import type { RunError, RunReply } from "../src/protocol";
 import type { Row } from "../src/rows";
 import { runRows } from "../src/run/rows";
 import { canContinue } from "../src/run/run";
-import { call, location, reply, run } from "./samples";
+import { call, location, reply, run, skillMd } from "./samples";
 
 const input = { prompt: "hi" };
 
@@ -95,6 +95,46 @@ test("what is offered after a failure follows from its phase and its calls", () 
   ]);
   assert.deepEqual(offers("action", null), ["Save as example…", "Change or continue…"]);
   assert.deepEqual(offers("cancelled", "cut short"), ["Change or continue…"]);
+});
+
+function commands(...replies: Partial<RunReply>[]): Row[] {
+  const turns = replies.map((fields) => ({ input, reply: reply({ engine: "shell", ...fields }) }));
+  return runRows(run(turns, { skill: skillMd("rows"), manner: { scratch: true } }));
+}
+
+const texts = (rows: Row[]) => rows.map(({ label, description }) => [label, description]);
+
+test("a command's output is shown once, with its exit code and the files that it changed", () => {
+  const rows = commands({ result: "2\n", stdout: "\u001b[1m2\u001b[0m\n", changedFiles: ["count.txt"] });
+  assert.deepEqual(texts(rows).slice(0, 5), [
+    ["Command", "hi"],
+    ["Output", "2"],
+    ["Finished", "exit code 0"],
+    ["Changed in the copy", "count.txt"],
+    ["12 ms", "in a scratch copy"],
+  ]);
+});
+
+test("a command that fails has only its own output, and leads to its script", () => {
+  const frames = [{ function: null, location: location("file:///count.py", 2) }];
+  const error = failure("action", { name: "exit code 2", message: "", frames });
+  const [, second] = commands({ stdout: "one" }, { stdout: "one", stderr: "usage", error });
+  const rows = second?.children ?? [];
+  assert.deepEqual(texts(rows), [
+    ["Command", "hi"],
+    ["Standard error", "usage"],
+    ["Failed", "exit code 2"],
+  ]);
+  assert.deepEqual(texts(rows[2]?.children ?? []), [["(script)", "count.py:3"]]);
+});
+
+test("a command that lacks a package is not offered as an example", () => {
+  assert.deepEqual(outline(commands({ error: failure("dependency") })), [
+    "Command",
+    "Needs what is not installed",
+    "12 ms",
+    "Change or continue…",
+  ]);
 });
 
 test("a conversation goes on only after the very turns that it took, in the same place", () => {

@@ -31,6 +31,11 @@ export function skill(name: string, fields: Partial<Skill> = {}): Skill {
   };
 }
 
+/** A `SKILL.md` skill with a script. */
+export function skillMd(name: string, fields: Partial<Skill> = {}): Skill {
+  return skill(name, { kind: "skill", entry: null, hasCode: false, ...fields });
+}
+
 export function call(id: number, kind: Call["kind"], fields: Partial<Call> = {}): Call {
   return {
     id,
@@ -51,6 +56,9 @@ export function reply(fields: Partial<RunReply> = {}): RunReply {
   return {
     ok: !fields.error,
     engine: "builtin",
+    stdout: "",
+    stderr: "",
+    changedFiles: [],
     truncated: false,
     calls: [],
     notes: [],

@@ -5,6 +5,7 @@ import type { Skill } from "../protocol";
 import { actionRow } from "../rows";
 import { saveFiles } from "../saving";
 import type { Executor } from "../server/execute";
+import { takesCommands } from "../skills/abilities";
 import { count } from "../text";
 import type { Board } from "./board";
 import { draftSubject, skillOfDraft, type Proposal } from "./proposal";
@@ -26,13 +27,15 @@ export class Drafter {
     this.working.add(uri);
     const { skills, evidence, preview } = await this.dryRun(skill).finally(() => this.working.delete(uri));
     const [{ findings, error }] = skills;
+    const ofCommands = takesCommands(skill);
     if (!preview) {
+      const found = findingRows(findings, ofCommands);
       return this.board.report(draftSubject(uri), {
         headline: error === null ? "No examples to add" : "No examples could be drafted",
         name,
         ...(error === null
-          ? { rows: [...factRows(evidence), ...findingRows(findings)], icon: "info" }
-          : { rows: findingRows(findings), failure: `${evidence.join("\n\n")}\n` }),
+          ? { rows: [...factRows(evidence), ...found], icon: "info" }
+          : { rows: found, failure: `${evidence.join("\n\n")}\n` }),
       });
     }
     await this.board.propose({
@@ -47,10 +50,11 @@ export class Drafter {
       notes: [],
       manual: [],
       findings,
+      ofCommands,
     });
   }
 
-  async accept({ subject, name, preview }: Proposal): Promise<void> {
+  async accept({ subject, name, preview, ofCommands }: Proposal): Promise<void> {
     const skill = skillOfDraft(subject);
     const { skills, evidence } = await this.executor.execute("cskill.draft", { skill, preview: preview.id });
     const [{ examples, findings, uri }] = skills;
@@ -62,7 +66,7 @@ export class Drafter {
         actionRow("Test", "beaker", "test", skill),
         actionRow("Undo the skill's last change", "discard", "undoInSkill", skill),
         ...factRows(evidence),
-        ...findingRows(findings),
+        ...findingRows(findings, ofCommands),
       ],
     });
     await vscode.window.showTextDocument(vscode.Uri.parse(uri));

@@ -17,6 +17,8 @@ export interface Proposal {
   manual: MigrateReply["manual"];
   /** Of a draft. */
   findings?: Finding[];
+  /** The draft is of a `SKILL.md` skill. */
+  ofCommands?: boolean;
 }
 
 /** A skill's migration and its draft stand beside its new code, and do not take its place. */

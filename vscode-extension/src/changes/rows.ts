@@ -1,12 +1,12 @@
 import type { Finding } from "../protocol";
-import { actionRow, placeRow, Row, textRow } from "../rows";
+import { actionRow, inputRow, placeRow, Row, textRow } from "../rows";
 import { count, oneLine } from "../text";
 import type { Proposal } from "./proposal";
 
 const LABELS = { code: "New code", specs: "New specs", migration: "Migration", examples: "Drafted examples" };
 
 export function proposalRow(proposal: Proposal): Row {
-  const { id, kind, name, preview, facts, warnings, notes, manual, findings = [] } = proposal;
+  const { id, kind, name, preview, facts, warnings, notes, manual, findings = [], ofCommands } = proposal;
   return new Row(LABELS[kind], "git-pull-request", `${name} · not written yet`).with([
     actionRow("Accept", "check", "acceptPreview", id),
     actionRow("Reject", "close", "rejectPreview", id),
@@ -18,7 +18,7 @@ export function proposalRow(proposal: Proposal): Row {
     ...factRows(facts),
     ...noteRows(notes),
     ...manualRows(manual),
-    ...findingRows(findings),
+    ...findingRows(findings, ofCommands),
   ]);
 }
 
@@ -26,14 +26,13 @@ export function factRows(facts: string[]): Row[] {
   return facts.map((fact) => (fact.includes("\n") ? textRow("Note", "info", fact) : new Row(fact, "info")));
 }
 
-/** Each opens the descriptor at its promise, and has the prompt that broke it. */
-export function findingRows(findings: Finding[]): Row[] {
+/** Each opens the text at its promise or its command, and has what was run. */
+export function findingRows(findings: Finding[], ofCommands = false): Row[] {
   const rows = findings.map(({ message, prompt, path, line, location }) =>
-    placeRow(oneLine(message), "warning", `${path}:${line}`, location).with([
-      textRow("Prompt", "comment", prompt),
-    ]),
+    placeRow(oneLine(message), "warning", `${path}:${line}`, location).with([inputRow(prompt, ofCommands)]),
   );
-  return rows.length > 0 ? [new Row("Promises not kept", "checklist", String(rows.length)).with(rows)] : [];
+  const label = ofCommands ? "Commands that fail" : "Promises not kept";
+  return rows.length > 0 ? [new Row(label, "checklist", String(rows.length)).with(rows)] : [];
 }
 
 export function noteRows(notes: string[]): Row[] {

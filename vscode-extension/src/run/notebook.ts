@@ -1,10 +1,20 @@
 // A file of prompts as one of the editor's notebooks.
 import * as vscode from "vscode";
-import type { Turn } from "../protocol";
-import { cellsOf, parsePromptFile, promptFileText, turnsOf, type Cell, type PromptFile } from "./promptFile";
+import type { Skill, Turn } from "../protocol";
+import { takesCommands } from "../skills/abilities";
+import {
+  cellsOf,
+  isTurn,
+  parsePromptFile,
+  promptFileText,
+  turnsOf,
+  type Cell,
+  type PromptFile,
+} from "./promptFile";
 
 export const NOTEBOOK = "cskill-prompts";
 export const PROMPT = "cskill-prompt";
+export const COMMAND = "cskill-command";
 export const CONTEXT = "cskill-context";
 
 export const serializer: vscode.NotebookSerializer = {
@@ -18,8 +28,9 @@ export const serializer: vscode.NotebookSerializer = {
     ),
 };
 
-export function notebookOf(skill: string, turns: Turn[]): vscode.NotebookData {
-  return dataOf({ skill, cells: cellsOf(turns) });
+export function notebookOf(skill: Skill, turns: Turn[]): vscode.NotebookData {
+  const commands = turns.map(({ prompt }): Cell => ({ kind: "command", text: prompt }));
+  return dataOf({ skill: skill.uri, cells: takesCommands(skill) ? commands : cellsOf(turns) });
 }
 
 export function skillUriOf({ metadata }: vscode.NotebookDocument): string | undefined {
@@ -27,7 +38,7 @@ export function skillUriOf({ metadata }: vscode.NotebookDocument): string | unde
 }
 
 export function isPrompt({ kind, document }: vscode.NotebookCell): boolean {
-  return kindOf(kind, document.languageId) === "prompt";
+  return isTurn(kindOf(kind, document.languageId));
 }
 
 /** The conversation from the top down to this cell. */
@@ -43,7 +54,8 @@ export function turnsUpTo({
 }
 
 function kindOf(kind: vscode.NotebookCellKind, languageId: string): Cell["kind"] {
-  return kind === vscode.NotebookCellKind.Markup ? "note" : languageId === CONTEXT ? "context" : "prompt";
+  if (kind === vscode.NotebookCellKind.Markup) return "note";
+  return languageId === CONTEXT ? "context" : languageId === COMMAND ? "command" : "prompt";
 }
 
 function dataOf({ skill, cells }: PromptFile): vscode.NotebookData {
@@ -52,7 +64,11 @@ function dataOf({ skill, cells }: PromptFile): vscode.NotebookData {
     cells.map(({ kind, text }) =>
       kind === "note"
         ? new vscode.NotebookCellData(Markup, text, "markdown")
-        : new vscode.NotebookCellData(Code, text, kind === "context" ? CONTEXT : PROMPT),
+        : new vscode.NotebookCellData(
+            Code,
+            text,
+            kind === "context" ? CONTEXT : kind === "command" ? COMMAND : PROMPT,
+          ),
     ),
   );
   data.metadata = skill === undefined ? {} : { skill };

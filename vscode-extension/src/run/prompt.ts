@@ -1,5 +1,6 @@
 import * as vscode from "vscode";
-import type { Skill } from "../protocol";
+import type { DocumentedCommand, Skill } from "../protocol";
+import { takesCommands } from "../skills/abilities";
 import { oneLine, withoutIcons } from "../text";
 import { withPastedLines } from "./pasting";
 
@@ -13,7 +14,7 @@ export interface Input {
   edit?: true;
 }
 
-type Choice = vscode.QuickPickItem & { input?: Input };
+type Choice = vscode.QuickPickItem & { input?: Input & { hasPlaceholder?: boolean } };
 
 const EDIT = { iconPath: new vscode.ThemeIcon("edit"), tooltip: "Open in the Prompt Editor" };
 
@@ -34,52 +35,83 @@ export class RecentPrompts {
   }
 }
 
-/** Asks for a prompt, offering the skill's recent ones and its examples. */
-export function askPrompt(skill: Skill, verb: string, recent: string[]): Promise<Input | undefined> {
-  return pick(`${verb} ${skill.name}`, [
+/** Asks for a prompt or a command, offering the skill's recent ones, those of its text, and its examples. */
+export async function askPrompt(
+  skill: Skill,
+  verb: string,
+  recent: string[],
+  documented: DocumentedCommand[],
+): Promise<Input | undefined> {
+  const own = recent.filter((text) => !documented.some(({ prompt }) => prompt === text));
+  const input = await pick(`${verb} ${skill.name}`, takesCommands(skill), [
     ...group(
       "recent",
-      recent.map((prompt) => choice({ prompt })),
+      own.map((prompt) => choice("history", { prompt })),
+    ),
+    ...group(
+      "documented",
+      documented.map(({ prompt, edit }) => choice("terminal", { prompt, hasPlaceholder: edit })),
     ),
     ...group(
       "examples",
-      skill.examples.map(({ name, prompt }) => choice({ prompt, example: name })),
+      skill.examples.map(({ name, prompt }) => choice("beaker", { prompt, example: name })),
     ),
   ]);
+  return input?.hasPlaceholder ? askToFillIn(skill, input.prompt) : input;
 }
 
-function choice(input: Input): Choice {
-  const label = `$(${input.example ? "beaker" : "history"}) ${withoutIcons(oneLine(input.prompt))}`;
-  return { input, label, description: withoutIcons(input.example ?? ""), buttons: [EDIT] };
+/** For a command with a placeholder. The box has only one line, so a longer one goes to the prompt editor. */
+export async function askToFillIn(skill: Skill, command: string): Promise<Input | undefined> {
+  if (command.includes("\n")) return { prompt: command, edit: true };
+  const placeholder = /<[^<>]+>/.exec(command);
+  const start = placeholder?.index ?? command.length;
+  const prompt = await vscode.window.showInputBox({
+    title: `Run ${skill.name}`,
+    prompt: "Fill in the command. It runs in a scratch copy",
+    value: command,
+    valueSelection: [start, start + (placeholder?.[0].length ?? 0)],
+    ignoreFocusOut: true,
+  });
+  return prompt ? { prompt } : undefined;
+}
+
+function choice(icon: string, input: NonNullable<Choice["input"]>): Choice {
+  const label = `$(${icon}) ${withoutIcons(oneLine(input.prompt))}`;
+  const description = input.hasPlaceholder ? "to fill in" : withoutIcons(input.example ?? "");
+  return { input, label, description, buttons: [EDIT] };
 }
 
 function group(label: string, choices: Choice[]): Choice[] {
   return choices.length > 0 ? [{ label, kind: vscode.QuickPickItemKind.Separator }, ...choices] : [];
 }
 
-function pick(title: string, offered: Choice[]): Promise<Input | undefined> {
+function pick(title: string, isCommand: boolean, offered: Choice[]): Promise<Choice["input"]> {
   const box = vscode.window.createQuickPick<Choice>();
   const empty: Choice = { label: "$(blank) Empty prompt", input: { prompt: "" } };
   const typed: Choice = {
-    label: "$(play) Use the prompt as typed",
-    description: "as one line",
+    label: `$(play) Use the ${isCommand ? "command" : "prompt"} as typed`,
+    description: isCommand ? "in a scratch copy" : "as one line",
     alwaysShow: true,
     buttons: [EDIT],
   };
   const editor: Choice = {
     label: "$(edit) Open the prompt editor",
-    description: "for many lines, a context, or several turns",
+    description: isCommand
+      ? "for several commands, or to run in the project itself"
+      : "for many lines, a context, or several turns",
     input: { prompt: "", edit: true },
   };
   // With text in the box Enter always takes that text, since the list's choice lags behind fast typing.
-  const offer = () => (box.items = box.value ? [typed] : [...offered, editor, empty]);
+  const offer = () => (box.items = box.value ? [typed] : [...offered, editor, ...(isCommand ? [] : [empty])]);
   box.buttons = [EDIT];
   box.title = title;
-  box.placeholder = "The prompt, which the skill receives as promptText";
+  box.placeholder = isCommand
+    ? "A command line, as SKILL.md writes it. It runs in a scratch copy"
+    : "The prompt, which the skill receives as promptText";
   box.ignoreFocusOut = true;
   offer();
   return new Promise((resolve) => {
-    const finish = (input: Input | undefined) => {
+    const finish = (input: Choice["input"]) => {
       resolve(input);
       box.hide();
     };

@@ -1,11 +1,13 @@
 import * as vscode from "vscode";
 import { messageOf } from "../errors";
 import { reportingErrors } from "../messages";
-import type { RunReply, Skill, Turn } from "../protocol";
-import { canRun, isPython } from "../skills/abilities";
+import type { Invocation, RunReply, Skill, Turn } from "../protocol";
+import type { Server } from "../server/server";
+import { canDebug, canRun, takesCommands } from "../skills/abilities";
 import type { Catalogue } from "../skills/catalogue";
 import { withoutIcons } from "../text";
 import {
+  COMMAND,
   CONTEXT,
   isPrompt,
   NOTEBOOK,
@@ -15,8 +17,18 @@ import {
   skillUriOf,
   turnsUpTo,
 } from "./notebook";
-import { askPrompt, RecentPrompts } from "./prompt";
-import { canContinue, errorText, resultText, verdict, type Run } from "./run";
+import { askPrompt, askToFillIn, RecentPrompts, type Input } from "./prompt";
+import { documentedCommands } from "./promptFields";
+import {
+  canContinue,
+  errorText,
+  isInScratch,
+  isOfCommand,
+  printedIn,
+  resultText,
+  verdict,
+  type Run,
+} from "./run";
 import type { Runner } from "./runner";
 
 const STALE =
@@ -37,6 +49,7 @@ export class PromptEditor implements vscode.Disposable {
   constructor(
     private readonly runner: Runner,
     private readonly catalogue: Catalogue,
+    private readonly server: Server,
     private readonly context: vscode.ExtensionContext,
   ) {
     this.recent = new RecentPrompts(context.workspaceState);
@@ -62,31 +75,26 @@ export class PromptEditor implements vscode.Disposable {
     );
   }
 
-  /** Runs the named example, or else asks for a prompt. */
-  async run(skill: Skill, debug: boolean, example?: string): Promise<void> {
+  /** Runs the example or the command that a lens gives, or else asks what to run. */
+  async run(skill: Skill, debug: boolean, given: Partial<Invocation> = {}): Promise<void> {
     await this.runner.requireRunnable(skill, debug);
-    const named = skill.examples.find(({ name }) => name === example);
-    const input = named
-      ? { prompt: named.prompt, example }
-      : await askPrompt(skill, debug ? "Debug" : "Run", this.recent.of(skill));
+    const input = await this.inputFor(skill, debug, given);
     if (!input) return;
     const turns = [{ prompt: input.prompt }];
     if (input.edit) return this.open(skill, input.prompt ? turns : undefined);
     if (input.example === undefined) await this.recent.add(skill, input.prompt);
-    await this.runner.play(skill, { debug, example: input.example }, turns);
+    // A shell can do anything, so a command reaches the project only if the user picks it in the notebook.
+    await this.runner.play(skill, { debug, example: input.example, scratch: takesCommands(skill) }, turns);
   }
 
   /** With no turns given, the skill's editor is used again if it is open. */
-  async open(skill: Skill, turns?: Turn[], scratch = false): Promise<void> {
+  async open(skill: Skill, turns?: Turn[], scratch = takesCommands(skill)): Promise<void> {
     const known = vscode.workspace.notebookDocuments.find(
       (notebook) => !turns && notebook.notebookType === NOTEBOOK && skillUriOf(notebook) === skill.uri,
     );
     const notebook =
       known ??
-      (await vscode.workspace.openNotebookDocument(
-        NOTEBOOK,
-        notebookOf(skill.uri, turns ?? [{ prompt: "" }]),
-      ));
+      (await vscode.workspace.openNotebookDocument(NOTEBOOK, notebookOf(skill, turns ?? [{ prompt: "" }])));
     const selections = [new vscode.NotebookRange(notebook.cellCount - 1, notebook.cellCount)];
     const editor = await vscode.window.showNotebookDocument(notebook, { selections });
     // The picker hides a kernel until it has been chosen once. The last one stays.
@@ -101,10 +109,9 @@ export class PromptEditor implements vscode.Disposable {
   async openLastRun(): Promise<void> {
     const run = this.runner.last;
     if (!run) return;
-    // What ran in a copy, as an example does, must not go on in the user's own data.
-    const scratch = run.manner.scratch === true || run.manner.example !== undefined;
     const turns = run.turns.map(({ input }) => input);
-    await this.open(run.skill, turns, scratch);
+    // What ran in a copy must not go on in the user's own data.
+    await this.open(run.skill, turns, isInScratch(run.manner));
   }
 
   async debug(cell: vscode.NotebookCell): Promise<void> {
@@ -117,11 +124,24 @@ export class PromptEditor implements vscode.Disposable {
     this.registrations.dispose();
   }
 
+  private async inputFor(
+    skill: Skill,
+    debug: boolean,
+    given: Partial<Invocation>,
+  ): Promise<Input | undefined> {
+    const { example, prompt, edit } = given;
+    const named = skill.examples.find(({ name }) => name === example);
+    if (named) return { prompt: named.prompt, example };
+    if (example === undefined && prompt !== undefined) return edit ? askToFillIn(skill, prompt) : { prompt };
+    const documented = takesCommands(skill) ? await documentedCommands(this.server, skill) : [];
+    return askPrompt(skill, debug ? "Debug" : "Run", this.recent.of(skill), documented);
+  }
+
   private controller(id: string, label: string, scratch: boolean): vscode.NotebookController {
     const controller = vscode.notebooks.createNotebookController(id, NOTEBOOK, label, (cells) => {
       this.queue = this.queue.then(() => reportingErrors(() => this.execute(cells, controller, scratch)));
     });
-    controller.supportedLanguages = [PROMPT, CONTEXT];
+    controller.supportedLanguages = [PROMPT, COMMAND, CONTEXT];
     controller.onDidChangeSelectedNotebooks(({ notebook, selected }) => {
       if (scratch) this.inScratch[selected ? "add" : "delete"](notebook);
     });
@@ -162,9 +182,13 @@ export class PromptEditor implements vscode.Disposable {
       const execution = controller.createNotebookCellExecution(cell);
       execution.token.onCancellationRequested(() => this.runner.cancel());
       execution.start(Date.now());
-      const notes = current.isStale ? [STALE] : [];
+      // In the project, each command starts its script anew.
+      const notes = current.isStale && (scratch || !takesCommands(current.run.skill)) ? [STALE] : [];
       const reply = await this.runner.take(current.run, turn).catch((error: unknown) => messageOf(error));
-      await execution.replaceOutput([outputOf(reply), ...notes.map((note) => output(Item.stdout(note)))]);
+      await execution.replaceOutput([
+        ...outputsOf(reply, current.run),
+        ...notes.map((note) => output(Item.stdout(note))),
+      ]);
       execution.end(typeof reply !== "string" && reply.ok, Date.now());
       this.changed.fire();
       if (!current.run.isOpen) break;
@@ -191,14 +215,14 @@ export class PromptEditor implements vscode.Disposable {
       ...(ranLast
         ? [item("$(add) Next turn", "addTurn"), item("$(save) Save as example", "saveExample")]
         : []),
-      ...(skill && isPython(skill) ? [] : [item("$(debug-alt) Debug", "debugTurn")]),
+      ...(skill && !canDebug(skill) ? [] : [item("$(debug-alt) Debug", "debugTurn")]),
     ];
   }
 }
 
-export async function addTurn({ notebook, index }: vscode.NotebookCell): Promise<void> {
+export async function addTurn({ notebook, index, document }: vscode.NotebookCell): Promise<void> {
   const edit = new vscode.WorkspaceEdit();
-  const cell = new vscode.NotebookCellData(vscode.NotebookCellKind.Code, "", PROMPT);
+  const cell = new vscode.NotebookCellData(vscode.NotebookCellKind.Code, "", document.languageId);
   edit.set(notebook.uri, [vscode.NotebookEdit.insertCells(index + 1, [cell])]);
   await vscode.workspace.applyEdit(edit);
   await vscode.window.showNotebookDocument(notebook, {
@@ -214,13 +238,15 @@ function output(item: vscode.NotebookCellOutputItem): vscode.NotebookCellOutput 
 }
 
 /** A string says why no reply came. */
-function outputOf(reply: RunReply | string): vscode.NotebookCellOutput {
-  if (typeof reply === "string") return output(Item.stderr(reply));
-  return output(
-    reply.error
-      ? Item.stderr(`${verdict(reply)}: ${errorText(reply.error)}`)
-      : Item.text(resultText(reply.result)),
-  );
+function outputsOf(reply: RunReply | string, run: Run): vscode.NotebookCellOutput[] {
+  if (typeof reply === "string") return [output(Item.stderr(reply))];
+  const failure = reply.error && Item.stderr(`${verdict(reply)}: ${errorText(reply.error)}`);
+  if (!isOfCommand(reply)) return [output(failure ?? Item.text(resultText(reply.result)))];
+  const printed = (["stdout", "stderr"] as const).flatMap((stream) => {
+    const text = printedIn(run, run.turns.length - 1, stream);
+    return text ? Item[stream](text) : [];
+  });
+  return [...printed, ...(failure ? [failure] : [])].map(output);
 }
 
 async function clear(cell: vscode.NotebookCell, controller: vscode.NotebookController): Promise<void> {

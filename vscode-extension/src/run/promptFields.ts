@@ -1,8 +1,14 @@
-// Completion, hover and Go to Definition for the fields of a JSON prompt in the prompt editor.
+// In the prompt editor: completion, hover and Go to Definition for the fields of a JSON prompt, and
+// completion of the commands that a `SKILL.md` shows.
 import * as vscode from "vscode";
-import { PromptRequest } from "../protocol";
+import { PromptRequest, type DocumentedCommand, type Skill } from "../protocol";
 import type { Server } from "../server/server";
-import { PROMPT, skillUriOf } from "./notebook";
+import { COMMAND, PROMPT, skillUriOf } from "./notebook";
+
+export async function documentedCommands(server: Server, { uri }: Skill): Promise<DocumentedCommand[]> {
+  const question = { skill: uri, text: "", position: { line: 0, character: 0 } };
+  return (await server.client?.sendRequest(PromptRequest, question))?.commands ?? [];
+}
 
 export function providePromptFields(server: Server): vscode.Disposable {
   /** A cell is no file, so the server is given its text. */
@@ -18,7 +24,7 @@ export function providePromptFields(server: Server): vscode.Disposable {
     return answer ? { ...answer, convert: client.protocol2CodeConverter } : undefined;
   }
 
-  const cells = { language: PROMPT };
+  const cells = [{ language: PROMPT }, { language: COMMAND }];
   return vscode.Disposable.from(
     vscode.languages.registerCompletionItemProvider(
       cells,

@@ -1,11 +1,11 @@
-// The prompt editor's file. Each prompt cell is a turn, and a context cell applies to those below it.
+// The prompt editor's file. Each prompt or command is a turn, and a context cell applies to those below it.
 import { messageOf, UserError } from "../errors";
 import type { Turn } from "../protocol";
 
 const VERSION = 1;
 
 export interface Cell {
-  kind: "prompt" | "context" | "note";
+  kind: "prompt" | "command" | "context" | "note";
   text: string;
 }
 
@@ -44,13 +44,17 @@ export function cellsOf(turns: Turn[]): Cell[] {
   return cells;
 }
 
+export function isTurn(kind: Cell["kind"]): boolean {
+  return kind === "prompt" || kind === "command";
+}
+
 /** Each turn, with the index of its cell. */
 export function turnsOf(cells: Cell[]): { index: number; turn: Turn }[] {
   let context = {};
   const turns = [];
   for (const [index, { kind, text }] of cells.entries()) {
     if (kind === "context") context = { ...context, ...parseContext(text) };
-    if (kind !== "prompt") continue;
+    if (!isTurn(kind)) continue;
     turns.push({ index, turn: { prompt: text, ...(Object.keys(context).length > 0 && { context }) } });
   }
   return turns;

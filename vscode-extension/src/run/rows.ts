@@ -1,8 +1,19 @@
 import * as path from "node:path";
 import type { Frame, RunReply } from "../protocol";
-import { actionRow, FAILED, PASSED, placeRow, Row, textRow } from "../rows";
+import { actionRow, FAILED, inputRow, PASSED, placeRow, Row, textRow } from "../rows";
+import { takesCommands } from "../skills/abilities";
 import { duration, oneLine } from "../text";
-import { errorText, resultText, verdict, type Run, type Traced } from "./run";
+import {
+  errorText,
+  functionOf,
+  isInScratch,
+  isOfCommand,
+  printedIn,
+  resultText,
+  verdict,
+  type Run,
+  type Traced,
+} from "./run";
 
 /** The Last Run view: for each turn its prompt, the tree of its calls, then its result or its error. */
 export function runRows(run: Run): Row[] {
@@ -10,13 +21,13 @@ export function runRows(run: Run): Row[] {
   const below = new Map<number | null, Traced[]>();
   for (const call of run.calls.values()) below.set(call.parent, [...(below.get(call.parent) ?? []), call]);
   const rowsOf = ({ input, reply }: Run["turns"][number], at: number) => [
-    textRow("Prompt", "comment", input.prompt),
+    inputRow(input.prompt, takesCommands(run.skill)),
     ...(input.context ? [textRow("Context", "json", JSON.stringify(input.context, null, 2), "json")] : []),
     // An example takes its further turns by itself.
     ...(below.get(null) ?? [])
       .filter(({ turn }) => manner.example !== undefined || Math.max(turn, 1) === at + 1)
       .map((call) => callRow(call, below)),
-    ...(reply ? [outcomeRow(reply)] : []),
+    ...(reply ? (isOfCommand(reply) ? commandRows(run, at, reply) : [outcomeRow(reply)]) : []),
   ];
   const rows = turns.flatMap((turn, at) =>
     turns.length === 1
@@ -61,16 +72,30 @@ function endRows({ turns, abandoned, manner }: Run): Row[] {
   const reply = turns.at(-1)?.reply;
   if (abandoned) return [textRow("Stopped", FAILED, abandoned)];
   if (!reply) return [new Row("Running…", "loading~spin"), actionRow("Cancel", "debug-stop", "cancelRun")];
+  const place = isInScratch(manner) ? "in a scratch copy" : "in the project";
   const modelFailed =
     reply.error?.phase === "action" && reply.calls.some(({ kind, error }) => kind === "model" && error);
   return [
     ...(modelFailed ? [actionRow("Configure model…", "gear", "configureModel")] : []),
+    ...(reply.changedFiles.length > 0
+      ? [textRow("Changed in the copy", "files", reply.changedFiles.join("\n"))]
+      : []),
     ...reply.notes.map((note) => textRow("Note", "info", note)),
-    new Row(duration(reply.durationMs), "watch", `${reply.engine} engine`),
+    new Row(duration(reply.durationMs), "watch", isOfCommand(reply) ? place : `${reply.engine} engine`),
     ...(reply.error && reply.error.phase !== "action"
       ? []
       : [actionRow("Save as example…", "save", "saveExample")]),
     ...(manner.open ? [] : [actionRow("Change or continue…", "edit", "editLastRun")]),
+  ];
+}
+
+/** A command's result is its standard output, so that has one row. */
+function commandRows(run: Run, at: number, reply: RunReply): Row[] {
+  const [stdout, stderr] = [printedIn(run, at, "stdout"), printedIn(run, at, "stderr")];
+  return [
+    ...(stdout || reply.ok ? [textRow("Output", "output", stdout)] : []),
+    ...(stderr ? [textRow("Standard error", "output", stderr)] : []),
+    reply.ok ? new Row(verdict(reply), PASSED, "exit code 0") : outcomeRow(reply),
   ];
 }
 
@@ -79,10 +104,13 @@ function outcomeRow(reply: RunReply): Row {
   if (!error)
     return textRow("Result", PASSED, resultText(result), typeof result === "string" ? "txt" : "json");
   const icon = error.phase === "cancelled" ? "circle-slash" : FAILED;
-  return textRow(verdict(reply), icon, errorText(error)).with(error.frames.map(frameRow));
+  return textRow(verdict(reply), icon, errorText(error)).with(
+    error.frames.map((frame) => frameRow(frame, reply)),
+  );
 }
 
-function frameRow({ function: name, location }: Frame): Row {
+function frameRow(frame: Frame, reply: RunReply): Row {
+  const { location } = frame;
   const place = `${decodeURIComponent(path.posix.basename(location.uri))}:${location.range.start.line + 1}`;
-  return placeRow(name ?? "(anonymous)", "debug-stackframe", place, location);
+  return placeRow(functionOf(frame, reply), "debug-stackframe", place, location);
 }

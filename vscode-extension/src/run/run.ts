@@ -1,5 +1,5 @@
-import { isDeepStrictEqual } from "node:util";
-import type { Call, RunError, RunReply, Skill, Turn } from "../protocol";
+import { isDeepStrictEqual, stripVTControlCharacters } from "node:util";
+import type { Call, Frame, RunError, RunReply, Skill, Turn } from "../protocol";
 
 export type Traced = Call & { pending?: true };
 
@@ -30,20 +30,41 @@ export function canContinue({ isOpen, manner, turns }: Run, earlier: Turn[], scr
   return isOpen && manner.scratch === scratch && isDeepStrictEqual(taken, earlier);
 }
 
+/** An example always runs in one. */
+export function isInScratch({ scratch, example }: Manner): boolean {
+  return scratch === true || example !== undefined;
+}
+
 export function resultText(result: unknown): string {
   return typeof result === "string" ? result : JSON.stringify(result, null, 2);
 }
 
 export function errorText({ name, message }: RunError): string {
-  return name ? `${name}: ${message}` : message;
+  return [name, message].filter(Boolean).join(": ");
 }
 
-export function verdict({ error }: RunReply): string {
+export function isOfCommand({ engine }: RunReply): boolean {
+  return engine === "shell";
+}
+
+export function functionOf(frame: Frame, reply: RunReply): string {
+  return frame.function ?? (isOfCommand(reply) ? "(script)" : "(anonymous)");
+}
+
+/** What one turn printed. A reply has the output of all turns so far. */
+export function printedIn({ turns }: Run, at: number, stream: "stdout" | "stderr"): string {
+  const text = turns[at]?.reply?.[stream].slice(turns[at - 1]?.reply?.[stream].length) ?? "";
+  return stripVTControlCharacters(text);
+}
+
+export function verdict(reply: RunReply): string {
+  const { error } = reply;
   const phases: Partial<Record<string, string>> = {
     descriptor: "Refused for its descriptor",
     setup: "Failed in set-up",
     load: "Failed to load",
-    action: "Failed in action",
+    action: isOfCommand(reply) ? "Failed" : "Failed in action",
+    dependency: "Needs what is not installed",
     result: "Returned an unusable result",
     timeout: "Timed out",
     cancelled: "Cancelled",

@@ -11,7 +11,7 @@ import type { Executor } from "../server/execute";
 import { duration, oneLine, refusalText } from "../text";
 import { attachDebugger } from "./debugger";
 import { runRows } from "./rows";
-import { errorText, resultText, verdict, type Manner, type Run } from "./run";
+import { errorText, functionOf, isOfCommand, resultText, verdict, type Manner, type Run } from "./run";
 
 /** Runs one skill at a time, and shows the run in its view and in an output panel. */
 export class Runner implements vscode.Disposable {
@@ -184,15 +184,16 @@ function summary(reply: RunReply): string {
   return [
     truncated ? "\n(The rest of the output was dropped.)\n" : "",
     `■ ${verdict(reply)} after ${duration(durationMs)}`,
-    error ? errorText(error) : resultText(result),
-    ...(error?.frames.map(frameLine) ?? []),
+    // A command's result has streamed already.
+    ...(error ? [errorText(error)] : isOfCommand(reply) ? [] : [resultText(result)]),
+    ...(error?.frames.map((frame) => frameLine(frame, reply)) ?? []),
     ...notes.map((note) => `Note: ${note}`),
   ].join("\n");
 }
 
 /** With the whole path, since the output panel links no other. */
-function frameLine(frame: Frame): string {
+function frameLine(frame: Frame, reply: RunReply): string {
   const { uri, range } = toLocation(frame.location);
   const place = `${uri.fsPath}:${range.start.line + 1}:${range.start.character + 1}`;
-  return `    at ${frame.function ?? "(anonymous)"} (${place})`;
+  return `    at ${functionOf(frame, reply)} (${place})`;
 }

@@ -13,6 +13,7 @@ import { lendModel } from "../model/lend";
 import type { Moves } from "../moves";
 import { CompleteRequest, type Invocation } from "../protocol";
 import { serverSettings } from "../settings";
+import { withoutIcons } from "../text";
 import { includeDot } from "./completion";
 
 /** The server's commands that the extension shows in its own way, and the commands that do so. */
@@ -84,6 +85,12 @@ export function createClient(
           const own = INTERCEPTED[id];
           const fromEditor = (args[0] as Invocation | undefined)?.background;
           return own && fromEditor ? vscode.commands.executeCommand(own, ...args) : next(id, args);
+        },
+        provideCodeLenses: async (document, token, next) => {
+          const lenses = await next(document, token);
+          // A title may quote a command line.
+          for (const { command } of lenses ?? []) if (command) command.title = withoutIcons(command.title);
+          return lenses;
         },
         provideCompletionItem: async (document, position, context, token, next) => {
           const found = await next(document, position, context, token);

@@ -4,24 +4,34 @@ export function canRun({ runs, hasCode, entry }: Skill): boolean {
   return runs && (entry !== null || !hasCode);
 }
 
-export function hasExamples({ examples, exampleProblems }: Skill): boolean {
-  return examples.length + exampleProblems.length > 0;
+/** A `SKILL.md` skill is given a command line, where others get a prompt. */
+export function takesCommands({ kind }: Skill): boolean {
+  return kind === "skill";
 }
 
-export function isPython({ entry }: Skill): boolean {
-  return entry?.endsWith(".py") ?? false;
+export function canDebug(skill: Skill): boolean {
+  return canRun(skill) && !takesCommands(skill) && !skill.entry?.endsWith(".py");
+}
+
+export function canDraft(skill: Skill): boolean {
+  return takesCommands(skill) ? skill.runs : skill.entry !== null;
+}
+
+export function hasExamples({ examples, exampleProblems }: Skill): boolean {
+  return examples.length + exampleProblems.length > 0;
 }
 
 /** What the manifest's menus match, to offer a row its actions. */
 export function menuWords(skill: Skill): string {
   const words = [
     canRun(skill) && "runs",
-    canRun(skill) && !isPython(skill) && "debuggable",
+    canDebug(skill) && "debuggable",
     skill.entry && "code",
     skill.specs && "specs",
     hasExamples(skill) && "examples",
-    skill.entry && !hasExamples(skill) && "untested",
-    skill.runs && "migrates",
+    canDraft(skill) && "drafts",
+    canDraft(skill) && !hasExamples(skill) && "untested",
+    skill.runs && !takesCommands(skill) && "migrates",
   ];
   return words.filter(Boolean).join(" ");
 }

@@ -5,6 +5,7 @@ import { command, requireTrust, setContext } from "../messages";
 import { SkillsChangedNotification, SkillsRequest, type Invocation, type Skill } from "../protocol";
 import type { Server } from "../server/server";
 import { withoutIcons } from "../text";
+import { takesCommands } from "./abilities";
 import { uriOfRow } from "./grouping";
 
 /** What a command is given: a row of the Skills view or a skill's URI, an editor's file, or a lens's argument. */
@@ -68,8 +69,8 @@ export class Catalogue implements vscode.Disposable {
     await this.connect();
     const candidates = this.all.filter(fits);
     const named = this.at(uriOf(target));
-    // A Code Skill that does not fit is told why not by the command.
-    if (named && (named.hasCode || fits(named))) return named;
+    // A Code Skill that does not fit is told why not by the command. A lens means no other skill than its own.
+    if (named && (named.hasCode || fits(named) || isInvocation(target))) return named;
     const [only, ...others] = candidates;
     if (only?.kind === "agent" && others.length === 0) return only;
     if (candidates.length === 0) {
@@ -104,12 +105,19 @@ export class Catalogue implements vscode.Disposable {
       this.log.warn(`Could not list the skills: ${messageOf(error)}`);
     }
     void setContext("listed", client !== undefined);
+    // A folder has one row, and a `SKILL.md` leaves it to any other descriptor there.
+    const taken = new Set(skills.filter((skill) => !takesCommands(skill)).map(({ uri }) => uri));
+    skills = skills.filter((skill) => !(takesCommands(skill) && taken.has(skill.uri)));
     agents = agents.map((agent) => ({ ...agent, name: "Whole agent" }));
     if (JSON.stringify([...agents, ...skills]) === JSON.stringify(this.all)) return;
     this.agents = agents;
     this.skills = skills;
     this.changed.fire();
   }
+}
+
+export function isInvocation(target: Target): target is Invocation {
+  return target instanceof Object && "skill" in target;
 }
 
 export function uriOf(target: Target): vscode.Uri | undefined {

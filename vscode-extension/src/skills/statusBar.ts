@@ -2,7 +2,7 @@ import * as vscode from "vscode";
 import { setContext } from "../messages";
 import type { Server } from "../server/server";
 import { count, withoutIcons } from "../text";
-import { canRun } from "./abilities";
+import { canDebug, canRun } from "./abilities";
 import type { Catalogue } from "./catalogue";
 import { STATES } from "./states";
 
@@ -21,6 +21,7 @@ export function createStatusBar(server: Server, catalogue: Catalogue): vscode.Di
     const { state } = server;
     const active = catalogue.at(vscode.window.activeTextEditor?.document.uri);
     void setContext("inSkill", active !== undefined && canRun(active));
+    void setContext("inDebuggable", active !== undefined && canDebug(active));
     item.backgroundColor = undefined;
     item.tooltip = undefined;
     if (state === "idle") return;

@@ -5,12 +5,13 @@ import { command, reportingErrors } from "../messages";
 import type { Skill, TestOptions } from "../protocol";
 import { saveFiles } from "../saving";
 import type { Executor } from "../server/execute";
-import { hasExamples } from "../skills/abilities";
+import { canDebug, hasExamples } from "../skills/abilities";
 import type { Catalogue } from "../skills/catalogue";
 import { exampleId, PROBLEMS, TestSession, type Batch } from "./session";
 import { watchFiles } from "./watching";
 
 const { Run, Debug, Coverage } = vscode.TestRunProfileKind;
+const DEBUGGABLE = new vscode.TestTag("debuggable");
 
 /** Examples in the Test Explorer, which is left out of windows that have never had an example. */
 export class ExampleTests implements vscode.Disposable {
@@ -55,7 +56,7 @@ class Explorer implements vscode.Disposable {
     private readonly catalogue: Catalogue,
     private readonly executor: Executor,
   ) {
-    this.profile("Debug Examples", Debug, { inspect: true });
+    this.profile("Debug Examples", Debug, { inspect: true }).tag = DEBUGGABLE;
     this.plain.supportsContinuousRun = true;
     this.measuring.loadDetailedCoverage = (_, file) => Promise.resolve(TestSession.linesOf(file));
   }
@@ -96,8 +97,9 @@ class Explorer implements vscode.Disposable {
     const item =
       controller.items.get(skill.uri) ??
       controller.createTestItem(skill.uri, skill.name, vscode.Uri.parse(skill.descriptor));
+    const tags = (item.tags = canDebug(skill) ? [DEBUGGABLE] : []);
     const child = (id: string, label: string, { uri, range }: vscode.Location) =>
-      Object.assign(item.children.get(id) ?? controller.createTestItem(id, label, uri), { range });
+      Object.assign(item.children.get(id) ?? controller.createTestItem(id, label, uri), { range, tags });
     item.description = shownPath(skill);
     item.children.replace([
       // A malformed example is not listed, and the skill must not look green without it.
@@ -125,7 +127,8 @@ class Explorer implements vscode.Disposable {
       const items = [...(this.controller.items.get(skill.uri)?.children ?? [])]
         .map(([, item]) => item)
         .filter((item) => (chosen(item, request.include) ?? true) && !chosen(item, request.exclude));
-      return items.length > 0 && hasExamples(skill) ? [{ skill, items }] : [];
+      const fits = hasExamples(skill) && (!options.inspect || canDebug(skill));
+      return items.length > 0 && fits ? [{ skill, items }] : [];
     });
     const again = () => this.run(renewed(request), options);
     await new TestSession(
