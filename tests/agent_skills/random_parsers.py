@@ -107,9 +107,14 @@ class Writer:
     def choices(self):
         if self.maybe(0.1):
             name = self.shared('["csv"]', 1)
-            self.top.append(self.pick(f'{name}.append("json")', f'{name} += ["json"]'))
+            ways = ('%s.append("json")', '%s += ["json"]', 'same = %s\nsame.append("json")')
+            self.top.append(self.pick(*ways, 'def grow(it): it.append("json")\ngrow(%s)') % name)
             return name
         ways = ('["csv", "json"]', '("csv", "json")', 'sorted({"csv": 1, "json": 2})', '"csv json".split()')
+        ways += ('["csv"] + ["json"]', '[*["csv"], "json"]')
+        if self.maybe(0.1):
+            self.top.append('import enum\nclass Form(enum.Enum):\n    a = "csv"\n    b = "json"')
+            return "[it.value for it in Form]"
         return self.shared(self.pick(*ways, 'list({"csv": 1, "json": 2}.keys())'))
 
     def words(self, command):
@@ -253,7 +258,10 @@ class ArgparseWriter(Writer):
             "folded": lambda: (
                 f"type={self.pick('str.lower', 'lambda it: it.lower()')}, choices={self.choices()}"
             ),
-            "range": lambda: "type=int, choices=" + self.shared(self.pick("range(1, 4)", "[1, 2, 3]")),
+            "range": lambda: (
+                "type=int, choices="
+                + self.shared(self.pick("range(1, 4)", "[1, 2, 3]", "range(1, 3 + 1, 2)"))
+            ),
             "pair": lambda: "nargs=2",
             "many": lambda: self.pick("nargs='+'", "nargs='*'", "action='append'", "nargs='+', type=str"),
         }

@@ -154,8 +154,13 @@ def test_what_is_said_of_a_refusal(tmp_path, script, good, bad, message):
     [
         argparse(end="p.parse_known_args()"),
         argparse("from os import _exit\n_exit(p)"),
-        argparse("p.add_argument(f'--{__name__}')"),
+        argparse("p.add_argument(f'--{__file__}')"),
         argparse(end="p.parse_args(['a'])"),
+        argparse("p.error = print"),
+        argparse(
+            "def main(): p.parse_args()",
+            end="import contextlib\nwith contextlib.suppress(SystemExit): main()",
+        ),
         argparse("sys.argv.remove('--x')"),
         argparse("if '--x' in sys.argv[1:]: sys.exit()"),
         argparse(end="try: p.parse_args()\nexcept SystemExit: pass"),

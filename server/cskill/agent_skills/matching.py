@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from cskill.agent_skills.shell_lines import Word
 from cskill.agent_skills.signature import Parameter, Signature
-from cskill.agent_skills.values import is_placeholder, listed, wanted_instead
+from cskill.agent_skills.values import is_default, is_placeholder, listed, wanted_instead
 from cskill.base.text import Span, closest, count
 
 _OPTION = re.compile(r"--?[A-Za-z_][\w.-]*(?==|$)")
@@ -245,6 +245,7 @@ class _Matcher:
     def _check_exclusive(self) -> None:
         for group in self._signature.exclusive:
             given = [(it, word) for it, word in self._given.items() if it in group and not word.is_optional]
+            given = [(it, word) for it, word in given if not is_default(it, self._taken.get(it, [word]))]
             if len(given) > 1:
                 self._object(
                     f"refuses `{given[1][0].title}` together with `{given[0][0].title}`.", given[1][1].span

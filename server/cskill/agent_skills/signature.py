@@ -23,6 +23,8 @@ class Parameter:
     number: type[int] | type[float] | None = None
     bounds: tuple[float, float] = (-inf, inf)
     """The lowest and the highest number."""
+    default: str | None = None
+    """To give this value may count as not giving the option."""
     is_required: bool = False
     is_certain: bool = True
     """False if it is declared only under some condition."""

@@ -52,6 +52,14 @@ def wanted_instead(parameter: Parameter, word: Word, *, is_strict: bool) -> str 
     return ("a whole number" if number is int else "a number") + limits.get((low > -inf, high < inf), "")
 
 
+def is_default(parameter: Parameter, words: list[Word]) -> bool:
+    default = parameter.default
+    number = None if default is None else _as_number(default, float)
+    return any(
+        it.text == default or (number is not None and _as_number(it.text, float) == number) for it in words
+    )
+
+
 def listed(names: tuple[str, ...]) -> str:
     return first_of([f"`{name}`" for name in names], _MOST_LISTED)
 

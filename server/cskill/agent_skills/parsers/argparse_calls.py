@@ -7,6 +7,7 @@ from cskill.agent_skills.signature import Parameter, Signature, help_option
 
 _FLAGS = ("store_true", "store_false", "store_const", "append_const", "count", "help", "version")
 _COUNTS: dict[str, tuple[int, int | None]] = {"None": (1, 1), "?": (0, 1), "*": (0, None), "+": (1, None)}
+_MOST_CHOICES = 1000
 _CHANGES_PARSING = (None, "prefix_chars", "fromfile_prefix_chars", "exit_on_error")
 
 
@@ -47,6 +48,11 @@ def new_parameter(constants: Constants, call: ast.Call) -> Parameter | None:
     parameter.takes_any_word = isinstance(nargs, int)  # Older versions refuse such a word altogether.
     parameter.ends_parsing = action in ("help", "version")
     _restrict(constants, parameter, given)
+    default = value(given.get("default"))
+    if isinstance(default, str | int) and (
+        parameter.number or "type" not in given or constants.origin(given["type"]) == "str"
+    ):
+        parameter.default = str(default)
     if parameter.label.startswith("-"):
         parameter.names = {
             it: constants.place_in(node, it) for it, node in zip(names, call.args, strict=True)
@@ -74,10 +80,8 @@ def may_exclude(constants: Constants, call: ast.Call, parameter: Parameter) -> b
         or (last_name(it) == "set_defaults" and keywords(it).keys() & {variable, None})
         for it in calls
     )
-    default = constants.value(given.get("default"))
-    # Python shares small numbers and single letters, and no longer text from the command line.
-    is_unique = default is None or (isinstance(default, str) and len(default) > 1)
-    return is_unique and not is_set_elsewhere and (parameter.least > 0 or not parameter.names)
+    is_known = constants.value(given.get("default")) is None or parameter.default is not None
+    return is_known and not is_set_elsewhere and (parameter.least > 0 or not parameter.names)
 
 
 def _restrict(constants: Constants, parameter: Parameter, given: dict[str | None, ast.expr]) -> None:
@@ -86,8 +90,13 @@ def _restrict(constants: Constants, parameter: Parameter, given: dict[str | None
     # A `type` of the script's own may turn any text into one of the choices.
     if kind in ("str", "int") or parameter.ignores_case:
         parameter.choices = constants.texts(given.get("choices"))
-    if kind == "int" and isinstance(allowed := constants.value(given.get("choices")), range):
-        parameter.bounds = allowed.start, allowed.stop - 1
+    match constants.value(given.get("choices")):
+        case range(step=1) as allowed if kind == "int":
+            parameter.bounds = allowed.start, allowed.stop - 1
+        case range() | list() as allowed if parameter.number and not allowed[_MOST_CHOICES:]:
+            parameter.choices = (
+                tuple(map(str, allowed)) if all(type(it) in (int, float) for it in allowed) else None
+            )
 
 
 def _variable(parameter: Parameter) -> str:

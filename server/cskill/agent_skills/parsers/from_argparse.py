@@ -64,7 +64,7 @@ class _Reader:
     def read(self) -> Signature | None:
         constants = self._constants
         assert constants.module.tree is not None
-        self._run(constants.module.tree.body, ChainMap())
+        self._run(constants.module.tree.body, ChainMap({"__name__": "__main__"}))
         if len(self._parsed) != 1:
             return None
         [root] = self._parsed
@@ -114,7 +114,9 @@ class _Reader:
                 targets=[ast.Attribute(value=ast.Name(id=name), attr="required")], value=value
             ) if isinstance(held := scope.get(name), _Handle) and held.is_commands:
                 held.signature.needs_command = self._is_certain(held) and self._constants.value(value) is True
-            case ast.Attribute(value=owner, attr=name) if name in _HARMLESS:
+            case ast.Attribute(value=owner, attr=name, ctx=use) if name in _HARMLESS and (
+                isinstance(use, ast.Load) or name not in ("error", "exit")
+            ):
                 self._evaluate(owner, scope)
             case ast.Return(value=ast.expr() as value):
                 handle = self._evaluate(value, scope)
@@ -280,6 +282,7 @@ class _Reader:
             return self._add_command(signature, call, scope)
         if name.startswith("parse_"):
             self._parsed.add(signature)
+            signature.takes_no_words |= not is_certain
             words = next(iter([*call.args, *given.values()]), None) if "namespace" not in given else call.func
             are_real = words is None or self._argument(words, scope) in (None, self._words)
             signature.is_known &= are_real and "known" not in name and not self._constants.is_caught(call)

@@ -253,5 +253,8 @@ def _restrict(constants: Constants, parameter: Parameter, given: dict[str | None
         parameter.bounds = bounds_of(constants, ends | keywords(kind))
     if isinstance(kind, ast.Tuple):
         return len(kind.elts)
+    match constants.module.bindings.get(last_name(kind)):
+        case [ast.ClassDef(bases=[base]) as own] if constants.origin(base) == "click.ParamType":
+            return None if "arity" in ast.unparse(own) else 1
     is_clicks = origin.startswith("click.") and not origin.endswith("Tuple")
     return 1 if is_clicks or parameter.number or origin in _OF_ONE_WORD else None

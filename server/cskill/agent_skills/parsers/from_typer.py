@@ -217,17 +217,10 @@ def _type(constants: Constants, node: ast.expr | None, level: int = 0) -> _Type:
 
 def _choices(constants: Constants, kind: ast.expr | None) -> tuple[str, ...] | None:
     """Empty for an enumeration whose values are not known. None for any other type."""
+    members = constants.members(kind)
     if isinstance(kind, ast.Subscript) and constants.origin(kind.value) == "typing.Literal":
         members = kind.slice.elts if isinstance(kind.slice, ast.Tuple) else [kind.slice]
-    else:
-        match constants.module.bindings.get(kind.id) if isinstance(kind, ast.Name) else None:
-            case [ast.ClassDef(bases=bases, body=body)] if any(
-                constants.origin(it).startswith("enum.") for it in bases
-            ):
-                members = [it.value for it in body if isinstance(it, ast.Assign | ast.AnnAssign) and it.value]
-                if not all(isinstance(it, ast.Assign | ast.AnnAssign | ast.Expr) for it in body):
-                    return ()
-            case _:
-                return None
+    if members is None:
+        return None
     values = list(map(constants.value, members))
     return tuple(map(str, values)) if all(isinstance(it, str) for it in values) else ()

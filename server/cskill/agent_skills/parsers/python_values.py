@@ -3,7 +3,7 @@
 import ast
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 
 from cskill.base.text import Span
@@ -11,6 +11,7 @@ from cskill.languages.python.modules import PythonModule
 
 _MOST_STEPS = 5000
 _MOST_ALIASES = 6
+_LONGEST = 5000
 _CHANGES_A_COLLECTION = ("append", "extend", "insert", "add", "update", "setdefault")
 _ASKS_FOR_ANY_WORD = re.compile(r"len\(sys\.argv\) (([=!<]=|>) 1|(<|>=) 2)")
 NUMBERS: dict[str, type[int] | type[float]] = {"int": int, "float": float}
@@ -30,7 +31,9 @@ class Constants:
 
     def value(self, node: ast.expr | None, default: object = None) -> object:
         self._steps = 0
-        return default if node is None else self._value(node)
+        value = default if node is None else self._value(node)
+        # Functions that hand on a doubled value could fill the memory.
+        return Unknown if isinstance(value, str | list) and len(value) > _LONGEST else value
 
     def _value(self, node: ast.expr | None) -> object:
         self._steps += 1
@@ -42,7 +45,16 @@ class Constants:
             case ast.UnaryOp(op=ast.USub(), operand=ast.Constant(value=int() | float() as size)):
                 return -size
             case ast.List(elts=items) | ast.Tuple(elts=items) | ast.Set(elts=items):
-                return list(map(self._value, items))
+                return [it for item in items for it in self._spread(item)]
+            case ast.BinOp(left=left, op=ast.Add(), right=right):
+                one, other = self._value(left), self._value(right)
+                if type(one) is type(other) and isinstance(one, int | list):
+                    return one + other  # type: ignore[operator]
+            case ast.ListComp(elt=ast.Attribute(value=ast.Name(), attr="value"), generators=[loop]) if (
+                not loop.ifs
+            ):
+                members = self.members(loop.iter)
+                return list(map(self._value, members)) if members else Unknown
             case ast.Dict(keys=keys, values=values):
                 names = list(map(self._value, keys))
                 if all(isinstance(name, str | int) for name in names):
@@ -55,9 +67,9 @@ class Constants:
                 return self._value(inner)
             case ast.Call(func=ast.Name(id="dict"), args=[], keywords=given) if all(it.arg for it in given):
                 return {it.arg: self._value(it.value) for it in given}
-            case ast.Call(func=ast.Name(id="range"), args=[_] | [_, _] as ends):
+            case ast.Call(func=ast.Name(id="range"), args=[_] | [_, _] | [_, _, _] as ends):
                 numbers = [number for end in ends if isinstance(number := self._value(end), int)]
-                return range(*numbers) if len(numbers) == len(ends) else Unknown
+                return range(*numbers) if len(numbers) == len(ends) and 0 not in numbers[2:] else Unknown
             case (
                 ast.Call(func=ast.Name(id="list" | "tuple" | "sorted" | "set" | "frozenset"), args=[inner])
                 | ast.Call(func=ast.Attribute(value=inner, attr="keys"), args=[])
@@ -74,6 +86,22 @@ class Constants:
                 if isinstance(held := self._value(inner), dict):
                     return list(map(list, held.items()))
         return Unknown
+
+    def _spread(self, item: ast.expr) -> list[object]:
+        if isinstance(item, ast.Starred) and isinstance(held := self._value(item.value), list | dict):
+            return list(held)
+        return [self._value(item)]
+
+    def members(self, node: ast.expr | None) -> list[ast.expr] | None:
+        """The values of one of the script's enumerations; none if it has methods, which may accept others."""
+        match self.module.bindings.get(node.id) if isinstance(node, ast.Name) else None:
+            case [ast.ClassDef(bases=bases, body=body)] if any(
+                self.origin(it).startswith("enum.") for it in bases
+            ):
+                is_plain = all(isinstance(it, ast.Assign | ast.AnnAssign | ast.Expr) for it in body)
+                given = (it.value for it in body if isinstance(it, ast.Assign | ast.AnnAssign))
+                return list(filter(None, given)) if is_plain else []
+        return None
 
     def truth(self, test: ast.expr) -> bool | None:
         """None if the source does not tell."""
@@ -142,12 +170,16 @@ class Constants:
 
     def is_caught(self, call: ast.Call) -> bool:
         """Whether the script goes on after the parser's refusal."""
-        return any(
-            (handler.type is None or re.search("SystemExit|BaseException", ast.unparse(handler.type)))
-            and not re.match(r"raise|return|(sys\.)?exit", ast.unparse(handler.body[-1]))
-            for above in self.module.above(call)
-            for handler in getattr(above, "handlers", ())
-        )
+        handlers = [it for above in self.module.above(call) for it in getattr(above, "handlers", ())]
+        catching = [it for it in handlers if it.type is None or "BaseException" in ast.unparse(it.type)]
+        # One that names the exit is there for it, wherever it stands.
+        for use in self.module.names.get("SystemExit", ()):
+            match next(it for it in self.module.above(use) if isinstance(it, ast.stmt | ast.ExceptHandler)):
+                case ast.ExceptHandler() as handler:
+                    catching.append(handler)
+                case ast.With():
+                    return True
+        return any(not re.match(r"raise|return|(sys\.)?exit", ast.unparse(it.body[-1])) for it in catching)
 
     def place_in(self, node: ast.expr, name: str) -> Span | None:
         """Where a string literal spells the name."""
@@ -215,7 +247,25 @@ class Constants:
                     found.add(name)
                 case ast.Attribute(value=ast.Name(id=name), attr=method) if method in _CHANGES_A_COLLECTION:
                     found.add(name)
-        return found
+        return found | {other for name in found for other in self._handed_to(name)}
+
+    def _handed_to(self, name: str) -> Iterator[str]:
+        """The variables whose collection this variable or parameter may hold."""
+        for spelled in self.module.names.get(name, ()):
+            given: list[ast.expr] = []
+            match above := self.module.parents[spelled]:
+                case ast.Assign(value=value):
+                    given = [value]
+                case ast.arguments():
+                    function = getattr(self.module.parents[above], "name", "")
+                    calls = (self.module.parents[it] for it in self.module.names.get(function, ()))
+                    given = [
+                        it
+                        for call in calls
+                        if isinstance(call, ast.Call)
+                        for it in (*call.args, *keywords(call).values())
+                    ]
+            yield from (it.id for it in given if isinstance(it, ast.Name))
 
     @cached_property
     def _assigned_once(self) -> dict[str, ast.expr]:
