@@ -138,6 +138,7 @@ EXCLUSIVE = argparse(
         (typer("userId: str = ''"), "--userId 7", "--user-id 7", "Did you mean"),
         (typer("force: 'bool' = False"), "--force", "--force yes", "does not expect the argument `yes`."),
         (typer("force: None | bool = None"), "--force", "--force=yes", "takes no value for `--force`."),
+        (argparse("p.add_argument('a')"), "a \\\\ # goes on", "a b", "does not expect the argument `b`."),
         (argparse(), "", "--a 1 --b", "has no option `--a` or `--b`."),
         (argparse("p.add_argument('--no-fix')"), "", "--auto-fix", "It has `--no-fix`."),
         (typer("by: int"), "-- -5", "-5", "Put `--` before it."),

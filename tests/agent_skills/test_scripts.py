@@ -196,5 +196,15 @@ def test_a_linked_folder_is_installed_with_what_it_holds(tmp_path):
     assert_marked(tmp_path, {**REPOSITORY, **shared, "skills/demo/SKILL.md": text})
 
 
-def test_a_script_for_another_runtime_is_not_judged_as_nodes(tmp_path):
-    check(tmp_path, "mjs", "#!/usr/bin/env zx\nawait sleep(1);\n")
+@pytest.mark.parametrize(
+    "script",
+    [
+        "#!/usr/bin/env zx\nawait sleep(1);\n",
+        "export const count = (page) => page.evaluate(() => Reveal.getTotalSlides());\n",
+        "import 'node:sqlite';\nimport { globSync } from 'node:fs';\nnew WebSocket(globSync('a'));\n",
+        "import '../dist/main.js';\n",
+        "import './config.json' with { type: 'json' };\n",
+    ],
+)
+def test_what_another_runtime_or_a_set_up_step_may_supply(tmp_path, script):
+    check(tmp_path, "mjs", script, text="Put your key in config.json.")

@@ -11,7 +11,7 @@ from cskill.base.text import Span, closest, count
 _OPTION = re.compile(r"--?[A-Za-z_][\w.-]*(?==|$)")
 _NEGATIVE_NUMBER = re.compile(r"-\.?\d")
 _STANDS_FOR_MORE = re.compile(
-    r"\.\.\.|…|\$[@*]|\[@\]|^[$<{]+\w*?(arg|opt|flag|param)|^(OPTIONS|ARGS|FLAGS)$", re.IGNORECASE
+    r"\.\.\.|…|\$[@*]|\[@\]|^[$<{]+\w*?(arg|opt|flag|param)|^(OPTIONS|ARGS|FLAGS|\\+)$", re.IGNORECASE
 )
 
 
@@ -208,6 +208,7 @@ class _Matcher:
             is_free = (parameter.takes_any_word or self._dialect == "click") and len(values) < parameter.least
             if not is_free and (self._is_option(self.rest[0]) or self.rest[0].text == "--"):
                 break
+            self.is_sure &= parameter.is_certain or not self._is_option(self.rest[0])
             values.append(self.rest.pop(0))
             self._is_countable &= not (values[-1].is_vague and parameter.most != 1)
         # click reads only the last value of an option that is given twice.

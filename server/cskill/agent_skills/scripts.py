@@ -9,7 +9,6 @@ from cskill.agent_skills.installation import installation_of
 from cskill.agent_skills.shell_sources import sourced_files
 from cskill.agent_skills.signature import Signature
 from cskill.base import paths
-from cskill.base.paths import is_in_package
 from cskill.base.text import Span, decode
 from cskill.files.snapshot import Snapshot
 from cskill.languages.interface import SkillCode
@@ -18,7 +17,6 @@ from cskill.languages.loading import Fault, unreadable_fault
 from cskill.settings.programs import find_program
 
 _SECONDS_FOR_BASH = 10
-_FOR_ANOTHER_RUNTIME = re.compile(r"#!.*\b(bun|deno|zx|osascript|tsx)\b")
 
 
 def language_of_script(snapshot: Snapshot, path: str) -> str | None:
@@ -76,44 +74,9 @@ def _python_signature(code: SkillCode, path: str, data: bytes) -> Signature | No
 
 
 def javascript_faults(code: SkillCode, path: str, is_mentioned: Callable[[str], bool]) -> Iterator[Fault]:
-    """A package is installed where the skill is used, so its absence here says nothing."""
-    from cskill.languages.javascript.checks.graph import load_graph
-    from cskill.languages.javascript.checks.module_faults import live_requests
-    from cskill.languages.javascript.checks.risks import names_missing_later
-    from cskill.languages.javascript.imports.modules import modules_of
+    from cskill.agent_skills.javascript_scripts import script_faults
 
-    if _FOR_ANOTHER_RUNTIME.match(code.snapshot.text(path) or ""):
-        return
-    modules = modules_of(code)
-    graph = load_graph(modules, code.snapshot.real(path), code.snapshot.real(code.skill.folder))
-    faults = [fault for fault in graph.faults if not fault.chain]
-    for module in graph.authored:
-        faults += names_missing_later(modules, graph, module)
-        later = module.summary.names.later_imports
-        targets = (modules.resolve(module.path, it.specifier, require=False) for it in later)
-        for request, target in (*live_requests(modules, module), *zip(later, targets, strict=True)):
-            is_file = (
-                target.kind == "file"
-                and request.specifier.startswith(".")
-                and is_installed(code, module.path)
-            )
-            if is_file and not is_installed(code, target.spelled) and not is_in_package(target.spelled):
-                faults.append(
-                    left_behind(code, request.specifier, module.path, module.locator.span(request.place))
-                )
-    told = set()
-    for fault in faults:
-        if (
-            not (is_installed(code, fault.path) or fault.path == graph.own[0].path)
-            or fault.rule == "uninstalled-dependency"
-        ):
-            continue
-        if fault.rule == "unresolved-import" and re.match(r"[@\w][^:]*$", fault.subject):
-            name = "/".join(fault.subject.split("/")[: 1 + fault.subject.startswith("@")])
-            yield from () if is_mentioned(name) else [undeclared(name, fault.path, fault.span)]
-        elif (fault.path, fault.message) not in told:
-            told.add((fault.path, fault.message))
-            yield fault._replace(rule="module-format") if fault.rule == "commonjs-global" else fault
+    return script_faults(code, path, is_mentioned)
 
 
 def is_installed(code: SkillCode, path: str) -> bool:

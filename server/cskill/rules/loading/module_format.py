@@ -13,6 +13,6 @@ from cskill.rules.rule import rule_of_faults, running_code
 
 # Found in languages/javascript/checks/module_faults.py: _format_problem, global_faults
 # Found in languages/javascript/checks/entry.py: load_entry
-# Found in agent_skills/scripts.py: javascript_faults
+# Found in agent_skills/javascript_scripts.py: script_faults
 # Found in languages/javascript/imports/modules.py: _wrong_format, _goal
 check = rule_of_faults("module-format", "error", __doc__, running_code)
