@@ -189,6 +189,17 @@ def test_a_name_that_does_not_fail(tmp_path, script):
     assert works(tmp_path / "skills/demo", "py")
 
 
+def test_a_module_that_the_text_only_imports(tmp_path):
+    module = "def total(): return «undefined-name|ROWS»\nif __name__ == '__main__': demo()\n"
+    check(
+        tmp_path,
+        "py",
+        "",
+        beside={"scripts/b.py": module},
+        text="```python\nfrom scripts.b import total\n```",
+    )
+
+
 @posix_only
 def test_a_linked_folder_is_installed_with_what_it_holds(tmp_path):
     shared = {"lib/a.mjs": "import './x.mjs';\n", "skills/demo/scripts": {"symlink": "../../lib"}}

@@ -94,7 +94,8 @@ class Commands:
             # With no runner, the text may only be naming a script that it runs properly elsewhere.
             for fault in self._script_faults(reference) if runner or path not in started else ():
                 # Where an imported module looks for others is up to the code around it.
-                if reference.imported and fault.rule != "syntax-error":
+                is_its_own = fault.rule == "undefined-name" and path.endswith(".py")
+                if reference.imported and fault.rule != "syntax-error" and not is_its_own:
                     continue
                 is_hint = fault.rule == "undeclared-dependency"
                 if (key := fault.subject if is_hint else (fault.path, fault.span, fault.rule)) not in seen:
@@ -150,7 +151,9 @@ class Commands:
 
             levels = reference.written.count(".") if launch and launch.is_module else 0
             root = list(paths.ancestors(os.path.dirname(path)))[levels]
-            yield from PythonScript(code, path, root, runner, self._is_mentioned).faults()
+            yield from PythonScript(
+                code, path, root, runner, self._is_mentioned, is_run=bool(launch)
+            ).faults()
         elif language == "javascript" and runner in ("", "node"):
             yield from javascript_faults(code, path, self._is_mentioned)
         elif language == "shell" and runner != "zsh":
