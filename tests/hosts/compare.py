@@ -1,88 +1,139 @@
-"""Compares cskill's profiles with the real Codex and Gemini CLI, on seeded random front matter."""
+"""Compares cskill's profiles with the real hosts, on seeded random front matter, folders and plugins."""
 
 import argparse
-import json
 import random
-import shutil
-import subprocess
 import sys
 import tempfile
+from collections import Counter
 from pathlib import Path
 
+from cskill.agent_skills.placement import why_overlooked
+from cskill.agent_skills.plugins import FORMATS, plugins_of
 from cskill.agent_skills.readings import Reading, read_as
+from cskill.contract.coding_agents import CODING_AGENTS, INSTALLER
+from cskill.files.snapshot import Snapshot
+from cskill.skills.model import Skill
+from tests.hosts import layouts
+from tests.hosts.real import RealHosts
 from tests.support.front_matter import random_skill_text
 from tests.support.workspaces import write_files
 
-_MOST_SHOWN = 15
+_MOST_SHOWN = 25
 
 
-def start(command, project):
-    """With no network, no keys and a fresh home."""
-    home = project.parent / "home"
-    home.mkdir(exist_ok=True)
-    return subprocess.Popen(
-        [shutil.which("unshare"), "--map-root-user", "--net", shutil.which("node"), *command],
-        cwd=project,
-        env={"HOME": str(home)},
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.DEVNULL,
-        encoding="utf-8",
-    )
+def front_matter(real, host, choose, count):
+    """Each comparison gives what was tried, what the host did, and what cskill says."""
+    root = next(iter(CODING_AGENTS[host].folders), "skills")
+    texts = {f"s{number}": random_skill_text(choose, f"s{number}") for number in range(count)}
+    write_files(real.project, {f"{root}/{name}/SKILL.md": text for name, text in texts.items()})
+    loaded = getattr(real, host)()
+    readings = {name: read_as(host, text.encode(), name) for name, text in texts.items()}
+    ours = {name: _as_shown(host, it) for name, it in readings.items() if isinstance(it, Reading)}
+    names = Counter(name for name, _ in ours.values())
+    by_name = {it.name: it[1:] for it in loaded}
+    by_folder = {it.folder: it[1:] for it in loaded}
+    for folder, text in texts.items():
+        our = ours.get(folder)
+        # Of several skills with one name, most hosts keep whichever they read first.
+        if our is None or names[our[0]] == 1:
+            yield (
+                text,
+                by_name.get(our[0] if our else folder) if host == INSTALLER else by_folder.get(folder),
+                our,
+            )
 
 
-def loaded_by_codex(packages, project):
-    messages = [
-        {"id": 1, "method": "initialize", "params": {"clientInfo": {"name": "cskill", "version": "0"}}},
-        {"method": "initialized"},
-        {"id": 2, "method": "skills/list", "params": {"cwds": [str(project)], "forceReload": True}},
-    ]
-    with start([packages / "@openai/codex/bin/codex.js", "app-server"], project) as codex:
-        codex.stdin.writelines(json.dumps(message) + "\n" for message in messages)
-        codex.stdin.flush()
-        reply = next(message for message in map(json.loads, codex.stdout) if message.get("id") == 2)
-    return {skill["path"]: skill for skill in reply["result"]["data"][0]["skills"]}
+def _as_shown(host, reading):
+    """Claude Code lists a description on one line."""
+    return reading.name, reading.description.replace("\n", " ") if host == "claude" else reading.description
 
 
-def loaded_by_gemini(packages, project):
-    loader = (packages / "@google/gemini-cli-core/dist/src/skills/skillLoader.js").as_uri()
-    script = f"""const {{ loadSkillsFromDir }} = await import({json.dumps(loader)});
-        const skills = await loadSkillsFromDir(process.cwd() + '/.agents/skills');
-        (await import('node:fs')).writeFileSync('loaded.json', JSON.stringify(skills));"""
-    with start(["--input-type=module"], project) as gemini:
-        gemini.communicate(script)
-    return {skill["location"]: skill for skill in json.loads((project / "loaded.json").read_text("utf-8"))}
+def folders(real, host, choose, count):
+    searched = CODING_AGENTS[host].folders
+    files = layouts.agent_folders(choose, count, searched) if searched else layouts.collection(choose)
+    skills = _written(real, files)
+    real.trust()
+    found = {it.description for it in getattr(real, host)()}
+    snapshot = Snapshot()
+    for label, skill in skills.items():
+        yield (
+            _case(files, label, host == INSTALLER),
+            label in found,
+            why_overlooked(snapshot, host, skill) is None,
+        )
 
 
-def differences(packages, texts):
-    with tempfile.TemporaryDirectory() as temporary:
-        project = Path(temporary).resolve() / "project"
-        write_files(project, {f".agents/skills/{name}/SKILL.md": text for name, text in texts.items()})
-        for host, load in (("codex", loaded_by_codex), ("gemini", loaded_by_gemini)):
-            loaded = load(packages, project)
-            for name, text in texts.items():
-                skill = loaded.get(str(project / ".agents/skills" / name / "SKILL.md"))
-                reading = read_as(host, text.encode(), name)
-                theirs = skill and (skill["name"], skill["description"])
-                if theirs != (reading[:2] if isinstance(reading, Reading) else None):
-                    yield f"{host}: {text!r}\n    it reads {theirs}\n    we say   {reading}"
+def plugins(real, host, choose, count):
+    files, names = layouts.marketplace(choose, FORMATS[host], host == "claude")
+    skills = _written(real, files)
+    real.install_plugins(host, names)
+    found = {it.description for it in getattr(real, host)()}
+    snapshot = Snapshot()
+    for label, skill in skills.items():
+        is_loaded = any(plugin.host == host for plugin in plugins_of(snapshot, skill.folder))
+        yield _case(files, label, False), label in found, is_loaded
+
+
+def _written(real, files):
+    write_files(real.project, files)
+    found = (Path(it) for it in files if it.lower().endswith("skill.md"))
+    return {
+        layouts.label(it.parent.as_posix()): Skill(str(real.project / it.parent), "skill", it.name)
+        for it in found
+    }
+
+
+def _case(files, label, shows_all):
+    near = label.split("/")[:2]
+    manifests = {
+        k: v
+        for k, v in files.items()
+        if k.endswith(".json") and (shows_all or layouts.label(k).split("/")[:2] == near)
+    }
+    return label, manifests, *([list(files)] if shows_all else [])
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("packages", type=Path, help="the node_modules folder that has both hosts")
+    parser.add_argument("packages", type=Path, help="the node_modules folder that has the hosts")
+    parser.add_argument("--hosts", nargs="+", choices=CODING_AGENTS, default=list(CODING_AGENTS))
+    parser.add_argument("--parts", nargs="+", choices=_PARTS, default=list(_PARTS))
     parser.add_argument("--seeds", type=int, nargs="+", default=[1, 2, 3, 4])
     parser.add_argument("--count", type=int, default=500, help="files for each seed")
     arguments = parser.parse_args()
-    found = []
-    for seed in arguments.seeds:
-        choose = random.Random(seed)
-        texts = {f"s{number}": random_skill_text(choose, f"s{number}") for number in range(arguments.count)}
-        found += differences(arguments.packages.resolve(), texts)
-    print(*found[:_MOST_SHOWN], sep="\n")
-    print(f"{len(found)} of {2 * arguments.count * len(arguments.seeds)} readings differ.")
-    return 1 if found else 0
+    status = 0
+    for host in arguments.hosts:
+        for part in arguments.parts:
+            results = list(_results(arguments, host, part))
+            differing = [it for it in results if it[1] != it[2]]
+            for case, theirs, ours in sorted(differing, key=lambda it: len(repr(it)))[:_MOST_SHOWN]:
+                print(f"  {case!r}\n    the host {theirs!r}\n    cskill   {ours!r}")
+            if results:
+                loaded = sum(bool(theirs) for _, theirs, _ in results)
+                print(
+                    f"{host}, {part}: {len(differing)} of {len(results)} differ; it loaded {loaded}.",
+                    flush=True,
+                )
+            status |= bool(differing)
+    return status
 
+
+def _results(arguments, host, part):
+    # An extension of Gemini CLI is no more than a `skills` folder, which the loader reads as any other.
+    if part == "plugins" and not (host in FORMATS and FORMATS[host].lists_skills):
+        return
+    # The installer's verdicts depend on the whole repository, so it gets many small ones.
+    rounds = 25 if (host, part) == (INSTALLER, "folders") else 1
+    for choose in map(random.Random, arguments.seeds):
+        for _ in range(rounds):
+            with tempfile.TemporaryDirectory() as temporary:
+                top = Path(temporary).resolve()
+                real = RealHosts(arguments.packages.resolve(), top / "project", top / "home")
+                write_files(real.project, {".git/HEAD": "ref: refs/heads/main\n"})
+                yield from _PARTS[part](real, host, choose, arguments.count)
+
+
+_PARTS = {"front-matter": front_matter, "folders": folders, "plugins": plugins}
 
 if __name__ == "__main__":
     sys.exit(main())

@@ -1,5 +1,6 @@
 """Asks the real hosts what they load. Each runs with no network, no keys and a home folder of its own."""
 
+import html
 import json
 import os
 import re
@@ -9,7 +10,16 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
+from tests.support.workspaces import write_files
+
 _LONGEST_RUN = 300
+
+
+class Loaded(NamedTuple):
+    folder: str | None
+    """The name of the skill's folder, where the host tells it."""
+    name: str
+    description: str
 
 
 class Session(NamedTuple):
@@ -20,7 +30,7 @@ class Session(NamedTuple):
 
 
 class RealHosts(NamedTuple):
-    """Each method named after a host gives the names and descriptions that it offers to its model."""
+    """Each method named after a host gives the skills that it offers to its model."""
 
     packages: Path
     """The `node_modules` folder that has them all."""
@@ -64,6 +74,23 @@ class RealHosts(NamedTuple):
         blocks = [block for it in contents for block in ([{"text": it}] if isinstance(it, str) else it)]
         return Session(record["events"], [block["text"] for block in blocks if "text" in block])
 
+    def trust(self):
+        """Until then, Claude Code loads no plugin from the project's own `.claude/skills`."""
+        settings = {"projects": {str(self.project): {"hasTrustDialogAccepted": True}}}
+        write_files(self.home, {".claude.json": json.dumps(settings)})
+
+    def install_plugins(self, host, names):
+        """From the project, as a marketplace that is called `market`."""
+        self.run(host, "plugin", "marketplace", "add", "./")
+        for name in names:
+            self.run(host, "plugin", "add" if host == "codex" else "install", f"{name}@market")
+
+    def claude(self):
+        text = "\n".join(self.claude_session("Hello").texts)
+        listing = text.partition("available for use with the Skill tool:\n\n")[2].partition("\n\n")[0]
+        rows = re.findall(r"(?m)^- (\S+)(?: \((\S+)\))?: (.*)", listing)
+        return [Loaded(folder, name or folder, html.unescape(said)) for folder, name, said in rows]
+
     def codex(self):
         messages = [
             {"id": 1, "method": "initialize", "params": {"clientInfo": {"name": "cskill", "version": "0"}}},
@@ -74,7 +101,7 @@ class RealHosts(NamedTuple):
             codex.stdin.writelines(json.dumps(message) + "\n" for message in messages)
             codex.stdin.flush()
             reply = next(message for message in map(json.loads, codex.stdout) if message.get("id") == 2)
-        return _pairs(it for it in reply["result"]["data"][0]["skills"] if it["scope"] != "system")
+        return _loaded(it for it in reply["result"]["data"][0]["skills"] if it["scope"] != "system")
 
     def gemini(self):
         loader = (self.packages / "@google/gemini-cli-core/dist/src/skills/skillLoader.js").as_uri()
@@ -83,20 +110,23 @@ class RealHosts(NamedTuple):
             const skills = await Promise.all(folders.map(loadSkillsFromDir));
             console.log('\\n' + JSON.stringify(skills.flat()));"""
         printed = self.run(shutil.which("node"), "--input-type=module", "--eval", script)
-        return _pairs(json.loads(printed.split("\n")[-2]))
+        return _loaded(json.loads(printed.split("\n")[-2]))
 
     def copilot(self):
         skills = json.loads(self.run("copilot", "skill", "list", "--json"))
-        return _pairs(it for it in skills if it["source"] != "builtin")
+        return _loaded(it for it in skills if it["source"] != "builtin")
 
     def opencode(self):
         skills = json.loads(self.run("opencode", "debug", "skill"))
-        return _pairs(it for it in skills if it["location"] != "<built-in>" and "description" in it)
+        return _loaded(it for it in skills if it["location"] != "<built-in>" and "description" in it)
 
     def installer(self):
         printed = re.sub(r"\x1b\[[\d;?]*[A-Za-z]", "", self.run("skills", "add", ".", "--list"))
-        return re.findall(r"(?m)^│    (.*)\n│\n│      (.*)$", printed)
+        return [Loaded(None, *row) for row in re.findall(r"(?m)^│    (.*)\n│\n│      (.*)$", printed)]
 
 
-def _pairs(skills):
-    return [(skill["name"], skill["description"]) for skill in skills]
+def _loaded(skills):
+    def folder(skill):
+        return os.path.basename((skill.get("path") or skill["location"]).removesuffix("/SKILL.md"))
+
+    return [Loaded(folder(skill), skill["name"], skill["description"]) for skill in skills]

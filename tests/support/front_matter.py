@@ -9,6 +9,14 @@ _OTHER_KEYS = (
     *("metadata:\n  author: me", "metadata: text", "metadata:\n\tauthor: me", "metadata:\n  name: inner"),
     *("tags:\n- a\n- b", "# a comment", "", "a stray line", "license: MIT", "name: other", "note: a: b"),
     *("description: Another", "metadata:\n  short-description: [a]", "Name: Upper", "date: 2026-01-02"),
+    *(
+        "argument-hint: [file]",
+        "argument-hint: <file>",
+        "argument-hint: [a | b] --fast",
+        "user-invocable: true",
+    ),
+    *("user-invocable: yes", "allowed-tools:\n  - Read", "allowed-tools: [Read, Grep]", "allowed-tools:"),
+    *("metadata:\n  internal: true", 'metadata: {"a": {"b": ["c"]}}', "metadata:\n  note: a: b"),
 )
 
 
@@ -25,11 +33,13 @@ def random_skill_text(choose, name):
     lines = [
         seldom(f"name: {name}", "", f"name:{name}", "name: " + "n" * 65, f"name: {_value(choose, name)}"),
         seldom("description: ", "description:", "Description: ", " description: ", "description : ")
-        + _value(choose, "Sorts"),
+        + _value(choose, "Sorts " * 171 + "it" if choose.random() < 0.02 else "Sorts"),
         *choose.choices(_OTHER_KEYS, k=choose.choice((0, 0, 1, 2))),
     ]
     choose.shuffle(lines)
     opening = seldom("---", "\ufeff---", "\n---", "--- ", "----", " ---")
     closing = seldom("---", "", "--- ", "...", "----", "---x", " ---")
-    text = "\n".join([opening, *lines, closing, seldom("\n# Title\n\nBody.\n", "", "Body.\n\n---\nMore.\n")])
+    text = "\n".join(
+        [opening, *lines, closing, seldom("\n# Title\n\nBody.\n", "", "Body.\n\n---\nMore.\nAnd.\nEnd.\n")]
+    )
     return text.replace("\n", seldom("\n", "\r\n"))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 import yaml
@@ -59,7 +60,9 @@ class YamlNode(NamedTuple):
                 seen.add(key.text)
 
 
+@lru_cache(maxsize=4)
 def parse_yaml(text: str) -> YamlNode:
+    """The latest trees are kept, as each host asks for the same text."""
     if len(text) > _MOST_CHARACTERS:
         raise TooLarge(f"has more than {_MOST_CHARACTERS:,} characters")
     try:

@@ -29,7 +29,9 @@ _GRANDCHILDREN = Search(2, reads_root=False, skips_hidden=False)
 def collection_of(snapshot: Snapshot, folder: str) -> str:
     """The repository that holds a skill or, for want of one, what looks like its top."""
     above = folders_up(snapshot, folder)
-    for mark in (".git", FILE_NAME, FORMATS["claude"].marketplace or "", *FORMATS["claude"].manifests):
+    if snapshot.kind(paths.join(above[-1], ".git")):
+        return above[-1]
+    for mark in (FILE_NAME, FORMATS["claude"].marketplace or "", *FORMATS["claude"].manifests):
         if top := next((it for it in above if snapshot.kind(paths.join(it, mark))), None):
             return top
     searched = agent_folder(folder)
@@ -44,7 +46,7 @@ def why_not_offered(snapshot: Snapshot, folder: str, *, is_usual: bool = False) 
     top = collection_of(snapshot, folder)
     if folder == top:
         return None
-    if is_accepted(snapshot, INSTALLER, top):
+    if snapshot.memo(("is one skill", top), lambda: is_accepted(snapshot, INSTALLER, top)):
         return f"it stops at the `{AGENT_DESCRIPTOR}` at the top of the repository"
     places = _usual_places(snapshot, top)
     if any(_reaches(snapshot, places[it], it, folder) for it in paths.ancestors(folder) if it in places):
@@ -59,7 +61,7 @@ def why_not_offered(snapshot: Snapshot, folder: str, *, is_usual: bool = False) 
 def _reaches(snapshot: Snapshot, search: Search, root: str, folder: str) -> bool:
     if folder == root or why_missed(snapshot, search, root, folder):
         return False
-    way = [it for it in paths.ancestors(folder) if paths.is_within(os.path.dirname(it), root)]
+    way = [it for it in paths.ancestors(folder) if len(it) > len(root)]
     if any(map(snapshot.is_link, way)):
         return False
     if len(way) == 1 and search in (_CHILDREN, _GRANDCHILDREN):

@@ -86,7 +86,9 @@ class Header:
             return
         for entries, value in ((names, reading.name), (descriptions, reading.description)):
             read = " ".join(value.split())
-            if entries and entries[0].meant and not _is_as_meant(entries[0], read):
+            # A host that falls back on the folder's name loses nothing.
+            is_harmless = entries is names and read == self.skill.name
+            if entries and entries[0].meant and not (is_harmless or _is_as_meant(entries[0], read)):
                 yield _difference(entries, read)
 
     def _why_unused(self) -> str:
@@ -148,9 +150,9 @@ def _fixes(header: Header) -> Iterator[tuple[Fix, Header]]:
 
 
 def _is_as_meant(entry: Entry, read: str) -> bool:
-    """A name loses nothing with its capitals and spaces, and a description if its quotes are kept."""
+    """A name loses nothing with its capitals, spaces and signs, and a description if its quotes are kept."""
     if entry.key == "name":
-        return re.sub(r"[\s_-]", "", read.lower()) == re.sub(r"[\s_-]", "", entry.meant.lower())
+        return re.sub(r"[\W_]", "", read.lower()) == re.sub(r"[\W_]", "", entry.meant.lower())
     return read == entry.meant or (read == entry.written and not read.startswith(("|", ">")))
 
 

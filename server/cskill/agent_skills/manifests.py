@@ -111,7 +111,11 @@ def _wrong(snapshot: Snapshot, part: Definition, path: str) -> tuple[str, str | 
         return "there is no such folder", moved[0] if len(moved) == 1 else None
     if form.needs_dot and written != "." and not written.startswith("./"):
         return "the path does not start with `./`", path
-    if snapshot.names(path) and next(found_by(snapshot, form.search, path), None) is None:
+    if (
+        path != part.top
+        and snapshot.names(path)
+        and next(found_by(snapshot, form.search, path), None) is None
+    ):
         where = "in it or in a folder directly below" if form.search.depth == 1 else "in or below it"
         return f"there is no `{AGENT_DESCRIPTOR}` {where}", None
     return None

@@ -95,7 +95,10 @@ def why_overlooked(snapshot: Snapshot, name: str, skill: Skill) -> str | None:
     first, _, rest = paths.relative(skill.folder, root).partition("/")
     if first.lower() == host.reserved_folder:
         return None if rest else f"it keeps the folder `{first}` for skills of its own"
-    reason = why_missed(snapshot, host.search, root, skill.folder)
+    search = (
+        host.search._replace(skips_hidden=False) if _shown(root) in host.enters_hidden_in else host.search
+    )
+    reason = why_missed(snapshot, search, root, skill.folder)
     return None if reason is None or _is_linked_for(snapshot, host, root, skill) else reason
 
 

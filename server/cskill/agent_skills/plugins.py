@@ -47,8 +47,9 @@ def plugins_of(snapshot: Snapshot, folder: str) -> list[Plugin]:
         above = folders_up(snapshot, folder)
         defined = [by_top for it in above if (by_top := defined_in(snapshot, it))]
         for top in above:
-            for host, form in FORMATS.items():
-                parts = [part for by_top in defined for part in by_top.get(top, ()) if part.host == host]
+            of_top = [part for by_top in defined for part in by_top.get(top, ())]
+            for host, form in FORMATS.items() if of_top else ():
+                parts = [part for part in of_top if part.host == host]
                 own = next((part for part in parts if not part.is_entry), None)
                 if any(_loads(snapshot, form, part, own, folder) for part in parts):
                     yield Plugin(host, top, own is not None, parts[-1].folder)
@@ -74,13 +75,19 @@ def _loads(
 ) -> bool:
     top, default = part.top, paths.join(part.top, DEFAULT_FOLDER)
     roots = [it for it in paths.ancestors(folder) if it in part.listed and paths.is_within(it, top)]
-    # Entries that share the marketplace's own folder divide its skills among them.
-    is_shared = part.is_entry and part.folder == top
-    if paths.is_within(folder, default) and (not part.listed or (form.adds_listed and not is_shared)):
+    if paths.is_within(folder, default) and _searches_default(snapshot, form, part):
         roots.append(default)
     if folder == top and form.may_be_one_skill and not (own or part).listed and not snapshot.is_dir(default):
         return True
     return any(why_missed(snapshot, form.search, root, folder) is None for root in roots)
+
+
+def _searches_default(snapshot: Snapshot, form: PluginFormat, part: Definition) -> bool:
+    if not part.listed or part.top in part.listed:
+        return True
+    # Entries that share the marketplace's own folder divide its skills among them.
+    is_dividing = part.is_entry and part.folder == part.top and any(map(snapshot.is_dir, part.listed))
+    return form.adds_listed and not is_dividing
 
 
 def _definitions(snapshot: Snapshot, host: str, form: PluginFormat, folder: str) -> Iterator[Definition]:
@@ -104,8 +111,9 @@ def _definitions(snapshot: Snapshot, host: str, form: PluginFormat, folder: str)
 
 
 def read_manifest(snapshot: Snapshot, folder: str, name: str) -> dict[str, Any]:
+    text = snapshot.text(paths.join(folder, name))
     try:
-        fields = parse_json(snapshot.text(paths.join(folder, name)) or "{}")
+        fields = text and parse_json(text)
     except ValueError:
         return {}
     return fields if isinstance(fields, dict) else {}

@@ -1,4 +1,4 @@
-"""Tells a `SKILL.md` that is only shown, or fed to a test, from one that somebody loads."""
+"""Tells a `SKILL.md` that is only shown, fed to a test or put aside, from one that somebody loads."""
 
 import os
 import re
@@ -13,9 +13,10 @@ from cskill.settings.project import FILE_NAME
 from cskill.skills.model import Skill, agent_folder
 
 _SAMPLES = re.compile(
-    r"(?i)[._]*((test[-_])?(example|sample|fixture|template|eval|asset|mock)s?|tests?([-_]?(data|cases))?)_*"
+    r"(?i)[._]*((test[-_])?(example|sample|fixture|template|eval|asset|mock)s?|tests?([-_]?(data|cases))?"
+    r"|docs|archived?|deprecated|disabled)_*"
 )
-_PARTS = re.compile(rf"{_SAMPLES.pattern}|references?|resources|docs|(sample|example|test)[-_].*")
+_PARTS = re.compile(rf"{_SAMPLES.pattern}|references?|resources|(sample|example|test)[-_].*")
 """Inside another skill, more names tell."""
 
 
@@ -48,8 +49,8 @@ def _is_loaded_through(snapshot: Snapshot, skill: Skill, marked: str) -> bool:
     root = agent_folder(skill.folder)
     if root is None:
         return why_not_offered(snapshot, skill.folder, is_usual=True) is None
-    hosts = place(snapshot, skill).hosts
-    if paths.is_within(root, marked) or not hosts:
+    hosts, overlooked = place(snapshot, skill)
+    if paths.is_within(root, marked) or not hosts or hosts[0] in overlooked:
         return False
     if outer_skill(snapshot, skill.folder) is None:
         return True
@@ -59,4 +60,4 @@ def _is_loaded_through(snapshot: Snapshot, skill: Skill, marked: str) -> bool:
 
 def _up_to(top: str, folder: str) -> list[str]:
     """The folder and those above it, without the top."""
-    return [it for it in paths.ancestors(folder) if it != top and paths.is_within(it, top)]
+    return [it for it in paths.ancestors(folder) if len(it) > len(top)]

@@ -18,18 +18,18 @@ def has_skill(snapshot: Snapshot, folder: str) -> bool:
 def outer_skill(snapshot: Snapshot, folder: str) -> str | None:
     """The folder of the nearest skill that holds this one, within its repository and its agent's folder."""
     root = agent_folder(folder)
-    above = (
-        it
-        for it in folders_up(snapshot, folder)[1:]
-        if not root or paths.is_within(os.path.dirname(it), root)
-    )
+    above = (it for it in folders_up(snapshot, folder)[1:] if len(it) > len(root or ""))
     return next((it for it in above if has_skill(snapshot, it)), None)
 
 
 def folders_up(snapshot: Snapshot, folder: str) -> list[str]:
     """From a skill's folder to the top of its repository."""
-    top = repository_root(snapshot, folder)
-    return [it for it in paths.ancestors(folder) if top is None or paths.is_within(it, top)]
+
+    def gather() -> list[str]:
+        top = repository_root(snapshot, folder)
+        return [it for it in paths.ancestors(folder) if top is None or len(it) >= len(top)]
+
+    return snapshot.memo(("folders up", folder), gather)
 
 
 def why_missed(snapshot: Snapshot, search: Search, root: str, folder: str) -> str | None:

@@ -44,6 +44,8 @@ class CodingAgent(NamedTuple):
     plugins: PluginFormat | None = None
     loads_plugins_in_folder: bool = False
     """A plugin that has a manifest needs no installing if it lies directly in one of its `folders`."""
+    enters_hidden_in: tuple[str, ...] = ()
+    """The folders in which it skips no hidden folder, though its `search` does."""
     follows_linked_file: bool = True
     keeps_one_of_a_name: bool = True
     reserved_folder: str | None = None
@@ -92,7 +94,8 @@ CODING_AGENTS = {
     "opencode": CodingAgent(
         "OpenCode",
         (".opencode/skills", ".opencode/skill", ".claude/skills", ".agents/skills"),
-        Search(_ANY_DEPTH, skips_hidden=False),
+        Search(_ANY_DEPTH),
+        enters_hidden_in=(".claude/skills", ".agents/skills"),
     ),
     # It copies skills from a repository to the agents, and this is its search of last resort there.
     INSTALLER: CodingAgent("`npx skills add`", (), Search(5, skips_hidden=False)),

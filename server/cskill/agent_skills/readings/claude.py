@@ -2,15 +2,13 @@
 
 import re
 
-from cskill.agent_skills.bounded_yaml import (
-    YamlNode,
-    yaml_or_none,
-)
-from cskill.agent_skills.readings.model import (
-    Reading,
-)
+from cskill.agent_skills.bounded_yaml import YamlNode, yaml_or_none
+from cskill.agent_skills.readings.model import Reading
 
 _LONGEST_FALLBACK = 100
+_ENTRY = re.compile(r"(?m)^([A-Za-z_-]+):[ \t]+(\S[^\r\n]*)$")
+_DOUBTFUL = re.compile(r"""^["'*|>!]|^\[(?!.*\]\s*$)| #""")
+_LEAD = "\ue000"
 
 
 def read(data: bytes, folder_name: str) -> Reading:
@@ -18,9 +16,11 @@ def read(data: bytes, folder_name: str) -> Reading:
     # The closing `---` need not start a line.
     match = re.match(r"(?s)---\s*\n(.*?)---\s*", text) if text.find("---", 3) > 0 else None
     front, body = (match[1], text[match.end() :]) if match else ("", text)
-    root = yaml_or_none(front) or yaml_or_none(_repaired(front)) or YamlNode(0)
+    root = _parse(front) or _second_try(front) or YamlNode(0)
     name, description = (
-        next(("" if it.is_null else it.text or "" for it in reversed(root.values_of(key))), "")
+        next(
+            ("" if it.is_null else (it.text or "").lstrip(_LEAD) for it in reversed(root.values_of(key))), ""
+        )
         for key in ("name", "description")
     )
     name = name if re.fullmatch(r"[\w.:-]+", name) else folder_name
@@ -31,15 +31,28 @@ def read(data: bytes, folder_name: str) -> Reading:
     return Reading(name, first if len(first) <= limit else f"{first[: limit - 3]}...", is_from_body=True)
 
 
-def _repaired(front: str) -> str:
-    """Its second try forgives tabs, and quotes each value that has a character with a meaning in YAML."""
+def _parse(front: str) -> YamlNode | None:
+    # Its parser lets a plain value start with these signs, and ours only with a letter before them.
+    return yaml_or_none(re.sub(r"(?m)^([\w-]+ *:\s+)(?=[],}])", rf"\1{_LEAD}", front))
 
-    def quoted(match: re.Match[str]) -> str:
-        value = match[2].rstrip()
-        is_quoted = value.startswith(("'", '"')) and value.endswith(value[0])
-        if is_quoted or not re.search(r"[][{}*&#!|>%@`]|: ", value):
-            return match[0]
-        return match[1] + "'" + value.replace("'", "''") + "'"
 
+def _second_try(front: str) -> YamlNode | None:
+    """It forgives tabs, and quotes each value that has a sign of YAML's, even the `>` of a block."""
     spaced = re.sub(r"(?m)^\t+", lambda tabs: "  " * len(tabs[0]), front)
-    return re.sub(r"(?m)^([A-Za-z_-]+:[ \t]+)(\S[^\r\n]*)", quoted, spaced)
+    root = _parse(_ENTRY.sub(_quoted, spaced))
+    if root or "\r" not in front:
+        return root
+    # That passes over lines that end in CR LF. It quotes those too, unless that could change their meaning.
+    spaced = spaced.replace("\r\n", "\n")
+    if any(_DOUBTFUL.search(it[2]) and _quoted(it) != it[0] for it in _ENTRY.finditer(spaced)):
+        return None
+    return _parse(_ENTRY.sub(_quoted, spaced))
+
+
+def _quoted(entry: re.Match[str]) -> str:
+    key, value = entry.groups()
+    is_quoted = value.startswith(("'", '"')) and value.endswith(value[0])
+    is_list = value.startswith("[") and value.endswith("]") and yaml_or_none(value)
+    if is_quoted or is_list or not re.search(r"[][{}*&#!|>%@`]|: ", value):
+        return entry[0]
+    return f"{key}: '" + value.replace("'", "''") + "'"

@@ -2,12 +2,7 @@
 
 import re
 
-from cskill.agent_skills.bounded_yaml import (
-    NotYaml,
-    YamlNode,
-    parse_yaml,
-    yaml_or_none,
-)
+from cskill.agent_skills.bounded_yaml import NotYaml, YamlNode, parse_yaml, yaml_or_none
 from cskill.agent_skills.readings.model import (
     Dropped,
     Reading,

@@ -2,20 +2,8 @@
 
 import re
 
-from cskill.agent_skills.bounded_yaml import (
-    NotYaml,
-    YamlNode,
-    is_text_to_javascript,
-    parse_yaml,
-)
-from cskill.agent_skills.readings.model import (
-    Dropped,
-    Reading,
-    line_of,
-    not_text,
-    not_yaml,
-    unfenced,
-)
+from cskill.agent_skills.bounded_yaml import NotYaml, YamlNode, is_text_to_javascript, parse_yaml
+from cskill.agent_skills.readings.model import Dropped, Reading, line_of, not_text, not_yaml, unfenced
 
 _LONGEST = {"name": 64, "description": 1024}
 _SWITCHES = ("user-invocable", "disable-model-invocation")
@@ -27,7 +15,7 @@ def read(data: bytes, folder_name: str) -> Reading | Dropped:
     match = re.match(r"(?ms)---[ \t]*\r?\n(.*?)^---[ \t]*\r?$", text)
     if match is None:
         return unfenced(text)
-    front = match[1]
+    front = match[1].removesuffix("\n").removesuffix("\r")
     try:
         root = parse_yaml(front)
         root.refuse_repeated_keys()
@@ -37,8 +25,8 @@ def read(data: bytes, folder_name: str) -> Reading | Dropped:
     for key, node in fields.items():
         if dropped := _refusal(key, node, front):
             return dropped
-    name, description = ((fields[key].text or "").strip() if key in fields else None for key in _LONGEST)
-    if name is not None and not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9 _.:-]*", name):
+    name, description = ((fields[key].text or "") if key in fields else None for key in _LONGEST)
+    if name is not None and not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9 _.:-]*", name.strip()):
         allowed = "letters, digits, spaces and `-_.:`, with a letter or digit first"
         return Dropped(f"a name may have only {allowed}", line_of("name", front))
     name = "-".join((name or folder_name).split())
@@ -62,6 +50,6 @@ def _refusal(key: str, node: YamlNode, front: str) -> Dropped | None:
         return None
     if not is_text_to_javascript(node, knows_dates=False):
         return not_text(key, node, front)
-    if key in _LONGEST and len((node.text or "").strip().encode("utf-16-le")) // 2 > _LONGEST[key]:
+    if key in _LONGEST and len((node.text or "").encode("utf-16-le")) // 2 > _LONGEST[key]:
         return Dropped(f"its {key} has more than {_LONGEST[key]:,} characters", line_of(key, front))
     return None

@@ -2,17 +2,9 @@
 
 import re
 
-from cskill.agent_skills.bounded_yaml import (
-    NotYaml,
-    is_text_to_javascript,
-)
+from cskill.agent_skills.bounded_yaml import NotYaml, is_text_to_javascript
 from cskill.agent_skills.readings.javascript import fenced, parse_as_javascript
-from cskill.agent_skills.readings.model import (
-    Dropped,
-    Reading,
-    lacking,
-    unfenced,
-)
+from cskill.agent_skills.readings.model import Dropped, Reading, lacking, unfenced
 from cskill.skills.descriptor import JS_SPACE
 
 

@@ -2,17 +2,9 @@
 
 import re
 
-from cskill.agent_skills.bounded_yaml import (
-    NotYaml,
-)
+from cskill.agent_skills.bounded_yaml import NotYaml
 from cskill.agent_skills.readings.javascript import fenced, parse_as_javascript, texts_of
-from cskill.agent_skills.readings.model import (
-    Dropped,
-    Reading,
-    lacking,
-    not_yaml,
-    unfenced,
-)
+from cskill.agent_skills.readings.model import Dropped, Reading, lacking, not_yaml, unfenced
 from cskill.skills.descriptor import JS_SPACE
 
 

@@ -2,16 +2,11 @@
 
 import re
 
-from cskill.agent_skills.bounded_yaml import (
-    NotYaml,
-)
+from cskill.agent_skills.bounded_yaml import NotYaml, YamlNode
 from cskill.agent_skills.readings.javascript import fenced, parse_as_javascript, texts_of
-from cskill.agent_skills.readings.model import (
-    Dropped,
-    Reading,
-    not_yaml,
-    unfenced,
-)
+from cskill.agent_skills.readings.model import Dropped, Reading, not_yaml, unfenced
+
+_KEY_AFTER_QUOTES = r"""(?m)^([\w-]+ *: +(?:"[^"\\\n]*"|'[^'\n]*')) *(?=\w.*:(?:\s|$))"""
 
 
 def read(data: bytes, folder_name: str) -> Reading | Dropped:
@@ -22,14 +17,26 @@ def read(data: bytes, folder_name: str) -> Reading | Dropped:
         return unfenced(text)
     front = match[1]
     try:
-        root = parse_as_javascript(front.removesuffix("\n"))
+        root = _parse(front.removesuffix("\n"))
     except NotYaml as error:
         try:
-            root = parse_as_javascript(_repaired(fenced(text) or "", error))
+            root = _parse(_repaired(fenced(text) or "", error))
         except NotYaml:
             return not_yaml(error, front) if match[0].endswith("\n---") else unfenced(text)
     # It keeps a skill that has no description, but does not tell the model of it.
     return texts_of(root, front)
+
+
+def _parse(front: str) -> YamlNode:
+    """To its old js-yaml, a tab is no indentation, and a key may follow a quoted value on the same line."""
+    try:
+        return parse_as_javascript(front)
+    except NotYaml as error:
+        apart = re.sub(_KEY_AFTER_QUOTES, "\\1\n", front)
+        try:
+            return parse_as_javascript(re.sub(r"(?m)^\t[ \t]*", "", apart))
+        except NotYaml:
+            raise error from None
 
 
 def _repaired(front: str, error: NotYaml) -> str:
