@@ -2,6 +2,7 @@
 
 import argparse
 import random
+import re
 import sys
 import tempfile
 from collections import Counter
@@ -18,7 +19,7 @@ from tests.hosts.real import RealHosts
 from tests.support.front_matter import random_skill_text
 from tests.support.workspaces import write_files
 
-_MOST_SHOWN = 25
+_MOST_SHOWN = 8
 
 
 def front_matter(real, host, choose, count):
@@ -51,46 +52,29 @@ def _as_shown(host, reading):
 def folders(real, host, choose, count):
     searched = CODING_AGENTS[host].folders
     files = layouts.agent_folders(choose, count, searched) if searched else layouts.collection(choose)
-    skills = _written(real, files)
+    write_files(real.project, files)
     real.trust()
-    found = {it.description for it in getattr(real, host)()}
-    snapshot = Snapshot()
-    for label, skill in skills.items():
-        yield (
-            _case(files, label, host == INSTALLER),
-            label in found,
-            why_overlooked(snapshot, host, skill) is None,
-        )
+    return _placed(real, host, files, lambda snapshot, skill: not why_overlooked(snapshot, host, skill))
 
 
 def plugins(real, host, choose, count):
-    files, names = layouts.marketplace(choose, FORMATS[host], host == "claude")
-    skills = _written(real, files)
-    real.install_plugins(host, names)
-    found = {it.description for it in getattr(real, host)()}
-    snapshot = Snapshot()
-    for label, skill in skills.items():
-        is_loaded = any(plugin.host == host for plugin in plugins_of(snapshot, skill.folder))
-        yield _case(files, label, False), label in found, is_loaded
-
-
-def _written(real, files):
+    files, names = layouts.marketplace(choose, FORMATS[host])
     write_files(real.project, files)
-    found = (Path(it) for it in files if it.lower().endswith("skill.md"))
-    return {
-        layouts.label(it.parent.as_posix()): Skill(str(real.project / it.parent), "skill", it.name)
-        for it in found
-    }
+    real.install_plugins(host, names)
+    return _placed(
+        real,
+        host,
+        files,
+        lambda snapshot, skill: any(it.host == host for it in plugins_of(snapshot, skill.folder)),
+    )
 
 
-def _case(files, label, shows_all):
-    near = label.split("/")[:2]
-    manifests = {
-        k: v
-        for k, v in files.items()
-        if k.endswith(".json") and (shows_all or layouts.label(k).split("/")[:2] == near)
-    }
-    return label, manifests, *([list(files)] if shows_all else [])
+def _placed(real, host, files, is_loaded):
+    found, snapshot = {it.description for it in getattr(real, host)()}, Snapshot()
+    for path, text in files.items():
+        if isinstance(text, str) and (said := re.search(r"description: (In (.*))", text)):
+            skill = Skill(str(real.project / said[2]), "skill", Path(path).name)
+            yield said[2], said[1] in found, is_loaded(snapshot, skill)
 
 
 def main():
@@ -107,7 +91,7 @@ def main():
             results = list(_results(arguments, host, part))
             differing = [it for it in results if it[1] != it[2]]
             for case, theirs, ours in sorted(differing, key=lambda it: len(repr(it)))[:_MOST_SHOWN]:
-                print(f"  {case!r}\n    the host {theirs!r}\n    cskill   {ours!r}")
+                print(f"  {case}\n    the host {theirs!r}\n    cskill   {ours!r}")
             if results:
                 loaded = sum(bool(theirs) for _, theirs, _ in results)
                 print(
@@ -124,13 +108,15 @@ def _results(arguments, host, part):
         return
     # The installer's verdicts depend on the whole repository, so it gets many small ones.
     rounds = 25 if (host, part) == (INSTALLER, "folders") else 1
-    for choose in map(random.Random, arguments.seeds):
+    for seed in arguments.seeds:
+        choose = random.Random(seed)
         for _ in range(rounds):
             with tempfile.TemporaryDirectory() as temporary:
                 top = Path(temporary).resolve()
                 real = RealHosts(arguments.packages.resolve(), top / "project", top / "home")
                 write_files(real.project, {".git/HEAD": "ref: refs/heads/main\n"})
-                yield from _PARTS[part](real, host, choose, arguments.count)
+                for case, theirs, ours in _PARTS[part](real, host, choose, arguments.count):
+                    yield f"seed {seed}: {case!r}", theirs, ours
 
 
 _PARTS = {"front-matter": front_matter, "folders": folders, "plugins": plugins}

@@ -21,17 +21,13 @@ _IN_PLUGIN = (
 _LISTED = ("./skills", "./skills/a", "./skills/group", "./extra", "./extra/", "./extra/e", "./g", "./gone")
 
 
-def label(folder):
-    return f"In {folder or '.'}"
+def _text(name, folder):
+    return f"---\nname: {name}\ndescription: In ./{folder}\n---\nBody.\n"
 
 
 def _skills(folders, file_name=lambda: "SKILL.md"):
-    return {
-        posixpath.join(
-            folder, file_name()
-        ): f"---\nname: s{number}\ndescription: {label(folder)}\n---\nBody.\n"
-        for number, folder in enumerate(dict.fromkeys(folders))
-    }
+    numbered = enumerate(dict.fromkeys(folders))
+    return {posixpath.join(folder, file_name()): _text(f"s{number}", folder) for number, folder in numbered}
 
 
 def _below(choose, root, most):
@@ -50,7 +46,13 @@ def agent_folders(choose, count, searched):
             top = choose.choice((top, top, f"{top}/a"))
             folders += _in_plugin(choose, top)
             manifests[f"{top}/.claude-plugin/plugin.json"] = json.dumps(_fields(choose, f"p{number}"))
-    return _skills(folders, lambda: "skill.md" if choose.random() < 0.05 else "SKILL.md") | manifests
+    files = _skills(folders, lambda: "skill.md" if choose.random() < 0.05 else "SKILL.md")
+    for number, root in enumerate(choose.choices(roots, k=count // 20)):
+        folder, kept = f"{root}/linked{number}", f"kept/k{number}"
+        files[f"{kept}/SKILL.md"] = _text(f"linked{number}", folder)
+        link = choose.choice(("", "/SKILL.md"))
+        files[folder + link] = {"symlink": posixpath.relpath(kept + link, posixpath.dirname(folder + link))}
+    return files | manifests
 
 
 def _in_plugin(choose, top):
@@ -62,8 +64,9 @@ def _fields(choose, name):
     return {"name": name} | ({"skills": listed} if listed else {})
 
 
-def marketplace(choose, form, has_entries_that_list):
+def marketplace(choose, form):
     """The files, and the names of the plugins."""
+    has_entries_that_list = form.marketplace is not None
     folders, manifests, entries = [], {}, []
     for name in (f"p{number}" for number in range(20)):
         folders += _in_plugin(choose, f"plugins/{name}")

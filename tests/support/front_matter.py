@@ -17,6 +17,8 @@ _OTHER_KEYS = (
     ),
     *("user-invocable: yes", "allowed-tools:\n  - Read", "allowed-tools: [Read, Grep]", "allowed-tools:"),
     *("metadata:\n  internal: true", 'metadata: {"a": {"b": ["c"]}}', "metadata:\n  note: a: b"),
+    *('metadata:\n  {\n    "emoji": "\\ud83c\\udf10",\n  }', "allowed-tools: [Bash(git:*), Read]"),
+    *("links: [https://a.example/?b]", "license:\tMIT", "argument-hint: [a|b]", 'argument-hint: "[file]"'),
 )
 
 

@@ -7,29 +7,39 @@ import json
 import os
 from collections.abc import Iterator
 
-from cskill.agent_skills.plugins import DEFAULT_FOLDER, FORMATS, Definition, defined_in
+from cskill.agent_skills.plugins import (
+    DEFAULT_FOLDER,
+    FORMATS,
+    Definition,
+    defined_in,
+    paths_in,
+    plugins_of,
+    read_manifest,
+)
 from cskill.agent_skills.samples import is_sample
 from cskill.agent_skills.searching import folders_up, found_by
 from cskill.base import paths
 from cskill.base.diagnostics import Edit, Fix
 from cskill.base.json_keys import json_words
 from cskill.base.text import FILE_START, Span
-from cskill.contract.coding_agents import AGENT_DESCRIPTOR, CODING_AGENTS
+from cskill.contract.coding_agents import AGENT_DESCRIPTOR, CODING_AGENTS, Search
 from cskill.files.snapshot import Snapshot
 from cskill.languages.loading import Fault
 from cskill.settings.project import project_settings
 from cskill.skills.discovery import discover
 from cskill.skills.model import Skill
 
+_DEEP = Search(6)
+
 
 def manifest_faults(snapshot: Snapshot, skill: Skill) -> Iterator[Fault]:
     chosen = project_settings(snapshot, skill.folder).skill_hosts
     for folder in folders_up(snapshot, skill.folder):
         if defined_in(snapshot, folder) and _first_skill(snapshot, folder) == skill.folder:
-            spans = _Spans(snapshot)
             for part in _parts(snapshot, folder):
-                faults = list(_faults(snapshot, part, spans))
-                yield from faults if part.host in chosen or not chosen else ()
+                # An empty folder may be a submodule that is not checked out.
+                if (part.host in chosen or not chosen) and snapshot.names(part.top):
+                    yield from _faults(snapshot, part)
 
 
 def _parts(snapshot: Snapshot, folder: str) -> list[Definition]:
@@ -48,51 +58,44 @@ def _first_skill(snapshot: Snapshot, folder: str) -> str | None:
     return snapshot.memo(("first skill", folder), lambda: next(find(), None))
 
 
-class _Spans:
-    """Where each listed path is written. Several entries may list one text, so each place is given once."""
-
-    def __init__(self, snapshot: Snapshot) -> None:
-        self._snapshot = snapshot
-        self._left: dict[str, dict[str, list[int]]] = {}
-
-    def take(self, manifest: str, written: str) -> Span | None:
-        lines = self._snapshot.lines(manifest)
-        if manifest not in self._left:
-            self._left[manifest] = {}
-            for word in json_words(lines.text):
-                if not word.is_key and word.within in (("skills",), ("plugins", "skills")):
-                    self._left[manifest].setdefault(word.text, []).append(word.offset)
-        offsets = self._left[manifest].get(written)
-        return lines.span(start := offsets.pop(0), start + len(written)) if offsets else None
-
-
-def _faults(snapshot: Snapshot, part: Definition, spans: _Spans) -> Iterator[Fault]:
+def _faults(snapshot: Snapshot, part: Definition) -> Iterator[Fault]:
     title, manifest = CODING_AGENTS[part.host].title, paths.join(part.folder, part.manifest)
-    places = {path: spans.take(manifest, written) for path, written in part.listed.items()}
-    # An empty folder may be a submodule that is not checked out.
-    if not places or not snapshot.names(part.top):
-        return
+
+    def fault(message: str, span: Span | None, *fixes: Fix) -> Fault:
+        return Fault("host-refuses", message, manifest, span or FILE_START, fixes=fixes, severity="warning")
+
     own = (it for it in defined_in(snapshot, part.top).get(part.top, ()) if not it.is_entry)
-    if not part.is_strict and any(it.host == part.host for it in own):
-        message = (
+    is_second = part.is_entry and any(it.host == part.host for it in own)
+    if not (part.listed or is_second) and (lost := _too_deep(snapshot, part)):
+        yield fault(
+            f"{title} loads no skill from the plugin `{os.path.basename(part.top)}`, because it looks only "
+            f"1 level below `{DEFAULT_FOLDER}/`. List folders such as `./{lost}` under `skills`.",
+            None,
+        )
+    if part.listed and is_second and not part.is_strict:
+        yield fault(
             f'{title} does not load this plugin, because its entry lists skills under `"strict": false` '
-            "and it also has a `plugin.json`. Remove `strict`, or list the skills in `plugin.json`."
+            "and it also has a `plugin.json`. Remove `strict`, or list the skills in `plugin.json`.",
+            _span_of(snapshot, part, next(iter(part.listed.values()))),
         )
-        yield Fault(
-            "host-refuses", message, manifest, next(iter(places.values())) or FILE_START, severity="warning"
-        )
-    for path, span in places.items():
+    for path, written in part.listed.items():
         if wrong := _wrong(snapshot, part, path):
-            reason, meant = wrong
-            message = f"{title} loads no skill from `{part.listed[path]}`, because {reason}."
-            fixes = []
-            if meant and span and meant not in part.listed.keys() - {path}:
-                text = f"./{paths.relative(meant, part.top)}".removesuffix(".")
+            (reason, meant), span, fixes = wrong, _span_of(snapshot, part, written), []
+            if meant and span and (meant == path or meant not in part.listed):
+                text = "./" + ("" if meant == part.top else paths.relative(meant, part.top))
                 edit = Edit(manifest, span, json.dumps(text, ensure_ascii=False)[1:-1])
                 fixes.append(Fix(f"Write `{text}`", meant in (path, os.path.dirname(path)), (edit,)))
-            yield Fault(
-                "host-refuses", message, manifest, span or FILE_START, fixes=tuple(fixes), severity="warning"
-            )
+            yield fault(f"{title} loads no skill from `{written}`, because {reason}.", span, *fixes)
+
+
+def _too_deep(snapshot: Snapshot, part: Definition) -> str | None:
+    """A folder of skills below `skills`, if the host gets none from there."""
+    default, search = paths.join(part.top, DEFAULT_FOLDER), FORMATS[part.host].search
+    if search.depth > 1 or not FORMATS[part.host].lists_skills or any(found_by(snapshot, search, default)):
+        return None
+    deep = list(found_by(snapshot, _DEEP, default))
+    is_listed = any(plugin.host == part.host for it in deep for plugin in plugins_of(snapshot, it))
+    return paths.relative(os.path.dirname(deep[0]), part.top) if deep and not is_listed else None
 
 
 def _wrong(snapshot: Snapshot, part: Definition, path: str) -> tuple[str, str | None] | None:
@@ -119,3 +122,21 @@ def _wrong(snapshot: Snapshot, part: Definition, path: str) -> tuple[str, str | 
         where = "in it or in a folder directly below" if form.search.depth == 1 else "in or below it"
         return f"there is no `{AGENT_DESCRIPTOR}` {where}", None
     return None
+
+
+def _span_of(snapshot: Snapshot, part: Definition, written: str) -> Span | None:
+    """Several entries may list the same text, so the paths are counted through the file."""
+
+    def locate() -> dict[tuple[int | None, str], Span]:
+        lines = snapshot.lines(paths.join(part.folder, part.manifest))
+        fields = read_manifest(snapshot, part.folder, part.manifest)
+        holders = enumerate(fields["plugins"]) if part.is_entry else [(None, fields)]
+        listed = [(number, path) for number, holder in holders for path in paths_in(holder)]
+        within = ("plugins", "skills") if part.is_entry else ("skills",)
+        words = [
+            it for it in json_words(lines.text) if it.within == within and it.is_quoted and not it.is_key
+        ]
+        spans = [lines.span(it.offset, it.offset + len(it.text)) for it in words]
+        return dict(zip(listed, spans, strict=True)) if len(listed) == len(spans) else {}
+
+    return snapshot.memo(("listed at", part.folder, part.manifest), locate).get((part.entry, written))

@@ -27,8 +27,13 @@ class Definition(NamedTuple):
     top: str
     listed: dict[str, str]
     """Each path under `skills`, by what it leads to."""
-    is_entry: bool = False
+    entry: int | None = None
+    """Its number among the marketplace's entries."""
     is_strict: bool = True
+
+    @property
+    def is_entry(self) -> bool:
+        return self.entry is not None
 
 
 class Plugin(NamedTuple):
@@ -102,12 +107,12 @@ def _definitions(snapshot: Snapshot, host: str, form: PluginFormat, folder: str)
     fields = read_manifest(snapshot, folder, form.marketplace)
     entries, metadata = fields.get("plugins"), fields.get("metadata")
     base = metadata.get("pluginRoot") if isinstance(metadata, dict) else None
-    for entry in entries if isinstance(entries, list) else ():
+    for number, entry in enumerate(entries if isinstance(entries, list) else ()):
         if isinstance(entry, dict) and isinstance(source := entry.get("source"), str):
             is_bare = isinstance(base, str) and not source.startswith(".")
             top = resolve(folder, f"{base}/{source}" if is_bare else source)
             is_strict = entry.get("strict") is not False
-            yield Definition(host, folder, form.marketplace, top, _listed(entry, top), True, is_strict)
+            yield Definition(host, folder, form.marketplace, top, _listed(entry, top), number, is_strict)
 
 
 def read_manifest(snapshot: Snapshot, folder: str, name: str) -> dict[str, Any]:
@@ -119,10 +124,14 @@ def read_manifest(snapshot: Snapshot, folder: str, name: str) -> dict[str, Any]:
     return fields if isinstance(fields, dict) else {}
 
 
+def paths_in(fields: object) -> list[str]:
+    """Those under `skills` in a manifest or an entry, as they are written."""
+    value = fields.get("skills") if isinstance(fields, dict) else None
+    return [it for it in (value if isinstance(value, list) else [value]) if isinstance(it, str)]
+
+
 def _listed(fields: dict[str, Any], top: str) -> dict[str, str]:
-    value = fields.get("skills")
-    written = value if isinstance(value, list) else [value]
-    return {resolve(top, it): it for it in written if isinstance(it, str)}
+    return {resolve(top, it): it for it in paths_in(fields)}
 
 
 def resolve(folder: str, written: str) -> str:

@@ -3,11 +3,12 @@
 import re
 
 from cskill.agent_skills.bounded_yaml import YamlNode, yaml_or_none
+from cskill.agent_skills.readings.javascript import joined_pairs
 from cskill.agent_skills.readings.model import Reading
 
 _LONGEST_FALLBACK = 100
 _ENTRY = re.compile(r"(?m)^([A-Za-z_-]+):[ \t]+(\S[^\r\n]*)$")
-_DOUBTFUL = re.compile(r"""^["'*|>!]|^\[(?!.*\]\s*$)| #""")
+_DOUBTFUL = re.compile(r"""^["'|>!]|^[*&]\S|^\[(?!.*\]\s*$)| #""")
 _LEAD = "\ue000"
 
 
@@ -33,7 +34,7 @@ def read(data: bytes, folder_name: str) -> Reading:
 
 def _parse(front: str) -> YamlNode | None:
     # Its parser lets a plain value start with these signs, and ours only with a letter before them.
-    return yaml_or_none(re.sub(r"(?m)^([\w-]+ *:\s+)(?=[],}])", rf"\1{_LEAD}", front))
+    return yaml_or_none(re.sub(r"(?m)^([\w-]+ *:\s+)(?=[],}])", rf"\1{_LEAD}", joined_pairs(front)))
 
 
 def _second_try(front: str) -> YamlNode | None:

@@ -16,6 +16,10 @@ from cskill.agent_skills.readings.model import (
 _LONGEST_NAME = 64
 
 
+class _WrongShape(NotYaml):
+    """It is YAML, but does not fit the record."""
+
+
 def read(data: bytes, folder_name: str) -> Reading | Dropped:
     text = data.decode(errors="replace")
     lines = [line.removesuffix("\r") for line in text.split("\n")]
@@ -39,10 +43,12 @@ def read(data: bytes, folder_name: str) -> Reading | Dropped:
 
 def _fields(front: str) -> Reading | Dropped:
     try:
-        root = _record(parse_yaml(front), "it")
+        root = _record(parse_yaml(front), "its front matter")
         metadata = _record(_field(root, "metadata"), "`metadata`")
         fields = {key: _field(root, key) for key in ("name", "description")}
         fields["short-description"] = _field(metadata, "short-description")
+    except _WrongShape as error:
+        return Dropped(str(error), error.line + 1)
     except NotYaml as error:
         return not_yaml(error, front)
     for key, node in fields.items():
@@ -61,9 +67,9 @@ def _field(parent: YamlNode, key: str) -> YamlNode:
 
 def _record(node: YamlNode, name: str) -> YamlNode:
     if not node.is_mapping and not (node.is_plain and node.text == ""):
-        raise NotYaml(f"{name} is not a table of keys", node.line)
+        raise _WrongShape(f"{name} is not a table of keys", node.line)
     if odd := next((key for key, _ in node.pairs if key.text is None), None):
-        raise NotYaml("a key is not text", odd.line)
+        raise _WrongShape("a key is not text", odd.line)
     return node
 
 

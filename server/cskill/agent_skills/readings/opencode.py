@@ -42,7 +42,11 @@ def _parse(front: str) -> YamlNode:
 def _repaired(front: str, error: NotYaml) -> str:
     def as_block(match: re.Match[str]) -> str:
         value = match[2].strip()
-        return f"{match[1]}: |-\n  {value}" if ":" in value and value[0] not in "'\"" else match[0]
+        return (
+            f"{match[1]}: |-\n  {value}"
+            if ":" in value and not value.startswith(("'", '"', "? "))
+            else match[0]
+        )
 
     if not front:
         raise error
