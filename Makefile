@@ -48,10 +48,11 @@ test-extension: $(NPM_INSTALLED)
 test-editors: $(INSTALLED)
 	tests/editors/run
 
-# Our profiles of SKILL.md against the real loaders, on random front matter. Linux only.
+# Our profiles of SKILL.md against the real hosts, on random front matter, folders and plugins. Linux only.
 test-hosts: $(INSTALLED)
-	test -d .rigs/hosts/node_modules || npm install --prefix .rigs/hosts --no-audit --no-fund \
-		@openai/codex@0.177.3 @google/gemini-cli-core@0.61.0
+	test -d .rigs/hosts/node_modules/skills || npm install --prefix .rigs/hosts --no-audit --no-fund \
+		@anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @google/gemini-cli-core@0.61.0 \
+		@github/copilot@1.0.102 opencode-ai@1.19.5 skills@1.5.18
 	$(BIN)/python -m tests.hosts.compare .rigs/hosts/node_modules $(ARGS)
 
 # The suite again on each supported Node, and once on the newest Python, all from conda-forge.

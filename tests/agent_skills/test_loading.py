@@ -6,12 +6,12 @@ import random
 import pytest
 
 from cskill.agent_skills.readings import Reading, read_as
+from cskill.contract.coding_agents import CODING_AGENTS
 from tests.support.checking import diagnose
 from tests.support.command import cskill
 from tests.support.front_matter import random_skill_text
 from tests.support.workspaces import REPOSITORY, write_files
 
-HOSTS = ("claude", "codex", "gemini")
 RECORDED = (REPOSITORY / "fixtures/conformance/agent-skills.jsonl").read_text("utf-8")
 CASES = [json.loads(line) for line in RECORDED.split("\n") if line]
 PLAIN = "---\nname: demo\ndescription: Sorts invoices.\n---\n\n# Demo\n"
@@ -21,7 +21,7 @@ def found_in(root, files):
     return [(it.severity, it.rule, it.message) for it in diagnose(write_files(root, files))]
 
 
-@pytest.mark.parametrize("host", HOSTS)
+@pytest.mark.parametrize("host", CODING_AGENTS)
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["folder"][:20])
 def test_each_host_reads_as_recorded(tmp_path, case, host):
     reading = read_as(host, case["text"].encode(), case["folder"])
@@ -55,6 +55,42 @@ def test_it_is_an_error_only_if_every_host_in_question_loses_it(tmp_path, path, 
     found = found_in(tmp_path, {path: text})
     assert [severity for severity, *_ in found] == ([expected[0]] if expected else []), found
     assert not expected or expected[1] in found[0][2]
+
+
+@pytest.mark.parametrize(
+    ("folder", "front", "rule", "said"),
+    [
+        ("skills", "description: Counts. Modes: quick", "host-refuses", "Copilot and `npx skills add` drop"),
+        ("skills", "license: MIT", "host-refuses", "has no `description`. Claude Code and"),
+        ("skills", "description: [a] b\n  c", "host-refuses", "not valid YAML"),
+        (".claude/skills", "license: MIT", "host-misreads", "OpenCode drops this skill."),
+        (".claude/skills", "description: Reviews --- often", "host-misreads", "only up to `---`"),
+        (".claude/skills", "# --- main ---\ndescription: Sorts", "host-misreads", "`---` in line 3"),
+        (".claude/skills", "description: >\n  Fixes.\nargument-hint: [a] [b]", "host-misreads", "in line 5"),
+        (".github/skills", "description: Scans\nargument-hint: [file]", "host-refuses", "as a list"),
+        (".github/skills", "description: " + "word " * 250, "host-refuses", "1,024 characters"),
+    ],
+)
+def test_one_fault_is_told_once(tmp_path, folder, front, rule, said):
+    [found] = found_in(tmp_path, {f"{folder}/demo/SKILL.md": f"---\nname: demo\n{front}\n---\nBody\n"})
+    assert found[1] == rule and said in found[2]
+
+
+@pytest.mark.parametrize(
+    "front",
+    [
+        "name: Row Counter",
+        "name: Counting Rows Fast",
+        "name: tables:rows",
+        "name: x\nmetadata:\n  internal: true",
+    ],
+)
+def test_it_is_silent_where_nothing_is_lost(tmp_path, front):
+    assert found_in(tmp_path, {"skills/row-counter/SKILL.md": PLAIN.replace("name: demo", front)}) == []
+
+
+def test_a_copy_for_another_agent_is_no_rival(tmp_path):
+    assert found_in(tmp_path, {f"{it}/skills/demo/SKILL.md": PLAIN for it in (".claude", ".agents")}) == []
 
 
 def test_a_lower_case_file_is_told_once(tmp_path):

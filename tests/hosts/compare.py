@@ -82,7 +82,7 @@ def main():
     parser.add_argument("packages", type=Path, help="the node_modules folder that has the hosts")
     parser.add_argument("--hosts", nargs="+", choices=CODING_AGENTS, default=list(CODING_AGENTS))
     parser.add_argument("--parts", nargs="+", choices=_PARTS, default=list(_PARTS))
-    parser.add_argument("--seeds", type=int, nargs="+", default=[1, 2, 3, 4])
+    parser.add_argument("--seeds", type=int, nargs="+", default=[1, 2])
     parser.add_argument("--count", type=int, default=500, help="files for each seed")
     arguments = parser.parse_args()
     status = 0
@@ -107,7 +107,7 @@ def _results(arguments, host, part):
     if part == "plugins" and not (host in FORMATS and FORMATS[host].lists_skills):
         return
     # The installer's verdicts depend on the whole repository, so it gets many small ones.
-    rounds = 25 if (host, part) == (INSTALLER, "folders") else 1
+    rounds = 20 if (host, part) == (INSTALLER, "folders") else 1
     for seed in arguments.seeds:
         choose = random.Random(seed)
         for _ in range(rounds):

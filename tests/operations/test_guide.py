@@ -51,9 +51,18 @@ def test_a_changed_copy_is_kept(tmp_path, change):
     assert copy.read_bytes() == changed
 
 
-def test_only_the_hosts_in_question_get_a_copy(tmp_path):
-    write_files(tmp_path, {"cskill.toml": "skill-hosts = ['claude']"})
-    assert install(tmp_path) == (0, {COPIES[1]: "written"})
+@pytest.mark.parametrize(
+    ("hosts", "copies"),
+    [
+        (["claude"], COPIES[1:]),
+        (["copilot", "opencode", "claude", "installer"], COPIES[1:]),
+        (["copilot", "codex"], COPIES[:1]),
+        (["installer"], COPIES),
+    ],
+)
+def test_the_hosts_in_question_get_the_fewest_copies(tmp_path, hosts, copies):
+    write_files(tmp_path, {"cskill.toml": f"skill-hosts = {hosts}"})
+    assert install(tmp_path) == (0, dict.fromkeys(copies, "written"))
 
 
 @pytest.mark.skipif(os.name == "nt", reason="the hook is a POSIX shell command")

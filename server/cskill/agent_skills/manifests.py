@@ -1,6 +1,7 @@
 """What is wrong with the `skills` of a plugin's manifest, or of a marketplace's entry.
 
-A manifest belongs to no skill. Its faults go to the first skill that it loads, so that each is told once.
+A manifest belongs to no skill. Its faults go to the first skill in or near the folders that it
+names, so that each is told once.
 """
 
 import json
@@ -16,7 +17,6 @@ from cskill.agent_skills.plugins import (
     plugins_of,
     read_manifest,
 )
-from cskill.agent_skills.samples import is_sample
 from cskill.agent_skills.searching import folders_up, found_by
 from cskill.base import paths
 from cskill.base.diagnostics import Edit, Fix
@@ -29,7 +29,7 @@ from cskill.settings.project import project_settings
 from cskill.skills.discovery import discover
 from cskill.skills.model import Skill
 
-_DEEP = Search(6)
+_DEEP, _NEAR = Search(6), Search(2)
 
 
 def manifest_faults(snapshot: Snapshot, skill: Skill) -> Iterator[Fault]:
@@ -48,12 +48,13 @@ def _parts(snapshot: Snapshot, folder: str) -> list[Definition]:
 
 def _first_skill(snapshot: Snapshot, folder: str) -> str | None:
     def find() -> Iterator[str]:
-        for part in _parts(snapshot, folder):
-            for root in (*part.listed, paths.join(part.top, DEFAULT_FOLDER)):
-                if paths.is_within(root, folder):
-                    yield from found_by(snapshot, FORMATS[part.host].search, root)
-        skills = discover(snapshot, folder)
-        yield from (it.folder for it in skills if it.traits.is_skill_md and not is_sample(snapshot, it))
+        parts = _parts(snapshot, folder)
+        places = [
+            (it, _DEEP) for part in parts for it in (*part.listed, paths.join(part.top, DEFAULT_FOLDER))
+        ]
+        places += [(os.path.dirname(it), _NEAR) for part in parts for it in part.listed]
+        for root, search in dict.fromkeys(places):
+            yield from found_by(snapshot, search, root) if paths.is_within(root, folder) else ()
 
     return snapshot.memo(("first skill", folder), lambda: next(find(), None))
 

@@ -50,7 +50,7 @@ def plugins_of(snapshot: Snapshot, folder: str) -> list[Plugin]:
 
     def find() -> Iterator[Plugin]:
         above = folders_up(snapshot, folder)
-        defined = [by_top for it in above if (by_top := defined_in(snapshot, it))]
+        defined = [by_top for it in above if (by_top := _joined(snapshot, it))]
         for top in above:
             of_top = [part for by_top in defined for part in by_top.get(top, ())]
             for host, form in FORMATS.items() if of_top else ():
@@ -75,6 +75,23 @@ def defined_in(snapshot: Snapshot, folder: str) -> dict[str, list[Definition]]:
     return snapshot.memo(("plugins defined", folder), read)
 
 
+def _joined(snapshot: Snapshot, folder: str) -> dict[str, list[Definition]]:
+    """A marketplace may have an entry for each skill of one folder. Joined, they cost no more than one."""
+
+    def join(parts: list[Definition]) -> list[Definition]:
+        kinds: dict[tuple[str, bool, bool], Definition] = {}
+        for part in parts:
+            kind = (part.host, part.is_entry, bool(part.listed))
+            kinds.setdefault(kind, part._replace(listed={})).listed.update(part.listed)
+        return list(kinds.values())
+
+    by_top = defined_in(snapshot, folder)
+    key = ("plugins joined", folder)
+    return by_top and snapshot.memo(
+        key, lambda: {top: join(it) for top, it in defined_in(snapshot, folder).items()}
+    )
+
+
 def _loads(
     snapshot: Snapshot, form: PluginFormat, part: Definition, own: Definition | None, folder: str
 ) -> bool:
@@ -82,8 +99,8 @@ def _loads(
     roots = [it for it in paths.ancestors(folder) if it in part.listed and paths.is_within(it, top)]
     if paths.is_within(folder, default) and _searches_default(snapshot, form, part):
         roots.append(default)
-    if folder == top and form.may_be_one_skill and not (own or part).listed and not snapshot.is_dir(default):
-        return True
+    if folder == top and form.may_be_one_skill and not snapshot.is_dir(default):
+        roots += [] if (own.listed if own else any(map(snapshot.is_dir, part.listed))) else [top]
     return any(why_missed(snapshot, form.search, root, folder) is None for root in roots)
 
 
