@@ -6,7 +6,7 @@ from cskill import RecursiveSkilledAgent, SkillError
 from tests.support.systems import posix_only
 from tests.testing.commands import saved, skill
 
-COPY = "import os, sys\nopen(sys.argv[2], 'w').write(open(sys.argv[1]).read())\nprint(os.getcwd())\n"
+COPY = "import os, sys\nopen(sys.argv[2], 'wb').write(open(sys.argv[1], 'rb').read())\nprint(os.getcwd())\n"
 
 
 def test_a_plain_run_works_on_the_real_files_and_prints_its_output_once(project):
