@@ -4,6 +4,7 @@ import pytest
 
 from cskill import RecursiveSkilledAgent, SkillError
 from tests.support.systems import posix_only
+from tests.support.workspaces import read_tree
 from tests.testing.commands import saved, skill
 
 COPY = "import os, sys\nopen(sys.argv[2], 'wb').write(open(sys.argv[1], 'rb').read())\nprint(os.getcwd())\n"
@@ -17,6 +18,63 @@ def test_a_plain_run_works_on_the_real_files_and_prints_its_output_once(project)
     assert project.cskill("run", "rows", "python scripts/copy.py data.csv notes.md").code == 0
     assert (project.root / "notes.md").read_text() == "a\nb\n"
     assert (project.root / "skills/rows/notes.md").read_text() == "the skill's"
+
+
+@posix_only
+@pytest.mark.parametrize(
+    ("command", "written"),
+    [
+        ("rm -rf ./assets assets/", None),
+        ("cd assets && rm a.txt", None),
+        ("python scripts/remove.py assets/a.txt", None),
+        ("python scripts/copy.py assets/b.txt assets/a.txt", "b"),
+        ("mkdir assets; cp {baseDir}/assets/b.txt assets/a.txt", "b"),
+        ("mkdir assets; echo -n c | tee assets/a.txt", "c"),
+    ],
+)
+def test_a_path_that_only_seems_to_be_the_skills_costs_it_no_file(project, command, written):
+    remove = "import os, sys\nos.remove(sys.argv[1])"
+    skill(
+        project,
+        {"scripts/copy.py": COPY, "scripts/remove.py": remove, "assets/a.txt": "a", "assets/b.txt": "b"},
+    )
+    before = read_tree(project.root / "skills")
+    project.cskill("run", "rows", command)
+    assert read_tree(project.root / "skills") == before
+    assert [it.read_text() for it in project.root.glob("assets/*")] == [written] * bool(written)
+
+
+def test_a_skill_is_found_by_name_from_a_folder_of_its_project(project):
+    skill(project, {"assets/a.csv": "a\n"})
+    project.write({"deep/notes.txt": ""})
+    assert project.cskill("run", "rows", "python scripts/count.py assets/a.csv", cwd="deep").stdout == "1\n"
+
+
+def test_a_saved_command_has_no_secret_and_still_runs(project):
+    skill(project, {"scripts/size.py": "import sys\nprint(len(sys.argv))"})
+    project.cskill(
+        "run", "rows", "python scripts/size.py --password Tr0ub4dor3xyz a", "--scratch", "--save", "a"
+    )
+    assert saved(project)[0]["command"] == "python scripts/size.py --password <secret> a"
+    project.passes()
+
+
+def test_a_saved_failure_has_its_report_too(project):
+    skill(project, {"scripts/lint.py": "print('2 problems')\nraise SystemExit(1)"})
+    project.cskill("run", "rows", "python scripts/lint.py", "--scratch", "--save", "a")
+    assert (saved(project)[0]["error"], saved(project)[0]["result"]) == ("exit code 1", "2 problems\n")
+    project.passes()
+
+
+@posix_only
+def test_a_scratch_run_finds_an_outputs_folder_and_a_file_at_home(project, tmp_path):
+    skill(project)
+    project.write({"out/old.txt": "", "a.txt": "a"})
+    (tmp_path / "b.txt").write_text("b")
+    command = "cat $PWD/a.txt ~/b.txt > out/new.txt"
+    project.cskill("run", "rows", command, "--scratch", "--save", "a", env={"HOME": str(tmp_path)})
+    assert saved(project)[0]["files_after"] == {"out/new.txt": "ab"}
+    project.passes()
 
 
 def test_a_failed_command_gives_exit_code_1(project):

@@ -23,7 +23,7 @@ def block(*commands):
 @needs_guard
 def test_it_keeps_the_commands_that_work(project):
     text = block(
-        "$ python scripts/hi.py --name Ada  # a comment",
+        "python scripts/hi.py --name Ada  # a comment",
         "python3 {baseDir}/scripts/hi.py \\\n  --name '{\"a\": 1}' | tr a b",
         "python scripts/hi.py --name <name>",
         "python scripts/hi.py [--name Bo]",
@@ -69,6 +69,21 @@ CRASHES = {
         "not installed with",
     ),
     "option.py --nope": (ARGPARSE, "unrecognized arguments: --nope"),
+    "key.py": ("print({}['all'])", "KeyError"),
+    "pattern.py": ("import re\nre.compile('(')", "missing )"),
+    "caught.py": (
+        "try: ROWS\nexcept Exception as e: raise SystemExit(f'Error: {e}')",
+        "'ROWS' is not defined",
+    ),
+    "deep.py": (
+        "import sys\nsys.path.append('../../../toolkit')\nimport rows_io",
+        "No module named 'rows_io'",
+    ),
+    "keeps.py": ("open(__file__ + '.json', 'w')", "read-only once installed"),
+    "top.mjs": ("import '../../../toolkit/io.mjs';", "Cannot find module"),
+    "quiet.mjs": ("(async () => null.x)().catch(console.error);", "TypeError"),
+    "top.sh": ('source "$(dirname "$0")/../../../VERSION"; echo hi', "not installed with"),
+    "cwd.sh": ("source ./assets/a.txt; hello", "in the working folder"),
     "node.mjs": ("null.x;", "TypeError"),
     "shell.sh": ("if then", "syntax error"),
 }
@@ -82,11 +97,16 @@ LACKS = {
     "program.py": "import subprocess\nsubprocess.run(['no-such-program'])",
     "network.py": "import socket\nsocket.create_connection(('127.0.0.1', 9))",
     "variable.py": "import os\nos.environ['SHOP']",
-    "key.py": "raise RuntimeError('Set SHOP_API_KEY first')",
+    "optional.py": "try: import no_such\nexcept ImportError: pass\nno_such.go()",
+    "which.py": "import shutil, subprocess\nsubprocess.run([shutil.which('no-such-program')])",
+    "mean.py": "import glob\nprint(1 / len(glob.glob('*.md')))",
+    "rate.py": "import time\nat = time.time()\ntime.sleep(0.01)\nprint(1 / (time.time() - at), time.ctime())",
+    "usage.py": "print('Unknown option: --fast')",
+    "api.py": "raise RuntimeError('Set SHOP_API_KEY first')",
     "asks.py": "input()",
     "stdin.py": "import json, sys\njson.load(sys.stdin)",
     "lint.py": "print('2 problems')\nraise SystemExit(1)",
-    "writes.py": "open(__file__ + '.log', 'w')",
+    "writes.py": "try: open(__file__ + '.log', 'w')\nexcept OSError: pass",
     "package.mjs": "import 'no-such-package';",
     "input.mjs data.csv": "(await import('fs')).readFileSync(process.argv[2]);",
 }
@@ -100,7 +120,7 @@ def document(project, scripts):
     ]
     files = {f"scripts/{name}": code for name, code in zip(names, scripts.values(), strict=True)}
     skill(project, {**files, "assets/a.txt": ""}, text=block(*commands))
-    project.write({"toolkit/__init__.py": "", "VERSION": "1"})
+    project.write({"toolkit/__init__.py": "", "toolkit/rows_io.py": "", "toolkit/io.mjs": "", "VERSION": "1"})
     return commands
 
 
@@ -133,6 +153,25 @@ def test_a_projects_own_skill_may_need_that_project(project):
     )
     project.write({"lib.mjs": ""})
     assert draft(project)["findings"] == []
+
+
+@needs_guard
+def test_a_console_block_is_read_as_a_session(project):
+    text = (
+        "```console\n$ python scripts/hi.py \\\n> --name Ada  → greets\npython scripts/hi.py --printed\n```\n"
+    )
+    skill(project, {"scripts/hi.py": ARGPARSE}, text=text)
+    assert draft(project)["findings"] == []
+    assert [it["result"] for it in saved(project)] == ["Ada\n"]
+
+
+@needs_guard
+def test_a_draft_passes_in_another_time_zone_and_in_every_run(project):
+    script = "import datetime\nprint(datetime.datetime.now().strftime('%H %B'), {'a', 'b', 'c'})"
+    skill(project, {"scripts/a.py": script}, text=block("python scripts/a.py"))
+    draft(project, env={"TZ": "America/Lima"})
+    assert saved(project)[0]["result"].startswith("09 January {'")
+    project.passes("--repeat", "4", env={"TZ": "Asia/Tokyo"})
 
 
 @needs_guard

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from tests.support.systems import posix_only
+from tests.support.systems import needs_git, posix_only
 from tests.testing.commands import COUNT, DATA, example, needs_guard, skill
 
 PLUGIN = {".claude-plugin/plugin.json": '{"name": "tables"}'}
@@ -88,6 +88,8 @@ def test_the_working_folder_is_another_one_and_starts_empty(project):
         "python ~/code/app/skills/rows/scripts/count.py data.csv",
         "python ${CLAUDE_PLUGIN_ROOT}/scripts/count.py data.csv",
         "node scripts/uses_top.mjs",
+        "python ~/.claude/skills/former-name/scripts/count.py data.csv",
+        "python -m common.io",
     ],
 )
 def test_nothing_of_the_repository_comes_along(project, command):
@@ -100,7 +102,7 @@ def test_nothing_of_the_repository_comes_along(project, command):
     skill(project, folder="skills/other")
     skill(project, files, example(command, files=DATA, matches="'.*'"))
     project.write({"common/io.py": "", "common/io.mjs": "", "common/count.py": COUNT})
-    assert only_run(project)["run"]["error"]["phase"] == "action"
+    assert only_run(project, env={"PYTHONPATH": str(project.root)})["run"]["error"]["phase"] == "action"
 
 
 def test_a_plugin_is_installed_whole(project):
@@ -129,6 +131,7 @@ def test_a_linked_skill_runs_from_where_it_really_lies(project):
     (project.root / ".claude/skills").mkdir(parents=True)
     (project.root / ".claude/skills/rows").symlink_to("../../skills/rows")
     assert "1 passed" in project.passes(".claude/skills/rows")
+    assert "1 passed" in project.passes()
 
 
 @pytest.mark.parametrize(
@@ -158,9 +161,10 @@ def test_a_shell_is_confined(project, tmp_path):
 def test_a_failure_is_expected_by_a_part_of_standard_error(project):
     script = "import sys\nprint('out')\nprint('first line\\nlast line', file=sys.stderr)\nsys.exit(3)\n"
     good = [example("python scripts/no.py", it, error=it) for it in ('"first"', '"exit code 3"', "true")]
+    good.append(example("python scripts/no.py", error="true", result='"out"'))
     skill(project, {"scripts/no.py": script}, *good)
     project.passes()
-    for keys in ({"error": '"out"'}, {"contains": '"out"'}):
+    for keys in ({"error": '"out"'}, {"contains": '"out"'}, {"error": '"exit code 30"'}):
         skill(project, None, example("python scripts/no.py", **keys))
         assert "exit code 3: last line" in project.fails()
 
@@ -240,6 +244,36 @@ def test_an_update_rewrites_the_result(project):
     skill(project, None, example("python scripts/count.py data.csv", files=DATA, result='"3"'))
     assert project.cskill("test", "--update").code == 0
     project.passes()
+
+
+@pytest.mark.parametrize("script", ["print(ROWS)", None])
+def test_an_update_does_not_expect_a_crash_or_a_missing_script(project, script):
+    skill(project, {"scripts/no.py": script}, example("python scripts/no.py", error='"no table"'))
+    assert "no error to expect" in project.fails("--update")
+
+
+def test_a_projects_own_skill_is_read_as_its_package_json_says(project):
+    run = example("node scripts/a.js", error='"require is not defined"')
+    skill(project, {"scripts/a.js": "require('path')"}, run, folder=".claude/skills/rows")
+    project.write({"package.json": '{"type": "module"}'})
+    project.passes()
+
+
+@needs_guard
+def test_a_bundled_database_can_be_read_but_not_written(project):
+    script = "import sqlite3, sys\nprint(sqlite3.connect(sys.argv[1]).execute(sys.argv[2]).fetchall())"
+    reads = example("python scripts/ask.py assets/a.db 'select 1'", result='"[(1,)]"')
+    writes = example("python scripts/ask.py assets/a.db 'create table a(b)'", error='"readonly"')
+    skill(project, {"scripts/ask.py": script, "assets/a.db": ""}, reads, writes)
+    project.passes()
+
+
+@posix_only
+@needs_git
+def test_its_clock_reaches_the_shell_and_a_new_repository_is_no_change(project):
+    keys = {"now": "2020-02-02T23:00:00Z", "result": '"2020-02-02 23"', "nothing_else": "true"}
+    skill(project, None, example("git init -q; date '+%F %H'", **keys))
+    project.passes(env={"TZ": "Asia/Tokyo"})
 
 
 def test_examples_are_required_only_where_there_is_a_script(project):

@@ -17,12 +17,14 @@ from cskill.languages.interface import SkillCode
 from cskill.skills.model import Skill
 
 _PROMPT = re.compile(r"\s*(?:[$%>❯!]\s+)?")  # noqa: RUF001
+_HAS_PROMPT = re.compile(r"\s*\$ ")
 _PLACEHOLDER = re.compile(
     r"<[^<>]*>|\$[\w{(]|`|\{\{?[\w -]*\}|\.\.\.|…|(?i:path[/_-]to\b|\b(?:your|xxx+)(?:\b|_))"
     r"|^(?:[A-Z]+(?:_[A-Z]+)+|N|URL|ID|FILE|PATH|DIR|NAME|QUERY|TOKEN|INPUT|OUTPUT|TEXT|VALUE|OPTIONS)(?:\.\w+)?$"
     r"|^[\w-]+(?:\|[\w-]+)+$|^\{[\w,|-]+\}$|^\[[A-Za-z][\w -]*\]$"
 )
 SAMPLE_FOLDERS = ("assets", "templates", "template", "examples", "evals", "tests")
+_OTHER_SHELLS = ("powershell", "pwsh", "cmd")
 _HARMLESS = (
     *("cd", "echo", "printf", "cat", "mkdir", "export", "ls"),
     *("jq", "grep", "head", "tail", "sort", "uniq", "wc", "cut", "tr", "tee", "true"),
@@ -59,7 +61,7 @@ def documented_commands(code: SkillCode) -> list[DocumentedCommand]:
     snapshot = code.snapshot
     code = code._replace(skill=code.skill._replace(folder=snapshot.real(code.skill.folder)))
     # No word of this machine's paths may pass for a placeholder.
-    filler = Filler(snapshot, code.skill, os.devnull, installed=lambda path: f"/bin/{os.path.basename(path)}")
+    filler = Filler(snapshot, code.skill, os.devnull, placed=lambda path: f"/bin/{os.path.basename(path)}")
     found = (_command_at(reference, filler) for reference in Commands(code).launches())
     return list({(it.page, it.span): it for it in found if it}.values())
 
@@ -67,10 +69,13 @@ def documented_commands(code: SkillCode) -> list[DocumentedCommand]:
 def _command_at(reference: Reference, filler: Filler) -> DocumentedCommand | None:
     passage, lines = reference.passage, reference.passage.text.split("\n")
     first = last = reference.span.line - passage.line
-    if not 0 <= first < len(lines):
+    if not 0 <= first < len(lines) or passage.language in _OTHER_SHELLS:
         return None
     while first and re.search(r"(\\|\||&&)\s*$", lines[first - 1]):
         first -= 1
+    # Where commands have a prompt, the other lines are what they print.
+    if any(map(_HAS_PROMPT.match, lines)) and not _HAS_PROMPT.match(lines[first]):
+        return None
     index = LineIndex(passage.text)
     start = index.offset(first, 0)
     end = line_end(passage, start)
@@ -78,7 +83,9 @@ def _command_at(reference: Reference, filler: Filler) -> DocumentedCommand | Non
     prompt = _PROMPT.match(passage.text, start)
     assert margin and prompt
     text = passage.text[prompt.end() : end].rstrip().replace(f"\n{margin[0]}", "\n")
-    text = re.sub(r"""\s+#[^\n'"]*$""", "", text)
+    text = re.sub(r"""\s+(?:#|→|←|=> |-> )[^\n'"]*$""", "", text)
+    if _HAS_PROMPT.match(lines[first]):
+        text = text.replace("\\\n> ", "\\\n")
     last = first + text.count("\n")
     column = passage.column + prompt.end() - start
     span = Span(passage.line + first, column, passage.line + last, passage.column + len(lines[last]))
@@ -86,7 +93,8 @@ def _command_at(reference: Reference, filler: Filler) -> DocumentedCommand | Non
     words = [word for part in parts for word in (*part.words, *part.read_from)]
     is_vague = any(map(_is_placeholder, words)) or not all(part.is_whole for part in parts)
     is_vague = is_vague or any(_PLACEHOLDER.search(path) for part in parts for path in part.written_to)
-    does_more = not all(_is_harmless(part.words) for part in parts if part.words)
+    is_vague = is_vague or (passage.form == "code" and "\\|" in text)
+    does_more = "||" in text or not all(_is_harmless(part.words) for part in parts if part.words)
     return DocumentedCommand(text, reference.page, span, reference.is_whole, is_vague, does_more)
 
 

@@ -28,8 +28,11 @@ _NAMES_AN_OUTPUT = re.compile(r"-o|--(?:out|dest|save|write|export)[\w-]*=?")
 _OF_ONE_MACHINE = re.compile(
     r"(?!.*(?:/\.\w+/(?:\w+/)?(?:skills|plugins)/|path/to/))(?:[/~]|\$\{?HOME\b|\w:)"
 )
+_WRITERS = ("rm", "rmdir", "mkdir", "touch", "tee", "mv", "truncate", "chmod")
+_WRITE_THEIR_LAST = ("cp", "ln", "rsync", "install")
 _IMPORT = re.compile(r"\b(?:from|import) (\w+)")
 
+_HIDDEN = "<secret>"
 _Edit = tuple[int, int, str]
 
 
@@ -56,6 +59,10 @@ def operands_of(command: str) -> Iterator[Operand]:
     index = LineIndex(command)
     for line in _lines_of(command):
         launch, previous = launch_of(line.words), ""
+        program = line.words[0].text if line.words else ""
+        changed = (
+            line.words[1:] if program in _WRITERS else line.words[-1:] if program in _WRITE_THEIR_LAST else []
+        )
         for word in (*line.words, *line.read_from):
             option, text = _OPTION_WITH_VALUE.findall(word.text)[0]
             start = index.offset(*word.span[:2]) + len(option)
@@ -64,12 +71,17 @@ def operands_of(command: str) -> Iterator[Operand]:
                 yield Operand(
                     text,
                     start,
-                    is_output=bool(_NAMES_AN_OUTPUT.fullmatch(option or previous)),
+                    is_output=word in changed or bool(_NAMES_AN_OUTPUT.fullmatch(option or previous)),
                     is_script=bool(launch and word is launch.script and not launch.is_module),
                     is_entered=previous in ("cd", "pushd"),
                     is_program=not previous,
                 )
             previous = word.text
+
+
+def outputs_of(command: str) -> Iterator[str]:
+    yield from (path for line in _lines_of(command) for path in line.written_to)
+    yield from (it.text for it in operands_of(command) if it.is_output)
 
 
 def _lines_of(command: str) -> Iterator[ShellLine]:
@@ -83,13 +95,16 @@ class Filler:
         skill: Skill,
         cwd: str,
         variables: Container[str] = (),
-        installed: Callable[[str], str] | None = None,
+        placed: Callable[[str], str] = str,
+        lent: Callable[[str], str] | None = None,
     ) -> None:
-        """`variables` are set for the command. `installed` gives a real path's place in a read-only copy."""
+        """`variables` are set for the command. `placed` gives where the command finds an installed file,
+        and `lent` does so in its place where it is only a guess that the skill's file is meant."""
         self._skill = skill
         self._cwd = cwd
         self._variables = variables
-        self._installed = installed
+        self._placed = placed
+        self._lent = lent or placed
         self._bundle = Bundle(snapshot, skill)
         self.installation = installation_of(snapshot, skill)
 
@@ -104,17 +119,17 @@ class Filler:
     def meant_by(self, operand: Operand) -> str | None:
         """The real path of the installed file that a word stands for, unless it is the working folder's."""
         text = operand.text
-        if operand.is_output or _OF_ONE_MACHINE.match(text) or not text.strip("./"):
+        if _OF_ONE_MACHINE.match(text) or not text.strip("./"):
             return None
-        is_in_cwd = os.path.lexists(os.path.join(self._cwd, text))
-        if not operand.is_script:
-            # A bare name may be a sub-command. Or an output, which must never replace the skill's real file.
-            is_path = "/" in text or operand.is_entered or ("." in text and self._installed is not None)
-            if is_in_cwd or not is_path:
-                return None
-        found = self._bundle.locate(text)
+        found, is_in_cwd = self._bundle.locate(text), os.path.lexists(os.path.join(self._cwd, text))
+        # A bare word may be a sub-command.
+        is_path = "/" in text or "." in text or operand.is_entered
+        if not operand.is_script and (operand.is_output or is_in_cwd or not is_path):
+            return None
         # Only a plugin has that variable. One with no manifest has its skills in `skills`.
         if found and found.start == "plugin" and not found.relative.startswith("skills/"):
+            return None
+        if found and found.start == "name" and f"{self._skill.name}/" not in text:
             return None
         if found and found.is_there and not found.other_case:
             return found.path if paths.is_within(found.path, self.installation.top) else None
@@ -125,6 +140,8 @@ class Filler:
     def folder_meant_by(self, written: str) -> str | None:
         """For a variable or a placeholder. As the command sees it."""
         name = written.strip("${}")
+        if written == _HIDDEN:
+            return written  # A saved command has it in place of a secret. It is no redirection.
         if name == "CLAUDE_PROJECT_DIR":
             return self._cwd
         if name == "CLAUDE_PLUGIN_ROOT":
@@ -132,10 +149,8 @@ class Filler:
         found = self._bundle.locate(f"{written}/")
         return self._placed(found.path) if found and found.is_own and not found.relative else None
 
-    def _placed(self, path: str) -> str:
-        return self._installed(path) if self._installed else path
-
     def _paths(self, command: str) -> Iterator[_Edit]:
+        runs_a_script = any(launch_of(line.words) for line in _lines_of(command))
         for operand in operands_of(command):
             # Of a pattern, only its folder is filled in.
             plain, *pattern = re.split(r"[*?]", operand.text, maxsplit=1)
@@ -145,10 +160,20 @@ class Filler:
                 if command.startswith(text, operand.start)
                 else None
             )
-            if path:
-                end = operand.start + len(text.rstrip("/"))
-                yield operand.start, end, _as_written_at(command, operand.start, self._placed(path))
-            if operand.is_entered and (path or self.folder_meant_by(text.partition("/")[0])):
+            # Only a script is a reason to enter a folder of the skill unasked.
+            if path and (runs_a_script or not operand.is_entered):
+                is_guess = not (operand.is_script or operand.is_entered) and path == os.path.normpath(
+                    self._skill.path(text)
+                )
+                place = (self._lent if is_guess else self._placed)(path)
+                yield (
+                    operand.start,
+                    operand.start + len(text.rstrip("/")),
+                    _as_written_at(command, operand.start, place),
+                )
+            elif operand.is_entered:
+                path = self.folder_meant_by(text.partition("/")[0])
+            if operand.is_entered and path:
                 return  # From inside the skill, its paths are right as they stand.
 
     def _folders(self, command: str) -> Iterator[_Edit]:

@@ -11,20 +11,18 @@ from cskill.base import paths
 from cskill.base.text import full_stop
 from cskill.drafting.attempts import Attempt
 from cskill.drafting.prompts import short
-from cskill.execution.commands.failures import THROWN
+from cskill.execution.commands.failures import UNREAD_BY_SHELL, thrown_in
+from cskill.execution.commands.shell_command import NO_SCRIPT
 from cskill.execution.outcome import Failure
 from cskill.files.snapshot import Snapshot
 
-_TRACE = re.compile(
-    r"(?m)^(?:Traceback \(most recent call last\):| +File \".*\", line \d+$| +at .*:\d+:\d+\)?)"
-)
 _OF_THE_CODE = re.compile(
     r"(NameError|UnboundLocalError|SyntaxError|IndentationError|TabError|ReferenceError|ModuleNotFoundError)\b"
     r"|ImportError: attempted relative|.*Cannot find module '[./]"
 )
 """No input can be the cause of these."""
 _OF_THE_SHELL = re.compile(
-    r"(?m): ((?:syntax error|unexpected EOF|Permission denied$|bad substitution|\$'\\r').*)"
+    r"(?m): ((?:[Ss]yntax error|unexpected EOF|Permission denied$|bad substitution|\$'\\r').*)"
 )
 _REFUSED_ARGUMENTS = re.compile(
     r"(?m)error: (?:unrecognized arguments|the following arguments are required|ambiguous option"
@@ -40,15 +38,25 @@ _INSTALL_ADVICE = re.compile(
 _OF_THE_SURROUNDINGS = re.compile(
     r"(?i)EOFError|CalledProcessError|Command failed|ImportError|JSONDecodeError|end of JSON"
     r"|log ?in\b|authenticat|not a git|display|\btty\b|ioctl|No \w+( \w+)? found"
-    r"|(?:is|are) required|must be (?:set|provided)|KeyError: '[A-Z_\d]+'"
+    r"|(?:is|are) required|must be (?:set|provided)|(?-i:KeyError: '[A-Z_\d]+')"
 )
 _SAYS_IT_FAILED = re.compile(
-    r"(?im)^\W*(?:error|fatal|failed)\b[^\n]{0,20}:|^\W*(?:❌|✗) *error|^\s*\{?\s*\"error\": *\""
+    r"(?im)^\W*(?:unknown|unrecognized|invalid) (?:option|command|argument)"
+    r"|^\W*(?:error|fatal|failed)\b[^\n]{0,20}:|^\W*(?:❌|✗) *error|^\s*\{?\s*\"error\": *\""
 )
+_UNKNOWN_NAME = re.compile(r"name '\w+' is not defined|ReferenceError: .*")
+_MAY_EXPLAIN = {
+    r"NameError": r"except \(?(?:ImportError|ModuleNotFoundError)",
+    r"ZeroDivision|StopIteration|empty|RangeError": r"glob|listdir|walk\(|iterdir|readdir|stdin|\.git\b",
+    r"None|undefined|null": r"which\(|environ|getenv|process\.env|stdin|readFileSync\(0|\.git\b",
+    r"are required|Missing option": r"required=.*(?:environ|getenv)|envvar",
+}
+"""For what went wrong, the code by which a missing package, file, variable or program may have caused it."""
 _FILE_NAME = re.compile(r"[^\s:@]*(?:/[^\s:@]*|\.[A-Za-z]\w{0,7})")
 _OWN_STATE = re.compile(
     r"(?i)(?:^|/)\.|config|settings|credential|token|secret|state|cache|auth|\.db$|\.log$"
 )
+_IN_A_PACKAGE = re.compile(r"-packages/[^\n]*\n(?:    .*\n)*\S|node_modules/")
 _NOT_FOUND = re.compile(r"(?i)not (?:found|exist)|no such")
 _WRITES = re.compile(r"""['"][wax]b?['"]|write|mkdir""")
 _BY_A_SIGNAL = ("exit code 134", "exit code 139")
@@ -72,7 +80,7 @@ class Trial:
         self._command = command
         self._snapshot = snapshot
         self._skill = attempt.request.skill._replace(folder=snapshot.real(attempt.request.skill.folder))
-        self._filler = Filler(snapshot, self._skill, os.devnull, installed=str)
+        self._filler = Filler(snapshot, self._skill, os.devnull)
         self._said = f"{self._outcome.stderr}\n{self._outcome.stdout}".strip()
 
     def verdict(self) -> Verdict | None:
@@ -80,10 +88,15 @@ class Trial:
         error, stderr = self._outcome.error, self._outcome.stderr
         if error and error.phase != "action":
             return self._on_being_held_back(error)
-        thrown = [it[0] for it in THROWN.finditer(stderr)][-1:] if _TRACE.search(stderr) else []
-        # A pipe ends with the exit code of its last command.
-        if thrown and (error or "|" in self._command.text):
-            return self._on_a_crash(thrown[0])
+        if (unread := UNREAD_BY_SHELL.search(stderr)) and (
+            verdict := self._on_a_missing_file(unread[1])
+        ).is_fault:
+            return verdict
+        # A pipe ends with the exit code of its last command, and a script may catch all and print it.
+        unknown = _UNKNOWN_NAME.search(self._said) if error else None
+        thrown = thrown_in(stderr) or (unknown and f"NameError: {unknown[0]}")
+        if thrown and (error or "|" in self._command.text or not self._outcome.stdout.strip()):
+            return self._on_a_crash(thrown)
         if error:
             return self._on_an_exit_code(error)
         if self._lacks_input and _NOT_FOUND.search(self._said):
@@ -98,16 +111,26 @@ class Trial:
             return Verdict("it needs the network")
         if error.phase == "timeout":
             return Verdict("it did not end in time")
+        own = re.search(r"change (.*?), in its own folder", error.message)
+        if own and thrown_in(self._outcome.stderr) and os.path.basename(own[1]) not in self._command.text:
+            shown = paths.relative(own[1], self._skill.folder)
+            return Verdict(
+                f"Its script writes `{shown}` in the skill's own folder, which is read-only once installed.",
+                True,
+            )
         return Verdict(error.message[0].lower() + re.split(r"\.(?: |$)", error.message[1:])[0])
 
     def _on_an_exit_code(self, error: Failure) -> Verdict:
         """Most are the script's own choice, as when it finds nothing to work on."""
         command, stderr = self._command, self._outcome.stderr
-        if command.is_whole and (refusal := _REFUSED_ARGUMENTS.search(stderr)):
+        refusal = _REFUSED_ARGUMENTS.search(stderr)
+        if command.is_whole and refusal and not self._may_be_explained(refusal[0]):
             return _fault("Its script refuses this command", stderr[refusal.start() :].partition("\n")[0])
         is_in_its_script = error.frames or (command.is_whole and self._skill.folder in error.message)
         if is_in_its_script and (complaint := _OF_THE_SHELL.search(stderr)):
             return _fault("The shell cannot run its script", complaint[1])
+        if self._lacks_its_script:
+            return Verdict("Its script is not installed with the skill.", True)
         if error.name in _BY_A_SIGNAL:
             return _fault("This command crashes", error.headline)
         if _INSTALL_ADVICE.search(self._said):
@@ -123,11 +146,20 @@ class Trial:
             else ""
         )
         crash = _fault(f"This command crashes{place}", thrown)
-        if self._filler.installation.project and re.search("No module named|Cannot find module", thrown):
+        if self._lacks_its_script:
+            return Verdict("Its script is not installed with the skill.", True)
+        module = re.search(r"No module named|Cannot find module '(?!\./)([^']*)", thrown)
+        if (
+            self._filler.installation.project
+            and module
+            and not paths.is_within(module[1] or "", self._skill.folder)
+        ):
             return Verdict(
                 "it may need a module of its project, which `fixtures` under `[defaults]` can give"
             )
-        if place and _OF_THE_CODE.match(thrown):
+        if self._may_be_explained(thrown):
+            return _needs_more(thrown)
+        if _OF_THE_CODE.match(thrown) and not _IN_A_PACKAGE.search(self._outcome.stderr):
             return crash
         if missing := _NO_SUCH_FILE.search(thrown):
             return self._on_a_missing_file(missing[1])
@@ -136,7 +168,7 @@ class Trial:
         if self._lacks_input:
             return _NO_INPUT
         if self._attempt.lacks_its_host or self._attempt.lacks_data or _OF_THE_SURROUNDINGS.search(thrown):
-            return Verdict(f"it needs more than a draft gives it ({short(thrown, _LONGEST_CLAUSE)})")
+            return _needs_more(thrown)
         if not self._command.is_whole and "argv" in self._attempt.failed_on:
             return Verdict("the text shows it without its arguments")
         return crash
@@ -163,6 +195,16 @@ class Trial:
             return Verdict(f"Its script needs `{shown}`, which is not installed with the skill.", True)
         return Verdict(f"`{name}` is missing")
 
+    def _may_be_explained(self, complaint: str) -> bool:
+        scripts = (self._filler.meant_by(it) for it in operands_of(self._command.text) if it.is_script)
+        thrown_at = [it.path for it in self._outcome.error.frames] if self._outcome.error else []
+        code = "\n".join(self._snapshot.text(path) or "" for path in {*scripts, *thrown_at} if path)
+        return any(re.search(it, complaint) and re.search(cause, code) for it, cause in _MAY_EXPLAIN.items())
+
+    @property
+    def _lacks_its_script(self) -> bool:
+        return any(note.startswith(NO_SCRIPT) for note in self._outcome.notes)
+
     @cached_property
     def _lacks_input(self) -> bool:
         """Whether it names a file that it was not given, and did not make."""
@@ -179,6 +221,10 @@ class Trial:
             for it in operands_of(self._filler.fill(self._command.text).command)
             if not (it.is_output or it.is_script or it.is_program)
         )
+
+
+def _needs_more(thrown: str) -> Verdict:
+    return Verdict(f"it needs more than a draft gives it ({short(thrown, _LONGEST_CLAUSE)})")
 
 
 def _fault(lead: str, quote: str) -> Verdict:

@@ -1,7 +1,7 @@
 """Tries the commands that a `SKILL.md` skill documents. It keeps those that work, and reports crashes."""
 
 import asyncio
-import re
+import time
 from collections.abc import Iterator
 
 from cskill.agent_skills.documented import DocumentedCommand, documented_commands
@@ -22,9 +22,8 @@ from cskill.execution.confinement import system_guard
 from cskill.secrets.finder import Secrets
 from cskill.secrets.known import known_secrets
 
-_READS_THE_CLOCK = re.compile(r"\b(datetime|time\.\w+\(|Date\b)")
 _NONE_DOCUMENTED = "Its text shows no command that runs one of its scripts."
-_LONGEST_NAME = 80
+_LONGEST_NAME, _MOST_NAMED = 80, 4
 
 
 async def try_commands(runner: Runner, draft: SkillDraft) -> None:
@@ -70,13 +69,17 @@ def _analysed(runner: Runner) -> tuple[list[DocumentedCommand], Secrets]:
 
 
 async def _try(runner: Runner, command: DocumentedCommand) -> tuple[Attempt, Verdict | None]:
-    """Only the real clock can show a fault: a script may well divide by the time that it took."""
-    prompt = Prompt(command.text, command.text, has_real_clock=True)
+    """A clock that stands still can cause a crash: a script may divide by the time that it took."""
+    prompt = Prompt(command.text, command.text)
     attempt = await runner.attempt(prompt)
     verdict = Trial(attempt, command, runner.snapshot).verdict()
-    if verdict is None and _READS_THE_CLOCK.search(runner.code):
-        steady = await runner.attempt(prompt._replace(has_real_clock=False))
-        attempt = steady if Trial(steady, command, runner.snapshot).verdict() is None else attempt
+    if verdict is None or not verdict.is_fault:
+        return attempt, verdict
+    attempt = await runner.attempt(prompt._replace(has_real_clock=True))
+    verdict = Trial(attempt, command, runner.snapshot).verdict()
+    tells_the_date = time.strftime("%Y") in f"{attempt.outcome.stdout}{attempt.files}"
+    if verdict is None and (tells_the_date or runner.examples.defaults.now is not None):
+        return attempt, Verdict("it fails if the clock stands still")
     return attempt, verdict
 
 
@@ -90,4 +93,4 @@ def _brief(command: str) -> str:
 
 def _notes(left_out: dict[str, list[str]]) -> Iterator[str]:
     for why, commands in left_out.items():
-        yield f"{why}: {first_of([f'`{it}`' for it in dict.fromkeys(map(_brief, commands))], 2)}."
+        yield f"{why}: {first_of([f'`{it}`' for it in dict.fromkeys(map(_brief, commands))], _MOST_NAMED)}."

@@ -110,7 +110,7 @@ async def _confirm(runner: Runner, draft: SkillDraft, new: NewExample, passes: i
             return
         new.table = {"name": new.table["name"], **in_common(new.table, table)}
         if (
-            ANY in (new.table.get("result"), new.table.get("result_json", "").strip('"'))
+            ANY in (str(new.table.get("result")).strip(), new.table.get("result_json", "").strip('"'))
             and not new.attempt.files
         ):
             return  # It would expect nothing.

@@ -59,7 +59,7 @@ class Runner:
             prompt=first,
             replies=(prompt.reply,) * _MOST_REPLIES,
             then=tuple(Turn(text, {}, defaults.context) for text in further),
-            now=_NOW if defaults.now is None and not prompt.has_real_clock else defaults.now,
+            now=None if prompt.has_real_clock else _NOW if defaults.now is None else defaults.now,
         )
         request, turns = self._request_for(example), list[RunOutcome]()
         patience = min(_PATIENCE, project_settings(self.snapshot, self.skill.folder).limits.timeout)

@@ -51,6 +51,8 @@ class Failure(NamedTuple):
     """The class of the original error, where one was thrown. For a command, its exit code in words."""
     frames: tuple[Frame, ...] = ()
     """Innermost first. The first is the line to mark."""
+    stdout: str | None = None
+    """A command has a result even if it fails."""
     stderr: str = ""
     """All that a command wrote there. The message is the line that says most."""
 

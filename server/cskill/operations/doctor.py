@@ -134,6 +134,8 @@ def _facts_of(
     if find_entry(snapshot, skill) == contract.PYTHON_ENTRY:
         python = environment_for(snapshot, skill, user)
         yield Fact("python", python.problem or python.interpreter, python.origin, not python.problem)
+    elif skill.traits.is_skill_md and (python := environment_for(snapshot, skill, user)).interpreter:
+        yield Fact("python", python.interpreter, python.origin)
     if ploinky := host_of(snapshot, skill.folder).ploinky:
         yield Fact("host", "Ploinky", os.path.join(ploinky.agent, "manifest.json"))
     is_set = settings.limits.timeout != Limits().timeout

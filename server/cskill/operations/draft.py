@@ -22,7 +22,7 @@ from cskill.files.snapshot import Snapshot
 from cskill.operations.test import has_something_to_run
 from cskill.scratch.pool import ScratchPool
 from cskill.settings.user import UserSettings
-from cskill.skills.discovery import takes_commands
+from cskill.skills.discovery import home_of, takes_commands
 from cskill.skills.examples import read_examples
 from cskill.skills.model import Skill
 
@@ -91,8 +91,7 @@ def draftable(skills: Sequence[Skill]) -> list[Skill]:
     for skill in skills:
         has_scripts = takes_commands(snapshot, skill.folder) and has_something_to_run(snapshot, skill)
         if skill.traits.has_code or has_scripts:
-            # A `SKILL.md` skill is often linked into each agent's folder.
-            chosen.setdefault(snapshot.real(skill.folder), skill)
+            chosen.setdefault(home_of(snapshot, skill), skill)
     if chosen:
         return list(chosen.values())
     names = first_of([f"`{it.name}`" for it in skills], 3)

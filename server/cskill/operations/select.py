@@ -11,7 +11,8 @@ from cskill.base.text import did_you_mean
 from cskill.contract.runtime import ANY
 from cskill.files.letter_case import as_on_disk
 from cskill.files.snapshot import Snapshot
-from cskill.skills.discovery import discover, identity, owner_of, project_root, skills_in
+from cskill.skills.discovery import discover, home_of, identity, owner_of, project_root, skills_in
+from cskill.skills.ignores import repository_root
 from cskill.skills.model import Skill
 from cskill.skills.registry import names_of
 
@@ -56,9 +57,17 @@ class Selector:
         snapshot, path = self.snapshot, self.path_of(argument)
         may_be_name = argument not in (os.curdir, os.pardir) and not os.path.dirname(argument)
         is_plainly_path = skills_in(snapshot, path) or (snapshot.is_file(path) and owner_of(snapshot, path))
-        if may_be_name and not is_plainly_path and (named := self._named(argument)):
+        if may_be_name and not is_plainly_path and (named := self._named(argument, self._nearby())):
             return [named]
         if snapshot.kind(path) is None:
+            # A command is often run from a folder deep in its project.
+            top = repository_root(snapshot, self.cwd) if may_be_name else None
+            if top and (
+                named := self._named(
+                    argument, [it for it in discover(snapshot, top) if it.traits.is_skill_md]
+                )
+            ):
+                return [named]
             raise UsageError(self._nothing_called(argument, may_be_name))
         if owner := owner_of(snapshot, path):
             return [owner]
@@ -68,8 +77,8 @@ class Selector:
             f"{argument} belongs to no skill. To choose the skills that load it, give their folder."
         )
 
-    def _named(self, name: str) -> Skill | None:
-        skills, wanted = self._nearby(), contract.normalise_name(name)
+    def _named(self, name: str, skills: list[Skill]) -> Skill | None:
+        wanted = contract.normalise_name(name)
         matches = (
             [skill for skill in skills if skill.name == name]
             or [skill for skill in skills if wanted and contract.normalise_name(skill.name) == wanted]
@@ -77,7 +86,7 @@ class Selector:
         )
         matches = [skill for skill in matches if skill.traits.has_code] or matches
         matches = [skill for skill in matches if not self.snapshot.is_link(skill.folder)] or matches
-        if len({skill.folder for skill in matches}) > 1:
+        if len({home_of(self.snapshot, skill) for skill in matches}) > 1:
             folders = ", ".join(paths.relative(skill.folder, self.cwd) for skill in matches)
             raise UsageError(f"Several skills are called `{name}`: {folders}. Give the folder instead.")
         return min(matches, key=lambda skill: skill.traits.rank, default=None)

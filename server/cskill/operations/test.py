@@ -10,7 +10,7 @@ from cskill.files.snapshot import Snapshot
 from cskill.llm.configuration import configured_model, no_model_advice
 from cskill.operations.select import Selector
 from cskill.settings.user import UserSettings
-from cskill.skills.discovery import agent_at
+from cskill.skills.discovery import agent_at, home_of
 from cskill.skills.examples import read_examples
 from cskill.skills.library import find_library
 from cskill.skills.model import Skill, skills_root
@@ -130,7 +130,6 @@ def _skills(selector: Selector, arguments: list[str]) -> list[Skill]:
             agents = (agent_at(selector.snapshot, root) for root in roots if paths.is_within(root, path))
             found += [it for it in agents if it and selector.snapshot.kind(it.descriptor_path)]
         for skill in found:
-            by_folder[skill.folder] = min(
-                skill, by_folder.get(skill.folder, skill), key=lambda it: it.traits.rank
-            )
+            folder = home_of(selector.snapshot, skill)
+            by_folder[folder] = min(skill, by_folder.get(folder, skill), key=lambda it: it.traits.rank)
     return list(by_folder.values())

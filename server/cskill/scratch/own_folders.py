@@ -47,7 +47,9 @@ def path_shown(path: str, start: str) -> str:
 
 def is_throwaway(path: str) -> bool:
     """Whether a file is no part of what a run leaves behind."""
-    return any(paths.is_within(path, it) for it in (TEMPORARY, *(paths.join(HOME, it) for it in _CACHES)))
+    return ".git" in path.split(os.sep) or any(
+        paths.is_within(path, it) for it in (TEMPORARY, *(paths.join(HOME, it) for it in _CACHES))
+    )
 
 
 def variables(places: Places, environment: Mapping[str, str]) -> dict[str, str | None]:

@@ -104,6 +104,7 @@ class _Survey:
         for folder in self._needs.folders:
             self._placed[folder] = Item("folder")
             self._folders.setdefault(folder, dict(self._neighbours(folder)))
+        self._placed |= {path: Item("file", data=text.encode()) for path, text in self._needs.new_code}
         # A path of the project then leads into the copy, and finds nothing there.
         self._copied += [it for it in (self._project, *self._needs.folders) if it != os.path.dirname(it)]
 

@@ -46,6 +46,8 @@ _BARE = re.compile(
     r"(?P<value>[\w.~+/=@#$%!*^-]{6,})(?P<called>[(\[])?"
 )
 """As in a URL, a `.env` or YAML. In code that would be a name, so the value must look like a secret."""
+_AFTER_OPTION = re.compile(rf"""(?<!\S)--(?:[a-z]+-){{0,3}}(?:{_SURE_NAME}) +["']?([^\s"'<$][^\s"']{{5,}})""")
+"""As in a command line."""
 
 
 def found_by_form(text: str) -> Iterator[tuple[int, int]]:
@@ -59,6 +61,7 @@ def found_by_form(text: str) -> Iterator[tuple[int, int]]:
     for match in _BARE.finditer(text):
         if not match["called"] and is_mixed(match["value"]):
             yield match.span("value")
+    yield from (match.span(1) for match in _AFTER_OPTION.finditer(text) if is_mixed(match[1]))
 
 
 def is_named_secret(name: str, value: str) -> bool:

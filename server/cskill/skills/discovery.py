@@ -130,6 +130,11 @@ def identity(snapshot: Snapshot, skill: Skill) -> tuple[str, str]:
     return folder, skill.descriptor_name
 
 
+def home_of(snapshot: Snapshot, skill: Skill) -> str:
+    """A `SKILL.md` skill is often linked into each agent's folder, and is one skill to run."""
+    return snapshot.real(skill.folder) if skill.traits.is_skill_md else skill.folder
+
+
 def owner_of(snapshot: Snapshot, path: str) -> Skill | None:
     """The skill whose folder is, or most closely holds, the path."""
     for folder in paths.ancestors(path):

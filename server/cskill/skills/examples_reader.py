@@ -232,7 +232,8 @@ def _what_is_missing(values: Values, keys: Mapping[str, ExampleKey], may_lead: b
             return f"has no `{key}`."
     if not may_lead and not any(key in values for key in EXPECTATIONS):
         return f"expects nothing. Give it one of {', '.join(key for key in EXPECTATIONS if key in keys)}."
-    return (conflict := result_beside_error(values)) and f"{conflict}."
+    conflict = None if "command" in keys else result_beside_error(values)
+    return conflict and f"{conflict}."
 
 
 def _merged(defaults: Values, own: Values) -> Values:

@@ -4,6 +4,7 @@ import difflib
 import hashlib
 import json
 import os
+import re
 from typing import Any, NamedTuple
 
 from cskill.base.strict_json import parse_json
@@ -54,6 +55,7 @@ def ending_mismatch(
     """For a key of `OF_ENDING`. `skill` is the name of a called skill."""
     subject = f"The result of `{skill}`" if skill else "The result"
     differs = f"{subject} differs from the expected one."
+    result = failure.stdout if failure and failure.stdout is not None else result
     match key:
         case "error":
             found = _error_mismatch(wanted, result, failure, f"The skill `{skill}`" if skill else "The skill")
@@ -155,9 +157,13 @@ def _error_mismatch(
         return Mismatch(
             "The set-up failed, so the skill never ran.", shown, failure.headline, failure=failure
         )
-    if failure.phase == "dependency" and wanted != failure.phase:
+    if failure.phase == "dependency" and wanted is True:
         return Mismatch("Something that it needs is not installed.", shown, failure.headline, failure=failure)
-    if wanted is True or wanted == failure.phase or shown in failure.headline or shown in failure.stderr:
+    if re.fullmatch(r"exit code \d+", shown) and failure.stdout is not None:
+        is_met = shown == failure.name
+    else:
+        is_met = wanted in (True, failure.phase) or shown in failure.headline or shown in failure.stderr
+    if is_met:
         return None
     return Mismatch(f"{subject} failed, but with another error.", shown, failure.headline, failure=failure)
 

@@ -1,6 +1,7 @@
 """What a scratch copy must hold for some runs."""
 
 import os
+import re
 from collections.abc import Iterable
 
 from cskill import contract
@@ -32,6 +33,7 @@ def needs_of(snapshot: Snapshot, requests: Iterable[RunRequest], user: UserSetti
         writable |= dict.fromkeys(() if request.is_drafted else settings.writable)
         if is_alone := skill.traits.is_skill_md:
             skills[installed_top(snapshot, skill)], folders[start] = None, None
+            new_code |= _module_type(snapshot, skill, start)
             continue
         if skill.folder not in skills:
             packages |= dict.fromkeys(_editable_installs(snapshot, skill, user))
@@ -68,6 +70,16 @@ def installed_top(snapshot: Snapshot, skill: Skill) -> str:
     from cskill.agent_skills.installation import installation_of
 
     return installation_of(snapshot, skill._replace(folder=snapshot.real(skill.folder))).top
+
+
+def _module_type(snapshot: Snapshot, skill: Skill, start: str) -> dict[str, str]:
+    """A project's own skill stays under that project's `package.json`, which tells how `.js` is read."""
+    top = installed_top(snapshot, skill)
+    manifest = (
+        snapshot.find_upward(os.path.dirname(top), "package.json") if paths.is_within(top, start) else None
+    )
+    is_module = manifest and re.search(r'"type"\s*:\s*"module"', snapshot.text(manifest) or "")
+    return {paths.join(os.path.dirname(top), "package.json"): '{"type": "module"}'} if is_module else {}
 
 
 def start_of(snapshot: Snapshot, request: RunRequest) -> str:

@@ -34,7 +34,8 @@ class Observed:
         """By `key`, if that can say it."""
         if failure:
             parts = filter(None, self._secrets.text_around(failure.message))
-            return {"error": max(parts, key=len, default=failure.name or True)}
+            printed = self.ending(failure.stdout, None, key) if failure.stdout else {}
+            return {"error": max(parts, key=len, default=failure.name or True), **printed}
         if self._secrets.found_in(result):
             return self._around_secrets(as_text(result))
         return result_field(result, key)

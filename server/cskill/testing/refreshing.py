@@ -31,6 +31,10 @@ from cskill.testing.wildcards import ANY, with_wildcards
 _LONGEST_PART = 120
 _LIKELY_PARTS = 200
 _CRASHES = ("ReferenceError", "NameError", "UnboundLocalError", "AttributeError")
+_COMMAND_CRASH = re.compile(
+    rf"(?m)^(?:{'|'.join(_CRASHES)}|SyntaxError|IndentationError|ImportError|ModuleNotFoundError)\b"
+    r"|can't open file|Cannot find module|\.sh: No such file|[Ss]yntax error"
+)
 _ONLY_THE_AUTHORS = ("not_contains", "matches")
 
 Table = dict[str, Any]
@@ -50,6 +54,13 @@ def refreshed(written: Mapping[str, Any], turn: TurnResult, observed: Observed) 
     expected, outcome, files, mismatch = turn
     if mismatch and outcome.error and ("error" not in expected or outcome.error.phase != "action"):
         raise CannotRefresh("the run failed, which is no result to expect")
+    if (
+        mismatch
+        and outcome.error
+        and outcome.engine == "shell"
+        and _COMMAND_CRASH.search(outcome.error.stderr)
+    ):
+        raise CannotRefresh("its script crashed or is missing, which is no error to expect")
     if fault := fault_of(expected, outcome):
         raise CannotRefresh(f"something went wrong in the run. {fault.message.rstrip('.')}")
     table = _with_ending(written, expected, outcome.result, outcome.error)
@@ -82,7 +93,9 @@ def _with_ending(
     for key in (
         key for key in expected if key in OF_ENDING and ending_mismatch(key, expected[key], result, failure)
     ):
-        if failure:
+        if failure and failure.stdout is not None:
+            result = failure.stdout
+        if failure and key == "error":
             table[key] = _error(expected[key], failure)
         elif key in ("error", "result", "result_json"):
             actual = _keeping_wildcards(
@@ -181,6 +194,12 @@ def _keeping_wildcards(wanted: Any, actual: Any, loosened: Loosen) -> Any:
 def _error(wanted: Any, failure: Failure) -> str:
     if failure.name in _CRASHES:
         raise CannotRefresh(f"a {failure.name} is no error to expect")
+    if failure.stdout is not None:
+        return (
+            failure.message
+            if failure.message and not str(wanted).startswith("exit code ")
+            else failure.name or ""
+        )
     has_class = re.match(r"\w*(Error|Exception)(:|$)", str(wanted))
     return (failure.headline if has_class else failure.message) or failure.name or failure.phase
 

@@ -3,6 +3,7 @@
 import dataclasses
 import json
 import os
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
@@ -210,7 +211,10 @@ class _Recording:
             for key in OF_CALLS
             for call in calls_for(key, outcome)
         ]
-        self._produced = [outcome.error.message if outcome.error else outcome.result, self._files]
+        self._produced = [
+            [outcome.error.message, outcome.error.stdout] if outcome.error else outcome.result,
+            self._files,
+        ]
         self._was_in_scratch = files is not None
         sources = Sources(self._placeholders.project, with_data=self._was_in_scratch)
         self._unstable = UnstableValues(
@@ -262,6 +266,11 @@ class _Recording:
         for call in calls_for("calls", self._outcome):
             if call.was_cut_short:
                 yield f"`{call.skill}` had not ended when the run did. Is an `await` missing?"
+        error = self._outcome.error
+        if self._outcome.engine == "shell" and not self._was_in_scratch:
+            yield "This ran in your folder. Its example has only the files that it names, so test it."
+        elif error and re.search(r"No such file|ENOENT", error.stderr):
+            yield "The example expects a file to be missing. If it should be there, give it under `files`."
         if not self.lists_all_files:
             listed = len(self.fields.get("files_after", ()))
             yield f"Of {len(self._files):,} files that changed, the example sees only {listed:,}."

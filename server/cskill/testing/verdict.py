@@ -51,18 +51,18 @@ def mismatch_of(
 ) -> Mismatch | None:
     wanted = expected[key]
     if key in OF_CALLS:
-        return found[1] if (found := list_mismatch(key, expected, outcome)) else None
+        return listed[1] if (listed := list_mismatch(key, expected, outcome)) else None
     if key == "files_after":
         return next(filter(None, (file_mismatch(path, wanted[path], files[path]) for path in wanted)), None)
     if key == "nothing_else":
         others = [path for path in files if path not in expected.get("files_after", ())]
         message = "Other files changed than `files_after` lists."
         return difference([], others, message) if others else None
-    result = outcome.result
-    # As in a shell's `$(…)`, the last line end need not be written.
-    if key == "result" and outcome.engine == "shell" and result and not str(wanted).endswith("\n"):
-        result = result.removesuffix("\n")
-    return None if key == "any_order" else ending_mismatch(key, wanted, result, outcome.error)
+    found = None if key == "any_order" else ending_mismatch(key, wanted, outcome.result, outcome.error)
+    # As in a shell's `$(…)`, a command's last line end need not be written.
+    if found and key == "result" and outcome.engine == "shell" and isinstance(wanted, str):
+        return ending_mismatch(key, f"{wanted}\n", outcome.result, outcome.error) and found
+    return found
 
 
 def fault_of(expected: Mapping[str, Any], outcome: RunOutcome) -> Mismatch | None:

@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import sys
 from collections.abc import Mapping
 
 from cskill.base import paths
@@ -14,6 +15,10 @@ from cskill.settings.node import find_node
 from cskill.settings.programs import find_program
 from cskill.settings.user import UserSettings
 from cskill.skills.model import Skill
+
+_DATE = """case " $*" in *" -"[dfjr]* | *" --date"* | *" --ref"*) exec {date} "$@" ;; esac
+exec {date} {moment} "$@\""""
+"""It tells the example's time, unless it is asked about another."""
 
 
 class Programs:
@@ -46,14 +51,18 @@ class Programs:
             raise CannotRun("This command needs bash, which was not found. Git for Windows has one.")
         return [self._by_name.get(name) or find_program(name, self._user) or name, *arguments]
 
-    def folders_for_path(self, own: str) -> list[str]:
+    def folders_for_path(self, own: str, now: float | None) -> list[str]:
         """Puts a script for each name in `own`. A link would lead out of a virtual environment."""
-        for name, program in self._by_name.items():
-            with open(
-                paths.join(own, name), "w", encoding="utf-8", errors="surrogateescape", newline="\n"
-            ) as script:
-                script.write(f'#!/bin/sh\nexec {self._started(name.rstrip("3"), program)} "$@"\n')
-            os.chmod(script.name, 0o700)
+        scripts = {
+            name: f'exec {self._started(name.rstrip("3"), it)} "$@"' for name, it in self._by_name.items()
+        }
+        if now is not None and (date := find_program("date", self._user)):
+            moment = f"-r {int(now)}" if sys.platform == "darwin" else f"-d @{int(now)}"
+            scripts["date"] = _DATE.format(date=shlex.quote(date), moment=moment)
+        for name, script in scripts.items():
+            with open(paths.join(own, name), "wb") as file:
+                file.write(os.fsencode(f"#!/bin/sh\n{script}\n"))
+            os.chmod(file.name, 0o700)
         prefix = self.python.prefix
         has_tools = prefix and any(
             os.path.exists(paths.join(prefix, it)) for it in ("pyvenv.cfg", "conda-meta")

@@ -3,15 +3,18 @@
 import json
 import os
 import re
+import sys
 import tempfile
 from collections.abc import Iterator
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
-from cskill.agent_skills.filling import Filler
+from cskill.agent_skills.filling import Filler, operands_of
 from cskill.base import paths
 from cskill.base.errors import UsageError
-from cskill.execution.commands.failures import FailureReader
+from cskill.base.text import one_line
+from cskill.execution.commands.failures import FailureReader, thrown_in
+from cskill.execution.commands.lent_files import LentFiles
 from cskill.execution.commands.programs import Programs
 from cskill.execution.harness import Harness
 from cskill.execution.outcome import Ending, Executed, Failure, Frame, Result, RunOutcome
@@ -25,6 +28,8 @@ from cskill.scratch.own_folders import TEMPORARY
 from cskill.scratch.places import Places
 
 _IN_TMP = re.compile(r"""(?<![\w./}~-])/tmp(/[^\s'";|&)]+)""")
+_PLAIN_LOCALE = "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8"
+NO_SCRIPT = "Neither the installed skill nor the working folder has"
 NEEDS_GUARD = (
     "this system has no guard that keeps a shell from your files and from the network. "
     "That takes Linux with seccomp, or macOS"
@@ -45,9 +50,8 @@ class ShellCommand(Runnable):
         self._skill = skill = request.skill._replace(folder=snapshot.real(request.skill.folder))
         self._places = request.scratch and Places(request.scratch.base, ())
         given = [name for name, value in request.env.items() if value is not None]
-        self._filler = Filler(
-            snapshot, skill, harness.cwd, given, self._places.inside if self._places else None
-        )
+        self._filler = Filler(snapshot, skill, harness.cwd, given, self._inside, self._lend)
+        self._lent: LentFiles | None = None
         self._programs = Programs(snapshot, skill, harness.user)
         self._programs.command_for(self._filler.fill(request.prompt).command)
         top = self._inside(self._filler.installation.top)
@@ -59,7 +63,11 @@ class ShellCommand(Runnable):
         parent = self._places.inside(TEMPORARY) if self._places else None
         own = tempfile.TemporaryDirectory(prefix=".cskill-", dir=parent, ignore_cleanup_errors=True)
         self._own = harness.cleanup.enter_context(own)
-        self._path = self._programs.folders_for_path(self._own)
+        self._path = self._programs.folders_for_path(self._own, harness.request.now)
+        self._lent = None if self._places else LentFiles(self._skill.folder, self._own)
+        # Claude Code does so too.
+        if self._filler.installation.is_plugin:
+            self._path.append(self._inside(paths.join(self._filler.installation.top, "bin")))
         ending = await harness.further_turns(
             await self._run(harness.request.prompt), lambda turn: self._run(turn.prompt)
         )
@@ -77,25 +85,45 @@ class ShellCommand(Runnable):
     async def _run(self, written: str) -> Ending:
         harness, printed = self.harness, self.harness.recorder.text
         out_before, err_before = len(printed("stdout")), len(printed("stderr"))
-        process = harness.process(self._launch(written))
         try:
+            process = harness.process(self._launch(written))
             await process.start()
         except (OSError, ValueError) as error:
             return Failure("crash", f"Cannot start the command: {getattr(error, 'strerror', error)}.")
         await process.exited.wait()
         await process.close()
-        stdout, stderr = printed("stdout")[out_before:], printed("stderr")[err_before:]
+        stdout, stderr = (
+            printed("stdout")[out_before:].replace(os.linesep, "\n"),
+            printed("stderr")[err_before:],
+        )
+        try:
+            if self._lent:
+                self._lent.hand_over(harness.cwd)
+        except OSError as error:
+            return Failure("crash", f"Cannot write {error.filename}: {error.strerror}.")
         if never_started(process.status or 0, stderr):
             return Failure("dependency", stderr.strip())
         if process.status:
+            for script in (
+                it for it in operands_of(written) if it.is_script and not self._filler.meant_by(it)
+            ):
+                if re.search(
+                    rf"{re.escape(os.path.basename(script.text))}(?:': \[Errno 2|: No such file|'\n)", stderr
+                ):
+                    harness.recorder.note(f"{NO_SCRIPT} `{script.text}`.")
             return self._failures.read(process.status, stdout, stderr)
-        return Result(stdout.replace(os.linesep, "\n"))
+        if thrown := thrown_in(stderr):
+            harness.recorder.note(f"Its exit code is 0, though it printed a stack: {one_line(thrown)}")
+        return Result(stdout)
 
     def _launch(self, written: str) -> Launch:
         request = self.harness.request
         command, imports_from_skill = self._filler.fill(self._with_own_tmp(written))
         variables = {
-            **({} if request.now is None else {NOW: str(request.now)}),
+            **({} if request.now is None else {NOW: str(request.now), "TZ": "UTC"}),
+            # The order of a set, or the language of a month, must not differ from one run to the next.
+            **({"PYTHONHASHSEED": "0"} if self._places else {}),
+            **({"LC_ALL": _PLAIN_LOCALE} if request.is_drafted else {}),
             **(dict.fromkeys((COVERAGE, "NODE_V8_COVERAGE"), self._own) if request.measures_coverage else {}),
         }
         first_in = {
@@ -114,6 +142,9 @@ class ShellCommand(Runnable):
             return places.inside(TEMPORARY).replace(os.sep, "/") + found[1]
 
         return _IN_TMP.sub(moved, command)
+
+    def _lend(self, path: str) -> str:
+        return self._lent.lend(path) if self._lent else self._inside(path)
 
     def _inside(self, path: str) -> str:
         return self._places.inside(path) if self._places else path

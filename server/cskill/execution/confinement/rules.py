@@ -75,6 +75,12 @@ def effect_of_opening(flags: int) -> "Effect | None":
     return "write" if flags & (os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC) else None
 
 
+def is_kept_database(rules: "Rules", path: str) -> bool:
+    """SQLite first tries to open a file for writing, and if that is refused, it reads."""
+    is_database = path.endswith((".db", ".sqlite", ".sqlite3")) and os.path.isfile(path)
+    return is_database and is_within(os.path.realpath(path), rules["readOnly"])
+
+
 def is_private_socket(rules: "Rules", path: str) -> bool:
     """One that the run's own processes listen on, which is no network."""
     return is_within(os.path.realpath(path), rules["writable"] or ())

@@ -7,6 +7,7 @@ import struct
 
 from cskill.execution.confinement.rules import (
     effect_of_opening,
+    is_kept_database,
     is_private_socket,
     is_within,
     refused_path,
@@ -83,7 +84,9 @@ class Supervisor:
             return self._allows_connection(call)
         for path, effect in call.changes():
             if refused := refused_path(self._rules, path, effect):
-                if not any(cache in refused for cache in _CACHES):
+                if not any(cache in refused for cache in _CACHES) and not is_kept_database(
+                    self._rules, refused
+                ):
                     os.write(self._report, report_line("write", refused))
                 return False
         return True

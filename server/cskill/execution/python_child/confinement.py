@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 from cskill.execution.confinement.rules import (
     VARIABLE,
     effect_of_opening,
+    is_kept_database,
     is_private_socket,
     open_report,
     refused_path,
@@ -88,7 +89,9 @@ class _Checks:
             for effect, path, folder in _OPERANDS[event]:
                 self._change(arguments[path], None if folder is None else arguments[folder], effect)
         elif event == "sqlite3.connect":
-            self._change(_database_to_write(os.fsdecode(arguments[0])), None, "write")
+            path = _database_to_write(os.fsdecode(arguments[0]))
+            if not (path and "CSKILL_SUPERVISED" in os.environ and is_kept_database(self._rules, path)):
+                self._change(path, None, "write")
         elif event in _SENDS:
             # Windows makes a pair of sockets over loopback, and asyncio needs one.
             if not sys._getframe(1).f_code.co_name.endswith("socketpair"):
