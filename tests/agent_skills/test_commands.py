@@ -85,6 +85,9 @@ def test_a_fault_is_marked_where_it_is(tmp_path, text, ending):
         block("python scripts/report.py a > references/out.md") + "Read `references/out.md`.",
         "The state is in `${CLAUDE_SKILL_DIR}/state.json`.",
         "See `references/tuning.md` (planned).",
+        "````\nx\n````\n```markdown\n# Report\n```sh\nls\n```\nSee [parts](parts.md).\n```",
+        "See `references/rates.md` in the `tax` skill, and its `references/rules.md`.",
+        "Keep SKILL.md short. " * 8 + "\n\nRead `references/finance.md`.",
         "- Bad: `references/deep/a.md`",
         block("[ -f scripts/local.py ] && python scripts/local.py"),
     ],
@@ -100,7 +103,8 @@ def test_a_letter_stands_for_the_numbers_of_files_that_are_there(tmp_path):
 
 def test_an_output_folder_may_share_a_name_with_a_bundled_one(tmp_path):
     files = {"provenance/pins.json": "{}", "scripts/pin.py": "open('provenance/run.json', 'w')"}
-    check(tmp_path, "See `provenance/options.yaml` and `provenance/run.json`.", files)
+    text = "See `provenance/options.yaml`, `provenance/run.json` and `provenance/sums.json`.\n"
+    check(tmp_path, text + "```\nout/\n└── provenance/\n    └── sums.json\n```", files)
 
 
 def test_files_that_are_missing_with_their_folder_are_one_fault(tmp_path):

@@ -66,6 +66,7 @@ def test_other_hosts_and_other_pages_run_and_replace_nothing(tmp_path):
     ("body", "kept"),
     [
         (block('lines() { wc -l "«host-rewrites|$1»" $2; }'), '"${1}" ${2};'),
+        ("Use `awk '«host-rewrites|$2» > 1'`.", "'$(2) > 1'"),
         (block("#!/bin/sh\nfile=«host-rewrites|$1»"), "=${1}"),
         (block("awk -F, '{ sum += «host-rewrites|$2» } END { print sum }'"), "+= $(2) }"),
         (block("perl -pe 's/(a)/«host-rewrites|$1»/'"), "/\\$1/"),
@@ -103,6 +104,8 @@ def test_a_digit_is_a_hint_in_a_skill_that_takes_no_arguments(tmp_path):
         f"allowed-tools: Read, Bash(python3 «missing-resource|{OWN}/tally.py»:*)\n",
         f'allowed-tools:\n  - "Bash(python3 «missing-resource|{OWN}/tally.py» *)"\n',
         f"allowed-tools: Bash(python3 {OWN}/count.py:*) Bash({OWN}/*) Bash(./gradlew:*)\n",
+        "allowed-tools: Read(«missing-resource|${CLAUDE_SKILL_DIR}/notes.md»)\n",
+        hook("«missing-resource|./scripts/stop.sh»"),
         "metadata:\n  entry: «missing-resource|scripts/tally.py»\n",
         hook("python3 «missing-resource|${CLAUDE_PLUGIN_ROOT}/scripts/tally.py»"),
         hook('"python3 \\"${CLAUDE_PLUGIN_ROOT}/scripts/count.py\\" a «invalid-command|--all»"'),

@@ -27,6 +27,9 @@ posix_only = pytest.mark.skipif(os.name == "nt", reason="needs execute bits, or 
         (block("python «missing-resource|{baseDir}/../../common/locate.py» a"), "warning"),
         (block("python «missing-resource|../charts/scripts/draw.py» a"), "warning"),
         (block("python «missing-resource|common/lint.py»"), "hint"),
+        (block("cd ../../common && timeout 5 python «missing-resource|locate.py» a"), "warning"),
+        (block("diff a «missing-resource|../../common/rules.md»"), "warning"),
+        ("Read `«missing-resource|common/rules.md»`.", "hint"),
         ("First read `«missing-resource|../../common/rules.md»`.", "warning"),
         ("More is in [the rules](«missing-resource|../../common/rules.md»).", "hint"),
     ],
@@ -42,6 +45,7 @@ def test_what_lies_outside_is_missing_unless_a_plugin_holds_it(tmp_path, body, s
     "body",
     [
         "See also [charts](../charts/SKILL.md).",
+        block("cat ../../../../../../../../../../etc/hosts"),
         "Update `common/rules.md`.",
         "## Installation\n\n" + block("python common/locate.py a"),
         block("python ~/.claude/skills/rows/scripts/count.py a"),
@@ -78,6 +82,7 @@ def test_installers_copy_what_a_link_leads_to(tmp_path):
         ("$HOME/src/rows/scripts/count.py", "warning"),
         ("/Users/me/.claude/skills/rows/scripts/count.py", "warning"),
         ("C:\\Users\\ada\\skills\\rows\\scripts\\count.py", "warning"),
+        ("D:/work/skills/rows/scripts/count.py", "warning"),
         ("~/.claude/skills/row-counter/scripts/count.py", "warning"),
         ("skills/rows/scripts/count.py", "hint"),
     ],
@@ -145,6 +150,7 @@ def test_the_scripts_of_its_plugin_are_checked_as_its_own(tmp_path):
     commands = (
         "python ${CLAUDE_PLUGIN_ROOT}/common/locate.py a «invalid-command|--all»\n"
         "python «missing-resource|${CLAUDE_PLUGIN_ROOT}/common/gone.py»\n"
+        "python «missing-resource|${CLAUDE_PLUGIN_ROOT}/tools/gone.py»\n"
         "python «missing-resource|../charts/scripts/plot.py»\n"
         "cd ${CLAUDE_PLUGIN_ROOT} && python «invalid-command|common/locate.py»"
     )

@@ -37,7 +37,11 @@ def differences(hosts, choose):
     write_files(hosts.project, {f"{IN_CLAUDE}/SKILL.md": text})
     sent = "\n".join(hosts.claude_session("/rows a b c", "--allowedTools", "Bash").texts)
     lines = LineIndex(text)
-    commands = [it.text.strip() for it in with_host_commands(lines, list(passages(lines))) if it.role]
+    commands = [
+        it.text.strip()
+        for it in with_host_commands(lines, list(passages(lines)), is_for_claude=True)
+        if it.role
+    ]
     reported = [
         lines.line(place.span.line) for found in diagnose(hosts.project) for place in (found, *found.related)
     ]

@@ -106,6 +106,15 @@ def test_a_move_by_the_editor_changes_the_text(editor):
     assert "{baseDir}/bin/report.py --format csv\npython -m bin.report" in found.text("skills/demo/SKILL.md")
 
 
+def test_a_move_keeps_a_path_from_the_plugins_top_and_an_import(editor):
+    uses = "`${CLAUDE_PLUGIN_ROOT}/skills/demo/scripts/report.py`\n```python\nimport scripts.report\n```\n"
+    found = editor(f'//- .claude-plugin/plugin.json\n{{"name": "tools"}}\n{SCRIPT}{HEAD}{uses}')
+    ends = map(found.client.uri, ("skills/demo/scripts", "skills/demo/bin"))
+    moved = dict(zip(("oldUri", "newUri"), ends, strict=True))
+    apply_edit(found.client.request("workspace/willRenameFiles", {"files": [moved]}))
+    assert uses.replace("scripts", "bin") in found.text("skills/demo/SKILL.md")
+
+
 def test_a_renamed_option_still_works(editor):
     found = editor(SKILL.replace("--format csv", "--for$0mat csv"))
     rename(found, "--out-kind")

@@ -2,8 +2,10 @@
 
 import os
 import re
+from functools import cached_property
 
 from cskill.agent_skills.manual import Manual, Reference
+from cskill.agent_skills.pages import passages_of
 from cskill.agent_skills.runners import SCRIPT_SUFFIXES
 from cskill.files.snapshot import Snapshot
 from cskill.skills.model import Skill
@@ -15,19 +17,25 @@ _STANDS_FOR_MANY = re.compile(
     r"(?<![A-Z])(?:N+|X+|YYYY\w*|TOPIC|NAME|LANG(?:UAGE)?|FRAMEWORK|TYPE|SLUG|ID|DATE)(?![A-Za-z])|#"
     r"|(?<![a-z])(?:nn+|yyyy\w*)(?![a-z])"
 )
+_FOR_A_NUMBER = r"[_-]?(?:[A-Za-z]|NN+|nn+|XX+|xx+|num|#+)"
 _MAKES = (
-    r"(?:creat|writ|sav|generat|stor|plac|cach|produc|updat)(?:e[sd]?|ing|ten)|add|put|outputs?|append\w*"
-    r"|persist\w*|into|(?:logs?|logged|records?|recorded|exports?|copy|move) (?:\w+ ){0,3}(?:to|in)"
+    r"(?:creat|writ|sav|generat|stor|plac|cach|produc|updat)(?:e[sd]?|ing|ten)|add|put|outputs?|emits?|into"
+    r"|append\w*|persist\w*|(?:logs?|logged|records?|recorded|exports?|copy|move) (?:\w+ ){0,3}(?:to|in)"
+)
+_MADE_FILE = re.compile(
+    rf"(?i)\b(?:{_MAKES})\b(?: \w+){{0,3}}\W{{1,4}}(?:[^\s/]{{1,80}}/){{0,6}}([\w.-]+\.\w+)"
 )
 _ILLUSTRATES = re.compile(
-    r"(?i)\be\.g\.|^[\s\d.*_-]*examples?\W*:|\b(?:for (?:example|instance)|such as|like|would|could|might"
+    r"(?i)\be\.g\.|\b(?:examples?|good|avoid)\W*:|/SKILL\.md|[`*] skill\b|\b(?:its|their) \W*$"
+    r"|\b(?:for (?:example|instance)|such as|like|would|could|might"
     r"|if (?:it |one )?(?:exists?|present|available)|optional(?:ly)?|your|allowed"
     rf"|(?:user|project|repo\w*|skill)'s|{_MAKES}|delete|remove[sd]?|never|don't|do not|instead of)\b"
 )
 _DOUBTS = re.compile(
-    r"(?i)[^.]{0,80}\b(?:would|could|might|if (?:it )?(?:exists|present|available)|optional|planned|TODO"
-    r"|coming soon|to be (?:added|created|written)|(?:is|are) (?:created|generated|written)"
-    r"|not (?:yet|included|bundled|shipped)|does not exist|no longer)\b"
+    r"(?i)[^.]{0,80}\b(?:would|could|might|if (?:it )?(?:exists|present|available)|optional|planned"
+    r"|future|TODO|TBD|coming soon|to be (?:added|created|written)|(?:is|are) (?:created|generated|written)"
+    r"|not (?:yet|included|bundled|shipped)|does not exist|no longer"
+    r"|(?:in|of|from) (?!this)(?:the )?\S+ skill)\b"
 )
 _POINTS = re.compile(
     r"(?i)\b(?:see|read|refer to|consult|load|open|follow|check|run)\b|(?:reference|template)\W*:"
@@ -39,8 +47,11 @@ _INSTALLING = re.compile(r"(?i)\b(?:install(?:ation|ing)?|contribut\w+|maint\w+|
 _UPKEEP = re.compile(
     r"(?i)(?<![a-z])(?:validate|lint|sync|tests?|check|audit|release|build|install|evals?|ci)(?![a-z])"
 )
+_TEST = re.compile(r"(?:\[|\btest) +(?:! +)?-[defrsx] +\S*|\|\|[^|\n]{0,200}")
 _LIST_ITEM = re.compile(r"\s*[-*+] ")
 _MOST_SCRIPTS = 40
+_MOST_OF_A_BLOCK = 3000
+_MOST_SELF_MENTIONS = 7
 
 
 class Claims:
@@ -48,15 +59,20 @@ class Claims:
         self._snapshot = snapshot
         self._skill = skill
         self._manual = manual
+        self._outputs: dict[str, set[str]] = {}
 
-    def is_placeholder(self, reference: Reference, likeness: str | None) -> bool:
-        """`likeness` is the bundled file that it comes closest to."""
+    def is_placeholder(self, reference: Reference, *, has_likeness: bool) -> bool:
+        """Also a name with letters where the bundled files have a number."""
         relative = reference.target.relative
         name = relative.rpartition("/")[2]
-        if likeness is None:
-            return bool(_STANDS_FOR_MANY.search(relative) or MADE_UP_NAME.search(name))
-        parts = re.split(r"\d+", likeness.rpartition("/")[2])
-        return len(parts) > 1 and bool(re.fullmatch("[A-Za-z#]{1,4}".join(map(re.escape, parts)), name))
+        if not has_likeness and (_STANDS_FOR_MANY.search(relative) or MADE_UP_NAME.search(name)):
+            return True
+        return any(pattern.fullmatch(name) for pattern in self._numbered_names)
+
+    @cached_property
+    def _numbered_names(self) -> list[re.Pattern[str]]:
+        names = {tuple(re.split(r"[_-]?\d+", it.rpartition("/")[2])) for it in self._manual.bundle.files}
+        return [re.compile(_FOR_A_NUMBER.join(map(re.escape, it))) for it in names if 1 < len(it) < 4]
 
     def is_output(self, reference: Reference) -> bool:
         """A command, a sentence or a bundled script makes a file of that name."""
@@ -65,8 +81,9 @@ class Claims:
             return True
         if reference.passage.form == "link" or reference.passage.role:
             return False
-        text, named = self._snapshot.lines(reference.page).text, re.escape(name)
-        if re.search(rf"(?i)\b(?:{_MAKES})\b(?: \w+){{0,3}}\W{{1,4}}(?:[^\s/]{{1,80}}/){{0,6}}{named}", text):
+        if reference.page not in self._outputs:
+            self._outputs[reference.page] = self._outputs_named_in(reference.page)
+        if name in self._outputs[reference.page]:
             return True
         is_data = not name.endswith((".md", *SCRIPT_SUFFIXES)) and reference.launch is None
         scripts = [it for it in self._manual.bundle.files if is_data and it.endswith(SCRIPT_SUFFIXES)]
@@ -74,20 +91,33 @@ class Claims:
             name in (self._snapshot.text(self._skill.path(it)) or "") for it in scripts[:_MOST_SCRIPTS]
         )
 
+    def _outputs_named_in(self, page: str) -> set[str]:
+        """In a sentence, or in a drawing of folders that does not start at the skill or at one of its own."""
+        own = re.compile(rf"SKILL\.md|{re.escape(self._skill.name)}/|\b(?:scripts|references?)/")
+        trees = (
+            it.text for it in passages_of(self._snapshot, page) if "─ " in it.text and not own.search(it.text)
+        )
+        drawn = (name for tree in trees for name in re.findall(r"─ (\S+)", tree))
+        return {*_MADE_FILE.findall(self._snapshot.lines(page).text), *drawn}
+
     def is_tested(self, reference: Reference) -> bool:
         """The command looks whether the file is there, or has another place to try."""
-        name = re.escape(os.path.basename(reference.target.path))
-        test = rf"""(?:\[|\btest) +(?:! +)?-[defrsx] +\S*(?:{name}|\$\w+["'\s])|\|\|[^|\n]{{0,200}}{name}"""
-        return reference.passage.form == "block" and re.search(test, reference.passage.text) is not None
+        name, number = os.path.basename(reference.target.path), reference.span.line
+        lines, first = self._snapshot.lines(reference.page), max(number - 6, reference.passage.line)
+        near = "\n".join(lines.line(at)[:1000] for at in range(first, min(number + 3, len(lines))))
+        tests = _TEST.findall(near) if reference.passage.form == "block" else ()
+        return any(name in it or re.search(r"""-\w +["']?\$\w+["']?$""", it) for it in tests)
 
     def is_illustration(self, reference: Reference) -> bool:
         passage, (number, start, _, end) = reference.passage, reference.span
         if passage.role:
             return False
+        if self.teaches_skills:
+            return True
         lines, above = self._snapshot.lines(reference.page), self._above(reference)
         if passage.form in ("block", "source"):
             is_theirs = re.search(r"(?i)\byour\b|user's|project's|\bcreate\b", " ".join(above[:3]))
-            return bool(is_theirs or _PROJECT_TOOLS.search(passage.text))
+            return bool(is_theirs or _PROJECT_TOOLS.search(passage.text, 0, _MOST_OF_A_BLOCK))
         line = lines.line(number)
         if _ILLUSTRATES.search(line[max(start - 300, 0) : start]) or _DOUBTS.match(line, end):
             return True
@@ -95,7 +125,7 @@ class Claims:
         if _LIST_ITEM.match(line) and _LEADS_TO_SAMPLES.match(list_lead):
             return True
         # Other pages often describe other skills, so there the text must send the reader to the file.
-        return reference.page != self._skill.descriptor_path and not self.sends_the_reader(reference)
+        return reference.page != self._skill.descriptor_path and not self._sends_the_reader(reference)
 
     def is_about_installing(self, reference: Reference) -> bool:
         """Such steps are for a person who has the whole repository."""
@@ -108,23 +138,38 @@ class Claims:
         """A command that starts at the repository's top may be meant for work on that repository."""
         if reference.passage.role:
             return False
-        text = self._snapshot.lines(reference.page).text
         return (
             reference.page != self._skill.descriptor_path
             or bool(_UPKEEP.search(reference.written))
-            or bool(re.search(r"(?i)\brepo(?:sitory)? root|\bthis repo", text))
+            or self._manual.says(r"(?i)\brepo(?:sitory)? root|\bthis repo")
         )
 
-    def sends_the_reader(self, reference: Reference) -> bool:
-        return _POINTS.search(self.before(reference)) is not None
+    def tells_to_read(self, reference: Reference) -> bool:
+        return re.search(r"(?i)\b(?:read|load|follow)\b", self._before(reference)[-80:]) is not None
+
+    def tells_to_see(self, reference: Reference) -> bool:
+        """A whole sentence does, and not a remark that only gives a source."""
+        return re.search(r"\b(?:See|Refer to|Consult)\b", self._before(reference)[-80:]) is not None
+
+    def _sends_the_reader(self, reference: Reference) -> bool:
+        return _POINTS.search(self._before(reference)) is not None
 
     def is_called_bundled(self, reference: Reference) -> bool:
         is_block = reference.passage.form == "block"
         return any(
-            map(_SAYS_BUNDLED.search, self._above(reference)[:3] if is_block else [self.before(reference)])
+            map(_SAYS_BUNDLED.search, self._above(reference)[:3] if is_block else [self._before(reference)])
         )
 
-    def before(self, reference: Reference) -> str:
+    @cached_property
+    def teaches_skills(self) -> bool:
+        """A skill about writing skills or plugins is full of the files of made-up ones."""
+        text = self._snapshot.lines(self._skill.descriptor_path).text
+        return (
+            len(re.findall(r"(?<![/\w])SKILL\.md|(?:plugin|hooks)\.json|[Ff]ront ?matter", text))
+            > _MOST_SELF_MENTIONS
+        )
+
+    def _before(self, reference: Reference) -> str:
         number, start, *_ = reference.span
         return self._snapshot.lines(reference.page).line(number)[max(start - 300, 0) : start]
 

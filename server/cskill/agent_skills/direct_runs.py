@@ -24,14 +24,13 @@ def direct_run_fault(snapshot: Snapshot, manual: Manual, reference: Reference) -
         return None
     path, name = snapshot.real(reference.target.path), os.path.basename(reference.target.path)
     data, runner = snapshot.read(path), _RUNNERS.get(os.path.splitext(name)[1])
-    if not isinstance(data, bytes):
+    if not isinstance(data, bytes) or not (runner or data.startswith(b"#!")):
         return None
     if not data.startswith(b"#!") and runner in ("python3", "node"):
         cause = "has no `#!` line, so the shell reads it as a shell script"
-    elif is_executable_in_a_clone(snapshot, repository_root(snapshot, path), path) is False and not any(
-        re.search(rf"chmod .{{0,200}}(?:\*|{re.escape(name)})", snapshot.lines(it).text)
-        for it in manual.pages
-    ):
+    elif manual.says(rf"chmod .{{0,200}}(?:\*|{re.escape(name)})"):
+        return None
+    elif is_executable_in_a_clone(snapshot, repository_root(snapshot, path), path) is False:
         cause = "has no execute bit, so the shell refuses it. Commit it with one (`git add --chmod=+x`)"
     else:
         return None

@@ -1,12 +1,14 @@
-"""The commands that Claude Code itself takes from a `SKILL.md`: to run as it loads, as hooks, or to allow."""
+"""The commands that a host itself takes from a `SKILL.md`: to run as it loads, as hooks, or to allow."""
 
 import re
 from collections.abc import Iterator
+from itertools import chain, islice
 
 from cskill.agent_skills.front_matter import FrontMatter, find_front_matter
 from cskill.agent_skills.pages import Passage, Role
 from cskill.base.text import LineIndex, Span
 
+_MOST_COMMANDS = 200
 _MARKED_FENCE = re.compile(r"```!((?:[^`]|`(?!``))*+)```")
 _CODE_SPAN = re.compile(r"`[^`\n]++`")
 _MARKED_SPAN = re.compile(r"(?<!\S)!`([^`]++)`")
@@ -16,18 +18,22 @@ _HOOK = re.compile(
     |[|>][-+]?[ \t\r]*+\n(?P<block>(?:(?P=indent)?[ ].*+\n?)*+)
     |(?P<plain>(?(indent)[^\r\n]|(?:\$\{\w+\}|[^\r\n,}]))++))"""
 )
-_GRANT = re.compile(r"\bBash\(([^()\n]{1,500}?)(?::\*)?\)")
-_SHOWS_SYNTAX = re.compile(r"(?i)\b(?:examples?|syntax|e\.g\b|patterns?|such as)\b")
+_GRANT = re.compile(r"\b(?:Bash|Read)\(([^()\n]{1,500}?)(?::\*)?\)")
+_SHOWS_SYNTAX = re.compile(
+    r"(?i)\b(?:examples?|syntax|e\.g\b|patterns?|such as|instance|like this|not (?:to )?(?:be )?run)\b"
+)
 _STANDS_FOR_A_COMMAND = re.compile(
     r"\s*(?:<[^>]*>|\.\.\.|…|(?:shell[ -])?(?:command|cmd)\w?|(?:your|my)[-_].*)\s*"
 )
 
 
-def with_host_commands(lines: LineIndex, passages: list[Passage]) -> list[Passage]:
+def with_host_commands(lines: LineIndex, passages: list[Passage], *, is_for_claude: bool) -> list[Passage]:
     """In the order of the text. A code span that Claude Code runs becomes a block."""
     front = find_front_matter(lines)
-    commands = list(_loading_commands(lines, front.last + front.is_closed if front else 0, passages))
-    commands += _front_matter_commands(lines, front) if front else ()
+    commands = list(_grants(lines, front)) if front else []
+    if is_for_claude:
+        commands += _loading_commands(lines, front.last + front.is_closed if front else 0, passages)
+        commands += _hooks(lines, front) if front else ()
     starts = {(it.line, len(it.text) - len(it.text.lstrip(" "))) for it in commands}
     kept = [it for it in passages if it.form != "code" or (it.line, it.column) not in starts]
     return sorted(kept + commands, key=lambda it: it.line)
@@ -48,7 +54,8 @@ def _loading_commands(lines: LineIndex, first_line: int, passages: list[Passage]
         if it.form in ("block", "source") and not it.language.startswith("!")
         for offset in range(it.text.count("\n") + 1)
     }
-    for match in (*_MARKED_FENCE.finditer(text, start), *_MARKED_SPAN.finditer(shown, start)):
+    marked = chain(_MARKED_FENCE.finditer(text, start), _MARKED_SPAN.finditer(shown, start))
+    for match in islice(marked, _MOST_COMMANDS):
         command = text[match.start(1) : match.end(1)]
         line, column = lines.position(match.start())
         before = lines.line(line)[max(column - 300, 0) : column]
@@ -65,13 +72,17 @@ def _loading_commands(lines: LineIndex, first_line: int, passages: list[Passage]
 def _shows_syntax(lines: LineIndex, block: Passage) -> bool:
     """Authors also put a fence around a command on purpose, to mark its output."""
     above = " ".join(lines.line(at)[-300:] for at in range(max(block.line - 5, 0), block.line))
-    return block.text.lstrip()[:3] == "---" or _SHOWS_SYNTAX.search(above) is not None
+    is_a_page = block.language in ("markdown", "md") or block.text.lstrip().startswith("---")
+    return is_a_page or _SHOWS_SYNTAX.search(above) is not None
 
 
-def _front_matter_commands(lines: LineIndex, front: FrontMatter) -> Iterator[Passage]:
+def _grants(lines: LineIndex, front: FrontMatter) -> Iterator[Passage]:
     for entry in front.named("allowed-tools"):
         for match in _GRANT.finditer(lines.text, *_offsets(lines, entry.value_span)):
             yield _passage(lines, match.start(1), _unescaped(match[1]), "grant")
+
+
+def _hooks(lines: LineIndex, front: FrontMatter) -> Iterator[Passage]:
     for entry in front.named("hooks"):
         for match in _HOOK.finditer(lines.text, *_offsets(lines, entry.value_span)):
             style = match.lastgroup or ""

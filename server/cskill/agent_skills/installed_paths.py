@@ -20,11 +20,13 @@ _SKILL_DIR, _PLUGIN_ROOT = "${CLAUDE_SKILL_DIR}", "${CLAUDE_PLUGIN_ROOT}"
 _VARIABLE = re.compile(
     r"\$(?P<brace>\{)?(?P<name>CLAUDE_(?:SKILL_DIR|PLUGIN_ROOT|PROJECT_DIR))(?(brace)\}|\b)"
 )
-_ANY_USER = re.compile(
-    r"(?i)you\w*|your.*|user(?:name)?\d?|name|x+|example|dev|claude|ubuntu|node|runner|agent|app|vscode|shared"
-    r"|ec2-user|sandbox|oai|jovyan|linuxbrew|pi|.*[^\w.-].*|\.+"
+_ANY_USER = re.compile(r"(?i)you\w*|your.*|username|name|x+|example|claude|.*[^\w.-].*|\.+")
+_USUAL_ACCOUNT = re.compile(
+    r"(?i)user\d?|dev|ubuntu|node|runner|agent|app|vscode|shared|ec2-user|sandbox|oai|jovyan|linuxbrew|pi"
 )
-_TELLS_TO_READ = re.compile(r"(?i)\b(?:read|load|follow|cat)\b")
+_FOR_PEOPLE = re.compile(
+    r"(?i)SKILL\.md|(?:readme|licen[cs]e|contributing|changelog|notice|agents|claude)\b.*"
+)
 _AN_AGENTS_FOLDER = re.compile(r"(?:^|/)\.\w")
 
 
@@ -41,7 +43,8 @@ class InstalledPaths:
         target = reference.target
         if target.start == "home":
             return self._in_a_home(reference)
-        if not self._bundle.is_at_hand(target.path) and target.start != "plugin":
+        may_be_a_plugin = target.start == "plugin" and not self._bundle.installation.is_plugin
+        if not self._bundle.is_at_hand(target.path) and not may_be_a_plugin:
             return self.outside(reference, target.path)
         if target.start == "name":
             return self._by_name(reference)
@@ -64,24 +67,32 @@ class InstalledPaths:
         if owner := self._bundle.other_owner(path):
             message = f"The skill has no `{relative}`. That script is in the skill `{owner}`, at `{meant}`."
             # Where the text names that skill, the agent finds the script all the same.
-            is_named = owner in self._snapshot.lines(reference.page).text
+            is_named = self._manual.says(re.escape(owner))
             return self._said(reference, message, owner, "hint" if is_named else None, meant)
         return self._from_the_top(reference, path) if installation.is_plugin else None
 
     def outside(self, reference: Reference, path: str) -> Occurrence | None:
         target, name = reference.target, os.path.basename(path)
         owner = self._bundle.other_owner(self._snapshot.real(path))
-        if not self._snapshot.is_file(path) or name in (self._skill.traits.descriptor, "README.md"):
+        if not self._snapshot.is_file(path) or _FOR_PEOPLE.fullmatch(name):
+            return None
+        # A path that climbs further means some file of the system's.
+        top = repository_root(self._snapshot, self._skill.folder) or os.path.normpath(
+            self._skill.path("../../..")
+        )
+        if not paths.is_within(path, top):
             return None
         if not owner and self._claims.is_about_installing(reference):
             return None
         severity: Severity | None = None
         if reference.launch is None:
-            # A bare path may be the user's, and a link may only be further reading.
-            if not (target.is_there or target.start) or self._claims.is_illustration(reference):
+            if self._claims.is_illustration(reference):
                 return None
-            is_needed = target.start or _TELLS_TO_READ.search(self._claims.before(reference)[-80:])
-            severity = None if is_needed and reference.page == self._skill.descriptor_path else "hint"
+            # A bare path may be the user's, and a link to another skill may only be further reading.
+            is_read = reference.passage.form == "block" or self._claims.tells_to_read(reference)
+            is_needed = is_read or target.start or (not owner and self._claims.tells_to_see(reference))
+            is_sure = (target.is_there or target.start) and reference.page == self._skill.descriptor_path
+            severity = None if is_needed and is_sure else "hint"
         elif not (target.is_there or target.start or owner):
             if "/" not in target.relative.removeprefix("./") or self._claims.is_illustration(reference):
                 return None
@@ -101,7 +112,7 @@ class InstalledPaths:
         target, role, written = reference.target, reference.passage.role, reference.written
         start, variable = written.partition("/")[0], _VARIABLE.match(written)
         meant = self._spelled(reference, target.path)
-        if self._is_assigned(start):
+        if self._manual.says(re.escape(start.strip("${}")) + "="):
             return None
         if role == "hook":
             message = f"Claude Code does not set `{start}` for a hook. Write `{meant}`."
@@ -156,7 +167,11 @@ class InstalledPaths:
         if HOME_FOLDER.match(start):
             return self._through_the_checkout(reference, start)
         project = self._bundle.installation.project
-        if not reference.launch or not re.fullmatch(r"[\w.][\w./-]*", start) or "path/to" in start:
+        if not self._is_used(reference) or "path/to" in start:
+            return None
+        if re.match(r"[A-Za-z]:/|/(?:opt|srv|Volumes|media|root|mnt/[a-z])/(?!\.)", start):
+            return self._only_the_authors(reference, None if start[1] == ":" else "hint")
+        if not re.fullmatch(r"[\w.][\w./-]*", start):
             return None
         if self._is_in_the_project(start) or (not project and _AN_AGENTS_FOLDER.search(start)):
             return None
@@ -166,23 +181,32 @@ class InstalledPaths:
         meant, is_run_by_host = self._spelled(reference, path), reference.passage.role in ("loading", "hook")
         message = (
             f"`{reference.written}` starts above the skill's folder, and an agent works in the user's "
-            f"project. Write `{meant}`."
+            "project."
         )
-        return self._said(reference, message, "top", None if is_run_by_host else "hint", meant)
+        severity: Severity | None = None if is_run_by_host else "hint"
+        if path == self._skill.folder:
+            return self._said(reference, message, "top", severity)
+        return self._said(reference, f"{message} Write `{meant}`.", "top", severity, meant)
 
     def _through_the_checkout(self, reference: Reference, start: str) -> Occurrence | None:
         home = HOME_FOLDER.match(start)
         assert home is not None
         below, user = start[home.end() :], home["user"]
-        if (_ANY_USER.fullmatch(user) if user else below.startswith(".")) or self._is_set_up(below):
+        is_anybodys = not user or _USUAL_ACCOUNT.fullmatch(user)
+        if (below.startswith(".") if is_anybodys else _ANY_USER.fullmatch(user)) or self._is_set_up(below):
             return None
         # A skill in somebody's own home folder is for them alone.
         if self._bundle.installation.project and not repository_root(self._snapshot, self._skill.folder):
             return None
+        return self._only_the_authors(reference, None if self._is_used(reference) else "hint")
+
+    def _only_the_authors(self, reference: Reference, severity: Severity | None) -> Occurrence:
         meant = self._spelled(reference, reference.target.path) if reference.target.relative else None
         message = f"`{reference.written}` leads through the author's own folders, which other users lack."
-        is_used = reference.launch or reference.passage.is_shell or self._claims.sends_the_reader(reference)
-        return self._said(reference, message, "checkout", None if is_used else "hint", meant)
+        return self._said(reference, message, "checkout", severity, meant)
+
+    def _is_used(self, reference: Reference) -> bool:
+        return bool(reference.launch) or reference.passage.is_shell or self._claims.tells_to_read(reference)
 
     def _in_a_home(self, reference: Reference) -> Occurrence | None:
         """It may be a tool that the user installs there, unless it names a user or is in this repository."""
@@ -191,25 +215,20 @@ class InstalledPaths:
         if reference.launch is None or self._claims.is_illustration(reference):
             return None
         home = HOME_FOLDER.match(written := reference.written.replace("\\", "/"))
-        is_ours = (home and home["user"]) or any(map(self._bundle.in_the_project, tails))
+        names_a_user = home and home["user"] and not _USUAL_ACCOUNT.fullmatch(home["user"])
+        is_ours = names_a_user or any(map(self._bundle.in_the_project, tails))
         unfixable = reference._replace(target=reference.target._replace(relative=""))
         return self._through_the_checkout(unfixable, written) if is_ours else None
 
     def _is_set_up(self, below_home: str) -> bool:
         """The text tells the user to put it there."""
         folder = re.escape(below_home.partition("/")[0])
-        text = self._snapshot.lines(self._skill.descriptor_path).text
-        return re.search(rf"(?i)\b(?:clone|mkdir|install\w*)\b[^\n]{{0,200}}/{folder}\b", text) is not None
-
-    def _is_assigned(self, variable: str) -> bool:
-        name, text = variable.strip("${}"), self._snapshot.lines(self._skill.descriptor_path).text
-        return f"{name}=" in text
+        return self._manual.says(rf"(?i)\b(?:clone|mkdir|install\w*)\b[^\n]{{0,200}}/{folder}\b")
 
     def _is_also_called(self, name: str) -> bool:
         """Installers name the folder after the front matter."""
-        text = self._snapshot.lines(self._skill.descriptor_path).text
-        declared = re.search(rf"""(?m)^name: *["']?{re.escape(name)}["']?\s*$""", text)
-        return bool(declared or MADE_UP_NAME.search(name))
+        is_declared = self._manual.says(rf"""(?m)^name: *["']?{re.escape(name)}["']?\s*$""")
+        return is_declared or MADE_UP_NAME.search(name) is not None
 
     def _is_in_the_project(self, relative: str) -> bool:
         project = self._bundle.installation.project

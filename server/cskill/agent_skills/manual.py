@@ -65,6 +65,7 @@ class Manual:
         self.made: set[str] = set()
         """The names of the files that its commands write."""
         self.faults: list[Fault] = []
+        self._said: dict[str, bool] = {}
         for page in self.pages:
             self._read(page)
 
@@ -81,7 +82,14 @@ class Manual:
     def main_passages(self) -> list[Passage]:
         page = self._skill.descriptor_path
         passages = passages_of(self._snapshot, page)
-        return with_host_commands(self._snapshot.lines(page), passages) if self.is_for_claude else passages
+        return with_host_commands(self._snapshot.lines(page), passages, is_for_claude=self.is_for_claude)
+
+    def says(self, pattern: str) -> bool:
+        """Whether `SKILL.md` has it anywhere. Kept, as each of many commands may ask the same."""
+        if pattern not in self._said:
+            text = self._snapshot.lines(self._skill.descriptor_path).text
+            self._said[pattern] = re.search(pattern, text) is not None
+        return self._said[pattern]
 
     def _read(self, page: str) -> None:
         if fault := unreadable_fault(page, self._snapshot.read(page), self._size_limit, "the limit"):
@@ -121,7 +129,8 @@ class Manual:
             stem = module.replace(".", "/")
             tried = [f"{stem}.py", f"{stem}/__init__.py"]
             tried += [f"{stem}/{name}.py" for name, _ in imported.names[:1] if module == "scripts"]
-            tried += [f"scripts/{it}" for it in tried if "_" in module or "sys.path" in passage.text]
+            is_named = "sys.path" in passage.text or self.says(re.escape(f"scripts/{stem}.py"))
+            tried += [f"scripts/{it}" for it in tried if is_named or "_" in module]
             is_ours = module.startswith("scripts.") and not self._snapshot.is_dir(self._skill.path(stem))
         else:
             tried = [module, f"{module}.js", f"{module}/index.js", f"{module.removesuffix('.js')}.ts"]
@@ -171,7 +180,7 @@ class Manual:
     def _enter(self, page: str, passage: Passage, word: Word, folder: str | None) -> str | None:
         """The folder after a `cd`, if it is known."""
         entered = self.bundle.locate(word.text.rstrip("/") + "/", folder or self._skill.folder)
-        if not (entered and entered.is_there and self.bundle.installs(entered.path)):
+        if not (entered and entered.is_there) or os.path.basename(word.text.rstrip("/")) == os.pardir:
             return None
         if entered.start:
             entered = entered._replace(relative=entered.relative.rstrip("/"))
@@ -224,11 +233,10 @@ class Manual:
                 column=span.column + assignment.end() + quote, end_column=span.end_column - quote
             )
         target = self.bundle.locate(text)
-        if target is None or (
-            target.start == "name" and not (assignment or self._snapshot.is_file(target.path))
-        ):
+        # A folder is mostly named to be made, listed or installed.
+        if target is None or (target.start and not assignment and self._snapshot.is_dir(target.path)):
             return
-        is_ours = target.start in ("skill", "plugin") or self.bundle.holds(target.path)
+        is_ours = target.start in ("skill", "plugin") or self.bundle.holds(target.path) or text[:3] == "../"
         is_needed = is_read or text.endswith(SCRIPT_SUFFIXES)
         if (is_ours or is_read) if target.is_there else (target.start in ("skill", "plugin") and is_needed):
             self._add(Reference(page, span, text, target, passage))

@@ -19,7 +19,7 @@ _INLINE = re.compile(
     r"|(?<!`)(?P<ticks>`{1,3}+)(?P<code>[^\n]{1,1000}?)(?<!`)(?P=ticks)(?!`)"
     r"|\]\([ \t]*+(?:<(?P<angled>[^<>\n]{1,500})>|(?P<link>(?:[^\s()]|\([^\s()]{0,50}\)){1,500}+)(?=[ )]))"
     r"|^[ ]{0,3}\[(?!\^)[^\]\n]{1,200}\]:[ \t]++(?P<defined>\S{1,500})[ \t]*+$"
-    r"|(?<![^\s(*\"'@])(?P<bare>(?:[\w.${}-]{1,80}+/){1,12}[\w-][\w.-]{0,100}(?<!\.))(?![\w/<{*\[])",
+    r"|(?<![^\s(*\"'@])(?P<bare>(?:[\w.${}~-]{1,80}+/){1,12}[\w-][\w.-]{0,100}(?<!\.))(?![\w/<{*\[])",
     re.DOTALL | re.MULTILINE,
 )
 
@@ -49,9 +49,8 @@ class Passage(NamedTuple):
         return self.form == "block" and self.language not in ("", "text")
 
     def span_of(self, start: int, end: int) -> Span:
-        """For a part of a block."""
         first, last = (
-            (self.line + self.text.count("\n", 0, at), at - self.text.rfind("\n", 0, at) - 1)
+            (self.line + self.text.count("\n", 0, at), self.column + at - self.text.rfind("\n", 0, at) - 1)
             for at in (start, end)
         )
         return Span(*first, *last)
@@ -72,9 +71,12 @@ def passages_of(snapshot: Snapshot, page: str) -> list[Passage]:
 
 def passages(lines: LineIndex, first_line: int = 0) -> Iterator[Passage]:
     source = [lines.line(at) if at >= first_line else "" for at in range(len(lines))]
+    is_in_a_sample = False
     for token in _BLOCKS.parse("\n".join(source)):
         start, end = token.map or (0, 0)
-        if token.type == "inline":
+        if is_in_a_sample:
+            is_in_a_sample = token.type != "fence" or bool(token.info)
+        elif token.type == "inline":
             yield from _in_prose("\n".join(source[start:end]), start)
         elif token.type in ("fence", "code_block"):
             language = "".join(token.info.lower().split()[:1])
@@ -86,6 +88,10 @@ def passages(lines: LineIndex, first_line: int = 0) -> Iterator[Passage]:
             )
             form: Literal["block", "source"] = "block" if _SHELL.fullmatch(language) else "source"
             yield Passage(form, "\n".join(aligned), start, 0, language)
+            # Markdown ends a sample page at the end of its first inner block. Its author meant it to go on.
+            is_in_a_sample = language in ("markdown", "md") and bool(
+                re.search(rf"(?m)^{token.markup}\w", token.content)
+            )
 
 
 def _in_prose(text: str, first_line: int) -> Iterator[Passage]:

@@ -17,6 +17,19 @@ from cskill.skills.ignores import git_ignores
 from cskill.skills.model import Skill
 
 _FILE = re.compile(r".*[^/.]\.[A-Za-z]\w{0,7}")
+_USERS_FOLDERS = (
+    "src",
+    "tests",
+    "docs",
+    "data",
+    "out",
+    "output",
+    "outputs",
+    "reports",
+    "results",
+    "logs",
+    "state",
+)
 _MOST_GUESSES = 50
 
 
@@ -24,6 +37,7 @@ class Resources:
     def __init__(self, snapshot: Snapshot, skill: Skill, manual: Manual) -> None:
         self._snapshot = snapshot
         self._skill = skill
+        self._manual = manual
         self._bundle = manual.bundle
         self._claims = Claims(snapshot, skill, manual)
         self._installed = InstalledPaths(snapshot, skill, manual, self._claims)
@@ -46,7 +60,8 @@ class Resources:
     def _absence(self, reference: Reference) -> Occurrence | None:
         target, is_run = reference.target, reference.launch is not None
         if elsewhere := self._elsewhere(reference):
-            is_named = target.start and not self._claims.is_illustration(reference)
+            is_pointed_at = "/" in target.relative and self._claims.tells_to_read(reference)
+            is_named = (target.start or is_pointed_at) and not self._claims.is_illustration(reference)
             found = self._installed.found_elsewhere(reference, elsewhere) if is_run or is_named else None
         elif not self._is_meant_as_bundled(reference) or git_ignores(self._snapshot, target.path):
             return None
@@ -70,7 +85,7 @@ class Resources:
         relative = target.relative.removeprefix("./")
         meant = self._likeliest(relative) if target.start in ("", "skill", "name") else None
         severity = self._certainty(reference, has_likeness=meant is not None)
-        if severity is None or self._claims.is_placeholder(reference, meant):
+        if severity is None or self._claims.is_placeholder(reference, has_likeness=meant is not None):
             return None
         place = target.start if target.start in ("plugin", "project") else "skill"
         message = f"The {place} has no `{relative}`." + (f" Did you mean `{meant}`?" if meant else "")
@@ -112,7 +127,7 @@ class Resources:
         suffix = os.path.splitext(target.relative)[1]
         return (
             bool(slash)
-            and top not in ("src", "tests", "docs", "data")
+            and top.lower() not in _USERS_FOLDERS
             and any(file.startswith(f"{top}/") and file.endswith(suffix) for file in self._bundle.files)
         )
 
@@ -122,13 +137,16 @@ class Resources:
         is_main_page = reference.page == self._skill.descriptor_path
         if target.start == "plugin" and not passage.role:
             # Skills that teach how to write a plugin are full of these.
-            is_likely = self._snapshot.is_dir(os.path.dirname(target.path)) and is_main_page
+            is_run = reference.launch and self._bundle.installation.is_plugin
+            is_likely = is_main_page and (is_run or self._snapshot.is_dir(os.path.dirname(target.path)))
             return "warning" if is_likely and not self._claims.is_illustration(reference) else None
         if not is_main_page and re.search(r"(?i)example|sample|template", os.path.basename(reference.page)):
             return "warning" if target.start else None
+        if passage.role in ("loading", "hook") and reference.launch and self._bundle.installation.project:
+            return "warning"
         if passage.form == "link" or (target.start and (reference.launch or passage.role)):
             return "warning"
-        if not has_likeness and self._claims.is_illustration(reference):
+        if (self._claims.teaches_skills or not has_likeness) and self._claims.is_illustration(reference):
             return None
         folder = target.relative.removeprefix("./").partition("/")[0]
         has_folder = self._snapshot.is_dir(self._skill.path(folder))
@@ -145,7 +163,7 @@ class Resources:
         if reference.launch and not has_folder:
             if self._claims.is_called_bundled(reference):
                 return "warning"
-            return None if "git clone" in self._snapshot.lines(reference.page).text else "hint"
+            return None if self._manual.says("git clone") else "hint"
         return None
 
     def _has_its_kind(self, relative: str) -> bool:

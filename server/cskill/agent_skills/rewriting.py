@@ -17,6 +17,7 @@ _ARGUMENT = re.compile(
 _TAKES_ARGUMENTS = re.compile(r"(?m)^(?:argument-hint|arguments):|\$ARGUMENTS\b")
 _SHELL_CODE = re.compile(
     r"(?m)^[ \t]*+(?:#!/|(?P<function>(?:function [\w-]++(?: ?\(\))?|[\w-]++ ?\(\))\s*+\{))|\b(?:ba)?sh -c '"
+    r"|\bset -- |\.(?:ba)?sh <<"
 )
 _AWK = re.compile(r"awk\b(?: +-\w ?(?:'[^'\n]*'|[^\s']+))* +'[^']*\Z")
 _SUBSTITUTES = re.compile(r"\b(?:perl|sed|sd|rg|psql)\b[^|;]*'[^']*\Z")
@@ -36,7 +37,7 @@ def rewritten_text(manual: Manual, lines: LineIndex, page: str) -> Iterator[Occu
     # Without a sign that the skill takes arguments, it seldom gets any.
     takes_arguments = _TAKES_ARGUMENTS.search(lines.text)
     fault = fault._replace(severity=None if takes_arguments else "hint")
-    forms = ("block", "source") if takes_arguments else ("block",)
+    forms = ("block", "source", "code") if takes_arguments else ("block",)
     for passage in passages:
         is_code = passage.form in forms and passage.role in ("", "loading")
         for match in _ARGUMENT.finditer(passage.text) if is_code and "$" in passage.text else ():

@@ -7,10 +7,14 @@ from cskill.agent_skills.shell_lines import Word
 
 SCRIPT_SUFFIXES = (".py", ".js", ".mjs", ".cjs", ".ts", ".mts", ".sh", ".bash")
 
-_PREFIX = re.compile(r"[$%>❯!]|PS>|sudo|time|env|nohup|exec|then|do|if|[A-Za-z_]\w*=.*", re.DOTALL)  # noqa: RUF001
+_PREFIX = re.compile(
+    r"[$%>❯!]|PS>|sudo|time|env|nohup|exec|timeout|\d+[smh]?|then|do|if|[A-Za-z_]\w*=.*",  # noqa: RUF001
+    re.DOTALL,
+)
 _INTERPRETER = re.compile(
     r"(?:.*/)?(python[23]?(?:\.\d+)?|py|node|bun|deno|tsx|ts-node|bash|sh|zsh|source)(?:\.exe)?"
 )
+_OWN_PROGRAM = re.compile(r"(?:\./|[${<].*/)(?:[\w-]+/)*[\w-]+(?:\.rb|\.pl|\.swift)?")
 LAUNCHERS = ("uv", "poetry", "pipx", "pdm", "pipenv", "hatch")
 _TAKES_A_VALUE = (
     *("--with", "--with-requirements", "--with-editable", "--python", "-p", "--project", "--env-file"),
@@ -49,6 +53,8 @@ def launch_of(words: list[Word]) -> ScriptStart | None:
             at += 1 + (word.text in _TAKES_A_VALUE)
         elif word.text.endswith(SCRIPT_SUFFIXES) or re.search(r"(^|/)(scripts|bin)/[\w-]+$", word.text):
             return ScriptStart(pinned or runner, word, words[at + 1 :])
+        elif not runner and following and _OWN_PROGRAM.fullmatch(word.text):
+            return ScriptStart("", word, words[at + 1 :])
         else:
             return None
     return None

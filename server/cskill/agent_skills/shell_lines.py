@@ -22,7 +22,7 @@ _TOKEN = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _WORTH_READING = re.compile(
-    r"\.(?:py|[cm]?[jt]s|sh|bash)\b|(?:scripts?|bin|skills|references?)/|CLAUDE_|SKILL_|baseDir"
+    r"\.(?:py|[cm]?[jt]s|sh|bash)\b|(?:scripts?|bin|skills|references?)/|\./|CLAUDE_|SKILL_|baseDir"
     r"| -m |\b(?:cd|pushd) |<<|\\\s*$"
 )
 _VAGUE = re.compile(r"[<>{}$*|`…]|\.\.\.")

@@ -3,7 +3,7 @@
 import os
 import re
 
-from cskill.agent_skills.locating import OWN_FOLDER
+from cskill.agent_skills.locating import OWN_FOLDER, PLUGIN_FOLDER
 from cskill.agent_skills.matching import Fit
 from cskill.analysis.context import Context
 from cskill.base import paths
@@ -30,9 +30,11 @@ def complete(context: Context, cursor: Cursor) -> list[Completion]:
     if found and (words := _words_of_command(found, typed, span, lines)):
         return words
     lead = before.removesuffix(typed)
-    own = OWN_FOLDER.match(typed)
+    plugin = PLUGIN_FOLDER.match(typed)
+    own = plugin or OWN_FOLDER.match(typed)
     prefix = own[0] if own and "/" in own[0] else "./" * typed.startswith("./")
     base = os.path.dirname(page) if lead.endswith("](") and not own else text.skill.folder
+    base = text.manual.bundle.installation.top if plugin else base
     files = [text.skill.path(file) for file in text.manual.bundle.files]
     labels = [paths.relative(file, base) for file in files if file != page]
     rest, span = typed.removeprefix(prefix), span._replace(column=span.column + len(prefix))

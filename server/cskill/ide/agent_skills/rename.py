@@ -78,9 +78,9 @@ def _path_edits(text: SkillText, move: Move) -> list[Edit]:
         elif os.path.dirname(path) == os.path.dirname(moved):
             old, new = os.path.basename(path), os.path.basename(moved)
         else:
-            is_from_page = os.path.normpath(os.path.join(os.path.dirname(page), relative)) == path
-            old = relative.removeprefix("./")
-            new = paths.relative(moved, os.path.dirname(page) if is_from_page else text.skill.folder)
+            starts = (os.path.dirname(page), *paths.ancestors(text.skill.folder))
+            fitting = (it for it in starts if os.path.normpath(os.path.join(it, relative)) == path)
+            old, new = relative.removeprefix("./"), paths.relative(moved, next(fitting, text.skill.folder))
         if text.snapshot.lines(page).line(span.line)[: span.end_column].endswith(old):
             edit = Edit(page, span._replace(column=span.end_column - len(old)), new)
             edits.setdefault((page, span.line, span.end_column), edit)
