@@ -307,3 +307,12 @@ def test_the_projects_defaults_apply_where_a_command_has_them(project):
     skill(project, None, example("python scripts/count.py data.csv", result='"2"'))
     project.write({"cskill.toml": f'[test.defaults]\nfiles = {DATA}\nstart_dir = "x"\ncontext = {{ a = 1 }}'})
     project.passes()
+
+
+def test_the_clock_leaves_the_classes_that_native_code_builds_on(project):
+    script = (
+        "import _datetime, datetime\nprint(datetime.datetime is _datetime.datetime, datetime.date.today())"
+    )
+    run = example("python scripts/a.py", now="2020-02-02T12:00:00Z", result='"True 2020-02-02"')
+    skill(project, {"scripts/a.py": script}, run)
+    project.passes()

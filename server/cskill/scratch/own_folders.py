@@ -24,7 +24,7 @@ FOLDERS = {
     **(_ON_WINDOWS if os.name == "nt" else {}),
 }
 """By the variable that names it."""
-_CACHES = (".cache", ".npm", "Library/Caches", "AppData/Local")
+_CACHES = (".cache", ".npm", ".config/matplotlib", ".matplotlib", "Library/Caches", "AppData/Local")
 _LEADING_OUT = (
     *("XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME", "XDG_RUNTIME_DIR"),
     *("NPM_CONFIG_CACHE", "NODE_COMPILE_CACHE", "NODE_V8_COVERAGE", "PYTHONPYCACHEPREFIX"),
