@@ -54,6 +54,7 @@ test-hosts: $(INSTALLED)
 		@anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @google/gemini-cli-core@0.61.0 \
 		@github/copilot@1.0.102 opencode-ai@1.19.5 skills@1.5.18
 	$(BIN)/python -m tests.hosts.compare .rigs/hosts/node_modules $(ARGS)
+	$(BIN)/python -m tests.hosts.rewriting .rigs/hosts/node_modules
 
 # The suite again on each supported Node, and once on the newest Python, all from conda-forge.
 test-nodes: $(INSTALLED)

@@ -70,6 +70,13 @@ def test_a_projects_own_skill_may_use_the_project(tmp_path):
 
 
 @posix_only
+def test_a_skill_that_is_linked_into_its_repository_may_be_for_that_alone(tmp_path):
+    link = {".claude/skills": {"symlink": "../skills"}}
+    [found] = check(tmp_path, block("python «missing-resource|common/locate.py» a"), SHARED | link)
+    assert found.severity == "hint"
+
+
+@posix_only
 def test_installers_copy_what_a_link_leads_to(tmp_path):
     link = {"skills/rows/scripts/locate.py": {"symlink": "../../../common/locate.py"}}
     check(tmp_path, block("python scripts/locate.py a"), SHARED | link)

@@ -9,7 +9,7 @@ from cskill.agent_skills.manual import Manual, Reference
 from cskill.agent_skills.repeats import Occurrence
 from cskill.base import paths
 from cskill.base.diagnostics import Edit, Fix, Severity
-from cskill.contract.coding_agents import CODING_AGENTS
+from cskill.contract.coding_agents import AGENT_FOLDERS, CODING_AGENTS, INSTALLER
 from cskill.files.snapshot import Snapshot
 from cskill.languages.loading import Fault
 from cskill.settings.project import project_settings
@@ -77,9 +77,8 @@ class InstalledPaths:
         if not self._snapshot.is_file(path) or _FOR_PEOPLE.fullmatch(name):
             return None
         # A path that climbs further means some file of the system's.
-        top = repository_root(self._snapshot, self._skill.folder) or os.path.normpath(
-            self._skill.path("../../..")
-        )
+        top = repository_root(self._snapshot, self._skill.folder)
+        top = top or os.path.normpath(self._skill.path("../../.."))
         if not paths.is_within(path, top):
             return None
         if not owner and self._claims.is_about_installing(reference):
@@ -97,6 +96,8 @@ class InstalledPaths:
             if "/" not in target.relative.removeprefix("./") or self._claims.is_illustration(reference):
                 return None
             severity = "hint" if self._claims.is_for_maintainers(reference) else None
+        if self._is_linked_into(top):
+            severity = "hint"
         whole = "plugin" if self._bundle.installation.is_plugin else "skill"
         if owner:
             message = (
@@ -230,6 +231,14 @@ class InstalledPaths:
         is_declared = self._manual.says(rf"""(?m)^name: *["']?{re.escape(name)}["']?\s*$""")
         return is_declared or MADE_UP_NAME.search(name) is not None
 
+    def _is_linked_into(self, project: str) -> bool:
+        """It may then be kept for that project alone."""
+        links = (paths.join(project, f"{folder}/{self._skill.name}") for folder in AGENT_FOLDERS)
+        is_linked = any(
+            it != self._skill.folder and self._snapshot.real(it) == self._skill.folder for it in links
+        )
+        return is_linked and not self._bundle.installation.is_plugin
+
     def _is_in_the_project(self, relative: str) -> bool:
         project = self._bundle.installation.project
         return bool(project and self._snapshot.kind(os.path.normpath(os.path.join(project, relative))))
@@ -239,7 +248,7 @@ class InstalledPaths:
         hosts = self._manual.hosts
         if "claude" in hosts:
             hosts = list(project_settings(self._snapshot, self._skill.folder).skill_hosts)
-        return " and ".join(CODING_AGENTS[it].title for it in hosts if it not in ("claude", "installer"))
+        return " and ".join(CODING_AGENTS[it].title for it in hosts if it not in ("claude", INSTALLER))
 
     def _spelled(self, reference: Reference, path: str) -> str:
         """A way to write the path that works in that place."""

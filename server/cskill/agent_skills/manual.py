@@ -122,10 +122,18 @@ class Manual:
         )
         return not (is_run and "/" in passage.text)
 
+    @cached_property
+    def _module_names(self) -> set[str]:
+        """What the name of a bundled Python module can start with."""
+        folders = (self._skill.folder, self._skill.path("scripts"))
+        return {"scripts", *(name.removesuffix(".py") for it in folders for name in self._snapshot.names(it))}
+
     def _import(self, page: str, passage: Passage, imported: TextImport) -> None:
         """A name that the skill has no module for is a package's, or the user's own."""
         module = imported.module
         if imported.language == "python":
+            if module.partition(".")[0] not in self._module_names:
+                return
             stem = module.replace(".", "/")
             tried = [f"{stem}.py", f"{stem}/__init__.py"]
             tried += [f"{stem}/{name}.py" for name, _ in imported.names[:1] if module == "scripts"]
