@@ -175,6 +175,19 @@ def test_a_draft_passes_in_another_time_zone_and_in_every_run(project):
 
 
 @needs_guard
+def test_a_missing_script_is_reported_and_a_command_shown_as_wrong_is_not(project):
+    text = block("python scripts/gone.py", "python -m tool") + "\nWrong:\n\n" + block("python -m tool --x")
+    files = {"tool/__main__.py": "from . import words\n" + ARGPARSE, "tool/words.py": ""}
+    skill(project, files, text=text)
+    drafted = draft(project)
+    assert [it["prompt"] for it in drafted["findings"]] == ["python scripts/gone.py"]
+    assert drafted["examples"] == ["python -m tool"]
+    assert [it["rule"] for it in project.cskill("check", "--format", "json").json["diagnostics"]] == [
+        "missing-resource"
+    ]
+
+
+@needs_guard
 def test_the_defaults_give_it_an_input(project):
     skill(project, None, f"[defaults]\nfiles = {DATA}", text=block("python scripts/count.py data.csv"))
     assert draft(project)["examples"] == ["count.py data.csv"]

@@ -278,6 +278,7 @@ def test_its_clock_reaches_the_shell_and_a_new_repository_is_no_change(project):
 
 def test_examples_are_required_only_where_there_is_a_script(project):
     skill(project, {"scripts/count.py": None, "assets/sample.py": ""}, folder="skills/prose")
+    skill(project, folder="skills/prose/examples/sample")
     assert project.cskill("test", "--require-examples").code == 0
     skill(project)
     assert "Without examples: rows." in project.fails("--require-examples")

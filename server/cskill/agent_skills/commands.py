@@ -22,6 +22,10 @@ _SHOWN_AS_WRONG = re.compile(
     r"(?i)❌|✗|\b(?:wrong|bad|incorrect|don't|do not|never|fails?|invalid)\b(?: run| use)?\W*$"
     r"|^\W*(?:wrong|bad|incorrect)\b"
 )
+_LEADS_TO_WRONG = re.compile(
+    r"(?i)[\s#*_>-]*(?:❌|✗|(?:wrong|bad|incorrect)\b(?!.*\b(?:run|use)\b)"
+    r"|(?:don't|do not|never)(?: do| run| use)?(?: this)?\W*$)"
+)
 _SCRIPT_RULES = (
     "syntax-error",
     "module-format",
@@ -48,13 +52,18 @@ class Commands:
         return fit(signature, reference.launch.arguments, is_whole=reference.is_whole)
 
     def launches(self) -> list[Reference]:
-        """Where the text tells the agent to run a bundled script."""
+        """Where the text tells the agent to run a bundled script, or one that should have been bundled."""
+        resources = Resources(self._snapshot, self._code.skill, self.manual)
+
+        def is_missing(reference: Reference) -> bool:
+            found = resources.fault(reference)
+            return found is not None and found.fault.severity != "hint"
+
         return [
             it
             for it in self.manual.references
-            if self._runs_own_script(it)
-            and it.passage.role in ("", "loading")
-            and not self._is_shown_as_wrong(it)
+            if it.launch and it.passage.role in ("", "loading") and not self._is_shown_as_wrong(it)
+            if self._runs_own_script(it) or is_missing(it)
         ]
 
     def faults(self) -> Iterator[Fault]:
@@ -125,7 +134,11 @@ class Commands:
             return bool(_SHOWN_AS_WRONG.search(lines.line(line)[: reference.passage.column][-200:]))
         remarks = [lines.line(line - 1).strip(), lines.line(line)[column:].partition(" #")[2]]
         remarks = [remarks[0] if remarks[0].startswith("#") else "", remarks[1]]
-        return any(_SHOWN_AS_WRONG.search(remark[:200]) for remark in remarks)
+        above = (lines.line(at) for at in (reference.passage.line - 2, reference.passage.line - 3) if at >= 0)
+        lead = next(filter(str.strip, above), "")
+        return any(_SHOWN_AS_WRONG.search(it[:200]) for it in remarks) or bool(
+            _LEADS_TO_WRONG.match(lead[:200])
+        )
 
     def _objections(self, reference: Reference) -> Iterator[Fault]:
         found, path = self.fit_of(reference), reference.target.path
@@ -149,7 +162,10 @@ class Commands:
         if language == "python":
             from cskill.agent_skills.python_scripts import PythonScript
 
-            levels = reference.written.count(".") if launch and launch.is_module else 0
+            is_package = os.path.basename(path) == "__main__.py" and not reference.written.endswith(
+                "__main__"
+            )
+            levels = reference.written.count(".") + is_package if launch and launch.is_module else 0
             root = list(paths.ancestors(os.path.dirname(path)))[levels]
             yield from PythonScript(
                 code, path, root, runner, self._is_mentioned, is_run=bool(launch)

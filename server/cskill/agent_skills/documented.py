@@ -7,7 +7,7 @@ from typing import NamedTuple
 from cskill.agent_skills.commands import Commands
 from cskill.agent_skills.filling import Filler
 from cskill.agent_skills.locating import Bundle
-from cskill.agent_skills.manual import Reference
+from cskill.agent_skills.manual import SAMPLE_FOLDERS, Reference
 from cskill.agent_skills.pages import Passage
 from cskill.agent_skills.runners import SCRIPT_SUFFIXES, launch_of
 from cskill.agent_skills.shell_lines import Word, line_end, shell_lines
@@ -23,7 +23,6 @@ _PLACEHOLDER = re.compile(
     r"|^(?:[A-Z]+(?:_[A-Z]+)+|N|URL|ID|FILE|PATH|DIR|NAME|QUERY|TOKEN|INPUT|OUTPUT|TEXT|VALUE|OPTIONS)(?:\.\w+)?$"
     r"|^[\w-]+(?:\|[\w-]+)+$|^\{[\w,|-]+\}$|^\[[A-Za-z][\w -]*\]$"
 )
-SAMPLE_FOLDERS = ("assets", "templates", "template", "examples", "evals", "tests")
 _OTHER_SHELLS = ("powershell", "pwsh", "cmd")
 _HARMLESS = (
     *("cd", "echo", "printf", "cat", "mkdir", "export", "ls"),

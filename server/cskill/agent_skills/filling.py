@@ -10,7 +10,7 @@ from cskill.agent_skills.installation import installation_of
 from cskill.agent_skills.locating import Bundle
 from cskill.agent_skills.pages import Passage
 from cskill.agent_skills.runners import LAUNCHERS, launch_of
-from cskill.agent_skills.shell_lines import ShellLine, Word, shell_lines
+from cskill.agent_skills.shell_lines import OUTPUT_OPTION, ShellLine, Word, shell_lines
 from cskill.base import paths
 from cskill.base.text import LineIndex
 from cskill.files.snapshot import Snapshot
@@ -24,7 +24,6 @@ _QUOTED = re.compile(
     r"""\\.|"(?:\\.|[^"\\])*+"|'[^']*+'|<<-?\s*['"]?(\w+)['"]?.*?\n(?P<document>.*?)^\s*\1$""", re.S | re.M
 )
 _OPTION_WITH_VALUE = re.compile(r"(--[\w-]+=)?(.*)", re.DOTALL)
-_NAMES_AN_OUTPUT = re.compile(r"-o|--(?:out|dest|save|write|export)[\w-]*=?")
 _OF_ONE_MACHINE = re.compile(
     r"(?!.*(?:/\.\w+/(?:\w+/)?(?:skills|plugins)/|path/to/))(?:[/~]|\$\{?HOME\b|\w:)"
 )
@@ -71,7 +70,7 @@ def operands_of(command: str) -> Iterator[Operand]:
                 yield Operand(
                     text,
                     start,
-                    is_output=word in changed or bool(_NAMES_AN_OUTPUT.fullmatch(option or previous)),
+                    is_output=word in changed or bool(OUTPUT_OPTION.fullmatch(option or previous)),
                     is_script=bool(launch and word is launch.script and not launch.is_module),
                     is_entered=previous in ("cd", "pushd"),
                     is_program=not previous,

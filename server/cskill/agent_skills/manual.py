@@ -11,7 +11,7 @@ from cskill.agent_skills.locating import Bundle, NamedFile
 from cskill.agent_skills.pages import Passage, passages_of
 from cskill.agent_skills.placement import place
 from cskill.agent_skills.runners import SCRIPT_SUFFIXES, ScriptStart, launch_of
-from cskill.agent_skills.shell_lines import ShellLine, Word, shell_lines
+from cskill.agent_skills.shell_lines import OUTPUT_OPTION, ShellLine, Word, shell_lines
 from cskill.agent_skills.text_imports import TextImport, imports_in
 from cskill.base import paths
 from cskill.base.text import Span
@@ -21,12 +21,11 @@ from cskill.skills.model import Skill
 
 _MOST_PAGES = 200
 _LARGEST_PAGE = 1_000_000
-_SAMPLE_FOLDERS = ("assets", "templates", "template", "examples", "evals", "tests")
+SAMPLE_FOLDERS = ("assets", "templates", "template", "examples", "evals", "tests")
 """A page in one of these is mostly for the user's project, or shows what another skill might say."""
 _FILE_NAME = re.compile(r"\S*[^\s/.]\.[A-Za-z]\w{0,7}")
 _ASSIGNMENT = re.compile(r"(?:[A-Za-z_]\w*|--[\w-]+)=")
 _READERS = ("cat", "head", "tail", "less", ".", "ruby", "perl", "pwsh", "swift", "Rscript", "osascript")
-_OUTPUT_OPTION = re.compile(r"-o|--(?:out|save|export|write|dest)[\w-]*")
 
 
 class Reference(NamedTuple):
@@ -177,7 +176,7 @@ class Manual:
             if words and words[0].text in ("cp", "mv", "tee", "touch", "curl", "wget"):
                 self.made.add(words[-1].text.rpartition("/")[2])
             for before, word in zip([None, *words], words, strict=False):
-                if before and _OUTPUT_OPTION.fullmatch(before.text):
+                if before and OUTPUT_OPTION.fullmatch(before.text):
                     self.made.add(word.text.rpartition("/")[2])
                 if "/" in word.text and not (launch and word is launch.script):
                     is_read = before is None or words[0].text in _READERS or before.text == "-r"
@@ -201,6 +200,11 @@ class Manual:
         written = launch.script.text
         path = f"{written.replace('.', '/')}.py" if launch.is_module else written.replace("\\", "/")
         target = self.bundle.locate(path, folder or self._skill.folder)
+        if launch.is_module and not (target and target.is_there):
+            package = self.bundle.locate(
+                f"{path.removesuffix('.py')}/__main__.py", folder or self._skill.folder
+            )
+            target = package if package and package.is_there else target
         if target and not target.is_there and not launch.is_module and folder:
             target = self._by_name_alone(path) or target
         if target is None or (
@@ -261,7 +265,7 @@ class Manual:
             folders = paths.relative(path, self._skill.folder).split("/")[:-1]
             if (
                 self._snapshot.is_file(path)
-                and set(folders).isdisjoint(_SAMPLE_FOLDERS)
+                and set(folders).isdisjoint(SAMPLE_FOLDERS)
                 and os.path.basename(path) != self._skill.descriptor_name
             ):
                 self.pages.append(path)

@@ -27,6 +27,7 @@ _WORTH_READING = re.compile(
 )
 _VAGUE = re.compile(r"[<>{}$*|`…]|\.\.\.")
 _MOST_LEVELS = 3
+OUTPUT_OPTION = re.compile(r"-o|--(?:out|save|export|write|dest)[\w-]*=?")
 
 
 class Word(NamedTuple):

@@ -79,12 +79,13 @@ def choose_examples(selector: Selector, arguments: list[str], wanted: list[str] 
 
 
 def has_something_to_run(snapshot: Snapshot, skill: Skill) -> bool:
-    """A `SKILL.md` that is all prose has not."""
+    """A `SKILL.md` that is all prose has not, nor has a sample."""
     if not skill.traits.is_skill_md:
         return skill.traits.can_run
     from cskill.agent_skills.documented import scripts_of
+    from cskill.agent_skills.samples import is_sample
 
-    return bool(scripts_of(snapshot, skill))
+    return bool(scripts_of(snapshot, skill)) and not is_sample(snapshot, skill)
 
 
 def require_live_model(selection: Selection, user: UserSettings) -> None:
