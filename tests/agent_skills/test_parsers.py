@@ -159,6 +159,9 @@ def test_what_is_said_of_a_refusal(tmp_path, script, good, bad, message):
         argparse(end="p.parse_args(['a'])"),
         argparse("p.error = print"),
         argparse(
+            "q = argparse.ArgumentParser()", "to = p", "if sys.flags.debug: to = q", "to.add_argument('--x')"
+        ),
+        argparse(
             "def main(): p.parse_args()",
             end="import contextlib\nwith contextlib.suppress(SystemExit): main()",
         ),

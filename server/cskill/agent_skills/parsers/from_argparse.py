@@ -107,8 +107,10 @@ class _Reader:
                 | ast.AnnAssign(target=ast.Name(id=name), value=ast.expr() as value)
             ):
                 handle = self._evaluate(value, scope)
-                if handle is self._words and scope.maps[0].get(name) not in (None, handle):
-                    self._escapes(handle)
+                is_new = handle and self._born.get(handle.signature) == self._conditions
+                # Under a condition, the variable may as well keep what it held.
+                if handle and not is_new and scope.maps[0].get(name) not in (None, handle):
+                    self._escapes(self._words)
                 scope[name] = handle or Unknown
             case ast.Assign(
                 targets=[ast.Attribute(value=ast.Name(id=name), attr="required")], value=value
@@ -172,7 +174,9 @@ class _Reader:
     def _skip(self, nodes: Iterable[ast.AST]) -> None:
         skipped = [it for node in nodes for it in ast.walk(node)]
         self._followed.update(skipped)
-        self._touches += any(last_name(it) in (*_BUILDS, "parse_args", *self._functions) for it in skipped)
+        self._touches += any(
+            it in self._functions or it in (*_BUILDS, "parse_args") for it in map(last_name, skipped)
+        )
 
     def _items(self, loop: ast.For) -> list[object] | None:
         """Only for a loop that may build a parser."""
