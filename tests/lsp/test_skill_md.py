@@ -1,6 +1,7 @@
 """Running, testing and drafting a `SKILL.md` skill through the server."""
 
 import json
+import os
 import tomllib
 
 import pytest
@@ -70,6 +71,16 @@ def test_lenses_follow_unsaved_text_and_the_pages_that_it_leads_to(serve):
     client.wait(lambda: client.sent("workspace/codeLens/refresh"))
     assert lenses(client, MORE) == []
     assert lens_at(client, PAGE, 5)["command"]["arguments"][0]["prompt"] == "python scripts/count.py é.csv"
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs a symlink")
+def test_a_lens_works_under_each_name_of_a_linked_skill(serve):
+    client = serve(FILES)
+    (client.root / ".agents").mkdir()
+    (client.root / ".agents/skills").symlink_to("../.claude/skills")
+    for page in (PAGE, ".agents/skills/rows/SKILL.md"):
+        [argument] = lens_at(client, page, 5)["command"]["arguments"]
+        assert client.execute("cskill.run", **argument | {"background": False})["result"] == "2\n"
 
 
 def test_a_placeholder_is_for_the_prompt_box_and_is_never_run(serve):
