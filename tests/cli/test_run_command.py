@@ -72,9 +72,20 @@ def test_a_scratch_run_finds_an_outputs_folder_and_a_file_at_home(project, tmp_p
     project.write({"out/old.txt": "", "a.txt": "a"})
     (tmp_path / "b.txt").write_text("b")
     command = "cat $PWD/a.txt ~/b.txt > out/new.txt"
-    project.cskill("run", "rows", command, "--scratch", "--save", "a", env={"HOME": str(tmp_path)})
-    assert saved(project)[0]["files_after"] == {"out/new.txt": "ab"}
-    project.passes()
+    home = {"HOME": str(tmp_path)}
+    assert project.cskill("run", "rows", f"{command}; cat out/new.txt", "--scratch", env=home).stdout == "ab"
+    refused = project.cskill("run", "rows", command, "--scratch", "--save", "a", env=home)
+    assert "b.txt lies outside the project" in refused.stderr
+
+
+@pytest.mark.parametrize("name", ["ignored.txt", "token.txt", ".netrc", "random.txt"])
+def test_what_may_be_private_stays_out_of_the_example(project, name):
+    skill(project)
+    project.write(
+        {".gitignore": "ignored.txt", name: "9f8e7d6c5b4a39281706" if "random" in name else "words"}
+    )
+    project.cskill("run", "rows", f"python scripts/count.py {name}", "--scratch", "--save", "a")
+    assert (saved(project)[0]["fixtures"], saved(project)[0].get("files")) == ({name: f"../../{name}"}, None)
 
 
 def test_a_failed_command_gives_exit_code_1(project):

@@ -88,6 +88,8 @@ class Trial:
         error, stderr = self._outcome.error, self._outcome.stderr
         if error and error.phase != "action":
             return self._on_being_held_back(error)
+        if any(note.startswith(NO_SCRIPT) for note in self._outcome.notes):
+            return Verdict("Its script is not installed with the skill.", True)
         if (unread := UNREAD_BY_SHELL.search(stderr)) and (
             verdict := self._on_a_missing_file(unread[1])
         ).is_fault:
@@ -129,8 +131,6 @@ class Trial:
         is_in_its_script = error.frames or (command.is_whole and self._skill.folder in error.message)
         if is_in_its_script and (complaint := _OF_THE_SHELL.search(stderr)):
             return _fault("The shell cannot run its script", complaint[1])
-        if self._lacks_its_script:
-            return Verdict("Its script is not installed with the skill.", True)
         if error.name in _BY_A_SIGNAL:
             return _fault("This command crashes", error.headline)
         if _INSTALL_ADVICE.search(self._said):
@@ -146,8 +146,6 @@ class Trial:
             else ""
         )
         crash = _fault(f"This command crashes{place}", thrown)
-        if self._lacks_its_script:
-            return Verdict("Its script is not installed with the skill.", True)
         module = re.search(r"No module named|Cannot find module '(?!\./)([^']*)", thrown)
         if (
             self._filler.installation.project
@@ -200,10 +198,6 @@ class Trial:
         thrown_at = [it.path for it in self._outcome.error.frames] if self._outcome.error else []
         code = "\n".join(self._snapshot.text(path) or "" for path in {*scripts, *thrown_at} if path)
         return any(re.search(it, complaint) and re.search(cause, code) for it, cause in _MAY_EXPLAIN.items())
-
-    @property
-    def _lacks_its_script(self) -> bool:
-        return any(note.startswith(NO_SCRIPT) for note in self._outcome.notes)
 
     @cached_property
     def _lacks_input(self) -> bool:

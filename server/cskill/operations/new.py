@@ -5,6 +5,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from cskill import contract
+from cskill.agent_skills.plugins import defined_in
 from cskill.base import paths
 from cskill.base.errors import UsageError
 from cskill.changes.model import ChangeSet, FileChange
@@ -133,9 +134,8 @@ def _folder_for(start: str, name: str) -> str:
 
 
 def _plugin_around(folder: str) -> bool:
-    top = repository_root(Snapshot(), folder)
-    return any(_is_plugin(it) for it in paths.ancestors(folder) if top is None or paths.is_within(it, top))
-
-
-def _is_plugin(folder: str) -> bool:
-    return any(os.path.isdir(paths.join(folder, it)) for it in (".claude-plugin", ".codex-plugin"))
+    snapshot = Snapshot()
+    top = repository_root(snapshot, folder)
+    return any(
+        defined_in(snapshot, it) for it in paths.ancestors(folder) if not top or paths.is_within(it, top)
+    )

@@ -4,6 +4,7 @@ import re
 
 from cskill import contract
 from cskill.base.errors import UsageError
+from cskill.contract.coding_agents import CODING_AGENTS
 from cskill.contract.runtime import ANY
 from cskill.skills.ignores import NEVER_SEARCHED
 
@@ -31,8 +32,8 @@ def require_standard_name(name: str) -> None:
             f"`{name}` is not a name that every coding agent takes. Use up to {_LONGEST_STANDARD_NAME} small "
             f"letters, digits and single hyphens{f', such as `{normal}`' if normal else ''}."
         )
-    if name == "synced":
-        raise UsageError("Claude Code keeps the folder `synced` for itself. Choose another name.")
+    for host in (it for it in CODING_AGENTS.values() if it.reserved_folder == name):
+        raise UsageError(f"{host.title} keeps the folder `{name}` for itself. Choose another name.")
     _require_usable_folder(name)
 
 

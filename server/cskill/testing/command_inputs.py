@@ -15,12 +15,15 @@ from cskill.scratch.blueprint import names_to_copy
 from cskill.scratch.own_folders import path_meant
 from cskill.scratch.survey import is_installed, is_small
 from cskill.secrets.finder import Secrets
+from cskill.secrets.forms import random_parts
 from cskill.secrets.known import known_secrets
-from cskill.settings.dotenv import is_dotenv
 from cskill.settings.user import UserSettings
 from cskill.skills.discovery import project_root
+from cskill.skills.ignores import git_ignores
 
 _WORKING_FOLDER = re.compile(r"^\$\{?(?:PWD|CLAUDE_PROJECT_DIR)\}?/")
+_PRIVATE = re.compile(r"(?i)^~|(^|/)\.|\.env\b|secret|token|key|passw|cred|auth|cookie")
+_SHORTEST_KEY = 16
 _LONGEST_TEXT, _MOST_TEXTS = 4000, 10
 """Within these, the text stands in the example, which then needs no other file."""
 
@@ -33,13 +36,18 @@ def with_inputs(snapshot: Snapshot, request: RunRequest, cwd: str, user: UserSet
         for written in _named(snapshot, request, cwd)
         if not any(paths.is_within(written, it) for it in taken)
     }
-    texts = {
-        it: text for it in named if len(named) <= _MOST_TEXTS and (text := _short_text(named[it])) is not None
-    }
+    shareable = [
+        it for it in named if len(named) <= _MOST_TEXTS and not _may_be_private(snapshot, it, named[it])
+    ]
+    texts = {it: text for it in shareable if (text := _short_text(named[it])) is not None}
     secrets = Secrets(known_secrets(snapshot, request.skill, user, cwd) if texts else ())
     # In an example's text, the project's path would lead into the copy.
     project = project_root(snapshot, request.skill)
-    files = {it: text for it, text in texts.items() if not secrets.found_in(text) and project not in text}
+    files = {
+        it: text
+        for it, text in texts.items()
+        if not (secrets.found_in(text) or random_parts(text, _SHORTEST_KEY) or project in text)
+    }
     fixtures = {it: source for it, source in named.items() if it not in files}
     for folder in (os.path.dirname(os.path.normpath(it)) for it in outputs_of(request.prompt)):
         is_given = any(paths.is_within(it, folder) or paths.is_within(folder, it) for it in (*taken, *named))
@@ -81,11 +89,13 @@ def _source_of(written: str, cwd: str) -> str:
     return path_meant(written.replace(os.sep, "/"), cwd, os.path.expanduser("~"))
 
 
+def _may_be_private(snapshot: Snapshot, written: str, source: str) -> bool:
+    return bool(_PRIVATE.search(written)) or git_ignores(snapshot, source)
+
+
 def _short_text(path: str) -> str | None:
     stamp = disk.stamp(path)
-    is_short = (
-        stamp and stamp[2] <= _LONGEST_TEXT and os.path.isfile(path) and not is_dotenv(os.path.basename(path))
-    )
+    is_short = stamp and stamp[2] <= _LONGEST_TEXT and os.path.isfile(path)
     data = disk.read(path)[0] if is_short else None
     text = data.decode(errors="replace") if isinstance(data, bytes) else "\0"
     # An editor or git may change the line ends of a TOML file, and a file's mode would be lost.

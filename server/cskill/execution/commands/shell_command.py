@@ -1,18 +1,15 @@
 """One command line, and those of further turns: filled in, started, and read back."""
 
-import json
 import os
 import re
 import sys
 import tempfile
-from collections.abc import Iterator
-from urllib.parse import urlsplit
-from urllib.request import url2pathname
 
 from cskill.agent_skills.filling import Filler, operands_of
 from cskill.base import paths
 from cskill.base.errors import UsageError
 from cskill.base.text import one_line
+from cskill.execution.commands.counts import executed_in
 from cskill.execution.commands.failures import FailureReader, thrown_in
 from cskill.execution.commands.lent_files import LentFiles
 from cskill.execution.commands.programs import Programs
@@ -28,6 +25,8 @@ from cskill.scratch.own_folders import TEMPORARY
 from cskill.scratch.places import Places
 
 _IN_TMP = re.compile(r"""(?<![\w./}~-])/tmp(/[^\s'";|&)]+)""")
+_NOT_THERE = r"(?:': \[Errno 2|: No such file|'\r?\n)"
+"""What Python, a shell and Node say after the name of a script that they cannot find."""
 _PLAIN_LOCALE = "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8"
 NO_SCRIPT = "Neither the installed skill nor the working folder has"
 NEEDS_GUARD = (
@@ -53,7 +52,7 @@ class ShellCommand(Runnable):
         self._filler = Filler(snapshot, skill, harness.cwd, given, self._inside, self._lend)
         self._lent: LentFiles | None = None
         self._programs = Programs(snapshot, skill, harness.user)
-        self._programs.command_for(self._filler.fill(request.prompt).command)
+        self._programs.command_for(self._filler.fill(request.prompt).command)  # It may need a missing shell.
         top = self._inside(self._filler.installation.top)
         self._failures = FailureReader(snapshot, skill, self._programs.python, top)
         self._coverage: list[Executed] = []
@@ -72,7 +71,7 @@ class ShellCommand(Runnable):
             await self._run(harness.request.prompt), lambda turn: self._run(turn.prompt)
         )
         if harness.request.measures_coverage:
-            self._coverage = list(_executed(self._own))
+            self._coverage = list(executed_in(self._own))
         return ending
 
     def failure_of(self, report: Params) -> Failure:
@@ -92,29 +91,26 @@ class ShellCommand(Runnable):
             return Failure("crash", f"Cannot start the command: {getattr(error, 'strerror', error)}.")
         await process.exited.wait()
         await process.close()
-        stdout, stderr = (
-            printed("stdout")[out_before:].replace(os.linesep, "\n"),
-            printed("stderr")[err_before:],
-        )
         try:
             if self._lent:
                 self._lent.hand_over(harness.cwd)
         except OSError as error:
             return Failure("crash", f"Cannot write {error.filename}: {error.strerror}.")
-        if never_started(process.status or 0, stderr):
+        stdout = printed("stdout")[out_before:].replace(os.linesep, "\n")
+        return self._ending(written, process.status or 0, stdout, printed("stderr")[err_before:])
+
+    def _ending(self, written: str, status: int, stdout: str, stderr: str) -> Ending:
+        note = self.harness.recorder.note
+        if status == 0:
+            if thrown := thrown_in(stderr):
+                note(f"Its exit code is 0, though it printed a stack: {one_line(thrown)}")
+            return Result(stdout)
+        if never_started(status, stderr):
             return Failure("dependency", stderr.strip())
-        if process.status:
-            for script in (
-                it for it in operands_of(written) if it.is_script and not self._filler.meant_by(it)
-            ):
-                if re.search(
-                    rf"{re.escape(os.path.basename(script.text))}(?:': \[Errno 2|: No such file|'\n)", stderr
-                ):
-                    harness.recorder.note(f"{NO_SCRIPT} `{script.text}`.")
-            return self._failures.read(process.status, stdout, stderr)
-        if thrown := thrown_in(stderr):
-            harness.recorder.note(f"Its exit code is 0, though it printed a stack: {one_line(thrown)}")
-        return Result(stdout)
+        for script in (it for it in operands_of(written) if it.is_script and not self._filler.meant_by(it)):
+            if re.search(re.escape(os.path.basename(script.text)) + _NOT_THERE, stderr):
+                note(f"{NO_SCRIPT} `{script.text}`.")
+        return self._failures.read(status, stdout, stderr)
 
     def _launch(self, written: str) -> Launch:
         request = self.harness.request
@@ -163,22 +159,3 @@ def _require_only_a_command(request: RunRequest) -> None:
     }
     for what in (what for what, is_given in others.items() if is_given):
         raise CannotRun(f"`{name}` is a SKILL.md skill, whose commands take no {what}.")
-
-
-def _executed(folder: str) -> Iterator[Executed]:
-    """From the file that each Python and each Node left as it ended."""
-    for name in (it for it in os.listdir(folder) if it.endswith(".json")) if os.path.isdir(folder) else ():
-        try:
-            with open(paths.join(folder, name), "rb") as file:
-                counts = json.load(file)
-        except (OSError, ValueError):
-            continue  # Its process was killed as it wrote.
-        yield from (Executed(**it) for it in counts.get("files", ()))
-        for script in counts.get("result", ()):
-            if script["url"].startswith("file:") and "/node_modules/" not in script["url"]:
-                ranges = [
-                    (it["startOffset"], it["endOffset"], it["count"])
-                    for part in script["functions"]
-                    for it in part["ranges"]
-                ]
-                yield Executed(url2pathname(urlsplit(script["url"]).path), ranges=ranges)
