@@ -52,6 +52,8 @@ def skill_at(root, folder):
         ("packs/deep/a", {}, f"{AGENTS} installer"),
         ("packs/deep/a", skills("skills/b"), AGENTS),
         ("skills/a", {PLUGIN: plugin()}, "claude installer"),
+        ("skills/a", {".github/plugin/plugin.json": plugin()}, "copilot installer"),
+        ("skills/a", {"plugin.json": plugin()}, f"{AGENTS} installer"),
         (
             "skills/a",
             {".codex-plugin/plugin.json": plugin(), "gemini-extension.json": plugin()},

@@ -13,6 +13,8 @@ from cskill.settings.project import project_settings
 from cskill.skills.model import Skill, agent_folder
 
 _AGENTS = [name for name in CODING_AGENTS if name != INSTALLER]
+_ANY_HOSTS_MANIFEST = "plugin.json"
+"""Copilot reads it, but its name does not say whom it was written for."""
 
 
 class Placement(NamedTuple):
@@ -37,18 +39,16 @@ def place(snapshot: Snapshot, skill: Skill) -> Placement:
 
 
 def _meeting(snapshot: Snapshot, skill: Skill) -> list[str]:
-    root = agent_folder(skill.folder)
-    packaged = [
-        it.host for it in plugins_of(snapshot, skill.folder) if not root or paths.is_within(root, it.top)
-    ]
-    if root:
+    plugins = plugins_of(snapshot, skill.folder)
+    if root := agent_folder(skill.folder):
+        packaged = [plugin.host for plugin in plugins if paths.is_within(root, plugin.top)]
         return [name for name in _AGENTS if name in packaged or _searches(snapshot, name, root, skill)]
-    outer = outer_skill(snapshot, skill.folder)
     offered = [] if why_not_offered(snapshot, skill.folder) else [INSTALLER]
-    if not packaged and not offered and outer and plugins_of(snapshot, outer):
-        return []
-    # Outside a plugin, it waits to be copied into any agent's folder.
-    return [name for name in _AGENTS if name in packaged or not packaged] + offered
+    if any(plugin.manifest != _ANY_HOSTS_MANIFEST for plugin in plugins):
+        return [name for name in _AGENTS if any(plugin.host == name for plugin in plugins)] + offered
+    outer = None if plugins or offered else outer_skill(snapshot, skill.folder)
+    # Unless it only comes as a part of a plugin's skill, it waits to be copied into any agent's folder.
+    return [] if outer and plugins_of(snapshot, outer) else _AGENTS + offered
 
 
 def _searches(snapshot: Snapshot, name: str, root: str, skill: Skill) -> bool:
@@ -89,7 +89,7 @@ def why_overlooked(snapshot: Snapshot, name: str, skill: Skill) -> str | None:
             return None
         return f"it searches `{host.folders[0]}`, and not `{_shown(root)}`"
     if host.loads_plugins_in_folder and any(
-        it.has_manifest and os.path.dirname(it.top) == root for it in plugins
+        it.manifest and os.path.dirname(it.top) == root for it in plugins
     ):
         return None
     first, _, rest = paths.relative(skill.folder, root).partition("/")

@@ -39,8 +39,8 @@ class Definition(NamedTuple):
 class Plugin(NamedTuple):
     host: str
     top: str
-    has_manifest: bool
-    """Without one, only a marketplace makes it a plugin."""
+    manifest: str | None
+    """From its top. Without one, only a marketplace makes it a plugin."""
     defined_at: str
     """The outermost folder whose manifest or marketplace names it."""
 
@@ -57,7 +57,7 @@ def plugins_of(snapshot: Snapshot, folder: str) -> list[Plugin]:
                 parts = [part for part in of_top if part.host == host]
                 own = next((part for part in parts if not part.is_entry), None)
                 if any(_loads(snapshot, form, part, own, folder) for part in parts):
-                    yield Plugin(host, top, own is not None, parts[-1].folder)
+                    yield Plugin(host, top, own and own.manifest, parts[-1].folder)
 
     return snapshot.memo(("plugins of", folder), lambda: list(find()))
 

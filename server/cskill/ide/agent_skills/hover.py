@@ -55,6 +55,8 @@ def _summary(signature: Signature) -> str:
 def _readings(context: Context, data: bytes) -> Iterator[str]:
     skill = context.skill
     hosts, overlooked = place(context.snapshot, skill)
+    if not hosts:
+        yield "No coding agent that cskill knows loads a skill from here."
     for host in hosts:
         title = f"**{CODING_AGENTS[host].title}**"
         try:
