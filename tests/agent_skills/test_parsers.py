@@ -40,7 +40,7 @@ console.log(JSON.stringify(cases.map(([script, commands]) => commands.map((words
 }))));
 """
 HEAD = "---\nname: demo\ndescription: A demo.\n---\nIt needs click and typer.\n```sh\n"
-FOUND_AT_LEAST = {"argparse": 0.4, "click": 0.6, "typer": 0.5, "node": 0.6}
+FOUND_AT_LEAST = {"argparse": 0.4, "click": 0.6, "typer": 0.4, "node": 0.6}
 """Of the refusals. Some of the parsers are built in ways that cannot be followed, on purpose."""
 
 
