@@ -136,6 +136,9 @@ def _folder_for(start: str, name: str) -> str:
 def _plugin_around(folder: str) -> bool:
     snapshot = Snapshot()
     top = repository_root(snapshot, folder)
-    return any(
-        defined_in(snapshot, it) for it in paths.ancestors(folder) if not top or paths.is_within(it, top)
+    above = (it for it in paths.ancestors(folder) if not top or paths.is_within(it, top))
+    manifests = (
+        part.manifest for it in above for parts in defined_in(snapshot, it).values() for part in parts
     )
+    # An application with Code Skills may have a `plugin.json` for some other tool.
+    return any(it != "plugin.json" for it in manifests)
