@@ -100,7 +100,7 @@ def test_a_host_that_never_finds_it_is_named(tmp_path, folder, others, said):
         ("p/skills/group/a", {f"p/{PLUGIN}": plugin()}, "p/skills/group/a", False),
         ("p/skills/group/a", {"p/.codex-plugin/plugin.json": plugin()}, "p", True),
         ("p", {f"p/{PLUGIN}": plugin()}, "p", True),
-        ("p/skills/a", {f"p/{PLUGIN}": "{"}, "p/skills/a", False),
+        ("p/skills/a", {f"p/{PLUGIN}": "{"}, "p", True),
         ("p/skills/a", {MARKET: market({"source": "./p"})}, "p", True),
         (
             "all/p/skills/a",
@@ -148,6 +148,8 @@ def test_a_manifest_must_name_folders_of_skills(tmp_path, manifest, written, fix
     ("files", "said"),
     [
         ({**skills("packs/a"), MARKET: market({"skills": ["./packs/a/SKILL.md"]})}, "it is a file"),
+        ({**skills("skills/a"), PLUGIN: '{"name": "p",}'}, "not valid JSON"),
+        ({**skills("skills/a"), MARKET: ""}, "not valid JSON"),
         (
             {**skills("skills/x/a", "skills/x/b"), PLUGIN: plugin(), MARKET: market({})},
             "such as `./skills/x`",

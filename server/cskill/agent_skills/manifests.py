@@ -65,6 +65,9 @@ def _faults(snapshot: Snapshot, part: Definition) -> Iterator[Fault]:
     def fault(message: str, span: Span | None, *fixes: Fix) -> Fault:
         return Fault("host-refuses", message, manifest, span or FILE_START, fixes=fixes, severity="warning")
 
+    if part.unreadable:
+        yield fault(f"{title} cannot use this file, because it is not valid JSON: {part.unreadable}.", None)
+        return
     own = (it for it in defined_in(snapshot, part.top).get(part.top, ()) if not it.is_entry)
     is_second = part.is_entry and any(it.host == part.host for it in own)
     if not (part.listed or is_second) and (lost := _too_deep(snapshot, part)):

@@ -30,6 +30,8 @@ class Definition(NamedTuple):
     entry: int | None = None
     """Its number among the marketplace's entries."""
     is_strict: bool = True
+    unreadable: str | None = None
+    """Why the manifest is no JSON. Its author means a plugin all the same."""
 
     @property
     def is_entry(self) -> bool:
@@ -119,8 +121,13 @@ def _definitions(snapshot: Snapshot, host: str, form: PluginFormat, folder: str)
             listed = _listed(fields, folder) if form.lists_skills else {}
             yield Definition(host, folder, name, folder, listed)
             break
+        if name != "plugin.json" and (why := _why_unreadable(snapshot, folder, name)):
+            yield Definition(host, folder, name, folder, {}, unreadable=why)
+            break
     if form.marketplace is None:
         return
+    if why := _why_unreadable(snapshot, folder, form.marketplace):
+        yield Definition(host, folder, form.marketplace, folder, {}, unreadable=why)
     fields = read_manifest(snapshot, folder, form.marketplace)
     entries, metadata = fields.get("plugins"), fields.get("metadata")
     base = metadata.get("pluginRoot") if isinstance(metadata, dict) else None
@@ -139,6 +146,15 @@ def read_manifest(snapshot: Snapshot, folder: str, name: str) -> dict[str, Any]:
     except ValueError:
         return {}
     return fields if isinstance(fields, dict) else {}
+
+
+def _why_unreadable(snapshot: Snapshot, folder: str, name: str) -> str | None:
+    text = snapshot.text(paths.join(folder, name))
+    try:
+        parse_json("{}" if text is None else text)
+    except ValueError as error:
+        return str(error)
+    return None
 
 
 def paths_in(fields: object) -> list[str]:
