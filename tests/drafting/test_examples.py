@@ -186,7 +186,7 @@ def test_a_skill_that_cannot_be_drafted_does_not_stop_the_others(project):
     assert (done.code, works["examples"], broken["runs"] < 5) == (1, ["plain text"], True)
     assert "`load`" in broken["error"] and "Line 1" in malformed["error"]
     refused = project.cskill("draft", "desk")
-    assert (refused.code, "Only a Code Skill" in refused.stderr) == (2, True)
+    assert (refused.code, "needs an Input Format" in refused.stderr) == (2, True)
 
 
 def test_a_skill_that_calls_its_host_gets_an_example(project):

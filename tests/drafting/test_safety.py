@@ -44,7 +44,7 @@ def test_no_default_opens_the_network(project, python, file):
         project.write({"skills/demo/examples.toml": ""} if file == "cskill.toml" else {})
         assert draft(project)["examples"] == ["plain text"]
         skill(project, "Text.", connect, python=python)
-        assert "A drafted prompt is never allowed that" in project.fails()
+        assert "A drafted example is never allowed that" in project.fails()
         assert not server.reached.is_set()
 
 

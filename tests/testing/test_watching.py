@@ -447,3 +447,11 @@ def test_a_setup_may_register_module_hooks_of_its_own(project, watch):
     project.write({"host.mjs": setup, "hooks.mjs": hooks, "cskill.toml": "host-setup = 'host.mjs'"})
     project.skill("demo", "return 'EOL' in await import('own:os');", TRUE)
     assert list(watch(project).round().values()) == ["ok"]
+
+
+def test_a_failed_example_does_not_rest_on_the_folders_above_its_project(project, watch):
+    with_case(project, "false")
+    watching = watch(project)
+    assert watching.round()["demo: a"] == "FAIL"
+    (project.root.parent.parent / f"beside-{project.root.parent.name}").touch()
+    assert "demo: a" not in watching.after({"README.md": "New."})

@@ -177,7 +177,11 @@ def example_start(snapshot: Snapshot, skill: Skill) -> str:
 
 def takes_commands(snapshot: Snapshot, folder: str) -> bool:
     """Whether the examples in this folder belong to a `SKILL.md`."""
-    return any(skill.traits.is_skill_md for skill in skills_in(snapshot, folder)[:1])
+    # Asked by name. To list the folder would make every example rest on all that it holds.
+    for kind in kinds().values():
+        if any(snapshot.is_file(paths.join(folder, it)) for it in {kind.descriptor, kind.descriptor.lower()}):
+            return kind.is_skill_md
+    return False
 
 
 def outermost_root(snapshot: Snapshot, skill: Skill) -> str:

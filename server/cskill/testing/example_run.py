@@ -12,7 +12,7 @@ from cskill.execution.outcome import OnEvent, RunOutcome
 from cskill.execution.request import RunRequest
 from cskill.execution.run import run_skill
 from cskill.files import disk
-from cskill.files.snapshot import Snapshot
+from cskill.files.snapshot import Snapshot, snapshots_made
 from cskill.llm.model import Model
 from cskill.scratch.copy import ScratchCopy
 from cskill.scratch.own_folders import HOME, path_meant
@@ -124,7 +124,8 @@ def without_secrets(
     mismatch: Mismatch, example: Example, skill: Skill, outcome: RunOutcome, user: UserSettings
 ) -> Mismatch:
     """A report ends up in logs. What the example itself holds is no secret."""
-    secrets = Secrets(known_secrets(Snapshot(), skill, user))
+    with snapshots_made():  # The search for secrets is nothing that a watched result rests on.
+        secrets = Secrets(known_secrets(Snapshot(), skill, user))
     secrets.learn_from([call.args for call in outcome.calls])
     own = "\n".join(texts_in(example))
     hidden: Mismatch = with_each_text(
