@@ -59,6 +59,7 @@ class _Matcher:
         self._given: dict[Parameter, Word] = {}
         self._taken: dict[Parameter, list[Word]] = {}
         self._values: list[Word] = []
+        self._surplus: Word | None = None
         self._strangers: dict[str, Span] = {}
         """Options that are like none of the script's."""
         self._is_countable = not any(word.is_optional for word in words)
@@ -222,6 +223,8 @@ class _Matcher:
             )
         elif self.is_whole and self._is_countable:
             self._object(f"needs {count(parameter.least, 'value')} after `{name}`.", span)
+            if self.rest and not self._meant(self.rest[0].text.partition("=")[0]):
+                self.rest.pop(0)  # It was meant as that value.
 
     def _command(self, word: Word) -> Signature | None:
         commands = self._signature.commands
@@ -271,6 +274,7 @@ class _Matcher:
         if values and any(word.is_vague or not word.text.isascii() for word in self._values):
             self.is_whole = False
         elif values:
+            self._surplus = values[0]
             self._object(f"does not expect the argument `{values[0].text}`.", values[0].span)
         elif any(map(_may_be_several, self._values)):
             self._given |= {it: own[0]._replace(is_optional=True) for it, own in shares.items() if own}
@@ -300,8 +304,16 @@ class _Matcher:
         ]
         if signature.needs_command and not chosen:
             missing.append("a sub-command")
-        if missing:
-            self._object(f"needs {' and '.join(missing)}.")
+        if not missing:
+            return
+        needs = f"needs {' and '.join(missing)}"
+        if self._surplus is None:
+            self._object(f"{needs}.")
+        else:  # The word was most likely meant as the value of what is missing.
+            self._found.objections.pop()
+            self._object(
+                f"{needs}, and does not expect the argument `{self._surplus.text}`.", self._surplus.span
+            )
 
     def _object(self, message: str, span: Span | None = None, correction: str | None = None) -> None:
         self._found.objections.append(Objection(message, span, correction))
