@@ -10,7 +10,7 @@ from tests.check.test_cache import check_with_cache, let_the_clock_move
 from tests.support.checking import diagnose
 from tests.support.workspaces import write_files
 
-SHARED = {"common/locate.py": COUNT, "common/lint.py": "", "common/rules.md": "Rules."}
+SHARED = {"common/locate.py": COUNT, "tools/lint.py": "", "common/rules.md": "Rules."}
 CHARTS = {
     "skills/charts/SKILL.md": skill_text("Draw.", name="charts"),
     "skills/charts/scripts/draw.py": COUNT,
@@ -26,7 +26,7 @@ posix_only = pytest.mark.skipif(os.name == "nt", reason="needs execute bits, or 
         (block("python «missing-resource|../../common/locate.py» a"), "warning"),
         (block("python «missing-resource|{baseDir}/../../common/locate.py» a"), "warning"),
         (block("python «missing-resource|../charts/scripts/draw.py» a"), "warning"),
-        (block("python «missing-resource|common/lint.py»"), "hint"),
+        (block("python «missing-resource|tools/lint.py»"), "hint"),
         (block("cd ../../common && timeout 5 python «missing-resource|locate.py» a"), "warning"),
         (block("diff a «missing-resource|../../common/rules.md»"), "warning"),
         ("Read `«missing-resource|common/rules.md»`.", "hint"),

@@ -160,7 +160,10 @@ def test_a_manifest_must_name_folders_of_skills(tmp_path, manifest, written, fix
         ),
         ({**skills("skills/x/a"), PLUGIN: plugin(), MARKET: market({"skills": "./skills/x"})}, None),
         ({**skills("skills/a"), MARKET: market({"skills": ["./"]})}, None),
-        ({**skills("skills/a"), MARKET: market({}, {"source": "./absent", "skills": ["./a"]})}, None),
+        (
+            {**skills("skills/a"), MARKET: market({}, {"source": "./absent", "skills": ["./a"]})},
+            "at `./absent`",
+        ),
         (
             {
                 **skills("skills/a"),

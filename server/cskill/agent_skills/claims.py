@@ -3,6 +3,7 @@
 import os
 import re
 from functools import cached_property
+from itertools import takewhile
 
 from cskill.agent_skills.manual import Manual, Reference
 from cskill.agent_skills.pages import passages_of
@@ -14,13 +15,15 @@ MADE_UP_NAME = re.compile(
     r"(?i)(?:^|[/_-])(?:foo|bar|baz|my|your|example|some|xx+|name|script|file|path|url|link)(?:[._/-]|$)"
 )
 _STANDS_FOR_MANY = re.compile(
-    r"(?<![A-Z])(?:N+|X+|YYYY\w*|TOPIC|NAME|LANG(?:UAGE)?|FRAMEWORK|TYPE|SLUG|ID|DATE)(?![A-Za-z])|#"
+    r"(?<![A-Z])(?:N+|X+|YYYY\w*|TOPIC|NAME|LANG(?:UAGE)?|FRAMEWORK|TYPE|SLUG|ID|DATE"
+    r"|PROVIDER|PLATFORM|DOMAIN|CATEGORY|SERVICE|REGION|STACK)(?![A-Za-z])|#"
     r"|(?<![a-z])(?:nn+|yyyy\w*)(?![a-z])"
 )
-_FOR_A_NUMBER = r"[_-]?(?:[A-Za-z]|NN+|nn+|XX+|xx+|num|#+)"
+_FOR_A_NUMBER = r"[_-]?(?:0?[A-Za-z]|NN+|nn+|XX+|xx+|num|#+|\d+\.\.\d+)"
 _MAKES = (
     r"(?:creat|writ|sav|generat|stor|plac|cach|produc|updat)(?:e[sd]?|ing|ten)|add|put|outputs?|emits?|into"
-    r"|append\w*|persist\w*|(?:logs?|logged|records?|recorded|exports?|copy|move) (?:\w+ ){0,3}(?:to|in)"
+    r"|append\w*|persist\w*|(?:logs?|logged|records?|recorded|exports?|copy|move|download|render)"
+    r" (?:\w+ ){0,3}(?:to|in|as)"
 )
 _MADE_FILE = re.compile(
     rf"(?i)\b(?:{_MAKES})\b(?: \w+){{0,3}}\W{{1,4}}(?:[^\s/]{{1,80}}/){{0,6}}([\w.-]+\.\w+)"
@@ -47,9 +50,21 @@ _INSTALLING = re.compile(r"(?i)\b(?:install(?:ation|ing)?|contribut\w+|maint\w+|
 _UPKEEP = re.compile(
     r"(?i)(?<![a-z])(?:validate|lint|sync|tests?|check|audit|release|build|install|evals?|ci)(?![a-z])"
 )
+_FOR_SKILLS = re.compile(r"(?:\./)?_?(?:common|shared)/")
 _TEST = re.compile(r"(?:\[|\btest) +(?:! +)?-[defrsx] +\S*|\|\|[^|\n]{0,200}")
+_TELLS_TO_MAKE = re.compile(
+    r"(?:^\W*(?:\d+\W+)?|[.:] )(?:Draft|Dump|Collect|Build|Capture|Document|Make|Initiali[sz]e|Extract"
+    r"|Scaffold|Keep|Compile|Convert|Deliverables?)\b"
+    r"(?: \w+){0,5}?(?<! from)(?<! with)(?<! using)(?<! per)(?<! see)\W{1,4}$"
+)
+_HEADS_OUTPUTS = re.compile(
+    r"(?i)\W*(?:dest(?:ination)?|outputs?|deliverables?|(?:cop|install|writ|sav)\w* (?:to|as|at)"
+    r"|(?:output|target|destination|generated|created) (?:files?|paths?)|files (?:written|created|generated)"
+    r"|.*\b(?:generates|creates|writes|produces)(?=:))\W*"
+)
 _LIST_ITEM = re.compile(r"\s*[-*+] ")
 _MOST_SCRIPTS = 40
+_MOST_ROWS = 100
 _MOST_OF_A_BLOCK = 3000
 _MOST_SELF_MENTIONS = 7
 
@@ -83,13 +98,26 @@ class Claims:
             return False
         if reference.page not in self._outputs:
             self._outputs[reference.page] = self._outputs_named_in(reference.page)
-        if name in self._outputs[reference.page]:
+        if name in self._outputs[reference.page] or _HEADS_OUTPUTS.fullmatch(self._title(reference)):
+            return True
+        is_a_guide = reference.target.relative.startswith("reference")
+        if not (reference.launch or is_a_guide) and _TELLS_TO_MAKE.search(self._before(reference)):
             return True
         is_data = not name.endswith((".md", *SCRIPT_SUFFIXES)) and reference.launch is None
         scripts = [it for it in self._manual.bundle.files if is_data and it.endswith(SCRIPT_SUFFIXES)]
         return any(
             name in (self._snapshot.text(self._skill.path(it)) or "") for it in scripts[:_MOST_SCRIPTS]
         )
+
+    def _title(self, reference: Reference) -> str:
+        """That of its column in a table, or the line that leads to the list whose item it starts."""
+        lines, (number, start, *_) = self._snapshot.lines(reference.page), reference.span
+        if re.fullmatch(r"\s*[-*+] \W*", lines.line(number)[:start]):
+            return self._list_lead(reference)
+        above = map(lines.line, range(number, max(number - _MOST_ROWS, -1), -1))
+        rows = list(takewhile(lambda it: it.lstrip().startswith("|"), above))
+        column = lines.line(number).count("|", 0, start)
+        return "".join(rows[-1].split("|")[column : column + 1])[:200] if rows else ""
 
     def _outputs_named_in(self, page: str) -> set[str]:
         """In a sentence, or in a drawing of folders that does not start at the skill or at one of its own."""
@@ -114,15 +142,15 @@ class Claims:
             return False
         if self.teaches_skills:
             return True
-        lines, above = self._snapshot.lines(reference.page), self._above(reference)
         if passage.form in ("block", "source"):
-            is_theirs = re.search(r"(?i)\byour\b|user's|project's|\bcreate\b", " ".join(above[:3]))
+            is_theirs = re.search(
+                r"(?i)\byour\b|user's|project's|\bcreate\b", " ".join(self._above(reference)[:3])
+            )
             return bool(is_theirs or _PROJECT_TOOLS.search(passage.text, 0, _MOST_OF_A_BLOCK))
-        line = lines.line(number)
+        line = self._snapshot.lines(reference.page).line(number)
         if _ILLUSTRATES.search(line[max(start - 300, 0) : start]) or _DOUBTS.match(line, end):
             return True
-        list_lead = next((it for it in above if it.strip() and not _LIST_ITEM.match(it)), "")
-        if _LIST_ITEM.match(line) and _LEADS_TO_SAMPLES.match(list_lead):
+        if _LIST_ITEM.match(line) and _LEADS_TO_SAMPLES.match(self._list_lead(reference)):
             return True
         # Other pages often describe other skills, so there the text must send the reader to the file.
         return reference.page != self._skill.descriptor_path and not self._sends_the_reader(reference)
@@ -140,7 +168,7 @@ class Claims:
             return False
         return (
             reference.page != self._skill.descriptor_path
-            or bool(_UPKEEP.search(reference.written))
+            or bool(_UPKEEP.search(reference.written) and not _FOR_SKILLS.match(reference.written))
             or self._manual.says(r"(?i)\brepo(?:sitory)? root|\bthis repo")
         )
 
@@ -172,6 +200,9 @@ class Claims:
     def _before(self, reference: Reference) -> str:
         number, start, *_ = reference.span
         return self._snapshot.lines(reference.page).line(number)[max(start - 300, 0) : start]
+
+    def _list_lead(self, reference: Reference) -> str:
+        return next((it for it in self._above(reference) if it.strip() and not _LIST_ITEM.match(it)), "")
 
     def _above(self, reference: Reference) -> list[str]:
         """The lines before the passage, the nearest first."""

@@ -21,6 +21,8 @@ _CONTAINERS = (
     *("skills", "skills/.curated", "skills/.experimental", "skills/.system"),
     *(f".{agent}/skills" for agent in _AGENTS.split()),
 )
+_FIXTURES = ("fixtures", "__fixtures__", "testdata")
+"""No repository starts in one of these."""
 _SKIPPED = {"dist", "build", "__pycache__"}
 _CHILDREN = Search(1, reads_root=False, skips_hidden=False)
 _GRANDCHILDREN = Search(2, reads_root=False, skips_hidden=False)
@@ -35,7 +37,8 @@ def collection_of(snapshot: Snapshot, folder: str) -> str:
         if top := next((it for it in above if snapshot.kind(paths.join(it, mark))), None):
             return top
     searched = agent_folder(folder)
-    return os.path.dirname(os.path.dirname(searched)) if searched else start_folder(folder)
+    top = os.path.dirname(os.path.dirname(searched)) if searched else start_folder(folder)
+    return os.path.dirname(top) if os.path.basename(top) in _FIXTURES else top
 
 
 def why_not_offered(snapshot: Snapshot, folder: str, *, is_usual: bool = False) -> str | None:

@@ -95,7 +95,7 @@ class Commands:
             if it.launch and self._runs_own_script(it):
                 launches.setdefault((it.target.path, it.launch.runner, it.launch.is_module), it)
         for it in references:
-            if it.imported and it.target.is_there:
+            if (it.imported and it.target.is_there) or self._names_own_script(it):
                 launches.setdefault((it.target.path, "", False), it)
         seen: set[object] = set()
         started = {path for path, runner, _ in launches if runner}
@@ -104,12 +104,12 @@ class Commands:
             for fault in self._script_faults(reference) if runner or path not in started else ():
                 # Where an imported module looks for others is up to the code around it.
                 is_its_own = fault.rule == "undefined-name" and path.endswith(".py")
-                if reference.imported and fault.rule != "syntax-error" and not is_its_own:
+                if not reference.launch and fault.rule != "syntax-error" and not is_its_own:
                     continue
                 is_hint = fault.rule == "undeclared-dependency"
                 if (key := fault.subject if is_hint else (fault.path, fault.span, fault.rule)) not in seen:
                     seen.add(key)
-                    use = "imported" if reference.imported else "run"
+                    use = "run" if reference.launch else "imported" if reference.imported else "named"
                     where = Related(reference.page, reference.span, f"the script is {use} here")
                     # The skill loads all the same, so none of this is an error.
                     yield fault._replace(
@@ -125,6 +125,12 @@ class Commands:
             and self.manual.bundle.installs(target.path)
             and self._snapshot.is_file(target.path)
         )
+
+    def _names_own_script(self, reference: Reference) -> bool:
+        """Many skills only list their scripts, and leave the command to the agent."""
+        target, skill = reference.target, self._code.skill
+        is_script = target.path.endswith(".py") and paths.is_within(target.path, skill.path("scripts"))
+        return is_script and reference.page == skill.descriptor_path and self._snapshot.is_file(target.path)
 
     def _is_shown_as_wrong(self, reference: Reference) -> bool:
         if reference.passage.role or reference.passage.form == "link":

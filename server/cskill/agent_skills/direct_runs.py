@@ -19,7 +19,8 @@ def direct_run_fault(snapshot: Snapshot, manual: Manual, reference: Reference) -
     if launch is None or launch.runner or passage.role == "grant":
         return None
     # In prose and in listings, `scripts/a.py --all` is short for a command.
-    is_spelled_out = written.startswith("./") or (reference.target.start and launch.arguments)
+    is_told = written.endswith(".sh") and "/" in written and manual.tells_to_run(reference.page, passage)
+    is_spelled_out = written.startswith("./") or ((reference.target.start or is_told) and launch.arguments)
     if not (is_spelled_out or (passage.is_shell and "/" in written)):
         return None
     path, name = snapshot.real(reference.target.path), os.path.basename(reference.target.path)

@@ -22,8 +22,9 @@ _GRANT = re.compile(r"\b(?:Bash|Read)\(([^()\n]{1,500}?)(?::\*)?\)")
 _SHOWS_SYNTAX = re.compile(
     r"(?i)\b(?:examples?|syntax|e\.g\b|patterns?|such as|instance|like this|not (?:to )?(?:be )?run)\b"
 )
+_LEADS_TO_AN_EXAMPLE = re.compile(r"(?i)\b(?:for example|such as|e\.g\.|syntax(?: is)?)\W*$")
 _STANDS_FOR_A_COMMAND = re.compile(
-    r"\s*(?:<[^>]*>|\.\.\.|…|(?:shell[ -])?(?:command|cmd)\w?|(?:your|my)[-_].*)\s*"
+    r"\s*(?:<[^>]*>|\.\.\.|…|(?:shell[ -])?(?:command|cmd)\w?|(?:\./)?(?:your|my)[-_].*)\s*"
 )
 
 
@@ -62,6 +63,7 @@ def _loading_commands(lines: LineIndex, first_line: int, passages: list[Passage]
         is_example = (
             _STANDS_FOR_A_COMMAND.fullmatch(command)
             or before.count("``") % 2
+            or _LEADS_TO_AN_EXAMPLE.search(before)
             or before.count("<!--") > before.count("-->")
             or (line in blocks and _shows_syntax(lines, blocks[line]))
         )

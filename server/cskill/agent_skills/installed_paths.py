@@ -78,7 +78,7 @@ class InstalledPaths:
             return None
         # A path that climbs further means some file of the system's.
         top = repository_root(self._snapshot, self._skill.folder)
-        top = top or os.path.normpath(self._skill.path("../../.."))
+        top = top or os.path.normpath(os.path.join(self._bundle.installation.top, "../../.."))
         if not paths.is_within(path, top):
             return None
         if not owner and self._claims.is_about_installing(reference):
@@ -113,7 +113,8 @@ class InstalledPaths:
         target, role, written = reference.target, reference.passage.role, reference.written
         start, variable = written.partition("/")[0], _VARIABLE.match(written)
         meant = self._spelled(reference, target.path)
-        if self._manual.says(re.escape(start.strip("${}")) + "="):
+        is_entered = reference.is_after_cd and target.start == "plugin" and variable is None
+        if is_entered or self._manual.says(re.escape(start.strip("${}")) + "="):
             return None
         if role == "hook":
             message = f"Claude Code does not set `{start}` for a hook. Write `{meant}`."
@@ -254,7 +255,7 @@ class InstalledPaths:
         """A way to write the path that works in that place."""
         role, installation = reference.passage.role, self._bundle.installation
         from_the_skill = paths.relative(path, self._skill.folder)
-        is_for_claude = role or _VARIABLE.match(reference.written)
+        is_for_claude = role or reference.target.start == "plugin" or _VARIABLE.match(reference.written)
         is_plugins = installation.is_plugin and not self._bundle.holds(path) and self._bundle.installs(path)
         # In a hook, the plugin's variable is the skill's folder if there is no plugin.
         if role == "hook" or (is_plugins and (is_for_claude or not reference.target.start)):

@@ -38,7 +38,8 @@ def manifest_faults(snapshot: Snapshot, skill: Skill) -> Iterator[Fault]:
         if defined_in(snapshot, folder) and _first_skill(snapshot, folder) == skill.folder:
             for part in _parts(snapshot, folder):
                 # An empty folder may be a submodule that is not checked out.
-                if (part.host in chosen or not chosen) and snapshot.names(part.top):
+                is_empty = snapshot.is_dir(part.top) and not snapshot.names(part.top)
+                if (part.host in chosen or not chosen) and not is_empty:
                     yield from _faults(snapshot, part)
 
 
@@ -53,6 +54,7 @@ def _first_skill(snapshot: Snapshot, folder: str) -> str | None:
             (it, _DEEP) for part in parts for it in (*part.listed, paths.join(part.top, DEFAULT_FOLDER))
         ]
         places += [(os.path.dirname(it), _NEAR) for part in parts for it in part.listed]
+        places.append((folder, _DEEP))
         for root, search in dict.fromkeys(places):
             yield from found_by(snapshot, search, root) if paths.is_within(root, folder) else ()
 
@@ -67,6 +69,12 @@ def _faults(snapshot: Snapshot, part: Definition) -> Iterator[Fault]:
 
     if part.unreadable:
         yield fault(f"{title} cannot use this file, because it is not valid JSON: {part.unreadable}.", None)
+        return
+    if not snapshot.kind(part.top):
+        source = paths.relative(part.top, part.folder)
+        yield fault(
+            f"{title} cannot install the plugin at `./{source}`, because there is no such folder.", None
+        )
         return
     own = (it for it in defined_in(snapshot, part.top).get(part.top, ()) if not it.is_entry)
     is_second = part.is_entry and any(it.host == part.host for it in own)

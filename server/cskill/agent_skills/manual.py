@@ -10,8 +10,8 @@ from cskill.agent_skills.host_commands import with_host_commands
 from cskill.agent_skills.locating import Bundle, NamedFile
 from cskill.agent_skills.pages import Passage, passages_of
 from cskill.agent_skills.placement import place
-from cskill.agent_skills.runners import SCRIPT_SUFFIXES, ScriptStart, launch_of
-from cskill.agent_skills.shell_lines import OUTPUT_OPTION, ShellLine, Word, shell_lines
+from cskill.agent_skills.runners import SCRIPT_SUFFIXES, ScriptStart, indirect_launch_of, launch_of
+from cskill.agent_skills.shell_lines import OUTPUT_OPTION, Word, shell_lines
 from cskill.agent_skills.text_imports import TextImport, imports_in
 from cskill.base import paths
 from cskill.base.text import Span
@@ -25,7 +25,7 @@ SAMPLE_FOLDERS = ("assets", "templates", "template", "examples", "evals", "tests
 """A page in one of these is mostly for the user's project, or shows what another skill might say."""
 _FILE_NAME = re.compile(r"\S*[^\s/.]\.[A-Za-z]\w{0,7}")
 _ASSIGNMENT = re.compile(r"(?:[A-Za-z_]\w*|--[\w-]+)=")
-_READERS = ("cat", "head", "tail", "less", ".", "ruby", "perl", "pwsh", "swift", "Rscript", "osascript")
+_READERS = ("cat", "head", "tail", "less", ".")
 
 
 class Reference(NamedTuple):
@@ -115,11 +115,12 @@ class Manual:
         """Not so in "Run `./setup.sh`"."""
         if passage.form != "code" or not _FILE_NAME.fullmatch(passage.text):
             return False
+        is_a_script = passage.text.endswith(SCRIPT_SUFFIXES) and "/" in passage.text
+        return not (is_a_script and self.tells_to_run(page, passage))
+
+    def tells_to_run(self, page: str, passage: Passage) -> bool:
         before = self._snapshot.lines(page).line(passage.line)[: passage.column][-20:]
-        is_run = passage.text.endswith(SCRIPT_SUFFIXES) and re.search(
-            r"(?i)\b(?:run|execute)\W{1,4}$", before
-        )
-        return not (is_run and "/" in passage.text)
+        return re.search(r"(?i)\b(?:run|execute)\W{1,4}$", before) is not None
 
     @cached_property
     def _module_names(self) -> set[str]:
@@ -171,15 +172,17 @@ class Manual:
                 folder, is_after_cd = self._enter(page, passage, words[1], folder), True
                 continue
             first, launch = len(self.references), launch_of(line.words)
-            if launch:
-                self._launch(page, passage, line, launch, folder)
+            is_whole = line.is_whole and launch is not None
+            if launch := launch or indirect_launch_of(line.words):
+                self._launch(page, passage, launch, folder, is_whole=is_whole)
             if words and words[0].text in ("cp", "mv", "tee", "touch", "curl", "wget"):
                 self.made.add(words[-1].text.rpartition("/")[2])
             for before, word in zip([None, *words], words, strict=False):
                 if before and OUTPUT_OPTION.fullmatch(before.text):
                     self.made.add(word.text.rpartition("/")[2])
-                if "/" in word.text and not (launch and word is launch.script):
+                if ("/" in word.text or "=${CLAUDE_" in word.text) and not (launch and word is launch.script):
                     is_read = before is None or words[0].text in _READERS or before.text == "-r"
+                    is_read |= words[0].text == "cp" and word is not words[-1]
                     self._argument(page, passage, word, is_read=is_read)
             if is_after_cd:
                 self.references[first:] = [it._replace(is_after_cd=True) for it in self.references[first:]]
@@ -195,11 +198,15 @@ class Manual:
         return entered.path
 
     def _launch(
-        self, page: str, passage: Passage, line: ShellLine, launch: ScriptStart, folder: str | None
+        self, page: str, passage: Passage, launch: ScriptStart, folder: str | None, *, is_whole: bool
     ) -> None:
         written = launch.script.text
         path = f"{written.replace('.', '/')}.py" if launch.is_module else written.replace("\\", "/")
         target = self.bundle.locate(path, folder or self._skill.folder)
+        top, is_plugin, _ = self.bundle.installation
+        if is_plugin and folder == top != self._skill.folder and target and not target.start:
+            # After a `cd` to the plugin's top, the skill's own folder is not searched.
+            target = self.bundle.locate(f"${{CLAUDE_PLUGIN_ROOT}}/{path}")
         if launch.is_module and not (target and target.is_there):
             package = self.bundle.locate(
                 f"{path.removesuffix('.py')}/__main__.py", folder or self._skill.folder
@@ -215,11 +222,11 @@ class Manual:
         is_run = (
             bool(launch.runner)
             or written.startswith(("./", "../", "$", "{", "<", "~", "/"))
-            or ("/" in written and passage.is_shell)
+            or ("/" in written and (passage.is_shell or self.tells_to_run(page, passage)))
             or (written == passage.text and written.endswith(SCRIPT_SUFFIXES) and "/" in written)
             or any(it.text.startswith("--") for it in launch.arguments[:2])
         )
-        is_whole = passage.form == "block" and line.is_whole and bool(launch.runner or "/" in written)
+        is_whole &= passage.form == "block" and bool(launch.runner or "/" in written)
         # A grant names only a command's start, and a hook may list its arguments apart.
         is_whole &= passage.role != "grant" and (passage.role != "hook" or bool(launch.arguments))
         self._add(
@@ -245,12 +252,17 @@ class Manual:
                 column=span.column + assignment.end() + quote, end_column=span.end_column - quote
             )
         target = self.bundle.locate(text)
+        if assignment and text.endswith(f"/{self._skill.name}"):
+            target = self.bundle.locate(f"{text}/")
         # A folder is mostly named to be made, listed or installed.
         if target is None or (target.start and not assignment and self._snapshot.is_dir(target.path)):
             return
         is_ours = target.start in ("skill", "plugin") or self.bundle.holds(target.path) or text[:3] == "../"
         is_needed = is_read or text.endswith(SCRIPT_SUFFIXES)
-        if (is_ours or is_read) if target.is_there else (target.start in ("skill", "plugin") and is_needed):
+        is_claimed = target.start in ("skill", "plugin") or (
+            passage.is_shell and text.startswith("references/")
+        )
+        if (is_ours or is_read) if target.is_there else (is_claimed and is_needed):
             self._add(Reference(page, span, text, target, passage))
 
     def _add(self, reference: Reference) -> None:

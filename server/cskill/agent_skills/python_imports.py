@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterator
 from difflib import get_close_matches
 
+from cskill.agent_skills.collection import collection_of
 from cskill.agent_skills.scripts import is_installed, left_behind, undeclared
 from cskill.base import paths
 from cskill.base.text import did_you_mean
@@ -21,7 +22,6 @@ from cskill.languages.python.modules import (
     read_module,
 )
 from cskill.languages.python.requirements import distribution_of, is_required
-from cskill.skills.ignores import repository_root
 
 _MOST_ROUNDS = 4
 _LOOKS_FOR_A_FILE = re.compile(r"exists|is_?dir|is_?file")
@@ -110,7 +110,8 @@ class ScriptImports:
         installed = [it for it in homes if is_installed(self._code, paths.join(it, top))]
         if homes and not installed:
             yield from self._outside(unresolved, top)
-        elif not homes and statement.col_offset == 0:  # Further in, it may well be optional.
+        # Further in, a package may well be optional, but the user cannot install one of the repository's.
+        elif not homes and (statement.col_offset == 0 or self._in_the_repository(top)):
             yield from self._not_local(unresolved, top, dotted, module)
         for path in (path for it in installed for path in files_on_the_way(snapshot, it, dotted)):
             self._load(path)
@@ -152,13 +153,13 @@ class ScriptImports:
 
     def _in_the_repository(self, top: str) -> bool:
         """Whether a folder above the skill has it, and not as a package that may be published."""
-        snapshot, root = self._snapshot, repository_root(self._snapshot, self._code.skill.folder)
+        snapshot, root = self._snapshot, collection_of(self._snapshot, self._code.skill.folder)
         return any(
             (find_module(snapshot, folder, top) or "").endswith(".py")
             and not is_installed(self._code, paths.join(folder, top))
             and not self._is_a_package(folder)
             for folder in paths.ancestors(self._code.skill.folder)
-            if root and paths.is_within(folder, root)
+            if paths.is_within(folder, root)
         )
 
     def _missing_names(self, module: PythonModule, statement: ast.ImportFrom, source: str) -> Iterator[Fault]:

@@ -30,6 +30,7 @@ _USERS_FOLDERS = (
     "logs",
     "state",
 )
+_PROGRAMS = (*SCRIPT_SUFFIXES, ".rb", ".pl", ".php", ".lua", ".jl", ".swift", ".R", ".ps1")
 _MOST_GUESSES = 50
 
 
@@ -124,7 +125,13 @@ class Resources:
             return is_main_page and (
                 self._snapshot.is_dir(self._skill.path(top)) if slash else top.endswith(".md")
             )
-        suffix = os.path.splitext(target.relative)[1]
+        stem, suffix = os.path.splitext(target.relative)
+        if top == "templates" and is_main_page:
+            is_renamed = any(os.path.splitext(file)[0] == stem for file in self._bundle.files)
+            if is_renamed or (
+                self._bundle.namesakes(target.relative) and self._claims.tells_to_see(reference)
+            ):
+                return True
         return (
             bool(slash)
             and top.lower() not in _USERS_FOLDERS
@@ -142,14 +149,14 @@ class Resources:
             return "warning" if is_likely and not self._claims.is_illustration(reference) else None
         if not is_main_page and re.search(r"(?i)example|sample|template", os.path.basename(reference.page)):
             return "warning" if target.start else None
-        if passage.role in ("loading", "hook") and reference.launch and self._bundle.installation.project:
+        if passage.role and reference.launch and self._bundle.installation.project:
             return "warning"
         if passage.form == "link" or (target.start and (reference.launch or passage.role)):
             return "warning"
         if (self._claims.teaches_skills or not has_likeness) and self._claims.is_illustration(reference):
             return None
         folder = target.relative.removeprefix("./").partition("/")[0]
-        has_folder = self._snapshot.is_dir(self._skill.path(folder))
+        has_folder = folder == os.pardir or self._snapshot.is_dir(self._skill.path(folder))
         # Projects have a `scripts` and an `assets` folder of their own.
         if target.start and not has_likeness and not target.relative.endswith((".md", *SCRIPT_SUFFIXES)):
             # A skill may keep settings or results in its folder.
@@ -158,18 +165,14 @@ class Resources:
             return "warning" if has_folder or is_main_page else None
         if not is_main_page:
             return None
-        if has_folder and self._has_its_kind(target.relative):
+        if (has_folder and self._has_its_kind(target.relative)) or self._claims.is_called_bundled(reference):
             return "warning"
-        if reference.launch and not has_folder:
-            if self._claims.is_called_bundled(reference):
-                return "warning"
-            return None if self._manual.says("git clone") else "hint"
-        return None
+        return "hint" if reference.launch and not self._manual.says("git clone") else None
 
     def _has_its_kind(self, relative: str) -> bool:
         """A skill whose scripts are all Python does not mean its own by `scripts/deploy.sh`."""
         suffix = os.path.splitext(relative)[1]
-        return suffix not in SCRIPT_SUFFIXES or any(file.endswith(suffix) for file in self._bundle.files)
+        return suffix not in _PROGRAMS or any(file.endswith(suffix) for file in self._bundle.files)
 
     def _likeliest(self, relative: str) -> str | None:
         if len(namesakes := self._bundle.namesakes(relative)) == 1:

@@ -16,8 +16,8 @@ _ARGUMENT = re.compile(
 """Claude Code spares the simplest awk, an escaped sign and an amount. Few calls have more than five words."""
 _TAKES_ARGUMENTS = re.compile(r"(?m)^(?:argument-hint|arguments):|\$ARGUMENTS\b")
 _SHELL_CODE = re.compile(
-    r"(?m)^[ \t]*+(?:#!/|(?P<function>(?:function [\w-]++(?: ?\(\))?|[\w-]++ ?\(\))\s*+\{))|\b(?:ba)?sh -c '"
-    r"|\bset -- |\.(?:ba)?sh <<"
+    r"(?m)(?:^|;|&&)[ \t]*+(?:#!/|(?P<function>(?:function [\w-]++(?: ?\(\))?|[\w-]++ ?\(\))\s*+\{))"
+    r"|\b(?:ba)?sh -c '|\bset -- |\.(?:ba)?sh <<"
 )
 _AWK = re.compile(r"awk\b(?: +-\w ?(?:'[^'\n]*'|[^\s']+))* +'[^']*\Z")
 _SUBSTITUTES = re.compile(r"\b(?:perl|sed|sd|rg|psql)\b[^|;]*'[^']*\Z")

@@ -1,6 +1,7 @@
 """Which script a command starts, and with which words."""
 
 import re
+from itertools import dropwhile
 from typing import NamedTuple
 
 from cskill.agent_skills.shell_lines import Word
@@ -14,12 +15,34 @@ _PREFIX = re.compile(
 _INTERPRETER = re.compile(
     r"(?:.*/)?(python[23]?(?:\.\d+)?|py|node|bun|deno|tsx|ts-node|bash|sh|zsh|source)(?:\.exe)?"
 )
-_OWN_PROGRAM = re.compile(r"(?:\./|[${<].*/)(?:[\w-]+/)*[\w-]+(?:\.rb|\.pl|\.swift)?")
+_OWN_PROGRAM = re.compile(
+    r"(?:\./|[${<].*/)(?:[\w-]+/)*[\w-]+(?:\.rb|\.pl|\.swift)?|scripts/[\w-]+\.(?:rb|pl)"
+)
 LAUNCHERS = ("uv", "poetry", "pipx", "pdm", "pipenv", "hatch")
 _TAKES_A_VALUE = (
     *("--with", "--with-requirements", "--with-editable", "--python", "-p", "--project", "--env-file"),
     *("--extra", "--group", "-W", "-X", "--require", "-r", "--import", "--loader"),
 )
+_FOR_EACH = ("xargs", "parallel", "find")
+"""Their own words are mixed with the script's."""
+_WRAPPERS = (
+    *_FOR_EACH,
+    "while",
+    "until",
+    "elif",
+    "else",
+    "watch",
+    "nice",
+    "conda",
+    "mamba",
+    "micromamba",
+    "pixi",
+    "dotenv",
+)
+_OTHER_INTERPRETER = re.compile(
+    r"ruby|perl|php|lua|julia|swift|Rscript|osascript|pwsh|powershell|\$\{?(?:PY|PYTHON|NODE|BUN)(?:_[A-Z]+)?\}?"
+)
+_MOST_WORDS = 40
 _RUNS_NO_FILE = ("-c", "-e", "--eval", "-n", "--check", "--test", "-")
 
 
@@ -57,4 +80,20 @@ def launch_of(words: list[Word]) -> ScriptStart | None:
             return ScriptStart("", word, words[at + 1 :])
         else:
             return None
+    return None
+
+
+def indirect_launch_of(words: list[Word]) -> ScriptStart | None:
+    """Through a program that cskill does not model, and which may add words of its own."""
+    words = list(dropwhile(lambda it: _PREFIX.fullmatch(it.text), words))
+    program, rest = words[0].text if words else "", words[1:]
+    for at, word in enumerate(rest[:_MOST_WORDS]) if program in _WRAPPERS else ():
+        is_run = rest[at - 1].text in ("-exec", "-execdir") if at else program != "find"
+        may_start = is_run or word.text in LAUNCHERS or _INTERPRETER.fullmatch(word.text)
+        if may_start and (launch := launch_of(rest[at:])):
+            return launch._replace(arguments=[]) if program in _FOR_EACH else launch
+    if _OTHER_INTERPRETER.fullmatch(program):
+        rest = list(dropwhile(lambda it: it.text.startswith("-"), rest))
+        if rest and re.fullmatch(r"\S*/[\w-]+\.\w+", rest[0].text):
+            return ScriptStart(program, rest[0], rest[1:])
     return None

@@ -16,7 +16,7 @@ _SAMPLES = re.compile(
     r"(?i)[._]*((test[-_])?(example|sample|fixture|template|eval|asset|mock)s?|tests?([-_]?(data|cases))?"
     r"|docs|archived?|deprecated|disabled)_*"
 )
-_PARTS = re.compile(rf"{_SAMPLES.pattern}|references?|resources|(sample|example|test)[-_].*")
+_PARTS = re.compile(rf"{_SAMPLES.pattern}|references?|resources|demos?|(sample|example|test)[-_].*")
 """Inside another skill, more names tell."""
 
 

@@ -22,8 +22,8 @@ _TOKEN = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _WORTH_READING = re.compile(
-    r"\.(?:py|[cm]?[jt]s|sh|bash)\b|(?:scripts?|bin|skills|references?)/|\./|CLAUDE_|SKILL_|baseDir"
-    r"| -m |\b(?:cd|pushd) |<<|\\\s*$"
+    r"\.(?:py|[cm]?[jt]s|sh|bash|rb|pl|php|ps1|R)\b|(?:scripts?|bin|skills|references?)/|\./|CLAUDE_"
+    r"|SKILL_|baseDir| -m |\b(?:cd|pushd) |<<|\\\s*$"
 )
 _VAGUE = re.compile(r"[<>{}$*|`…]|\.\.\.")
 _MOST_LEVELS = 3

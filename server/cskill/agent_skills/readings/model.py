@@ -46,7 +46,9 @@ def not_yaml(error: NotYaml, front: str) -> Dropped:
         return Dropped(
             f"YAML does not allow a colon and a space in the {plain[1]}, unless it is in quotes", at + 1
         )
-    return Dropped(f"its front matter is not valid YAML ({error})", at + 1)
+    keys = re.findall(r"(?m)^([\w-]+):", "\n".join(lines[: at + 1]))
+    where = f" at `{keys[-1]}`" if keys else ""
+    return Dropped(f"its front matter is not valid YAML{where} ({error})", at + 1)
 
 
 def lacking(key: str, front: str) -> Dropped:
