@@ -239,3 +239,11 @@ def test_no_rule_judges_a_sample(tmp_path, folder, others, is_sample):
 def test_a_coding_agent_never_loads_a_code_skill(tmp_path, others, is_told):
     found = rules_in(tmp_path, skill_files("rows", folder=".claude/skills/rows") | others)
     assert ("host-refuses" in found) == is_told
+
+
+def test_a_check_of_samples_alone_says_so_and_how_to_check_them(tmp_path):
+    write_files(tmp_path, {**skills("skills/a"), "examples/b/SKILL.md": "No front matter."})
+    assert "Nothing was checked" not in cskill("check", cwd=tmp_path).stderr
+    assert "Nothing was checked" in cskill("check", "examples/b", cwd=tmp_path).stderr
+    write_files(tmp_path, {"examples/b/cskill.toml": ""})
+    assert "no front matter" in cskill("check", "examples/b", cwd=tmp_path).stdout

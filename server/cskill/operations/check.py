@@ -87,10 +87,23 @@ def skills_to_check(
         for folder in folders
         for unread in unlistable_folders(snapshot, folder)
     ]
+    if skills and all(skill.traits.is_skill_md for skill in skills):
+        notes += _note_on_samples(snapshot, skills)
     all_settings = (project_settings(snapshot, folder) for folder in (*folders, *(s.folder for s in skills)))
     for settings in {settings.path: settings for settings in all_settings}.values():
         with_defaults_checked(snapshot, with_rule_names_checked(settings)).valid(request.cwd)
     return skills, notes
+
+
+def _note_on_samples(snapshot: Snapshot, skills: list[Skill]) -> list[str]:
+    """No rule judges a sample, so a check of samples alone would be green for no reason."""
+    from cskill.agent_skills.samples import is_sample
+
+    note = (
+        "Nothing was checked: no host loads a sample, such as a skill under `examples/` or `tests/`. "
+        "To check one all the same, put an empty cskill.toml beside its SKILL.md."
+    )
+    return [note] if all(is_sample(snapshot, skill) for skill in skills) else []
 
 
 def _selector(snapshot: Snapshot, request: CheckRequest, user: UserSettings) -> "Selector":
