@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from cskill.agent_skills.bounded_yaml import TooLarge
 from cskill.agent_skills.plugins import DEFAULT_FOLDER, FORMATS, read_manifest, resolve
 from cskill.agent_skills.readings import Reading, read_as
-from cskill.agent_skills.searching import folders_up, found_by, why_missed
+from cskill.agent_skills.searching import folders_up, found_by, has_skill, why_missed
 from cskill.base import paths
 from cskill.contract.coding_agents import AGENT_DESCRIPTOR, CODING_AGENTS, INSTALLER, Search
 from cskill.files.snapshot import Snapshot
 from cskill.settings.project import FILE_NAME
-from cskill.skills.model import agent_folder, start_folder
+from cskill.skills.model import agent_folder, project_of, start_folder
 
 _AGENTS = (
     "agents claude cline codebuddy codex commandcode continue github goose iflow junie kilocode kiro mux "
@@ -37,7 +37,7 @@ def collection_of(snapshot: Snapshot, folder: str) -> str:
         if top := next((it for it in above if snapshot.kind(paths.join(it, mark))), None):
             return top
     searched = agent_folder(folder)
-    top = os.path.dirname(os.path.dirname(searched)) if searched else start_folder(folder)
+    top = project_of(searched) if searched else start_folder(folder)
     return os.path.dirname(top) if os.path.basename(top) in _FIXTURES else top
 
 
@@ -69,7 +69,7 @@ def _reaches(snapshot: Snapshot, search: Search, root: str, folder: str) -> bool
         return False
     if len(way) == 1 and search in (_CHILDREN, _GRANDCHILDREN):
         return True
-    is_inside = search == _GRANDCHILDREN and snapshot.is_file(paths.join(way[1], AGENT_DESCRIPTOR))
+    is_inside = search == _GRANDCHILDREN and has_skill(snapshot, way[1])
     return not is_inside and _SKIPPED.isdisjoint(map(os.path.basename, way))
 
 

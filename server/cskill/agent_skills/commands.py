@@ -17,6 +17,7 @@ from cskill.base import paths
 from cskill.base.diagnostics import Edit, Fix, Related
 from cskill.languages.interface import SkillCode
 from cskill.languages.loading import Fault
+from cskill.skills.discovery import at_real_path
 
 _SHOWN_AS_WRONG = re.compile(
     r"(?i)❌|✗|\b(?:wrong|bad|incorrect|don't|do not|never|fails?|invalid)\b(?: run| use)?\W*$"
@@ -198,6 +199,6 @@ class Commands:
 
 def command_faults(code: SkillCode) -> list[Fault]:
     """A skill that is linked into several agents' folders is read once, where it really lies."""
-    real = code.skill._replace(folder=code.snapshot.real(code.skill.folder))
+    real = at_real_path(code.snapshot, code.skill)
     key = "commands", real, code.limits
     return code.snapshot.memo(key, lambda: list(Commands(code._replace(skill=real)).faults()))

@@ -14,6 +14,7 @@ from cskill.agent_skills.shell_lines import Word, line_end, shell_lines
 from cskill.base.text import LineIndex, Span
 from cskill.files.snapshot import Snapshot
 from cskill.languages.interface import SkillCode
+from cskill.skills.discovery import at_real_path
 from cskill.skills.model import Skill
 
 _PROMPT = re.compile(r"\s*(?:[$%>❯!]\s+)?")  # noqa: RUF001
@@ -45,7 +46,7 @@ class DocumentedCommand(NamedTuple):
 
 def scripts_of(snapshot: Snapshot, skill: Skill) -> list[str]:
     """Real paths. Samples, which are mostly for the user's project, and tests are left out."""
-    skill = skill._replace(folder=snapshot.real(skill.folder))
+    skill = at_real_path(snapshot, skill)
     return [
         snapshot.real(skill.path(file))
         for file in Bundle(snapshot, skill).files
@@ -58,7 +59,7 @@ def scripts_of(snapshot: Snapshot, skill: Skill) -> list[str]:
 def documented_commands(code: SkillCode) -> list[DocumentedCommand]:
     """Each line that runs a bundled script, in the order of the text."""
     snapshot = code.snapshot
-    code = code._replace(skill=code.skill._replace(folder=snapshot.real(code.skill.folder)))
+    code = code._replace(skill=at_real_path(snapshot, code.skill))
     # No word of this machine's paths may pass for a placeholder.
     filler = Filler(snapshot, code.skill, os.devnull, placed=lambda path: f"/bin/{os.path.basename(path)}")
     found = (_command_at(reference, filler) for reference in Commands(code).launches())

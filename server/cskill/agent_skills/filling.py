@@ -6,13 +6,12 @@ import shlex
 from collections.abc import Callable, Container, Iterator
 from typing import NamedTuple
 
-from cskill.agent_skills.installation import installation_of
 from cskill.agent_skills.locating import Bundle
 from cskill.agent_skills.pages import Passage
 from cskill.agent_skills.runners import LAUNCHERS, launch_of
 from cskill.agent_skills.shell_lines import OUTPUT_OPTION, ShellLine, Word, shell_lines
 from cskill.base import paths
-from cskill.base.text import LineIndex
+from cskill.base.text import HIDDEN, LineIndex
 from cskill.files.snapshot import Snapshot
 from cskill.skills.model import Skill
 
@@ -31,7 +30,6 @@ _WRITERS = ("rm", "rmdir", "mkdir", "touch", "tee", "mv", "truncate", "chmod")
 _WRITE_THEIR_LAST = ("cp", "ln", "rsync", "install")
 _IMPORT = re.compile(r"\b(?:from|import) (\w+)")
 
-_HIDDEN = "<secret>"
 _Edit = tuple[int, int, str]
 
 
@@ -55,8 +53,12 @@ class Filled(NamedTuple):
 
 
 def operands_of(command: str) -> Iterator[Operand]:
+    return _operands(command, _lines_of(command))
+
+
+def _operands(command: str, lines: list[ShellLine]) -> Iterator[Operand]:
     index = LineIndex(command)
-    for line in _lines_of(command):
+    for line in lines:
         launch, previous = launch_of(line.words), ""
         program = line.words[0].text if line.words else ""
         changed = (
@@ -79,12 +81,13 @@ def operands_of(command: str) -> Iterator[Operand]:
 
 
 def outputs_of(command: str) -> Iterator[str]:
-    yield from (path for line in _lines_of(command) for path in line.written_to)
-    yield from (it.text for it in operands_of(command) if it.is_output)
+    lines = _lines_of(command)
+    yield from (path for line in lines for path in line.written_to)
+    yield from (it.text for it in _operands(command, lines) if it.is_output)
 
 
-def _lines_of(command: str) -> Iterator[ShellLine]:
-    return shell_lines(Passage("block", command, 0), every_line=True)
+def _lines_of(command: str) -> list[ShellLine]:
+    return list(shell_lines(Passage("block", command, 0), every_line=True))
 
 
 class Filler:
@@ -105,15 +108,16 @@ class Filler:
         self._placed = placed
         self._lent = lent or placed
         self._bundle = Bundle(snapshot, skill)
-        self.installation = installation_of(snapshot, skill)
+        self.installation = self._bundle.installation
 
     def fill(self, command: str) -> Filled:
-        edits = [*self._launchers(command), *self._paths(command), *self._folders(command)]
+        lines = _lines_of(command)
+        edits = [*self._launchers(command, lines), *self._paths(command, lines), *self._folders(command)]
         text, end = "", 0
         for start, stop, new in sorted(edits, key=lambda edit: (edit[0], -edit[1])):
             if start >= end:
                 text, end = text + command[end:start] + new, stop
-        return Filled(text + command[end:], self._imports_from_skill(command))
+        return Filled(text + command[end:], self._imports_from_skill(command, lines))
 
     def meant_by(self, operand: Operand) -> str | None:
         """The real path of the installed file that a word stands for, unless it is the working folder's."""
@@ -139,7 +143,7 @@ class Filler:
     def folder_meant_by(self, written: str) -> str | None:
         """For a variable or a placeholder. As the command sees it."""
         name = written.strip("${}")
-        if written == _HIDDEN:
+        if written == HIDDEN:
             return written  # A saved command has it in place of a secret. It is no redirection.
         if name == "CLAUDE_PROJECT_DIR":
             return self._cwd
@@ -148,9 +152,9 @@ class Filler:
         found = self._bundle.locate(f"{written}/")
         return self._placed(found.path) if found and found.is_own and not found.relative else None
 
-    def _paths(self, command: str) -> Iterator[_Edit]:
-        runs_a_script = any(launch_of(line.words) for line in _lines_of(command))
-        for operand in operands_of(command):
+    def _paths(self, command: str, lines: list[ShellLine]) -> Iterator[_Edit]:
+        runs_a_script = any(launch_of(line.words) for line in lines)
+        for operand in _operands(command, lines):
             # Of a pattern, only its folder is filled in.
             plain, *pattern = re.split(r"[*?]", operand.text, maxsplit=1)
             text = plain.rpartition("/")[0] + "/" if pattern else operand.text
@@ -182,14 +186,14 @@ class Filler:
             if not is_set and (folder := self.folder_meant_by(found[0])):
                 yield *found.span(), _as_written_at(command, found.start(), folder)
 
-    def _launchers(self, command: str) -> Iterator[_Edit]:
+    def _launchers(self, command: str, lines: list[ShellLine]) -> Iterator[_Edit]:
         """`uv run` and its like would install packages, so the project's Python takes their place."""
         index = LineIndex(command)
 
         def start_of(word: Word) -> int:
             return index.offset(*word.span[:2]) - word.is_quoted
 
-        for line in _lines_of(command):
+        for line in lines:
             words = line.words
             for at, word in enumerate(words[:-2]):
                 rest = words[at + 2 :] if word.text in LAUNCHERS and words[at + 1].text == "run" else []
@@ -200,8 +204,8 @@ class Filler:
                         "" if re.fullmatch("python3?", first.text) else "python ",
                     )
 
-    def _imports_from_skill(self, command: str) -> bool:
-        launches = [it for line in _lines_of(command) if (it := launch_of(line.words))]
+    def _imports_from_skill(self, command: str, lines: list[ShellLine]) -> bool:
+        launches = [it for line in lines if (it := launch_of(line.words))]
         modules = [it.script.text.partition(".")[0] for it in launches if it.is_module]
         modules += [] if launches else _IMPORT.findall(command)
         return any(

@@ -32,6 +32,11 @@ class FrontMatter(NamedTuple):
     is_closed: bool
     entries: list[Entry]
 
+    @property
+    def body_start(self) -> int:
+        """The first line after it."""
+        return self.last + self.is_closed
+
     def named(self, key: str) -> list[Entry]:
         return [entry for entry in self.entries if entry.key.lower() == key]
 

@@ -33,7 +33,7 @@ def with_host_commands(lines: LineIndex, passages: list[Passage], *, is_for_clau
     front = find_front_matter(lines)
     commands = list(_grants(lines, front)) if front else []
     if is_for_claude:
-        commands += _loading_commands(lines, front.last + front.is_closed if front else 0, passages)
+        commands += _loading_commands(lines, front.body_start if front else 0, passages)
         commands += _hooks(lines, front) if front else ()
     starts = {(it.line, len(it.text) - len(it.text.lstrip(" "))) for it in commands}
     kept = [it for it in passages if it.form != "code" or (it.line, it.column) not in starts]

@@ -1,13 +1,12 @@
 """What gets installed with a skill: its own folder, or the whole plugin that loads it."""
 
-import os
 from typing import NamedTuple
 
 from cskill.agent_skills.collection import why_not_offered
 from cskill.agent_skills.plugins import plugins_of
 from cskill.agent_skills.searching import outer_skill
 from cskill.files.snapshot import Snapshot
-from cskill.skills.model import Skill, agent_folder
+from cskill.skills.model import Skill, agent_folder, project_of
 
 
 class Installation(NamedTuple):
@@ -23,7 +22,7 @@ class Installation(NamedTuple):
 
 def installation_of(snapshot: Snapshot, skill: Skill) -> Installation:
     searched = agent_folder(skill.folder)
-    project = searched and os.path.dirname(os.path.dirname(searched))
+    project = searched and project_of(searched)
     if plugins := plugins_of(snapshot, skill.folder):
         return Installation(plugins[0].top, True, project)
     outer = outer_skill(snapshot, skill.folder)

@@ -64,7 +64,7 @@ def passages_of(snapshot: Snapshot, page: str) -> list[Passage]:
         for key, _, (first, _, last, _), *_ in front.entries if front else ():
             if key not in ("hooks", "allowed-tools"):
                 found += _in_prose("\n".join(map(lines.line, range(first, last + 1))), first)
-        return [*found, *passages(lines, front.last + front.is_closed if front else 0)]
+        return [*found, *passages(lines, front.body_start if front else 0)]
 
     return snapshot.memo(("passages", page), read)
 

@@ -4,17 +4,15 @@ import os
 from typing import NamedTuple
 
 from cskill.agent_skills.collection import why_not_offered
-from cskill.agent_skills.plugins import plugins_of
+from cskill.agent_skills.plugins import ANY_HOSTS_MANIFEST, plugins_of
 from cskill.agent_skills.searching import outer_skill, why_missed
 from cskill.base import paths
 from cskill.contract.coding_agents import CODING_AGENTS, INSTALLER, CodingAgent
 from cskill.files.snapshot import Snapshot
 from cskill.settings.project import project_settings
-from cskill.skills.model import Skill, agent_folder
+from cskill.skills.model import Skill, agent_folder, last_two_steps, project_of
 
 _AGENTS = [name for name in CODING_AGENTS if name != INSTALLER]
-_ANY_HOSTS_MANIFEST = "plugin.json"
-"""Copilot reads it, but its name does not say whom it was written for."""
 
 
 class Placement(NamedTuple):
@@ -44,7 +42,7 @@ def _meeting(snapshot: Snapshot, skill: Skill) -> list[str]:
         packaged = [plugin.host for plugin in plugins if paths.is_within(root, plugin.top)]
         return [name for name in _AGENTS if name in packaged or _searches(snapshot, name, root, skill)]
     offered = [] if why_not_offered(snapshot, skill.folder) else [INSTALLER]
-    if any(plugin.manifest != _ANY_HOSTS_MANIFEST for plugin in plugins):
+    if any(plugin.manifest != ANY_HOSTS_MANIFEST for plugin in plugins):
         return [name for name in _AGENTS if any(plugin.host == name for plugin in plugins)] + offered
     outer = None if plugins or offered else outer_skill(snapshot, skill.folder)
     # Unless it only comes as a part of a plugin's skill, it waits to be copied into any agent's folder.
@@ -53,7 +51,7 @@ def _meeting(snapshot: Snapshot, skill: Skill) -> list[str]:
 
 def _searches(snapshot: Snapshot, name: str, root: str, skill: Skill) -> bool:
     host = CODING_AGENTS[name]
-    return _shown(root) in host.folders or _is_linked_for(snapshot, host, root, skill)
+    return last_two_steps(root) in host.folders or _is_linked_for(snapshot, host, root, skill)
 
 
 def _is_linked_for(snapshot: Snapshot, host: CodingAgent, root: str, skill: Skill) -> bool:
@@ -65,7 +63,7 @@ def _is_linked_for(snapshot: Snapshot, host: CodingAgent, root: str, skill: Skil
 
 
 def _namesakes(snapshot: Snapshot, host: CodingAgent, root: str, skill: Skill) -> list[str]:
-    project = os.path.dirname(os.path.dirname(root))
+    project = project_of(root)
     others = (paths.join(project, f"{folder}/{skill.name}") for folder in host.folders)
     return [other for other in others if snapshot.is_dir(other)]
 
@@ -84,10 +82,10 @@ def why_overlooked(snapshot: Snapshot, name: str, skill: Skill) -> str | None:
         return f"its {skill.descriptor_name} is a symlink"
     if any(paths.is_within(root, plugin.top) for plugin in plugins):
         return None
-    if _shown(root) not in host.folders:
+    if last_two_steps(root) not in host.folders:
         if _namesakes(snapshot, host, root, skill):
             return None
-        return f"it searches `{host.folders[0]}`, and not `{_shown(root)}`"
+        return f"it searches `{host.folders[0]}`, and not `{last_two_steps(root)}`"
     if host.loads_plugins_in_folder and any(
         it.manifest and os.path.dirname(it.top) == root for it in plugins
     ):
@@ -96,11 +94,9 @@ def why_overlooked(snapshot: Snapshot, name: str, skill: Skill) -> str | None:
     if first.lower() == host.reserved_folder:
         return None if rest else f"it keeps the folder `{first}` for skills of its own"
     search = (
-        host.search._replace(skips_hidden=False) if _shown(root) in host.enters_hidden_in else host.search
+        host.search._replace(skips_hidden=False)
+        if last_two_steps(root) in host.enters_hidden_in
+        else host.search
     )
     reason = why_missed(snapshot, search, root, skill.folder)
     return None if reason is None or _is_linked_for(snapshot, host, root, skill) else reason
-
-
-def _shown(root: str) -> str:
-    return "/".join(root.split(os.sep)[-2:])

@@ -14,6 +14,8 @@ from cskill.contract.coding_agents import CODING_AGENTS, PluginFormat
 from cskill.files.snapshot import Snapshot
 
 DEFAULT_FOLDER = "skills"
+ANY_HOSTS_MANIFEST = "plugin.json"
+"""Copilot reads it, but its name does not say whom it was written for."""
 FORMATS = {name: host.plugins for name, host in CODING_AGENTS.items() if host.plugins}
 
 
@@ -116,19 +118,20 @@ def _searches_default(snapshot: Snapshot, form: PluginFormat, part: Definition) 
 
 def _definitions(snapshot: Snapshot, host: str, form: PluginFormat, folder: str) -> Iterator[Definition]:
     for name in form.manifests:
+        fields, why = _fields_or_why_none(snapshot, folder, name)
         # Other tools have a `plugin.json` too.
-        if isinstance((fields := read_manifest(snapshot, folder, name)).get("name"), str):
+        if isinstance(fields.get("name"), str):
             listed = _listed(fields, folder) if form.lists_skills else {}
             yield Definition(host, folder, name, folder, listed)
             break
-        if name != "plugin.json" and (why := _why_unreadable(snapshot, folder, name)):
+        if why and name != ANY_HOSTS_MANIFEST:
             yield Definition(host, folder, name, folder, {}, unreadable=why)
             break
     if form.marketplace is None:
         return
-    if why := _why_unreadable(snapshot, folder, form.marketplace):
+    fields, why = _fields_or_why_none(snapshot, folder, form.marketplace)
+    if why:
         yield Definition(host, folder, form.marketplace, folder, {}, unreadable=why)
-    fields = read_manifest(snapshot, folder, form.marketplace)
     entries, metadata = fields.get("plugins"), fields.get("metadata")
     base = metadata.get("pluginRoot") if isinstance(metadata, dict) else None
     for number, entry in enumerate(entries if isinstance(entries, list) else ()):
@@ -140,21 +143,17 @@ def _definitions(snapshot: Snapshot, host: str, form: PluginFormat, folder: str)
 
 
 def read_manifest(snapshot: Snapshot, folder: str, name: str) -> dict[str, Any]:
-    text = snapshot.text(paths.join(folder, name))
-    try:
-        fields = text and parse_json(text)
-    except ValueError:
-        return {}
-    return fields if isinstance(fields, dict) else {}
+    return _fields_or_why_none(snapshot, folder, name)[0]
 
 
-def _why_unreadable(snapshot: Snapshot, folder: str, name: str) -> str | None:
+def _fields_or_why_none(snapshot: Snapshot, folder: str, name: str) -> tuple[dict[str, Any], str | None]:
+    """There is a reason only if the file is there, and is no JSON."""
     text = snapshot.text(paths.join(folder, name))
     try:
-        parse_json("{}" if text is None else text)
+        fields = None if text is None else parse_json(text)
     except ValueError as error:
-        return str(error)
-    return None
+        return {}, str(error)
+    return fields if isinstance(fields, dict) else {}, None
 
 
 def paths_in(fields: object) -> list[str]:

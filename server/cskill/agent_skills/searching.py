@@ -8,7 +8,7 @@ from cskill.base.text import count
 from cskill.contract.coding_agents import AGENT_DESCRIPTOR, Search
 from cskill.files.snapshot import Snapshot
 from cskill.skills.ignores import NEVER_SEARCHED, repository_root
-from cskill.skills.model import agent_folder
+from cskill.skills.model import agent_folder, last_two_steps
 
 
 def has_skill(snapshot: Snapshot, folder: str) -> bool:
@@ -34,7 +34,7 @@ def folders_up(snapshot: Snapshot, folder: str) -> list[str]:
 
 def why_missed(snapshot: Snapshot, search: Search, root: str, folder: str) -> str | None:
     """For a skill's folder in or below the root. None if the search reaches it."""
-    shown = "/".join(root.split(os.sep)[-2:])
+    shown = last_two_steps(root)
     if folder == root:
         return None if search.reads_root else f"each skill needs a folder of its own in `{shown}`"
     steps = paths.relative(folder, root).split("/")

@@ -10,7 +10,7 @@ from cskill.contract.profile import Profile
 from cskill.contract.runtime import ANY, Runtime, runtime_of
 from cskill.files.snapshot import Snapshot
 from cskill.skills.discovery import discover, project_root
-from cskill.skills.model import Skill, skills_root
+from cskill.skills.model import Skill, project_of, skills_root
 from cskill.skills.registry import names_of, registered_in
 
 Index = dict[str, list[Skill]]
@@ -99,9 +99,7 @@ class OtherSkills:
         """By `host/name`, the other skills that a host takes for this one."""
         from cskill.agent_skills.names import keys_of
 
-        index = self._index(
-            IndexScope("coding agents", os.path.dirname(os.path.dirname(root)), self._runtime)
-        )
+        index = self._index(IndexScope("coding agents", project_of(root), self._runtime))
         own = self._snapshot.real(self._skill.descriptor_path)
         found = {
             # A folder of the same name is this skill's copy for another agent.

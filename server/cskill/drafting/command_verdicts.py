@@ -15,6 +15,7 @@ from cskill.execution.commands.failures import UNREAD_BY_SHELL, thrown_in
 from cskill.execution.commands.shell_command import NO_SCRIPT
 from cskill.execution.outcome import Failure
 from cskill.files.snapshot import Snapshot
+from cskill.skills.discovery import at_real_path
 
 _OF_THE_CODE = re.compile(
     r"(NameError|UnboundLocalError|SyntaxError|IndentationError|TabError|ReferenceError|ModuleNotFoundError)\b"
@@ -79,7 +80,7 @@ class Trial:
         self._outcome = attempt.outcome
         self._command = command
         self._snapshot = snapshot
-        self._skill = attempt.request.skill._replace(folder=snapshot.real(attempt.request.skill.folder))
+        self._skill = at_real_path(snapshot, attempt.request.skill)
         self._filler = Filler(snapshot, self._skill, os.devnull)
         self._said = f"{self._outcome.stderr}\n{self._outcome.stdout}".strip()
 

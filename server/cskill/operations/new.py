@@ -5,7 +5,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from cskill import contract
-from cskill.agent_skills.plugins import defined_in
+from cskill.agent_skills.plugins import ANY_HOSTS_MANIFEST, defined_in
 from cskill.base import paths
 from cskill.base.errors import UsageError
 from cskill.changes.model import ChangeSet, FileChange
@@ -141,4 +141,4 @@ def _plugin_around(folder: str) -> bool:
         part.manifest for it in above for parts in defined_in(snapshot, it).values() for part in parts
     )
     # An application with Code Skills may have a `plugin.json` for some other tool.
-    return any(it != "plugin.json" for it in manifests)
+    return any(it != ANY_HOSTS_MANIFEST for it in manifests)

@@ -7,9 +7,9 @@ from typing import Any
 from urllib.parse import quote, quote_plus, unquote
 
 from cskill.base.nested import texts_in, with_each_text
+from cskill.base.text import HIDDEN
 from cskill.secrets.forms import SHORTEST, found_by_form, is_named_secret
 
-HIDDEN = "<secret>"
 _TELLING_START = 12
 """A secret that was cut off is still one, if this much is left."""
 _CUT = re.compile(r"""["'`]?(?:…|\.\.\.|$)""", re.MULTILINE)

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator
 
 from cskill.base import paths
 from cskill.base.errors import UsageError
+from cskill.base.text import HIDDEN
 from cskill.files.snapshot import Snapshot
-from cskill.secrets.finder import HIDDEN
 from cskill.secrets.forms import SHORTEST, found_by_form, is_named_secret, random_parts
 from cskill.secrets.headers import headers_in, secret_parts
 from cskill.settings.dotenv import dotenv_entries, folders_searched, is_dotenv, read_dotenv

@@ -15,6 +15,7 @@ from cskill.skills.model import (
     Skill,
     agent_folder,
     former_root,
+    project_of,
     skills_root,
     start_folder,
     whole_agent,
@@ -130,6 +131,11 @@ def identity(snapshot: Snapshot, skill: Skill) -> tuple[str, str]:
     return folder, skill.descriptor_name
 
 
+def at_real_path(snapshot: Snapshot, skill: Skill) -> Skill:
+    """The skill where it really lies, through whichever links it was reached."""
+    return skill._replace(folder=snapshot.real(skill.folder))
+
+
 def home_of(snapshot: Snapshot, skill: Skill) -> str:
     """A `SKILL.md` skill is often linked into each agent's folder, and is one skill to run."""
     return snapshot.real(skill.folder) if skill.traits.is_skill_md else skill.folder
@@ -171,7 +177,7 @@ def example_start(snapshot: Snapshot, skill: Skill) -> str:
     if not skill.traits.is_skill_md:
         return usual_start(snapshot, skill)
     searched = agent_folder(snapshot.real(skill.folder))
-    project = os.path.dirname(os.path.dirname(searched)) if searched else WORKING_FOLDER
+    project = project_of(searched) if searched else WORKING_FOLDER
     return WORKING_FOLDER if paths.is_within(snapshot.real(os.path.expanduser("~")), project) else project
 
 

@@ -64,6 +64,16 @@ def agent_folder(folder: str) -> str | None:
     return None
 
 
+def project_of(searched: str) -> str:
+    """The project, or the home folder, that has this coding agent's folder."""
+    return os.path.dirname(os.path.dirname(searched))
+
+
+def last_two_steps(folder: str) -> str:
+    """As a coding agent's folder is named, such as `.claude/skills`."""
+    return "/".join(folder.split(os.sep)[-2:])
+
+
 def folder_above(folder: str, name: str) -> str | None:
     """How a folder of this name above a skill's folder is spelled, in whatever letter case."""
     return next((part for part in folder.split(os.sep)[-2::-1] if part.lower() == name.lower()), None)

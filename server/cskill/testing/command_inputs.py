@@ -18,7 +18,7 @@ from cskill.secrets.finder import Secrets
 from cskill.secrets.forms import random_parts
 from cskill.secrets.known import known_secrets
 from cskill.settings.user import UserSettings
-from cskill.skills.discovery import project_root
+from cskill.skills.discovery import at_real_path, project_root
 from cskill.skills.ignores import git_ignores
 
 _WORKING_FOLDER = re.compile(r"^\$\{?(?:PWD|CLAUDE_PROJECT_DIR)\}?/")
@@ -58,7 +58,7 @@ def with_inputs(snapshot: Snapshot, request: RunRequest, cwd: str, user: UserSet
 
 def _named(snapshot: Snapshot, request: RunRequest, cwd: str) -> Iterator[str]:
     """No script is among them: a skill must bring its own."""
-    skill = request.skill._replace(folder=snapshot.real(request.skill.folder))
+    skill = at_real_path(snapshot, request.skill)
     filler, project = Filler(snapshot, skill, os.devnull), project_root(snapshot, skill)
     for operand in operands_of(request.prompt):
         path = os.path.normpath(_WORKING_FOLDER.sub("", operand.text))

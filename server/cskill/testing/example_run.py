@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from cskill.base import paths
 from cskill.base.nested import texts_in, with_each_text
+from cskill.base.text import HIDDEN
 from cskill.execution.outcome import OnEvent, RunOutcome
 from cskill.execution.request import RunRequest
 from cskill.execution.run import run_skill
@@ -16,7 +17,7 @@ from cskill.files.snapshot import Snapshot, snapshots_made
 from cskill.llm.model import Model
 from cskill.scratch.copy import ScratchCopy
 from cskill.scratch.own_folders import HOME, path_meant
-from cskill.secrets.finder import HIDDEN, Secrets
+from cskill.secrets.finder import Secrets
 from cskill.secrets.known import known_secrets
 from cskill.settings.user import UserSettings
 from cskill.skills.examples import Example

@@ -14,7 +14,7 @@ from cskill.scratch.blueprint import Needs
 from cskill.scratch.own_folders import HOME, path_meant
 from cskill.settings.project import project_settings
 from cskill.settings.user import UserSettings
-from cskill.skills.discovery import example_start, outermost_root, project_root, usual_start
+from cskill.skills.discovery import at_real_path, example_start, outermost_root, project_root, usual_start
 from cskill.skills.library import find_entry
 from cskill.skills.model import Skill
 
@@ -32,8 +32,9 @@ def needs_of(snapshot: Snapshot, requests: Iterable[RunRequest], user: UserSetti
         shared |= dict.fromkeys(settings.shared)
         writable |= dict.fromkeys(() if request.is_drafted else settings.writable)
         if is_alone := skill.traits.is_skill_md:
-            skills[installed_top(snapshot, skill)], folders[start] = None, None
-            new_code |= _module_type(snapshot, skill, start)
+            top = installed_top(snapshot, skill)
+            skills[top], folders[start] = None, None
+            new_code |= _module_type(snapshot, top, start)
             continue
         if skill.folder not in skills:
             packages |= dict.fromkeys(_editable_installs(snapshot, skill, user))
@@ -60,21 +61,19 @@ def needs_of(snapshot: Snapshot, requests: Iterable[RunRequest], user: UserSetti
 
 def copy_key(snapshot: Snapshot, skill: Skill) -> tuple[str, str | None]:
     """The same for skills that can share a copy."""
-    return example_start(snapshot, skill), installed_top(
-        snapshot, skill
-    ) if skill.traits.is_skill_md else None
+    top = installed_top(snapshot, skill) if skill.traits.is_skill_md else None
+    return example_start(snapshot, skill), top
 
 
 def installed_top(snapshot: Snapshot, skill: Skill) -> str:
     """The real path of all that comes along with a `SKILL.md`."""
     from cskill.agent_skills.installation import installation_of
 
-    return installation_of(snapshot, skill._replace(folder=snapshot.real(skill.folder))).top
+    return installation_of(snapshot, at_real_path(snapshot, skill)).top
 
 
-def _module_type(snapshot: Snapshot, skill: Skill, start: str) -> dict[str, str]:
+def _module_type(snapshot: Snapshot, top: str, start: str) -> dict[str, str]:
     """A project's own skill stays under that project's `package.json`, which tells how `.js` is read."""
-    top = installed_top(snapshot, skill)
     manifest = (
         snapshot.find_upward(os.path.dirname(top), "package.json") if paths.is_within(top, start) else None
     )

@@ -33,7 +33,7 @@ class Observed:
     def ending(self, result: Any, failure: Failure | None, key: str | None = None) -> dict[str, Any]:
         """By `key`, if that can say it."""
         if failure:
-            parts = filter(None, self._secrets.text_around(failure.message))
+            parts = self._secrets.text_around(failure.message)
             printed = self.ending(failure.stdout, None, key) if failure.stdout else {}
             return {"error": max(parts, key=len, default=failure.name or True), **printed}
         if self._secrets.found_in(result):

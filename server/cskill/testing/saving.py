@@ -10,12 +10,13 @@ from typing import Any, NamedTuple
 
 from cskill.base import paths
 from cskill.base.errors import UsageError
+from cskill.base.text import HIDDEN
 from cskill.changes.model import ChangeSet
 from cskill.changes.transaction import Transaction
 from cskill.execution.outcome import RunOutcome
 from cskill.execution.request import NextTurn, RunRequest
 from cskill.files.snapshot import Snapshot
-from cskill.secrets.finder import HIDDEN, Secrets
+from cskill.secrets.finder import Secrets
 from cskill.secrets.known import known_secrets
 from cskill.settings.user import UserSettings
 from cskill.skills.discovery import project_root, usual_start

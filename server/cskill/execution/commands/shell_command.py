@@ -23,6 +23,7 @@ from cskill.execution.request import CannotRun, RunRequest
 from cskill.execution.runnable import Runnable
 from cskill.scratch.own_folders import TEMPORARY
 from cskill.scratch.places import Places
+from cskill.skills.discovery import at_real_path
 
 _IN_TMP = re.compile(r"""(?<![\w./}~-])/tmp(/[^\s'";|&)]+)""")
 _NOT_THERE = r"(?:': \[Errno 2|: No such file|'\r?\n)"
@@ -46,7 +47,7 @@ class ShellCommand(Runnable):
             raise CannotRun(
                 f"A drafted command is not run, as {NEEDS_GUARD}. If it is safe, remove `drafted = true`."
             )
-        self._skill = skill = request.skill._replace(folder=snapshot.real(request.skill.folder))
+        self._skill = skill = at_real_path(snapshot, request.skill)
         self._places = request.scratch and Places(request.scratch.base, ())
         given = [name for name, value in request.env.items() if value is not None]
         self._filler = Filler(snapshot, skill, harness.cwd, given, self._inside, self._lend)

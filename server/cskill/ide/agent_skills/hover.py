@@ -22,7 +22,7 @@ def hover(context: Context, cursor: Cursor) -> Hover | None:
     if page == text.skill.descriptor_path and (data := context.descriptor_bytes) is not None:
         lines = text.snapshot.lines(page)
         front = find_front_matter(lines)
-        if front and front.first <= cursor.line < front.last + front.is_closed:
+        if front and front.first <= cursor.line < front.body_start:
             return Hover(markdown.paragraphs(*_readings(context, data)), lines.line_span(cursor.line))
     match text.subject_at(cursor) if page else None:
         case OptionSubject(span=span, parameter=parameter):

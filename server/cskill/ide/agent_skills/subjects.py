@@ -10,6 +10,7 @@ from cskill.agent_skills.signature import Parameter, Signature
 from cskill.analysis.context import Context
 from cskill.base.text import Span
 from cskill.ide.model import Cursor, Place
+from cskill.skills.discovery import at_real_path
 
 
 class FileSubject(NamedTuple):
@@ -38,7 +39,7 @@ class SkillText:
 
     def __init__(self, context: Context) -> None:
         self.snapshot = context.snapshot
-        self.skill = context.skill._replace(folder=self.snapshot.real(context.skill.folder))
+        self.skill = at_real_path(self.snapshot, context.skill)
         self.code = context.code._replace(skill=self.skill)
         self.commands = Commands(self.code, every_page=True)
         self.manual = self.commands.manual
