@@ -111,6 +111,24 @@ def test_an_unedited_buffer_does_not_keep_a_deleted_skill_alive(serve):
     assert client.rules() == {}
 
 
+@pytest.mark.parametrize("history", ["opened", "reloaded", "edited"])
+@pytest.mark.parametrize("deleted", ["src/index.mjs", "src"])
+def test_a_deleted_file_is_absent_while_it_is_open_until_the_user_types_in_it(serve, history, deleted):
+    client = serve(skill_files())
+    client.open(INDEX)
+    if history == "reloaded":
+        write_files(client.root, {INDEX: f"{ENTRY}// More.\n"})
+    if history != "opened":
+        client.change(INDEX, f"{ENTRY}// More.\n")
+    assert client.skills()["demo"]["state"] == "ready"
+
+    (shutil.rmtree if deleted == "src" else os.remove)(client.root / "skills/demo" / deleted)
+
+    wait_until(lambda: client.skills()["demo"]["state"] == "broken")
+    client.change(INDEX, f"{ENTRY}// Anew.\n")
+    assert client.skills()["demo"]["state"] == "ready"
+
+
 def test_opening_a_utf16_file_does_not_hide_what_the_runtime_makes_of_it(serve):
     client = serve(skill_files(files={"cskill.md": DESCRIPTOR.encode("utf-16")}))
     closed = client.settled_rules()

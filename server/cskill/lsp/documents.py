@@ -16,6 +16,7 @@ BOM = "\ufeff"
 class _OnDisk(NamedTuple):
     text: str | None = None
     has_hidden_encoding: bool = False
+    stamp: disk.Stamp = None
 
 
 class Document(NamedTuple):
@@ -27,7 +28,7 @@ class Document(NamedTuple):
     version: int
     lines: LineIndex
     saved: _OnDisk
-    """The file as it was when it was opened or last saved."""
+    """The file as it was when the editor last read or wrote it."""
 
     def edited(
         self, version: int, changes: Sequence[types.TextDocumentContentChangeEvent], encoding: Encoding
@@ -40,7 +41,10 @@ class Document(NamedTuple):
                 start, end = sorted(_offset(lines, position, encoding) for position in ends)
                 text = lines.text[:start] + text + lines.text[end:]
             lines = LineIndex(text)
-        return self._replace(version=version, lines=lines)
+        now = self.saved if disk.stamp(self.path) == self.saved.stamp else _read(self.path)
+        # An editor tells of a reload as of any edit. Typing in a deleted file begins a new one.
+        is_in_step = now is not self.saved and now.text in (None, _comparable(lines.text))
+        return self._replace(version=version, lines=lines, saved=now if is_in_step else self.saved)
 
     def after_saving(self) -> "Document":
         return self._replace(saved=_read(self.path))
@@ -53,12 +57,13 @@ class Document(NamedTuple):
         return _comparable(self.lines.text) != _read(self.path).text
 
     def overlay(self) -> str | None:
-        """The text to check, or None where the disk knows better than an unedited buffer does.
+        """The text to check, or None where the disk knows better than the buffer does.
 
         An editor keeps showing a file that was deleted, and hides an encoding that the runtime misreads.
         """
-        misleads = self.saved.has_hidden_encoding or not os.path.exists(self.path)
-        return None if misleads and _comparable(self.lines.text) == self.saved.text else self.lines.text
+        was_deleted = self.saved.text is not None and not os.path.exists(self.path)
+        hides_encoding = self.saved.has_hidden_encoding and _comparable(self.lines.text) == self.saved.text
+        return None if was_deleted or hides_encoding else self.lines.text
 
 
 def open_document(uri: str, path: str, version: int, text: str) -> Document:
@@ -66,11 +71,11 @@ def open_document(uri: str, path: str, version: int, text: str) -> Document:
 
 
 def _read(path: str) -> _OnDisk:
-    data = disk.read(path)[0]
+    data, stamp = disk.read(path)
     if not isinstance(data, bytes):
-        return _OnDisk()
+        return _OnDisk(stamp=stamp)
     is_hidden = data.startswith(BOM.encode()) or utf16_codec(data) is not None
-    return _OnDisk(_comparable(decode_as_saved(data)), is_hidden)
+    return _OnDisk(_comparable(decode_as_saved(data)), is_hidden, stamp)
 
 
 def _offset(lines: LineIndex, position: types.Position, encoding: Encoding) -> int:
