@@ -74,6 +74,23 @@ def test_an_editor_that_cannot_move_a_folder_is_not_given_half_a_rename(serve):
         client.ask("rename", "skills/demo/cskill.md", (0, 3), newName="other")
 
 
+def test_options_go_only_to_a_client_that_declares_them(serve):
+    literals = {"codeActionLiteralSupport": {"codeActionKind": {"valueSet": ["quickfix"]}}}
+    rich = {"textDocument": {"rename": {"prepareSupport": True}, "codeAction": literals}}
+    offered = [serve((), declared).result["capabilities"] for declared in ({}, rich)]
+    assert [(it["renameProvider"], it["codeActionProvider"]) for it in offered] == [
+        (True, True),
+        ({"prepareProvider": True}, {"codeActionKinds": ["quickfix", "source"]}),
+    ]
+
+
+def test_a_client_that_takes_only_commands_gets_its_fixes_as_commands(serve):
+    client = serve(FAULTS["missing-action"], {"textDocument": {"codeAction": {}}})
+    fix = first_fix(client, "missing-action")
+    client.execute(fix["command"], **fix["arguments"][0])
+    assert client.settled_rules() == {}
+
+
 def test_new_skills(serve):
     client = serve()
     for form, main in {

@@ -88,11 +88,11 @@ def _faults(snapshot: Snapshot, part: Definition) -> Iterator[Fault]:
         yield fault(
             f'{title} does not load this plugin, because its entry lists skills under `"strict": false` '
             "and it also has a `plugin.json`. Remove `strict`, or list the skills in `plugin.json`.",
-            _span_of(snapshot, part, next(iter(part.listed.values()))),
+            listed_at(snapshot, part, next(iter(part.listed.values()))),
         )
     for path, written in part.listed.items():
         if wrong := _wrong(snapshot, part, path):
-            (reason, meant), span, fixes = wrong, _span_of(snapshot, part, written), []
+            (reason, meant), span, fixes = wrong, listed_at(snapshot, part, written), []
             if meant and span and (meant == path or meant not in part.listed):
                 text = "./" + ("" if meant == part.top else paths.relative(meant, part.top))
                 edit = Edit(manifest, span, json.dumps(text, ensure_ascii=False)[1:-1])
@@ -136,7 +136,7 @@ def _wrong(snapshot: Snapshot, part: Definition, path: str) -> tuple[str, str | 
     return None
 
 
-def _span_of(snapshot: Snapshot, part: Definition, written: str) -> Span | None:
+def listed_at(snapshot: Snapshot, part: Definition, written: str) -> Span | None:
     """Several entries may list the same text, so the paths are counted through the file."""
 
     def locate() -> dict[tuple[int | None, str], Span]:

@@ -18,11 +18,13 @@ from cskill.skills.specs import Spec
 
 class SkillFile(NamedTuple):
     context: Context
-    role: Literal["descriptor", "code"] | Spec
+    role: Literal["descriptor", "code", "examples"] | Spec
 
 
 def skill_file(live: LiveCheck, path: str) -> SkillFile | None:
     """None for a file about which cskill has nothing to say."""
+    if tested := examples_owner(live, path):
+        return SkillFile(live.checker.context(tested), "examples")
     snapshot, skill = live.snapshot, live.loader(path)
     if skill is None:
         return None
@@ -71,7 +73,8 @@ def hover(live: LiveCheck, cursor: Cursor) -> Hover | None:
         texts = dict.fromkeys(hover_text(it.context.input_format, it.field) for it in subjects)
         return Hover(markdown.paragraphs(*texts), subjects[0].span)
     if skill := examples_owner(live, cursor.path):
-        return hover_in_examples(live, skill, cursor)
+        named = skill_names.hover_name(live.checker.context(skill), cursor)
+        return named or hover_in_examples(live, skill, cursor)
     if skill_md := skill_md_context(live, cursor.path):
         from cskill.ide.agent_skills import hover
 

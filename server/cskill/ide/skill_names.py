@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from cskill import contract
 from cskill.analysis.context import Context
@@ -14,10 +14,11 @@ from cskill.contract import CODE_SUFFIXES
 from cskill.files.snapshot import Snapshot
 from cskill.ide import markdown
 from cskill.ide.model import Completion, Cursor, Hover, Place
+from cskill.ide.written_names import names_in_examples, names_in_instructions
 from cskill.languages.known import LANGUAGES, language_of
 from cskill.languages.loading import Mention
 from cskill.skills.descriptor import read_descriptor
-from cskill.skills.model import Skill, start_folder
+from cskill.skills.model import Skill, skills_root, start_folder, whole_agent
 from cskill.skills.trees import files_below
 
 SKILL_NAME = r"[\w-]*"
@@ -63,20 +64,20 @@ def mentions_of(live: LiveCheck, target: Skill) -> list[Mention]:
 
 
 def contexts_around(live: LiveCheck, skill: Skill) -> Iterator[Context]:
-    """The workspace's skills, and those of this skill's project that lie outside the workspace."""
-    return map(
-        live.checker.context, dict.fromkeys([*live.skills, *live.checker.context(skill).other_skills.skills])
+    """The workspace's skills, those of this skill's project that lie outside it, and their whole agents."""
+    skills = [*live.skills, *live.checker.context(skill).other_skills.skills]
+    roots = filter(None, (skills_root(it.folder) for it in skills if not it.traits.is_skill_md))
+    agents = [whole_agent(os.path.dirname(root)) for root in dict.fromkeys(roots)]
+    return map(live.checker.context, dict.fromkeys([*skills, *agents]))
+
+
+def authors_files(context: Context, more: Iterable[str] = ()) -> list[str]:
+    """The code in a skill's folder and `more`, and all that it may ever load but for installed packages."""
+    snapshot, skill = context.snapshot, context.skill
+    own = (
+        () if skill.is_agent else (*context.loaded_files, *files_below(snapshot, snapshot.real(skill.folder)))
     )
-
-
-def authors_files(context: Context) -> list[str]:
-    """The code in a skill's folder, and all that it may load at any time but for installed packages."""
-    own = files_below(context.snapshot, context.snapshot.real(context.skill.folder))
-    starts = [
-        path
-        for path in (*context.loaded_files, *own)
-        if path.endswith(CODE_SUFFIXES) and not is_in_package(path)
-    ]
+    starts = [path for path in (*own, *more) if path.endswith(CODE_SUFFIXES) and not is_in_package(path)]
     found: list[str] = []
     for language in LANGUAGES.values():
         files = [path for path in starts if language_of(path) is language]
@@ -86,7 +87,9 @@ def authors_files(context: Context) -> list[str]:
 
 def _mentions(context: Context) -> Iterator[Mention]:
     """More than the rules judge: also those in shared or late code, and look-ups that may rightly fail."""
-    yield from context.mentions
+    if context.skill.traits.is_skill_md:
+        return
+    yield from (*context.mentions, *names_in_instructions(context), *names_in_examples(context))
     snapshot = context.snapshot
     for path in authors_files(context):
         if not isinstance(data := snapshot.read(path), bytes) or b"kill" not in data:

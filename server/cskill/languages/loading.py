@@ -178,7 +178,7 @@ class Mention(NamedTuple):
     name: str
     path: str
     span: Span
-    origin: Literal["allow-list", "call"]
+    origin: Literal["allow-list", "call", "text"]
 
 
 class Declaration(NamedTuple):

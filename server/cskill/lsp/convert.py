@@ -130,7 +130,8 @@ class Converter:
             converted.command = self._command(effect)
             return converted
         converted.is_preferred = effect.safe or None
-        if (self._abilities.moves_files or not effect.moves) and not action.needs_server:
+        needs_server = action.needs_server or self._abilities.takes_only_commands
+        if (self._abilities.moves_files or not effect.moves) and not needs_server:
             converted.edit = self.workspace_edit(effect)
         else:
             found = action.fixes[0]

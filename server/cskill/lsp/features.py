@@ -27,6 +27,7 @@ def feature_capabilities(abilities: Abilities) -> types.ServerCapabilities:
         inter_file_dependencies=True, workspace_diagnostics=True, identifier="cskill"
     )
     folders = types.WorkspaceFoldersServerCapabilities(supported=True, change_notifications=True)
+    actions_offered = types.CodeActionOptions([types.CodeActionKind.QuickFix, types.CodeActionKind.Source])
     any_path = types.FileOperationFilter(types.FileOperationPattern("**"), scheme="file")
     moves = types.FileOperationOptions(will_rename=types.FileOperationRegistrationOptions([any_path]))
     return types.ServerCapabilities(
@@ -39,13 +40,11 @@ def feature_capabilities(abilities: Abilities) -> types.ServerCapabilities:
         hover_provider=True,
         definition_provider=True,
         references_provider=True,
-        rename_provider=types.RenameOptions(prepare_provider=True),
+        rename_provider=types.RenameOptions(prepare_provider=True) if abilities.prepares_renames else True,
         document_symbol_provider=types.DocumentSymbolOptions(label="cskill"),
         workspace_symbol_provider=True,
         code_lens_provider=types.CodeLensOptions(),
-        code_action_provider=types.CodeActionOptions(
-            [types.CodeActionKind.QuickFix, types.CodeActionKind.Source]
-        ),
+        code_action_provider=actions_offered if abilities.takes_action_literals else True,
         workspace=types.WorkspaceOptions(workspace_folders=folders, file_operations=moves),
     )
 
@@ -82,7 +81,7 @@ def register_features(session: Session) -> None:
     about_workspace(types.WORKSPACE_DIAGNOSTIC, _workspace_diagnostics)
     about_workspace(SKILLS, list_skills)
     about_workspace(PROMPT, about_prompt, settled=False)
-    about_workspace(types.WORKSPACE_WILL_RENAME_FILES, _before_moves, settled=False)
+    about_workspace(types.WORKSPACE_WILL_RENAME_FILES, _before_moves)
     on_request(types.TEXT_DOCUMENT_DIAGNOSTIC, partial(_diagnostics, session.analysis))
 
 
@@ -150,7 +149,10 @@ def _rename(workspace: Workspace, path: str, params: types.RenameParams) -> obje
 def _before_moves(workspace: Workspace, params: types.RenameFilesParams) -> object:
     ends = ((path_of(file.old_uri), path_of(file.new_uri)) for file in params.files)
     moves = (Move(source, target) for source, target in ends if source and target)
-    edits = tuple(edit for move in moves for edit in rename.edits_before_move(workspace.live, move))
+    followed = [rename.edits_before_move(workspace.live, move) for move in moves]
+    for warning in filter(None, (warning for _, warning in followed)):
+        workspace.outbox.warn(warning)
+    edits = tuple(edit for made, _ in followed for edit in made)
     return workspace.convert.workspace_edit(Fix("Follow the move", True, edits)) if edits else None
 
 
@@ -177,7 +179,8 @@ def _code_actions(workspace: Workspace, path: str, params: types.CodeActionParam
         found += actions.find_commands(live, path, span, user, has_prompt_box=abilities.has_prompt_box)
     converted = map(workspace.convert.code_action, found)
     only = params.context.only
-    return [action for action in converted if not only or action.kind in only]
+    wanted = [action for action in converted if not only or action.kind in only]
+    return [action.command for action in wanted] if abilities.takes_only_commands else wanted
 
 
 def _workspace_diagnostics(workspace: Workspace, params: types.WorkspaceDiagnosticParams) -> object:

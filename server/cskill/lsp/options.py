@@ -53,6 +53,12 @@ class Abilities:
         self.moves_files = "rename" in listed("workspace.workspaceEdit.resourceOperations")
         self.cannot_move_files = bool(declared("workspace.workspaceEdit")) and not self.moves_files
         """It says what its edits can do, and moving is not among it. A client that says nothing may try."""
+        self.prepares_renames = bool(declared("textDocument.rename.prepareSupport"))
+        self.takes_action_literals = bool(declared("textDocument.codeAction.codeActionLiteralSupport"))
+        self.takes_only_commands = (
+            declared("textDocument.codeAction") is not None and not self.takes_action_literals
+        )
+        """It says which code actions it takes, and those with an edit are not among them."""
         self.nests_symbols = bool(declared("textDocument.documentSymbol.hierarchicalDocumentSymbolSupport"))
         self.hovers_markdown = not formats or "markdown" in formats
         self.has_prompt_box = dig(options, "promptBox") is True
