@@ -77,6 +77,7 @@ def test_a_name_or_a_view_reaches_past_later_changes_elsewhere(root):
         "ok": True,
         "command": "run --save",
         "restored": [EXAMPLES],
+        "removed": [],
         "notes": 0,
         "error": None,
     }

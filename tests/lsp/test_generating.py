@@ -5,7 +5,7 @@ import os
 import pytest
 
 from tests.support.lsp_client import FULL_CAPABILITIES, NO_ANSWER, ResponseError, path_of
-from tests.support.model_server import HANG, KEY, ModelServer
+from tests.support.model_server import HANG, KEY, ModelServer, Status
 from tests.support.workspaces import ENTRY, read_tree, skill_files, write_files
 
 INDEX, SPEC, DESCRIPTOR = (
@@ -118,6 +118,39 @@ def test_a_buffer_that_the_disk_has_moved_past_is_not_unsaved_work(generated, mo
     assert generated.sent("window/showMessageRequest") == []
 
 
+def test_a_buffer_that_the_editor_reloaded_is_not_unsaved_work(generated, model):
+    generated.open(INDEX)
+    for number in range(3):
+        model.steps[:] = [f"{ENTRY}// {number}\n"]
+        write_files(generated.root, {SPEC: f"Shout {number}.\n"})
+        preview = generated.execute("cskill.generate", skill=SPEC, dryRun=True)["preview"]["id"]
+        reply = generated.execute("cskill.applyPreview", preview=preview, ask=False)
+        assert (reply["ok"], reply["givenUp"]) == (True, [])
+        generated.change(INDEX, code(generated))
+
+    # The editor's undo of a reload brings back a text that is now nowhere else.
+    generated.change(INDEX, ENTRY)
+    assert "unsaved" in generated.execute("cskill.undoGenerate", skill=SPEC, ask=False)["question"]
+
+
+def test_an_undo_says_which_files_it_removed(generated, model):
+    model.steps[:] = [EDITED]
+    generated.execute("cskill.generate", skill=SPEC, force=True)
+    second, first = (generated.execute(it, skill=SPEC) for it in ("cskill.undoGenerate", "cskill.undo"))
+    assert (second["restored"], second["removed"]) == (["src/index.mjs"], [])
+    assert first["restored"] == first["removed"] == [INDEX]
+
+
+def test_a_failure_is_the_models_only_if_a_call_failed(client, model):
+    write_files(
+        client.root, {"skills/demo/examples.toml": '[[example]]\nname = "a"\nprompt = "a"\nresult = 1\n'}
+    )
+    wrong = client.execute("cskill.generate", skill=SPEC)
+    model.steps[:] = [Status(401)]
+    refused = client.execute("cskill.generate", skill=SPEC)
+    assert [(it["ok"], it["modelFailed"]) for it in (wrong, refused)] == [(False, False), (False, True)]
+
+
 def test_a_preview_is_applied_without_the_model_and_can_be_undone(client, model):
     preview = client.execute("cskill.generate", skill=SPEC, dryRun=True)["preview"]
     assert preview["files"] == [
@@ -127,7 +160,7 @@ def test_a_preview_is_applied_without_the_model_and_can_be_undone(client, model)
     assert client.execute("cskill.applyPreview", preview=preview["id"])["ok"]
     assert (code(client), len(model.requests)) == (ENTRY, 1)
     client.invoke(client.actions(SPEC)["Undo the last generation"])
-    client.message("restored src/index.mjs")
+    client.message("removed src/index.mjs")
     assert set(read_tree(client.root)) == set(SPEC_ONLY)
 
 

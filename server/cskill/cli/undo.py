@@ -18,6 +18,7 @@ from cskill.operations.undo import (
     past_changes,
     places_of,
     preview_undo,
+    removed_among,
     undo_latest,
 )
 
@@ -62,8 +63,9 @@ def execute(arguments: argparse.Namespace) -> int:
         print_patch(done.patch)
         print(f"Would undo `{done.command}`.", file=sys.stderr)
     else:
+        removed = set(removed_among(done.restored, cwd))
         for path in done.restored:
-            print("Restored" if os.path.lexists(path) else "Removed", escaped_line(paths.relative(path, cwd)))
+            print("Removed" if path in removed else "Restored", escaped_line(paths.relative(path, cwd)))
         print(f"Undid `{done.command}`.")
     return int(done.error is not None)
 

@@ -112,6 +112,8 @@ class GenerationOutcome:
     """The targets that nothing ties to their specs."""
     rejected: list[Rejected] = field(default_factory=list)
     writes_specs: bool = False
+    is_models_failure: bool = False
+    """The error is that a model call failed, not that its answer did."""
 
     def note(self, *notes: str) -> None:
         self.notes += [note for note in dict.fromkeys(notes) if note not in self.notes]
@@ -123,7 +125,7 @@ class GenerationOutcome:
         if isinstance(error, ConsentNeeded):
             self.protected = error.protected
         if isinstance(error, GenerationError | ModelError | ChangeRefused | UnusableDocument):
-            self.error = str(error)
+            self.error, self.is_models_failure = str(error), isinstance(error, ModelError)
         elif isinstance(error, OSError):
             name = self.name_of(os.fsdecode(error.filename or self.folder))
             self.error = f"Cannot write {name}: {error.strerror or error}."

@@ -29,10 +29,12 @@ class UndoOutcome(NamedTuple):
     patch: str | None = None
 
     def to_json(self, cwd: str) -> dict[str, Any]:
+        restored = [paths.relative(path, os.path.realpath(cwd)) for path in self.restored]
         return {
             "ok": self.error is None,
             "command": self.command,
-            "restored": [paths.relative(path, os.path.realpath(cwd)) for path in self.restored],
+            "restored": restored,
+            "removed": removed_among(restored, os.path.realpath(cwd)) if self.patch is None else [],
             "notes": self.notes,
             "error": self.error,
             **({} if self.patch is None else {"diff": self.patch}),
@@ -47,6 +49,11 @@ class PastChange(NamedTuple):
     def to_json(self, cwd: str) -> dict[str, Any]:
         files = [paths.relative(path, os.path.realpath(cwd)) for path in self.files]
         return {"command": self.command, "time": self.time.isoformat(timespec="seconds"), "files": files}
+
+
+def removed_among(restored: Sequence[str], folder: str) -> list[str]:
+    """Of the files that an undo has just taken back, from this folder: those that the change had added."""
+    return [path for path in restored if not os.path.lexists(os.path.join(folder, path))]
 
 
 def places_of(selector: Selector, arguments: Sequence[str], history: History) -> list[str]:

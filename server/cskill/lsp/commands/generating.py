@@ -27,6 +27,7 @@ from cskill.lsp.commands.call import CommandCall
 from cskill.lsp.commands.lent_model import lent_model
 from cskill.lsp.commands.previews import preview_json
 from cskill.lsp.commands.replacing import Replacing, give_up_unsaved, question_after, with_consent
+from cskill.operations.undo import removed_among
 from cskill.skills.model import Skill
 
 
@@ -93,7 +94,9 @@ async def undo(call: CommandCall, arguments: UndoArguments) -> Json:
         return await generation.undo_generation(call.skill, user=call.user, consent=consent, unsaved=unsaved)
 
     outcome = await with_consent(call, arguments, call.skill.folder, attempt)
-    return {**await _finish(call, arguments, outcome), "restored": outcome.restored, "error": outcome.error}
+    removed = removed_among(outcome.restored, outcome.folder)
+    undone = {"restored": outcome.restored, "removed": removed, "error": outcome.error}
+    return await _finish(call, arguments, outcome) | undone
 
 
 async def accept(call: CommandCall, arguments: AcceptArguments) -> Json:
@@ -195,7 +198,12 @@ async def _finish(call: CommandCall, arguments: Arguments, outcome: GenerationOu
         )
     reply = outcomes_to_json([outcome], base_folder(skill, call.session.roots))
     question = question_after(outcome, skill.folder)
-    return {**reply, "question": question, "givenUp": given_up, "evidence": outcome.evidence}
+    return reply | {
+        "question": question,
+        "givenUp": given_up,
+        "evidence": outcome.evidence,
+        "modelFailed": outcome.is_models_failure,
+    }
 
 
 def _shown(outcome: GenerationOutcome) -> list[FileChange]:
@@ -211,5 +219,7 @@ def _achievement(outcome: GenerationOutcome) -> str:
     if outcome.accepted:
         return f"recorded {', '.join(outcome.accepted)} as up to date."
     if outcome.restored:
-        return f"restored {', '.join(outcome.restored)}."
+        removed = removed_among(outcome.restored, outcome.folder)
+        done = {"restored": [it for it in outcome.restored if it not in removed], "removed": removed}
+        return " and ".join(f"{verb} {', '.join(files)}" for verb, files in done.items() if files) + "."
     return "not tracked." if outcome.untracked else "up to date."

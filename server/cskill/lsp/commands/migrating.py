@@ -18,6 +18,7 @@ from cskill.lsp.commands.call import CommandCall
 from cskill.lsp.commands.previews import preview_json
 from cskill.operations.check import CheckRequest
 from cskill.operations.migrate import MIGRATION_TARGETS, MigrateOptions, Migration, migrate, undo_migration
+from cskill.operations.undo import removed_among
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,6 +42,8 @@ async def migrate_skills(call: CommandCall, arguments: MigrateArguments) -> Json
     await _report(call, done, base)
     reply = done.to_json(base)
     reply["evidence"] = list(done.proof.summary() if done.proof else ())
+    if arguments.undo:
+        reply["removed"] = removed_among(reply["changed"], os.path.realpath(base))
     places = [Place(step.path, Span(step.line, 0, step.line, 0)) for step in done.manual]
     for step, location in zip(reply["manual"], await call.locate(places), strict=True):
         step["location"] = location
