@@ -171,7 +171,12 @@ class AgentCall(Runnable):
                 launch = python_launch(folder, snapshot, Skill(target.record["skillDir"]), self._user)
             else:
                 launch = node_launch(folder, self._user)
-            child = self._children[key] = Child(harness.process(launch), self._recorder, self._memory)
+            child = self._children[key] = Child(
+                harness.process(launch),
+                self._recorder,
+                self._memory,
+                is_debugged=self._plan.request.inspect is not None,
+            )
             harness.cleanup.push_async_callback(child.hang_up)
             settings = child_settings(self._plan, target, self._user, self._models.replaces_the_librarys)
             harness.race(child.serve(settings, partial(self._answer, child), self._notice))

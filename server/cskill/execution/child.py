@@ -1,6 +1,7 @@
 """A running child: Node for JavaScript skills, or Python for Python skills."""
 
 import asyncio
+import os
 import signal
 from collections.abc import Awaitable, Callable
 from typing import Any
@@ -13,9 +14,15 @@ from cskill.execution.processes.process import ChildProcess
 from cskill.execution.recorder import Recorder
 from cskill.execution.sessions import Change, Memory
 
+_KILLED = (1,) if os.name == "nt" else (128 + 2, 128 + 9, 128 + 15)
+"""The exit codes after SIGINT, SIGKILL and SIGTERM, or after `taskkill`."""
+
 
 class Child:
-    def __init__(self, process: ChildProcess, recorder: Recorder, memory: Memory) -> None:
+    def __init__(
+        self, process: ChildProcess, recorder: Recorder, memory: Memory, *, is_debugged: bool
+    ) -> None:
+        self._is_debugged = is_debugged
         self._process = process
         self._recorder = recorder
         self._memory = memory
@@ -44,6 +51,8 @@ class Child:
         except OSError as error:
             return Failure("crash", f"Cannot start a process in {self._process.cwd}: {error.strerror}.")
         await self._process.close()
+        if self._is_debugged and self._process.status in _KILLED:
+            return Failure("cancelled", "The debugger stopped the run.")
         return Failure("crash", self._exit_message())
 
     def _exit_message(self) -> str:

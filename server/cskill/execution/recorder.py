@@ -85,9 +85,13 @@ class Recorder:
 
     def _has_company(self, call: Call) -> bool:
         """Whether the same caller has another call under way."""
-        return any(
-            it.call.parent == call.parent for it in self._open.values() if it.call.kind in ("skill", "model")
-        )
+        others = (it.call for it in self._open.values() if it.call.kind in ("skill", "model"))
+        return call.kind != "step" and any(self._caller(it) == self._caller(call) for it in others)
+
+    def _caller(self, call: Call) -> int | None:
+        """For the call of a step, its planner."""
+        above = self._calls.get(call.parent or 0)
+        return above.parent if above and above.kind == "step" else call.parent
 
     def _show(self, event: Event, number: int) -> None:
         if number <= _SHOWN_CALLS:

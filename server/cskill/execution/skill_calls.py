@@ -14,12 +14,18 @@ from cskill.execution.recorder import Recorder
 from cskill.files.snapshot import Snapshot
 from cskill.settings.user import UserSettings
 
+_STARTS_ANEW = (
+    "The planner started anew, and knows nothing of the earlier turns. The library does the same in "
+    "production, so each prompt or its context must say all that is needed."
+)
+
 
 class SkillCalls:
     def __init__(self, plan: Plan, user: UserSettings, recorder: Recorder) -> None:
         self._plan = plan
         self._user = user
         self._recorder = recorder
+        self._first_planned_turn = 0
         self._catalogue: asyncio.Task[Catalogue] | None = None
 
     def begin(self, call: Params) -> int:
@@ -35,6 +41,10 @@ class SkillCalls:
                 is_rejected=bool(call.get("rejected")),
             )
         )
+        if call["kind"] == "planner" and call.get("parent") is None:
+            self._first_planned_turn = self._first_planned_turn or self._recorder.turn
+            if self._recorder.turn > self._first_planned_turn and not call["isResumed"]:
+                self._recorder.note(_STARTS_ANEW)
         limit = self._plan.limits.call_depth
         if call["kind"] == "skill" and call["depth"] >= limit:
             raise self._refuse(

@@ -35,7 +35,7 @@ def _reply_behind(rejected: Call, calls: list[Call]) -> int:
     asked = [call.id for call in of_planner if call.kind == "model"]
     before, after = [at for at in asked if at < rejected.id], [at for at in asked if at > rejected.id]
     if rejected.kind == "step" and before and after:
-        has_run = any(call.kind == "skill" and before[-1] < call.id < after[0] for call in of_planner)
+        has_run = any(call.kind == "skill" and before[-1] < call.id < after[0] for call in calls)
         if not has_run and not any(call.is_rejected for call in of_planner if call.id > after[-1]):
             return before[-1]
     raise UsageError(f"The run was not saved, as its example would fail. {rejected.error}")

@@ -12,6 +12,15 @@ const LAST_TOOLS = ['final_answer', 'cannot_complete'];
 /** Every session has these, besides the skills. */
 const OWN_TOOLS = [...LAST_TOOLS, 'clarify_context', 'assign'];
 
+/** @type {WeakSet<object>} */
+const prompted = new WeakSet();
+/**
+ * For each registry of commands that is watched, whether it records those that it runs.
+ *
+ * @type {WeakMap<object, boolean>}
+ */
+const recordsSteps = new WeakMap();
+
 /**
  * @param {string} folder
  * @param {Settings} settings
@@ -39,7 +48,8 @@ function watchSession(prototype, isScripted) {
     prototype.newPrompt = function (/** @type {unknown[]} */ ...parameters) {
         // A session that another starts by itself, rather than through a tool, prepares for it.
         const name = (_executeTool ? 'loop' : 'sop') + (current().role === 'planner' ? ' preparation' : '');
-        const call = { name, prompt: parameters[0], offered: offeredTo(this) };
+        const call = { name, prompt: parameters[0], offered: offeredTo(this), isResumed: prompted.has(this) };
+        prompted.add(this);
         return recorded('planner', call, async () => [await newPrompt.apply(this, parameters), this.getLastResult?.()]);
     };
 
@@ -87,9 +97,11 @@ function watchPlans(prototype, isScripted) {
         for (;;) {
             const plan = await generate.apply(this, parameters);
             const choice = isScripted && choiceIn(plan);
+            const areRecorded = watchCommands(this.commandsRegistry, !choice, rejection);
             if (!choice) {
                 for (const [, , name, prompt] of String(plan).matchAll(/^[ \t]*@\S+[ \t]+(["']?)(\S+)\1[ \t]*(.*)$/gm)) {
-                    await recorded('step', { name, prompt, rejected: rejection(name) }, async () => []);
+                    const rejected = rejection(name);
+                    if (rejected || !areRecorded) await recorded('step', { name, prompt, rejected }, async () => []);
                 }
                 return plan;
             }
@@ -101,6 +113,27 @@ function watchPlans(prototype, isScripted) {
             if (isLast) return line;
         }
     };
+}
+
+/**
+ * Records each step of a whole plan as it runs, so that the skill that it calls stands below it.
+ *
+ * @param {Fields | null | undefined} registry A session that only plans has none.
+ * @param {boolean} isWholePlan
+ * @param {(name: string) => string | undefined} rejection
+ */
+function watchCommands(registry, isWholePlan, rejection) {
+    if (!registry) return false;
+    if (!recordsSteps.has(registry)) {
+        const execute = registry.executeCommand.bind(registry);
+        registry.executeCommand = (/** @type {Fields} */ payload, /** @type {unknown} */ responder) => {
+            const { command: name, args = [] } = payload;
+            if (!recordsSteps.get(registry) || rejection(name)) return execute(payload, responder);
+            return recorded('step', { name, prompt: args.join(' ') }, async () => [await execute(payload, responder)]);
+        };
+    }
+    recordsSteps.set(registry, isWholePlan);
+    return true;
 }
 
 /**
@@ -135,13 +168,13 @@ function notOffered(session, name) {
 
 /**
  * @param {'planner' | 'step'} kind
- * @param {{ name: string, prompt: unknown, offered?: string[], rejected?: string }} call
+ * @param {{ name: string, prompt: unknown, offered?: string[], rejected?: string, isResumed?: boolean }} call
  * @param {() => Promise<unknown[]>} work Gives the value to return, and then the reply to record.
  */
-async function recorded(kind, { name, prompt, offered, rejected }, work) {
+async function recorded(kind, { name, prompt, rejected, ...more }, work) {
     const { depth, isOwnCode } = current();
     const text = typeof prompt === 'string' ? prompt : (JSON.stringify(prompt) ?? '');
-    const call = await ask('begin', { kind, name: String(name), prompt: text, offered, rejected, ...place() });
+    const call = await ask('begin', { kind, name: String(name), prompt: text, rejected, ...more, ...place() });
     try {
         const [value, reply] = await activate({ depth, parent: call, role: kind, isOwnCode }, work);
         tell('end', { call, error: rejected, reply: typeof reply === 'string' ? reply : null });
