@@ -6,6 +6,7 @@ import tomllib
 import psutil
 import pytest
 
+from tests.execution.support import install_library
 from tests.support.lsp_client import ResponseError, server_after
 from tests.support.model_server import ModelServer
 from tests.support.workspaces import skill_files, write_files
@@ -110,3 +111,96 @@ def test_what_would_be_refused_is_known_before_the_user_is_asked(serve):
     run = client.execute("cskill.run", skill="skills/snake")["id"]
     assert client.execute("cskill.saveExample", id=run, name="trial", dryRun=True) == {"ok": True}
     assert not (client.root / "skills/snake/examples.toml").exists()
+
+
+TALKS = """\
+[[example]]
+name = "talks"
+prompt = "ask"
+context = { tenant = "{{cskill.start}}" }
+replies = ["first"]
+files = { "seed.txt" = "sown" }
+
+[[example.then]]
+skill = "reads"
+prompt = "seed.txt"
+context = { user = "u" }
+result = "sown"
+"""
+READS = "import fs from 'node:fs';\nexport const action = (it) => fs.readFileSync(it.promptText, 'utf8');\n"
+TALKING = {**skill_files("demo", CHAT, {"examples.toml": TALKS}), **skill_files("reads", READS)}
+
+
+def test_an_example_is_described_and_each_of_its_turns_has_its_own_outcome(serve):
+    client = serve(TALKING)
+    first, second = client.execute("cskill.run", skill=SKILL, example="talks", dryRun=True)["turns"]
+    context = {"tenant": "{{cskill.start}}"}
+    assert first == {"prompt": "ask", "context": context, "replies": ["first"]}
+    assert second == {"prompt": "seed.txt", "context": {**context, "user": "u"}, "skillName": "reads"}
+
+    for given in ({}, {**first, "then": [second]}):
+        reply = client.execute("cskill.run", skill=SKILL, example="talks", **given)
+        assert [it["result"] for it in (*reply["earlierTurns"], reply)] == [f"1 first {client.root}", "sown"]
+
+    client.execute("cskill.run", skill=SKILL, example="talks", background=True)
+    assert "--- turn 2: seed.txt ---\nsown" in client.message("--- turn 1: ask ---\n1 first")["message"]
+
+
+def test_an_example_is_changed_and_continued_in_its_surroundings_with_no_real_model(serve):
+    with ModelServer("real") as model:
+        client = serve(TALKING, env=model.env())
+        assert begin(client, "ask", example="talks", context={})["result"] == "1 first"
+        assert say(client, "seed.txt", skillName="reads")["result"] == "sown"
+        assert say(client, "write")["open"]
+        assert say(client, "ask", replies=["again"])["result"] == "3 again"
+        client.execute("cskill.saveExample", id="talk", name="longer")
+        begin(client, "ask", example="talks")
+        assert "replies ran out" in say(client, "ask")["error"]["message"]
+        assert client.execute("cskill.test", skill=SKILL)["passed"] == 2
+        assert (model.requests, (client.root / "note.txt").exists()) == ([], False)
+
+        assert begin(client, "ask", example="talks", context={}, live=True)["result"] == "1 real"
+        with pytest.raises(ResponseError, match="takes no `replies`"):
+            say(client, "ask", replies=["again"])
+        with pytest.raises(ResponseError, match=r"`replies` .* must be a list"):
+            say(client, "ask", replies=[1])
+
+
+CALLING = {
+    **skill_files(
+        "demo",
+        "import '../../../shared.mjs';\n"
+        "export const action = (it) => (it.promptText ? it.mainAgent.executeSkill(it.promptText, '') : 1);\n"
+        "export const later = (it) => it.mainAgent.executeSkill('named', '');\n",
+    ),
+    **{path: text for name in ("named", "computed", "other") for path, text in skill_files(name).items()},
+    "shared.mjs": "",
+    "setup.mjs": "export const setup = () => ({});\n",
+    "cskill.toml": "host-setup = 'setup.mjs'\n",
+}
+
+
+@pytest.mark.parametrize("scratch", [False, True])
+def test_a_turn_knows_which_of_its_code_has_changed_whoever_changed_it(serve, scratch):
+    client = serve(CALLING)
+    assert begin(client, "computed", scratch=scratch)["open"]
+    others = {"skills/other/src/index.mjs": "", "skills/demo/examples.toml": "", "data.json": "1"}
+    write_files(client.root, CALLING | others)
+    assert say(client, "", dryRun=True)["outdated"] == []
+
+    code = [
+        "setup.mjs",
+        "shared.mjs",
+        *(f"skills/{it}/src/index.mjs" for it in ("computed", "demo", "named")),
+    ]
+    write_files(client.root, {path: f"{CALLING[path]}// Changed.\n" for path in code})
+
+    assert say(client, "", dryRun=True)["outdated"] == code
+    assert "Since then setup.mjs, shared.mjs" in say(client, "")["notes"][-1]
+
+
+def test_an_orchestrators_later_turn_says_that_its_planner_began_anew(serve):
+    client = serve({"skills/demo/oskill.md": "# demo\n## Instructions\nAnswer.\n", **skill_files("echo")})
+    install_library(client.root, "main")
+    turns = [begin(client, "a", replies=[{"answer": "1"}]), say(client, "b", replies=[{"answer": "2"}])]
+    assert ["knows nothing of the earlier turns" in " ".join(it["notes"]) for it in turns] == [False, True]

@@ -2,6 +2,7 @@
 
 import socket
 
+import psutil
 import pytest
 
 from tests.execution.support import install_library
@@ -155,6 +156,35 @@ def test_the_inspector_listens_and_waits(serve):
     assert client.finish(running)["error"]["phase"] == "cancelled"
 
 
+def test_a_run_that_its_debugger_kills_is_cancelled_and_marks_nothing(serve):
+    client = serve(skill_files())
+    running = client.begin_command("cskill.run", skill=INDEX, id="1", inspect=True)
+    (event,) = client.wait(lambda: events(client, "inspector"))
+    for child in psutil.Process(client.process.pid).children(recursive=True):
+        if any(it.laddr.port == event["port"] for it in child.net_connections()):
+            child.kill()
+    assert client.finish(running)["error"]["phase"] == "cancelled"
+    assert client.settled_rules() == {}
+
+
+def test_a_skill_that_throws_below_a_plan_stands_under_its_step_and_has_its_line(serve):
+    plan = '@a echo "1"\n@b demo $a\n@lastAnswer final_answer $b'
+    desk = "# desk\n## Instructions\nAnswer.\n"
+    client = serve({**skill_files("demo", THROWS), **skill_files("echo"), "skills/desk/oskill.md": desk})
+    install_library(client.root, "main")
+    replies = [plan, '@lastAnswer final_answer "no"']
+
+    calls = client.execute("cskill.run", skill="skills/desk", prompt="go", replies=replies)["calls"]
+
+    names = {call["id"]: (call["kind"], call["name"]) for call in calls}
+    steps = [("step", "echo"), ("step", "demo")]
+    assert [names[call["parent"]] for call in calls if call["kind"] == "skill"] == steps
+    assert [kind for kind, _ in names.values()][2:6] == ["step", "skill", "step", "skill"]
+    [failure] = [call["failure"] for call in calls if "failure" in call]
+    place = failure["frames"][0]["location"]
+    assert (place["uri"], place["range"]["start"]["line"]) == (client.uri(INDEX), 1)
+
+
 def lenses(client, name):
     return {lens["command"]["title"]: lens for lens in client.ask("codeLens", name)}
 
@@ -297,3 +327,19 @@ def test_the_list_of_skills_has_what_the_views_need(serve):
     assert "not valid TOML" in agent["exampleProblems"][0]["message"]
     assert (desk["warnings"], agent["warnings"]) == (1, 1)
     assert list(client.actions("skills/desk/oskill.md")) == ["Run"]
+
+
+def test_a_skills_first_problem_is_the_one_that_explains_its_state(serve):
+    drifting = "# demo\n## Input Format\nJSON with:\n- `status` (string)\n"
+    entry = "export const action = ({ promptText }) => JSON.parse(promptText).state;\n"
+    specs = {"specs/index.mjs.md": "New.\n", "specs/.backup/index.mjs.md": "Old.\n"}
+    lacking = skill_files(
+        "lacks", f"import 'pad';\n{entry}", {"cskill.md": drifting.replace("demo", "lacks")}
+    )
+    package = {"package.json": '{"dependencies": {"pad": "1"}}'}
+    client = serve({**skill_files("demo", entry, {"cskill.md": drifting, **specs}), **lacking, **package})
+    assert "skills/demo/cskill.md" in client.settled_rules()
+    assert [(it["state"], client.name_of(it["firstProblem"]["uri"])) for it in client.skills().values()] == [
+        ("stale", "skills/demo/specs/index.mjs.md"),
+        ("needs-install", "skills/lacks/src/index.mjs"),
+    ]

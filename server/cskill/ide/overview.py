@@ -7,7 +7,7 @@ from typing import NamedTuple
 from cskill.base import paths
 from cskill.base.diagnostics import Diagnostic
 from cskill.check.live import LiveCheck
-from cskill.check.state import skill_state
+from cskill.check.state import CAUSES, skill_state
 from cskill.contract import EXAMPLES
 from cskill.files.snapshot import Snapshot
 from cskill.ide.lenses import is_all_prose, owns_its_runs
@@ -25,6 +25,7 @@ class Contents(NamedTuple):
     stale: int
     examples: Examples
     runs: bool = True
+    changed_spec: str | None = None
 
 
 class SkillSummary(NamedTuple):
@@ -34,6 +35,7 @@ class SkillSummary(NamedTuple):
     warnings: int
     contents: Contents
     first_problem: Place | None = None
+    """What explains its state, or else its first warning."""
     allows: tuple[Skill, ...] = ()
     """The skills that its lists name."""
 
@@ -85,13 +87,12 @@ class Overview:
 def _summary(skill: Skill, state: str, contents: Contents, diagnostics: list[Diagnostic]) -> SkillSummary:
     faults = _each_once(diagnostics)
     counts = Counter(found.severity for found in faults)
-    places = (
-        Place(it.path, it.span)
-        for severity in ("error", "warning")
-        for it in faults
-        if it.severity == severity
-    )
-    return SkillSummary(skill, state, counts["error"], counts["warning"], contents, next(places, None))
+    causes = [it for it in faults if it.severity == "error" or it.rule == CAUSES.get(state)]
+    places = [Place(it.path, it.span) for it in sorted(causes, key=lambda it: it.severity != "error")]
+    if state == "stale" and contents.changed_spec:  # Its rule may be silenced.
+        places.append(Place(contents.changed_spec))
+    places += (Place(it.path, it.span) for it in faults if it.severity == "warning")
+    return SkillSummary(skill, state, counts["error"], counts["warning"], contents, next(iter(places), None))
 
 
 def _each_once(diagnostics: list[Diagnostic]) -> list[Diagnostic]:
@@ -118,4 +119,6 @@ def _contents(snapshot: Snapshot, skill: Skill) -> Contents:
         return Contents(None, 0, 0, read_examples(snapshot, skill), runs=not is_all_prose(snapshot, skill))
     entry, modules = find_entry(snapshot, skill), find_modules(snapshot, skill)
     stale = sum(module.is_stale for module in modules)
-    return Contents(entry and skill.path(entry), len(modules), stale, read_examples(snapshot, skill))
+    changed = next((module.spec.path for module in modules if module.spec_changed), None)
+    examples = read_examples(snapshot, skill)
+    return Contents(entry and skill.path(entry), len(modules), stale, examples, changed_spec=changed)

@@ -29,6 +29,7 @@ class Conversation:
         self.request, self.in_scratch = requested.request, requested.in_scratch
         """With the turns that have been taken."""
         self.outcomes: list[RunOutcome] = []
+        """One for each turn that has ended."""
         self.files: dict[str, FileState] = {}
         """Those that changed in a scratch copy. They are known only at the end."""
         self._turns: asyncio.Queue[NextTurn | None] = asyncio.Queue()
@@ -43,7 +44,7 @@ class Conversation:
                 model=model,
                 on_event=on_event,
                 stop=self._stop,
-                on_turn=self._ended.put_nowait if stays_open else lambda outcome: None,
+                on_turn=self._ended.put_nowait if stays_open else self.outcomes.append,
             )
         )
 
@@ -70,7 +71,8 @@ class Conversation:
             outcome = ended.result()
         else:
             outcome, self.files = await self.task
-        self.outcomes.append(outcome)
+        # A run that is stopped between two turns ends with the outcome of the first of them.
+        self.outcomes[outcome.turn - 1 :] = [outcome]
         return outcome
 
     async def end(self) -> None:

@@ -150,13 +150,16 @@ def _each_turn(
     for turn, outcome in zip(
         [NextTurn(request.prompt, request.context), *request.then], outcomes, strict=True
     ):
-        yield _Recording(
+        recording = _Recording(
             dataclasses.replace(request, prompt=turn.prompt, context=turn.context),
             outcome._replace(used_network=outcomes[-1].used_network),
             files if outcome is outcomes[-1] or files is None else {},
             base,
             Secrets(known),
         )
+        if turn.skill:
+            recording.fields = {"skill": turn.skill, **recording.fields}
+        yield recording
         base = base._replace(context=request.context)
 
 

@@ -151,11 +151,13 @@ def _inside(request: RunRequest, copy: ScratchCopy, user: UserSettings) -> RunRe
     def with_real_paths(recognisers: Sequence[Recogniser]) -> list[Recogniser]:
         return [partial(lambda it, text: it(places.text_out(text)), it) for it in recognisers]
 
+    def turn_inside(turn: NextTurn) -> NextTurn:
+        inside: NextTurn = with_each_text(turn, places.text_in)
+        return inside._replace(recognisers=with_real_paths(turn.recognisers))
+
     async def next_turn() -> NextTurn | None:
-        turn: NextTurn | None = with_each_text(
-            request.next_turn and await request.next_turn(), places.text_in
-        )
-        return turn
+        turn = request.next_turn and await request.next_turn()
+        return turn and turn_inside(turn)
 
     skill, start, read_only, copied = request.skill, request.start_dir, copy.read_only, copy.blueprint.copied
     if skill.traits.is_skill_md:
@@ -182,10 +184,7 @@ def _inside(request: RunRequest, copy: ScratchCopy, user: UserSettings) -> RunRe
             copies=[(path, places.inside(path)) for path in copied],
         ),
         recognisers=with_real_paths(request.recognisers),
-        then=[
-            with_each_text(it, places.text_in)._replace(recognisers=with_real_paths(it.recognisers))
-            for it in request.then
-        ],
+        then=list(map(turn_inside, request.then)),
         network=bool(request.network),
         next_turn=next_turn if request.next_turn else None,
         **{name: with_each_text(getattr(request, name), places.text_in) for name in texts},

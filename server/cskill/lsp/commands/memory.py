@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
 if TYPE_CHECKING:
-    from cskill.operations.conversation import Conversation
+    from cskill.lsp.commands.open_run import OpenRun
     from cskill.testing.affected import StandingResults
 
 T = TypeVar("T")
@@ -39,8 +39,8 @@ class RecentResults:
 class CommandMemory:
     def __init__(self) -> None:
         self.recent = RecentResults()
-        self.conversations: dict[str, Conversation] = {}
-        """Those that stay open, by id, oldest first."""
+        self.open_runs: dict[str, OpenRun] = {}
+        """By id, oldest first."""
         self.questions: dict[str, asyncio.Task[bool]] = {}
         """The question that waits for an answer, by the folder that it is about."""
         self.running: set[asyncio.Task[Any]] = set()

@@ -1,22 +1,19 @@
 """The commands that run a skill, go on with a run, and save one as an example."""
 
 import asyncio
-import json
+import os
 import pickle
 import uuid
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from lsprotocol import types
 
+from cskill.base import paths
 from cskill.base.errors import UsageError
-from cskill.base.text import Span
-from cskill.execution.outcome import RunOutcome
-from cskill.execution.request import NextTurn
+from cskill.base.text import first_of
 from cskill.execution.run import require_runnable
-from cskill.execution.trace import trace_text
 from cskill.files.snapshot import Snapshot
-from cskill.ide.model import Place
 from cskill.lsp.commands.arguments import (
     Arguments,
     Json,
@@ -27,20 +24,22 @@ from cskill.lsp.commands.arguments import (
 )
 from cskill.lsp.commands.call import CommandCall
 from cskill.lsp.commands.lent_model import lent_model
+from cskill.lsp.commands.open_run import OpenRun, code_of
+from cskill.lsp.commands.run_reply import run_reply
 from cskill.lsp.commands.run_support import (
     RunOptions,
     event_forwarder,
     mark_failure,
     require_saved_examples,
 )
+from cskill.lsp.commands.turns import Replies, TurnFields, as_turn, turns_json
 from cskill.operations.conversation import Conversation
 from cskill.operations.graph import graph_of
 from cskill.operations.run import RequestedRun, requested_run
-from cskill.scratch.own_folders import path_shown
-from cskill.testing.needs import start_of
+from cskill.testing.requests import FolderPlaceholders
 from cskill.testing.saving import save_example
 
-_MOST_CONVERSATIONS = 8
+_MOST_OPEN_RUNS = 8
 
 
 class _FinishedRun(NamedTuple):
@@ -53,6 +52,9 @@ class _FinishedRun(NamedTuple):
 class _RunFields(RunOptions):
     prompt: str | None = None
     context: Json | None = None
+    replies: Replies | None = None
+    then: tuple[TurnFields, ...] | None = None
+    live: bool = False
     attachments: tuple[Path, ...] = ()
     session: str | None = None
     example: str | None = None
@@ -78,9 +80,8 @@ class OfRun(Arguments):
 
 
 @dataclass(frozen=True, kw_only=True)
-class TurnArguments(OfRun):
-    prompt: str = ""
-    context: Json | None = None
+class TurnArguments(OfRun, TurnFields):
+    dry_run: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -105,35 +106,52 @@ async def ask(call: CommandCall, arguments: AskArguments) -> Json:
 
 async def _run(call: CommandCall, arguments: _RunFields) -> Json:
     identifier, stays_open = arguments.id or uuid.uuid4().hex, arguments.open
-    if stays_open and arguments.example is not None:
-        raise UsageError("An example has its own turns, so its run cannot stay open.")
+    if stays_open and arguments.then:
+        raise UsageError("A run that stays open takes its further turns one by one, so it has no `then`.")
     if arguments.edit:
         raise UsageError("This command has a placeholder. Fill it in, and then run it.")
-    requested, held = _requested(call, arguments), call.memory.conversations
+    requested, held = _requested(call, arguments), call.memory.open_runs
+    planned = requested.request.then
+    if stays_open or arguments.then is not None:
+        further = [
+            as_turn(it, requested.request, planned[at : at + 1]) for at, it in enumerate(arguments.then or ())
+        ]
+        requested = requested._replace(request=replace(requested.request, then=further))
     if arguments.dry_run:
         await asyncio.to_thread(require_runnable, requested.request, call.user)
-        return {"ok": True}
+        example = requested.example if arguments.example is not None else None
+        return {"ok": True, **({"turns": turns_json(example)} if example else {})}
     await _end(call, identifier)
-    if stays_open and len(held) >= _MOST_CONVERSATIONS:
+    if stays_open and len(held) >= _MOST_OPEN_RUNS:
         await _end(call, next(iter(held)))
+    code = await code_of(call, requested) if stays_open else {}
     user, model = call.user, lent_model(call.session, call.skill)
     conversation = Conversation(
         requested, stays_open=stays_open, user=user, model=model, on_event=event_forwarder(call, arguments.id)
     )
     if stays_open:
-        held[identifier] = conversation
+        held[identifier] = OpenRun(conversation, requested, planned, code)
         call.memory.track(conversation.task)
     return await _reply(call, identifier, conversation)
 
 
 async def next_turn(call: CommandCall, arguments: TurnArguments) -> Json:
-    conversation = call.memory.conversations.get(arguments.id)
-    if conversation is None or not conversation.is_open:
+    held = call.memory.open_runs.get(arguments.id)
+    if held is None or not held.conversation.is_open:
         raise UsageError("This run does not wait for a turn. Run the skill again.")
-    call.skill = conversation.request.skill
-    context = {**conversation.request.context, **(arguments.context or {})}
-    conversation.say(NextTurn(arguments.prompt, context))
-    return await _reply(call, arguments.id, conversation)
+    conversation, request = held.conversation, held.conversation.request
+    call.skill = request.skill
+    if arguments.replies is not None and not request.is_scripted:
+        raise UsageError("This run asks the real model, so it takes no `replies`. Run the skill again.")
+    outdated = [paths.relative(path, os.path.realpath(call.base)) for path in held.changed_code()]
+    if arguments.dry_run:
+        return {"ok": True, "outdated": outdated}
+    at = len(request.then)
+    conversation.say(as_turn(arguments, request, held.planned[at : at + 1]))
+    note = (
+        f"This turn ran on the code as it was at the first turn. Since then {first_of(outdated, 3)} changed."
+    )
+    return await _reply(call, arguments.id, conversation, *([note] if outdated else []))
 
 
 async def end_run(call: CommandCall, arguments: OfRun) -> Json:
@@ -142,8 +160,8 @@ async def end_run(call: CommandCall, arguments: OfRun) -> Json:
 
 
 async def _end(call: CommandCall, identifier: str) -> None:
-    conversation = call.memory.conversations.pop(identifier, None)
-    if conversation:
+    if held := call.memory.open_runs.pop(identifier, None):
+        conversation = held.conversation
         was_between_turns = len(conversation.outcomes) > len(conversation.request.then)
         await conversation.end()
         if was_between_turns:
@@ -157,41 +175,20 @@ def _remember(call: CommandCall, identifier: str, conversation: Conversation) ->
     call.memory.recent.keep(identifier, _FinishedRun(pickled), len(pickled))
 
 
-async def _reply(call: CommandCall, identifier: str, conversation: Conversation) -> Json:
-    notes = call.unsaved_notes(call.skill.folder)
+async def _reply(call: CommandCall, identifier: str, conversation: Conversation, *notes: str) -> Json:
+    notes, held = (*notes, *call.unsaved_notes(call.skill.folder)), call.memory.open_runs.get(identifier)
     try:
         outcome = await conversation.outcome()
     finally:
-        if not conversation.is_open and call.memory.conversations.get(identifier) is conversation:
-            del call.memory.conversations[identifier]
+        if held and not conversation.is_open and call.memory.open_runs.get(identifier) is held:
+            del call.memory.open_runs[identifier]
     _remember(call, identifier, conversation)
+    if held and conversation.is_open:
+        await held.add_called_skills(call, outcome)
     outcome = outcome._replace(notes=(*outcome.notes, *notes))
     mark_failure(call, call.skill, outcome.error)
-    name, changed = call.skill.name, _changed_files(conversation)
-    if call.is_background:
-        ended = "printed" if outcome.engine == "shell" else "returned"
-        headline, text = f"{name} {ended if outcome.ok else 'failed'}", _run_text(outcome, changed, call.base)
-        await call.report(f"{name}-result.txt", headline, text, ok=outcome.ok)
-    reply = {
-        **outcome.to_json(call.base),
-        "id": identifier,
-        "turn": outcome.turn,
-        "open": conversation.is_open,
-        "changedFiles": changed,
-    }
-    if outcome.error:
-        places = [
-            Place(path, Span(line, column, line, column)) for path, line, column, _ in outcome.error.frames
-        ]
-        for frame, location in zip(reply["error"]["frames"], await call.locate(places), strict=True):
-            frame["location"] = location
-    return reply
-
-
-def _changed_files(conversation: Conversation) -> list[str]:
-    """Known only of a scratch copy, and only at its end."""
-    start = start_of(Snapshot(), conversation.request)
-    return [path_shown(path, start) for path in conversation.files]
+    earlier = [] if held else conversation.outcomes[:-1]
+    return await run_reply(call, conversation, earlier, outcome) | {"id": identifier}
 
 
 async def graph(call: CommandCall, arguments: GraphArguments) -> Json:
@@ -203,8 +200,8 @@ async def graph(call: CommandCall, arguments: GraphArguments) -> Json:
 
 async def save_run(call: CommandCall, arguments: SaveArguments) -> Json:
     identifier, is_trial = arguments.id, arguments.dry_run
-    held = call.memory.conversations.get(identifier)
-    if held and held.in_scratch and not is_trial:
+    held = call.memory.open_runs.get(identifier)
+    if held and held.conversation.in_scratch and not is_trial:
         await _end(call, identifier)  # Only then is it known which files it changed.
     finished = call.memory.recent.find(_FinishedRun, identifier)
     if finished is None:
@@ -236,34 +233,19 @@ async def save_run(call: CommandCall, arguments: SaveArguments) -> Json:
 def _requested(call: CommandCall, arguments: _RunFields) -> RequestedRun:
     # A client tries a run before it asks for the command, and an empty one would be refused.
     lacks_command = arguments.dry_run and call.skill.traits.is_skill_md and not arguments.prompt
+    written = {"prompt": arguments.prompt, "context": arguments.context, "replies": arguments.replies}
     given = {
-        "prompt": "true" if lacks_command else arguments.prompt,
-        "context": arguments.context,
+        **FolderPlaceholders(Snapshot(), call.skill).expand(written),
+        **({"prompt": "true"} if lacks_command and arguments.example is None else {}),
         "attachments": list(arguments.attachments) or None,
         "session": arguments.session,
         **arguments.for_runs(call),
     }
     example, scratch, in_place = arguments.example, arguments.scratch, arguments.in_place
-    return requested_run(
+    requested = requested_run(
         call.skill, given, example=example, scratch=scratch, in_place=in_place, user=call.user
     )
-
-
-def _run_text(outcome: RunOutcome, changed: list[str], base: str) -> str:
-    is_stdout = outcome.ok and outcome.engine == "shell"
-    if outcome.error:
-        main = outcome.error.stack(base)
-    elif is_stdout:
-        main = outcome.stdout.rstrip() or "(nothing)"
-    elif isinstance(outcome.result, str):
-        main = outcome.result or '""'
-    else:
-        main = json.dumps(outcome.result, ensure_ascii=False, indent=2)
-    extras = {
-        "stdout": "" if is_stdout else outcome.stdout,
-        "stderr": outcome.stderr,
-        "calls": trace_text(outcome.calls),
-        "changed, in the scratch copy only": "\n".join(changed),
-        "notes": "\n".join(outcome.notes),
-    }
-    return "\n\n".join([main, *(f"--- {name} ---\n{text.rstrip()}" for name, text in extras.items() if text)])
+    if arguments.live:
+        then = [turn._replace(replies=None) for turn in requested.request.then]
+        return requested._replace(request=replace(requested.request, replies=None, then=then))
+    return requested
