@@ -141,6 +141,17 @@ def test_a_quick_fix_also_changes_another_skills_call(serve):
     assert "skills/b/src/index.mjs" in edit
 
 
+def test_the_last_change_to_a_skill_is_undone_by_a_code_action(serve):
+    client, title = serve(skill_files()), "Undo the last change (cskill run --save)"
+    client.execute(
+        "cskill.saveExample", id=client.execute("cskill.run", skill=INDEX, prompt="a")["id"], name="a"
+    )
+    assert title in client.actions(INDEX)
+    client.invoke(client.actions("skills/demo/examples.toml")[title])
+    client.message("Undid `run --save`")
+    assert (set(read_tree(client.root)), title in client.actions(INDEX)) == (set(skill_files()), False)
+
+
 def test_any_change_is_undone_and_unsaved_text_is_asked_about(serve):
     client, index = serve(skill_files("old")), "skills/fresh/src/index.mjs"
     client.execute("cskill.new", name="fresh")

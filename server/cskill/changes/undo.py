@@ -1,5 +1,6 @@
 """Takes back the latest change in some places."""
 
+import contextlib
 import os
 from collections.abc import Callable, Collection, Iterator, Sequence
 from itertools import takewhile
@@ -64,6 +65,14 @@ def has_generation(state_folder: str, skill_folder: str) -> bool:
         )
     except (UnusableDocument, OSError):
         return True  # Trying the undo tells the user what is wrong.
+
+
+def latest_command(state_folder: str, skill_folder: str) -> Command | None:
+    """What made the change that an undo there would take back. Also without the lock."""
+    with contextlib.suppress(UnusableDocument, OSError):
+        for entries in listed_changes(History(state_folder), View([skill_folder])):
+            return entries[0].journal.command
+    return None
 
 
 def _by_command(history: History, view: View) -> Iterator[list[Entry]]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from cskill.base.diagnostics import Diagnostic, Fix
 from cskill.base.text import Span, one_line
-from cskill.changes.model import ChangeSet
+from cskill.changes.model import GENERATIONS, ChangeSet
 from cskill.check.fix_guard import FixGuard
 from cskill.check.fixes import AppliedFixes
 from cskill.check.live import LiveCheck
@@ -57,7 +57,7 @@ def find_commands(
 ) -> list[Action]:
     snapshot = live.snapshot
     if tested := examples_owner(live, path):
-        return [Action(invocation) for invocation in _in_examples(snapshot, tested, span)]
+        return list(map(Action, (*_in_examples(snapshot, tested, span), *_ways_to_undo(tested, user))))
     skill = live.owner(path)
     if skill is None or not owns_its_runs(snapshot, skill):
         return []
@@ -73,6 +73,7 @@ def find_commands(
     others += [*ways_to_run(snapshot, skill, has_prompt_box=has_prompt_box), *ways_to_test(snapshot, skill)]
     if actions and _can_undo(skill, user):
         others.append(Invocation("Undo the last generation", commands.UNDO_GENERATE, skill))
+    others += _ways_to_undo(skill, user)
     if not actions and skill.traits.has_code and find_entry(snapshot, skill):
         others.append(Invocation(commands.WRITE_SPECS_TITLE, commands.SPEC, skill, _AS_A_DIFF))
     if not skill.traits.is_skill_md and snapshot.real(path) == snapshot.real(skill.descriptor_path):
@@ -116,6 +117,17 @@ def _tried(live: LiveCheck, fix: Fix) -> ChangeSet | None:
 def _files_of(snapshot: Snapshot, fix: Fix) -> set[str]:
     return set(
         map(snapshot.real, (*(it.path for it in fix.edits), *fix.unmarks, *(it.source for it in fix.moves)))
+    )
+
+
+def _ways_to_undo(skill: Skill, user: UserSettings) -> list[Invocation]:
+    """A generation has an action of its own."""
+    from cskill.changes.undo import latest_command
+
+    command = None if skill.is_agent else latest_command(user.state_folder, os.path.realpath(skill.folder))
+    is_offered = command and command not in GENERATIONS
+    return (
+        [Invocation(f"Undo the last change (cskill {command})", commands.UNDO, skill)] if is_offered else []
     )
 
 
