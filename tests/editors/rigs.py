@@ -10,7 +10,7 @@ from pathlib import Path
 
 import psutil
 
-from tests.support.workspaces import REPOSITORY, skill_files
+from tests.support.workspaces import REPOSITORY, read_tree, skill_files
 
 HERE = Path(__file__).parent
 RIGS = REPOSITORY / ".rigs"
@@ -68,3 +68,12 @@ def started(command, **options):
                 for member in [process, *process.children(recursive=True)]:
                     with contextlib.suppress(psutil.NoSuchProcess):
                         member.kill()
+
+
+def wait_for_tree(folder, files):
+    def has_them():
+        # A file may move between being listed and being read.
+        with contextlib.suppress(FileNotFoundError):
+            return read_tree(folder) == files
+
+    wait_for(has_them, lambda: read_tree(folder))

@@ -1,12 +1,11 @@
-"""Fixing, renaming, completing and creating in VS Code."""
+"""Fixing, completing and creating in VS Code."""
 
-import contextlib
 import re
 import shutil
 
 from playwright.sync_api import expect
 
-from tests.editors.rigs import wait_for
+from tests.editors.rigs import wait_for_tree
 from tests.support.command import cskill
 from tests.support.workspaces import REPOSITORY, read_tree, skill_files
 
@@ -20,15 +19,6 @@ FIELDS = {
     "skills/shop/src/index.mjs": "export function action({ promptText }) {\n"
     "  const { status } = JSON.parse(promptText);\n  return status;\n}\n",
 }
-
-
-def wait_for_tree(folder, files):
-    def has_them():
-        # A file may move between being listed and being read.
-        with contextlib.suppress(FileNotFoundError):
-            return read_tree(folder) == files
-
-    wait_for(has_them, lambda: read_tree(folder))
 
 
 def test_every_error_of_the_demo_is_fixed_by_quick_fixes(code, workspace):
@@ -59,54 +49,6 @@ def test_every_error_of_the_demo_is_fixed_by_quick_fixes(code, workspace):
         "python-entry",
         "input-format-drift",
     }
-
-
-def test_a_rename_or_a_move_is_saved_and_undone_from_where_it_began(code, workspace):
-    misplaced = skill_files(
-        "lost", None, {"index.mjs": "export { action } from '../refund/src/index.mjs';\n"}
-    )
-    window = code({**SHOP, **misplaced})
-    before = read_tree(workspace)
-
-    def undo(notice):
-        expect(window.notification(notice)).to_contain_text("Ctrl+Z undoes")
-        expect(window.unsaved).to_have_count(0)
-        window.press("Control+Z")
-        wait_for_tree(workspace, before)
-        expect(window.unsaved).to_have_count(0)
-        expect(window.skill("")).to_contain_text(["Whole agent", "desk", "lost", "order-total", "refund"])
-        expect(window.skill("")).to_have_count(5)
-
-    window.show_skills()
-    for path, line, name in [("skills/order-total/cskill.md", 1, "sum"), (DESK, 7, "total")]:
-        window.open(path)
-        window.go_to(line, 5)
-        window.rename(name)
-        expect(window.notification(f"is now skills/{name}.")).to_be_visible()
-        assert (workspace / f"skills/{name}/cskill.md").read_text().startswith(f"# {name}\n")
-        assert (workspace / DESK).read_text().endswith(f"- {name}\n")
-        undo(f"is now skills/{name}.")
-
-    window.open("skills/lost/cskill.md")
-    window.quick_fix("Move")
-    expect(window.skill("lost")).to_contain_text("ready")
-    undo("is now skills/lost/src/index.mjs.")
-
-
-def test_a_rename_to_a_taken_or_invalid_name_is_refused(code, workspace):
-    window = code(SHOP)
-    before = read_tree(workspace)
-    window.open("skills/order-total/cskill.md")
-    expect(window.status).to_contain_text("order-total: ready")
-
-    for name, reason in [("refund", "already a `refund`"), ("it's mine", "not a name")]:
-        window.go_to(1, 5)
-        window.rename(name)
-        expect(window.notification(reason)).to_be_visible()
-
-    expect(window.text.locator(".view-line").first).to_have_text("# order-total")
-    expect(window.unsaved).to_have_count(0)
-    assert read_tree(workspace) == before
 
 
 def test_names_in_an_allow_list_are_completed_whole_and_group_the_view(code):
@@ -154,33 +96,6 @@ def test_a_new_skill_gets_a_free_name_and_a_chosen_folder(code, workspace):
 
     expect(window.status).to_contain_text("greet: ready")
     assert sorted(path.name for path in (workspace / "two/skills").iterdir()) == ["greet", "own"]
-
-
-def test_a_script_is_renamed_from_its_command_or_in_the_explorer(code, workspace):
-    text = "---\nname: pdf\ndescription: Reads PDFs.\n---\n`python scripts/old.py`\n"
-    window = code({"pdf/SKILL.md": text, "pdf/scripts/old.py": "print(1)\n"})
-    before, page = read_tree(workspace), workspace / "pdf/SKILL.md"
-    expect(window.status).to_contain_text("1 skill")
-    window.open("pdf/SKILL.md")
-    window.go_to(5, 18)
-
-    window.rename("scripts/new.py")
-    expect(window.notification("is now pdf/scripts/new.py")).to_be_visible()
-    assert page.read_text() == text.replace("old", "new")
-    window.press("Control+Z")
-    wait_for_tree(workspace, before)
-
-    window.open("pdf/scripts/old.py")
-    window.page.locator(".explorer-folders-view .monaco-list-row", has_text="old.py").click(button="right")
-    window.page.get_by_role("menuitem", name="Rename").hover()
-    window.press("Enter")
-    window.page.locator(".explorer-folders-view input").fill("mine.py")
-    window.press("Enter")
-    window.dialog.get_by_role("button", name="OK").click()
-
-    expect(window.editor.locator('.monaco-editor[data-uri$="/mine.py"]')).to_be_visible()
-    window.page.locator(".tab", has_text="SKILL.md").click()
-    expect(window.text).to_contain_text("scripts/mine.py")
 
 
 def test_a_field_is_completed_in_the_prompt_editor_and_renamed_from_the_code(code, workspace):

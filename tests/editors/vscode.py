@@ -98,6 +98,7 @@ class Window:
         self.output = page.locator(".output-view .view-lines")
         self.text = self.editor.locator(".monaco-editor .view-lines").first
         self.notebook = page.locator(".notebookOverlay")
+        self.cells = self.notebook.locator(".cell-editor-part .view-lines")
         self.dialog = page.locator(".monaco-dialog-box")
         self.unsaved = page.locator(".tab.dirty")
 
@@ -240,6 +241,14 @@ class Window:
         box = self.editor.locator(".rename-box input")
         expect(box).to_be_focused()
         box.fill(name)
+        self.press("Enter")
+
+    def rename_in_explorer(self, old, new):
+        """The open file's folders are unfolded there."""
+        self.page.locator(".explorer-folders-view .monaco-list-row", has_text=old).first.click(button="right")
+        self.page.get_by_role("menuitem", name="Rename").hover()
+        self.press("Enter")
+        self.page.locator(".explorer-folders-view input").fill(new)
         self.press("Enter")
 
     def notification(self, text):

@@ -10,7 +10,7 @@ import {
 } from "vscode-languageclient/node";
 import type { Keys } from "../model/keys";
 import { lendModel } from "../model/lend";
-import type { Moves } from "../moves";
+import type { Moves } from "../moves/moves";
 import { CompleteRequest, type Invocation } from "../protocol";
 import { serverSettings } from "../settings";
 import { withoutIcons } from "../text";
@@ -24,6 +24,7 @@ const INTERCEPTED: Partial<Record<string, string>> = {
   "cskill.generate": "cskill.ui.generate",
   "cskill.spec": "cskill.ui.writeSpecs",
   "cskill.undoGenerate": "cskill.ui.undoGenerate",
+  "cskill.undo": "cskill.ui.undoInSkill",
   "cskill.migrate": "cskill.ui.migrate",
 };
 
@@ -59,6 +60,8 @@ export function createClient(
       // The server is silent in files that belong to no skill.
       documentSelector: [
         { scheme: "file", pattern: FILES },
+        // A rename adds to these, and must see their unsaved text.
+        { scheme: "file", pattern: "**/.*ignore" },
         // A script may have no extension.
         ...["javascript", "python", "shellscript"].map((language) => ({ scheme: "file", language })),
       ],
@@ -80,7 +83,7 @@ export function createClient(
       },
       middleware: {
         sendRequest: (type, params, token, next) =>
-          moves.adapt(typeof type === "string" ? type : type.method, next(type, params, token)),
+          moves.adapt(typeof type === "string" ? type : type.method, params, next(type, params, token)),
         executeCommand: (id, args: unknown[], next): unknown => {
           const own = INTERCEPTED[id];
           const fromEditor = (args[0] as Invocation | undefined)?.background;

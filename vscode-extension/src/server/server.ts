@@ -3,7 +3,7 @@ import { DidChangeConfigurationNotification, type LanguageClient } from "vscode-
 import { messageOf, UserError } from "../errors";
 import { command, notify, reportingErrors, setContext, showLog } from "../messages";
 import type { Keys } from "../model/keys";
-import type { Moves } from "../moves";
+import type { Moves } from "../moves/moves";
 import { settings, setUserSetting } from "../settings";
 import { BundledServer } from "./bundled";
 import { createClient } from "./client";
