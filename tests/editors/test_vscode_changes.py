@@ -137,6 +137,7 @@ def test_an_open_question_locks_nothing_and_a_review_outlasts_a_reload(code, wor
         window.act_on("shout", "Generate from Specs")
         expect(window.change("No code could be made")).to_be_visible()
         expect(window.text.locator(".view-line", has_text="HI!").first).to_be_visible()
+        expect(window.change("Configure model")).to_have_count(0)
         window.change("Show the rejected src/index.mjs").click()
         expect(window.text).to_contain_text("'wrong'")
 
@@ -183,7 +184,10 @@ def test_a_migration_is_reviewed_accepted_and_undone(code, workspace):
     window.change("Accept").click()
     expect(window.change("Migrated 2 files")).to_be_visible()
     expect(window.skill("old")).to_contain_text("ready")
+    window.command("Code Skills: Migrate to the Latest Library")
+    expect(window.change("Nothing to rewrite")).to_be_visible()
     window.change("Undo").click()
+    expect(window.change("Migrated 2 files")).to_have_count(0)
     expect(window.change("Restored 2 files")).to_be_visible()
     assert read_tree(workspace) == before
 
@@ -203,7 +207,7 @@ def test_the_last_change_is_undone_whoever_made_it_and_unsaved_text_is_kept(code
 
     window.command("Code Skills: Undo Last Change")
 
-    expect(window.change("Restored")).to_contain_text("cskill new")
+    expect(window.change("Removed")).to_contain_text("cskill new")
     expect(window.skill("greet")).to_have_count(0)
     expect(window.change("Wrote")).to_be_visible()
 
@@ -323,7 +327,7 @@ export function action({ promptText }) {
     expect(window.lens("Test")).to_be_visible()
 
     window.change("Undo the skill's last change").click()
-    expect(window.change("Restored 1 file")).to_be_visible()
+    expect(window.change("Removed 1 file")).to_be_visible()
     expect(window.change("Undo the skill's last change")).to_be_hidden()
     assert not examples.exists()
     window.act_on("shop", "Draft Examples")

@@ -117,78 +117,17 @@ export async function action({ llmAgent }) {
 
         expect(window.row("Last Run", "Cancelled")).to_be_visible()
         expect(window.page.locator(".debug-toolbar")).to_be_hidden()
-        assert (log.read_text(), model.requests) == ("began\nbegan\n", [])
+
+        window.command("Code Skills: Run Again")
+        wait_for(lambda: log.read_text().count("began") == 3, log.read_text)
+        expect(window.row("Call Stack", paused)).to_be_visible()
+        window.command("Debug: Stop")
+
+        expect(window.row("Last Run", "Cancelled")).to_be_visible()
+        expect(window.page.locator(".debug-toolbar")).to_be_hidden()
+        assert (log.read_text(), model.requests) == ("began\n" * 3, [])
+    expect(window.editor.locator(".squiggly-error")).to_have_count(0)
     expect(window.notification("")).to_have_count(0)
-
-
-def test_pasted_lines_reach_the_skill_whose_conversation_goes_on_and_is_saved(code, workspace):
-    entry = """\
-let turns = 0;
-export const action = ({ promptText, tenant }) => `${++turns}: ${JSON.stringify(promptText)} for ${tenant}`;
-"""
-    window = code(skill_files("chat", entry))
-    cells = window.notebook.locator(".cell-editor-part .view-lines")
-    result = window.row("Last Run", "Result")
-    window.show_skills()
-    window.act_on("chat", "Run Skill")
-    expect(window.box.get_by_text("Run chat")).to_be_visible()
-    window.page.evaluate("navigator.clipboard.writeText('one\\ntwo')")
-
-    window.press("Control+V")
-
-    expect(cells.last.locator(".view-line")).to_have_text(["one", "two"])
-    expect(window.notebook.get_by_text("In the project")).to_be_visible()
-    window.notebook.get_by_role("button", name="Run All").click()
-    expect(result).to_contain_text('1: "one\\ntwo" for undefined')
-
-    cells.first.click()
-    window.press("Control+A")
-    window.page.keyboard.insert_text('{"tenant": "acme"}')
-    window.notebook.get_by_role("button", name="Run All").click()
-    expect(result).to_contain_text('1: "one\\ntwo" for acme')
-
-    window.notebook.get_by_text("Next turn").click()
-    expect(window.notebook.get_by_text("Turn 2 of chat")).to_be_visible()
-    cells.last.click()
-    window.page.keyboard.insert_text("three")
-    window.press("Control+Enter")
-    expect(result).to_contain_text('2: "three" for acme')
-
-    window.row("Last Run", "Save as example").click()
-    window.answer("example's name", "talks")
-    expect(window.text).to_contain_text("talks")
-    [example] = tomllib.loads((workspace / "skills/chat/examples.toml").read_text())["example"]
-    assert (example["prompt"], example["context"]) == ("one\ntwo", {"tenant": "acme"})
-    assert example["then"] == [{"prompt": "three", "result": '2: "three" for acme'}]
-
-
-def test_an_example_is_changed_in_a_scratch_copy_unless_the_user_picks_the_project(code, workspace):
-    entry = """\
-import fs from "node:fs";
-export function action({ promptText }) {
-  fs.writeFileSync("note", promptText);
-  return promptText;
-}
-"""
-    examples = '[[example]]\nname = "notes"\nprompt = "a"\nresult = "a"\n'
-    window = code(skill_files("note", entry, {"examples.toml": examples}))
-    result = window.row("Last Run", "Result")
-    window.show_skills()
-    window.act_on("note", "Run Skill")
-    window.pick("notes")
-    window.row("Last Run", "Change or continue").click()
-    expect(window.notebook.get_by_text("Turn 1 of note")).to_be_visible()
-
-    window.notebook.locator(".cell-editor-part .view-lines").last.click()
-    window.page.keyboard.type("b")
-    window.notebook.get_by_role("button", name="Run All").click()
-    expect(result).to_contain_text("ab")
-    assert not (workspace / "note").exists()
-
-    window.notebook.get_by_text("In a scratch copy").click()
-    window.pick("In the project")
-    window.notebook.get_by_role("button", name="Run All").click()
-    wait_for((workspace / "note").exists)
 
 
 def test_an_orchestrator_and_the_whole_agent_run_with_a_tree_of_their_calls(code, workspace):

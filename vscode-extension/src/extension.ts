@@ -8,9 +8,13 @@ import { Documents } from "./documents";
 import { reportingErrors } from "./messages";
 import { configureModel, setKey } from "./model/configure";
 import { Keys } from "./model/keys";
-import { Moves } from "./moves";
+import type { Side } from "./moves/lines";
+import { Moves } from "./moves/moves";
 import type { Invocation, Skill } from "./protocol";
-import { addTurn, PromptEditor } from "./run/promptEditor";
+import { Launcher } from "./run/launcher";
+import { addTurn } from "./run/notebook";
+import { RecentPrompts } from "./run/prompt";
+import { PromptEditor } from "./run/promptEditor";
 import { providePromptFields } from "./run/promptFields";
 import { Runner } from "./run/runner";
 import { onFirstSkill } from "./server/demand";
@@ -35,7 +39,9 @@ export function activate(context: vscode.ExtensionContext): void {
   const skillsView = new SkillsView(catalogue, context.workspaceState);
   const documents = new Documents();
   const runner = new Runner(executor);
-  const prompts = new PromptEditor(runner, catalogue, server, context);
+  const recent = new RecentPrompts(context.workspaceState);
+  const prompts = new PromptEditor(runner, catalogue, recent);
+  const launcher = new Launcher(runner, prompts, recent, server);
   const board = new Board(context.workspaceState, documents);
   const generator = new Generator(executor, board);
   const migrator = new Migrator(executor, board);
@@ -79,15 +85,17 @@ export function activate(context: vscode.ExtensionContext): void {
     groupSkills: () => skillsView.group(true),
     listSkills: () => skillsView.group(false),
     undo: () => undo.latest(),
-    undoInSkill: (skill: string) => undo.latest(skill),
-    undoMove: () => moves.undo(),
-    run: onSkill("run", canRun, (skill, given) => prompts.run(skill, false, given)),
+    undoInSkill: (target: Target) => undo.latest(uriOf(target)?.toString()),
+    undoMove: () => moves.undoLast(),
+    crossMove: (side: Side) => moves.press(side),
+    run: onSkill("run", canRun, (skill, given) => launcher.run(skill, false, given)),
     ask: async () =>
-      prompts.run(await catalogue.choose(undefined, "ask", ({ kind }) => kind === "agent"), false),
-    debug: onSkill("debug", canDebug, (skill) => prompts.run(skill, true)),
-    editPrompt: onSkill("run", canRun, (skill) => prompts.open(skill)),
+      launcher.run(await catalogue.choose(undefined, "ask", ({ kind }) => kind === "agent"), false),
+    debug: onSkill("debug", canDebug, (skill) => launcher.run(skill, true)),
+    editPrompt: onSkill("run", canRun, (skill) => prompts.show(skill)),
     editLastRun: () => prompts.openLastRun(),
     addTurn,
+    choosePlace: (cell: vscode.NotebookCell) => prompts.choosePlace(cell),
     debugTurn: (cell: vscode.NotebookCell) => prompts.debug(cell),
     runAgain: () => runner.again(),
     cancelRun: () => runner.cancel(),
@@ -133,7 +141,7 @@ export function activate(context: vscode.ExtensionContext): void {
     moves,
     tests,
     skillsView,
-    providePromptFields(server),
+    providePromptFields(server, catalogue),
     createStatusBar(server, catalogue),
     ...Object.entries(commands).map(([name, handler]) =>
       vscode.commands.registerCommand(`cskill.ui.${name}`, (...args: never[]) =>

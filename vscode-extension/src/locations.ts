@@ -2,6 +2,7 @@ import * as path from "node:path";
 import * as vscode from "vscode";
 import type { Location, Range } from "vscode-languageclient/node";
 import { UserError } from "./errors";
+import { tellingApart } from "./text";
 
 /** Whether `file` is `folder` or lies under it. */
 export function isInside(file: vscode.Uri, folder: vscode.Uri): boolean {
@@ -12,6 +13,12 @@ export function isInside(file: vscode.Uri, folder: vscode.Uri): boolean {
 /** A path for people to read. Among several workspace folders, it starts with the name of its own. */
 export function shownPath({ uri }: { uri: string }): string {
   return vscode.workspace.asRelativePath(vscode.Uri.parse(uri));
+}
+
+/** By URI, for each skill that has a namesake, the folder that tells it apart. */
+export function foldersApart(skills: { uri: string }[]): Map<string, string | undefined> {
+  const apart = tellingApart(skills.map((skill) => shownPath(skill).replaceAll("\\", "/")));
+  return new Map(skills.map(({ uri }, at) => [uri, apart[at]]));
 }
 
 export function nameOf(uri: string): string {

@@ -73,16 +73,22 @@ export interface Call {
   /** All that a model was sent. */
   messages?: { role: string; content: string }[];
   /** What a skill threw. */
-  failure?: { stack: string };
+  failure?: RunError & { stack: string };
 }
 
 export interface Turn {
   prompt: string;
   context?: Record<string, unknown>;
+  /** What the model answers, as in `examples.toml`. */
+  replies?: unknown[];
+  /** For a later turn that another skill takes. */
+  skillName?: string;
 }
 
-export interface RunReply {
+export interface TurnReply {
   ok: boolean;
+  /** From 1. */
+  turn: number;
   /** It has either a result or an error. */
   result?: unknown;
   error?: RunError;
@@ -90,9 +96,14 @@ export interface RunReply {
   /** Of all turns so far. */
   stdout: string;
   stderr: string;
+  notes: string[];
+}
+
+export interface RunReply extends TurnReply {
+  /** Those that the same request took before this one. */
+  earlierTurns: TurnReply[];
   truncated: boolean;
   calls: Call[];
-  notes: string[];
   durationMs: number;
   /** In a scratch copy, once the run has ended. */
   changedFiles: string[];
@@ -143,7 +154,6 @@ export interface Preview {
 
 export interface GenerateOutcome {
   written: string[];
-  restored: string[];
   error: string | null;
   /** After a dry run, the files that will be asked about. */
   protected: { path: string }[];
@@ -171,19 +181,27 @@ export interface GenerateReply extends Replacing {
   preview?: Preview;
   /** Sentences on how far the result can be trusted. */
   evidence: string[];
+  /** Its error is that a model call failed. */
+  modelFailed: boolean;
 }
 
-export interface UndoReply extends Replacing {
+export interface Undone {
+  restored: string[];
+  /** Those of them that the change had added. */
+  removed: string[];
+}
+
+export interface UndoReply extends Replacing, Undone {
   /** What made the change, such as `migrate` or `run --save`. */
   command: string;
-  /** Paths from the workspace folder. */
-  restored: string[];
   notes: string[];
   error: string | null;
 }
 
 export interface MigrateReply {
   changed: string[];
+  /** After an undo. */
+  removed?: string[];
   /** A stored proposal may have no `cause`. */
   manual: (Problem & { path: string; line: number; cause?: string })[];
   /** Sentences on the examples that vouch for it. */
@@ -250,14 +268,21 @@ export interface Commands {
     argument: Partial<Turn> & {
       skill: string;
       example?: string;
-      inspect: boolean;
+      then?: Turn[];
+      live?: boolean;
+      inspect?: boolean;
       scratch?: boolean;
       open?: boolean;
       dryRun?: true;
     };
-    reply: RunReply;
+    /** A dry run has only the `turns` of its example. */
+    reply: RunReply & { turns?: Turn[] };
   };
-  "cskill.nextTurn": { argument: Turn; reply: RunReply };
+  "cskill.nextTurn": {
+    argument: Turn | { id: string; dryRun: true };
+    /** A dry run has only `outdated`. */
+    reply: RunReply & { outdated?: string[] };
+  };
   "cskill.endRun": { argument: { id: string }; reply: unknown };
   "cskill.saveExample": {
     argument: { id: string; name?: string; dryRun?: true };
@@ -270,7 +295,7 @@ export interface Commands {
   "cskill.spec": Commands["cskill.generate"];
   "cskill.applyPreview": { argument: OfPreview & Consent; reply: GenerateReply };
   "cskill.discardPreview": { argument: OfPreview; reply: unknown };
-  "cskill.undoGenerate": { argument: { skill: string } & Consent; reply: GenerateReply };
+  "cskill.undoGenerate": { argument: { skill: string } & Consent; reply: GenerateReply & Undone };
   "cskill.undo": { argument: ({ folder: string } | { skill: string }) & Consent; reply: UndoReply };
   "cskill.migrate": {
     argument: { folder: string; dryRun?: true; preview?: string; runExamples?: false; undo?: true };

@@ -1,8 +1,10 @@
 import type { Location } from "vscode-languageclient/node";
-import { oneLine } from "./text";
+import { oneLine, tellingApart } from "./text";
 
 /** The ids of one of the editor's icons and of its colour. */
 type Icon = string | { id: string; color: string };
+
+const LONGEST_TOOLTIP = 1000;
 
 export const FAILED = { id: "error", color: "testing.iconFailed" };
 export const PASSED = { id: "pass", color: "testing.iconPassed" };
@@ -40,12 +42,23 @@ export class Row {
 /** A row that shows the start of a text, and opens all of it. */
 export function textRow(label: string, icon: Icon, text: string, extension = "txt"): Row {
   const row = new Row(label, icon, oneLine(text) || "(empty)");
-  row.tooltip = text.slice(0, 2000);
+  const rest = `…\n\nClick to open all ${text.length.toLocaleString("en")} characters.`;
+  row.tooltip = text.length > LONGEST_TOOLTIP ? text.slice(0, LONGEST_TOOLTIP) + rest : text;
   return row.does("openText", `${label}.${extension}`, text);
 }
 
 export function inputRow(text: string, isCommand: boolean): Row {
   return isCommand ? textRow("Command", "terminal", text) : textRow("Prompt", "comment", text);
+}
+
+/** For many files: each one's name, and then the folder that tells it from its namesakes. */
+export function fileLabels(paths: string[]): { name: string; folder: string }[] {
+  const apart = tellingApart([...new Set(paths)]);
+  const folders = new Map([...new Set(paths)].map((path, at) => [path, apart[at]]));
+  return paths.map((path) => {
+    const at = path.lastIndexOf("/");
+    return { name: path.slice(at + 1), folder: folders.get(path) ?? path.slice(0, Math.max(at, 0)) };
+  });
 }
 
 export function placeRow(label: string, icon: Icon, description: string, { uri, range }: Location): Row {

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import type { Proposal } from "../src/changes/proposal";
-import { findingRows, proposalRow } from "../src/changes/rows";
+import { findingRows, manualRows, proposalRow, undoneReport } from "../src/changes/rows";
 import { location } from "./samples";
 
 test("a proposal lists its verdicts, its files and what is left for the user", () => {
@@ -74,4 +74,24 @@ test("a finding leads to the descriptor's line and to its prompt", () => {
     [ofCommands?.label, ofCommands?.children[0]?.children[0]?.label],
     ["Commands that fail", "Command"],
   );
+});
+
+test("places of one cause are told apart by their first words", () => {
+  const step = (path: string) => ({ message: "Use MainAgent.", path, line: 1, location: location(path, 0) });
+  const [cause] =
+    manualRows(["app/skills/a/src/index.mjs", "app/skills/b/src/index.mjs"].map(step))[0]?.children ?? [];
+  assert.deepEqual(
+    cause?.children.map(({ label, description }) => [label, description]),
+    [
+      ["index.mjs:1", "a · Use MainAgent."],
+      ["index.mjs:1", "b · Use MainAgent."],
+    ],
+  );
+});
+
+test("an undo tells removed files from restored ones", () => {
+  const headline = (restored: string[], removed: string[]) => undoneReport({ restored, removed }).headline;
+  assert.equal(headline(["a"], []), "Restored 1 file");
+  assert.equal(headline(["a"], ["a"]), "Removed 1 file");
+  assert.equal(headline(["a", "b", "c"], ["a"]), "Restored 2 files, removed 1 file");
 });

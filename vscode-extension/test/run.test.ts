@@ -4,7 +4,7 @@ import type { RunError, RunReply } from "../src/protocol";
 import type { Row } from "../src/rows";
 import { runRows } from "../src/run/rows";
 import { canContinue } from "../src/run/run";
-import { call, location, reply, run, skillMd } from "./samples";
+import { call, location, reply, run, skill, skillMd } from "./samples";
 
 const input = { prompt: "hi" };
 
@@ -47,7 +47,7 @@ test("calls form a tree, whose leaves are folded", () => {
 test("each turn has its own calls, and the first has the set-up's too", () => {
   const calls = [call(1, "model", { turn: 0 }), call(2, "skill", { turn: 1 }), call(3, "model", { turn: 2 })];
   const turn = { input, reply: reply({ result: 1, calls }) };
-  const turns = runRows(run([turn, turn])).slice(0, 2);
+  const turns = runRows(run([turn, turn], { manner: "by turns" })).slice(0, 2);
   assert.deepEqual(
     turns.map(({ label, isExpanded, children }) => [label, isExpanded, children.map((row) => row.label)]),
     [
@@ -57,9 +57,45 @@ test("each turn has its own calls, and the first has the set-up's too", () => {
   );
 });
 
+test("an example's turns each stand beside their own result", () => {
+  const turns = [
+    { input: { prompt: "one" }, reply: reply({ result: "first" }) },
+    { input: { prompt: "two", skillName: "other" }, reply: reply({ error: failure("action") }) },
+    { input: { prompt: "three" } },
+  ];
+  const rows = runRows(run(turns, { plan: { skill: skill("echo"), example: "talks", scratch: true } }));
+  assert.deepEqual(
+    rows
+      .slice(0, 4)
+      .map(({ label, description, children }) => [label, description, children.at(-1)?.description]),
+    [
+      ["Turn 1", "one", "first"],
+      ["Turn 2 of other", "two", "not today"],
+      ["Turn 3", "three", undefined],
+      ["Example", "talks", undefined],
+    ],
+  );
+  assert.deepEqual(outline(rows.slice(2, 3)), ["Turn 3", "  Prompt", "  Not run"]);
+});
+
+test("a called skill that throws leads to its line", () => {
+  const place = location("file:///inner.mjs", 4);
+  const thrown = { ...failure("action", { frames: [{ function: "action", location: place }] }), stack: "at" };
+  const calls = [call(1, "skill", { error: "not today", failure: thrown })];
+  const [, called] = runRows(run([{ input, reply: reply({ result: "done", calls }) }]));
+  assert.deepEqual(called?.children[1]?.children[0]?.click, place);
+});
+
+test("a long text opens whole, and its tooltip says that it is cut", () => {
+  const result = "a".repeat(5000);
+  const [, row] = runRows(run([{ input, reply: reply({ result }) }]));
+  assert.deepEqual(row?.click, { command: "cskill.ui.openText", args: ["Result.txt", result] });
+  assert.match(row.tooltip ?? "", /a…\n\nClick to open all 5,000 characters\.$/);
+});
+
 test("a run can be cancelled until it has ended", () => {
   assert.deepEqual(outline(runRows(run([{ input }]))), ["Prompt", "Running…", "Cancel"]);
-  assert.deepEqual(outline(runRows(run([{ input }], { abandoned: "It crashed." }))), ["Prompt", "Stopped"]);
+  assert.deepEqual(outline(runRows(run([{ input }], { ending: "It crashed." }))), ["Prompt", "Stopped"]);
 });
 
 test("a result opens whole, as JSON unless it is text", () => {
@@ -82,10 +118,10 @@ test("a failure leads to the line that threw", () => {
 });
 
 test("what is offered after a failure follows from its phase and its calls", () => {
-  const offers = (phase: string, error: string | null) =>
+  const offers = (phase: string, error: string | null, name = "default") =>
     outline(
       runRows(
-        run([{ input, reply: reply({ error: failure(phase), calls: [call(1, "model", { error })] }) }]),
+        run([{ input, reply: reply({ error: failure(phase), calls: [call(1, "model", { error, name })] }) }]),
       ),
     ).filter((label) => label.endsWith("…"));
   assert.deepEqual(offers("action", "no key"), [
@@ -94,12 +130,13 @@ test("what is offered after a failure follows from its phase and its calls", () 
     "Change or continue…",
   ]);
   assert.deepEqual(offers("action", null), ["Save as example…", "Change or continue…"]);
+  assert.deepEqual(offers("action", "no reply is left", "scripted"), offers("action", null));
   assert.deepEqual(offers("cancelled", "cut short"), ["Change or continue…"]);
 });
 
 function commands(...replies: Partial<RunReply>[]): Row[] {
   const turns = replies.map((fields) => ({ input, reply: reply({ engine: "shell", ...fields }) }));
-  return runRows(run(turns, { skill: skillMd("rows"), manner: { scratch: true } }));
+  return runRows(run(turns, { plan: { skill: skillMd("rows"), scratch: true } }));
 }
 
 const texts = (rows: Row[]) => rows.map(({ label, description }) => [label, description]);
@@ -138,10 +175,16 @@ test("a command that lacks a package is not offered as an example", () => {
 });
 
 test("a conversation goes on only after the very turns that it took, in the same place", () => {
-  const open = run([{ input, reply: reply() }], { isOpen: true, manner: { scratch: false } });
-  assert.equal(canContinue(open, [{ prompt: "hi" }], false), true);
-  assert.equal(canContinue(open, [{ prompt: "hi" }], true), false);
-  assert.equal(canContinue(open, [{ prompt: "hi", context: { a: 1 } }], false), false);
-  assert.equal(canContinue(open, [], false), false);
-  assert.equal(canContinue({ ...open, isOpen: false }, [{ prompt: "hi" }], false), false);
+  const open = run([{ input, reply: reply() }], { isOpen: true });
+  const same = { ...open.plan, turns: [input] };
+  assert.equal(canContinue(open, same), true);
+  for (const other of [
+    { scratch: true },
+    { skill: skill("other") },
+    { turns: [{ ...input, context: { a: 1 } }] },
+    { turns: [{ ...input, replies: [] }] },
+    { turns: [] },
+  ])
+    assert.equal(canContinue(open, { ...same, ...other }), false);
+  assert.equal(canContinue({ ...open, isOpen: false }, same), false);
 });

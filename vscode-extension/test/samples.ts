@@ -3,7 +3,7 @@ import * as fs from "node:fs";
 import * as os from "node:os";
 import * as path from "node:path";
 import type { TestContext } from "node:test";
-import type { Call, RunReply, Skill } from "../src/protocol";
+import type { Call, RunReply, Skill, Turn } from "../src/protocol";
 import type { Run } from "../src/run/run";
 
 export function skill(name: string, fields: Partial<Skill> = {}): Skill {
@@ -55,6 +55,8 @@ export function call(id: number, kind: Call["kind"], fields: Partial<Call> = {})
 export function reply(fields: Partial<RunReply> = {}): RunReply {
   return {
     ok: !fields.error,
+    turn: 1,
+    earlierTurns: [],
     engine: "builtin",
     stdout: "",
     stderr: "",
@@ -68,9 +70,11 @@ export function reply(fields: Partial<RunReply> = {}): RunReply {
   };
 }
 
-export function run(turns: Run["turns"], fields: Partial<Run> = {}): Run {
-  const calls = new Map(turns.at(-1)?.reply?.calls.map((one) => [one.id, one]));
-  return { id: "1", skill: skill("echo"), manner: {}, turns, calls, isOpen: false, ...fields };
+export function run(turns: { input: Turn; reply?: RunReply }[], fields: Partial<Run> = {}): Run {
+  const ending = turns.findLast((turn) => turn.reply)?.reply;
+  const calls = new Map(ending?.calls.map((one) => [one.id, one]));
+  const plan = { skill: skill("echo"), scratch: false };
+  return { id: "1", plan, manner: "whole", turns, calls, ending, isOpen: false, ...fields };
 }
 
 export function location(uri: string, line: number) {

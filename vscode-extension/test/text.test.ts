@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { count, duration, oneLine, refusalText, withoutIcons, withoutLinks } from "../src/text";
+import { count, duration, oneLine, refusalText, withoutIcons, withoutLinks, tellingApart } from "../src/text";
 
 test("a skill's words spell neither a link nor an icon", () => {
   const link = "[click](command:cskill.ui.run) [or](command:other)";
@@ -22,4 +22,16 @@ test("amounts read as a person would write them", () => {
     ["0 files", "1 file", "2 files"],
   );
   assert.deepEqual([12.4, 1000, 61_240].map(duration), ["12 ms", "1.0 s", "61.2 s"]);
+});
+
+test("namesakes are told apart by the folder in which they differ", () => {
+  const paths = [
+    "apps/one/skills/a",
+    "apps/two/skills/a",
+    "old/two/skills/a",
+    "skills/b",
+    ".claude/skills/b",
+    "c",
+  ];
+  assert.deepEqual(tellingApart(paths), ["one", "apps/two", "old/two", "skills", ".claude", undefined]);
 });

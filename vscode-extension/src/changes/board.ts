@@ -25,7 +25,7 @@ export interface Report {
 
 /**
  * The Changes view. A notification cannot be taken back, so this holds the one thing that is true of each
- * skill now: a proposal, or a report.
+ * skill now: a proposal, or a report. Beside that stands its last write, for as long as that can be undone.
  */
 export class Board implements vscode.Disposable {
   private proposals: Proposal[];
@@ -67,10 +67,12 @@ export class Board implements vscode.Disposable {
   }
 
   async report(subject: string, report: Report): Promise<void> {
+    const { failure, name, wrote } = report;
+    const key = wrote ? `written ${subject}` : subject;
     await this.clear(subject);
-    const { failure, name } = report;
+    this.reports.delete(key);
     const file = failure === undefined ? undefined : this.documents.add(`${name} failed.txt`, failure);
-    this.reports.set(subject, { ...report, file });
+    this.reports.set(key, { ...report, file });
     await this.show();
     this.view.reveal();
     if (file) await vscode.window.showTextDocument(file);
@@ -90,7 +92,8 @@ export class Board implements vscode.Disposable {
   async clearUndone(files: vscode.Uri[], isMigration: boolean): Promise<void> {
     for (const [subject, { wrote }] of this.reports) {
       if (wrote?.isMigration !== isMigration) continue;
-      if (files.some((file) => isInside(file, vscode.Uri.parse(wrote.folder)))) await this.clear(subject);
+      const folder = vscode.Uri.parse(wrote.folder);
+      if (files.some((file) => isInside(file, folder) || isInside(folder, file))) await this.clear(subject);
     }
   }
 

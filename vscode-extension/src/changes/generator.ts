@@ -37,11 +37,12 @@ export class Generator {
     // Its progress is on show already.
     if (this.working.has(skill.uri)) return;
     this.working.add(skill.uri);
-    const { skills, preview, evidence } = await this.dryRun(kind, skill, options).finally(() =>
+    const { skills, preview, evidence, modelFailed } = await this.dryRun(kind, skill, options).finally(() =>
       this.working.delete(skill.uri),
     );
     const [outcome] = skills;
-    if (outcome.error !== null) return this.reportFailure(skill, `No ${kind} could be made`, outcome, true);
+    if (outcome.error !== null)
+      return this.reportFailure(skill, `No ${kind} could be made`, outcome, modelFailed);
     if (!preview && outcome.untracked.length > 0) return this.reportUntracked(skill, outcome.untracked);
     if (!preview) {
       const again = kind === "code" && !options.force;
@@ -139,14 +140,14 @@ export class Generator {
     { uri, name }: Subject,
     headline: string,
     outcome: GenerateOutcome,
-    askedModel = false,
+    modelFailed = false,
   ): Promise<void> {
     const failure = [`${name}: ${outcome.error ?? ""}`, ...outcome.notes].join("\n\n");
     const rows = [
       ...outcome.rejected.map(({ path, file }) =>
         new Row(`Show the rejected ${path}`, "file-code").opens(vscode.Uri.file(file).toString()),
       ),
-      ...(askedModel ? [actionRow("Configure model…", "gear", "configureModel")] : []),
+      ...(modelFailed ? [actionRow("Configure model…", "gear", "configureModel")] : []),
     ];
     return this.board.report(uri, { headline, name, rows, failure: `${failure}\n` });
   }

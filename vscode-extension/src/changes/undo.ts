@@ -2,17 +2,13 @@ import * as vscode from "vscode";
 import { UserError } from "../errors";
 import { chooseWorkspaceFolder, nameOf } from "../locations";
 import { requireTrust } from "../messages";
-import type { Skill, UndoReply } from "../protocol";
-import { textRow } from "../rows";
+import type { Skill, Undone, UndoReply } from "../protocol";
 import { saveFiles } from "../saving";
 import type { Executor } from "../server/execute";
-import { count } from "../text";
 import type { Board } from "./board";
 import { migrationSubject } from "./proposal";
 import { keptRows, withConsent } from "./replacing";
-import { noteRows } from "./rows";
-
-type Undone = Pick<UndoReply, "restored"> & Partial<UndoReply>;
+import { noteRows, undoneReport } from "./rows";
 
 /** Takes back a change that the server made: the latest of all, or the latest of one sort. */
 export class Undo {
@@ -38,24 +34,31 @@ export class Undo {
   }
 
   async generation({ uri, name }: Skill): Promise<void> {
-    const { skills, givenUp } = await withConsent((consent) =>
+    const { skills, ...reply } = await withConsent((consent) =>
       this.executor.execute("cskill.undoGenerate", { skill: uri, ...consent }),
     );
-    await this.report(uri, name, { ...skills[0], givenUp });
+    const files = reply.restored.map((path) => vscode.Uri.joinPath(vscode.Uri.parse(uri), path));
+    await this.board.clearUndone(files, false);
+    await this.report(uri, name, { ...skills[0], ...reply });
   }
 
   async migration(given: string | undefined): Promise<void> {
     const folder = given ?? (await chooseWorkspaceFolder("restore")).toString();
     // The server refuses to undo over a change, and must see every one.
     await saveFiles();
-    const { changed } = await this.executor.execute("cskill.migrate", { folder, undo: true });
-    await this.report(migrationSubject(folder), nameOf(folder), { restored: changed });
+    const { changed, removed = [] } = await this.executor.execute("cskill.migrate", { folder, undo: true });
+    await this.board.clearUndone([vscode.Uri.parse(folder)], true);
+    await this.report(migrationSubject(folder), nameOf(folder), { restored: changed, removed });
   }
 
-  private async report(subject: string, name: string, undone: Undone): Promise<void> {
-    const { restored, error, givenUp = [], notes = [] } = undone;
+  private async report(subject: string, name: string, undone: Undone & Partial<UndoReply>): Promise<void> {
+    const { error, givenUp = [], notes = [] } = undone;
     if (error) throw new UserError(`${name}: ${error}`);
-    const rows = [textRow("Files", "files", restored.join("\n")), ...keptRows(givenUp), ...noteRows(notes)];
-    await this.board.report(subject, { headline: `Restored ${count(restored.length, "file")}`, name, rows });
+    const { headline, rows } = undoneReport(undone);
+    await this.board.report(subject, {
+      headline,
+      name,
+      rows: [...rows, ...keptRows(givenUp), ...noteRows(notes)],
+    });
   }
 }

@@ -29,7 +29,10 @@ export async function attachDebugger(
       createDebugAdapterTracker: (session) => ({
         onWillReceiveMessage: ({ command }: { command?: string }) => {
           const top = session.parentSession ?? session;
-          if (command !== "restart" || !isOurs(top)) return;
+          if (!isOurs(top)) return;
+          // Stop kills the process, which a test would take for one failed example, and go on.
+          if (command === "terminate" || command === "disconnect") relay.abandon();
+          if (command !== "restart") return;
           // By itself, the debugger would only attach again to the same process.
           restarts = true;
           relay.abandon();

@@ -8,7 +8,7 @@ const REMEMBERED = 10;
 
 export interface Input {
   prompt: string;
-  /** An example whose context and scripted replies come with the prompt. */
+  /** An example, of which the prompt is only the start. */
   example?: string;
   /** It is not to be run yet, but opened in the prompt editor. */
   edit?: true;
@@ -126,7 +126,9 @@ function pick(title: string, isCommand: boolean, offered: Choice[]): Promise<Cho
         if (prompt) finish({ prompt, edit: true });
       });
     });
-    box.onDidTriggerItemButton(({ item }) => finish({ prompt: item.input?.prompt ?? box.value, edit: true }));
+    box.onDidTriggerItemButton(({ item }) =>
+      finish({ prompt: item.input?.prompt ?? box.value, example: item.input?.example, edit: true }),
+    );
     box.onDidTriggerButton(() => finish({ prompt: box.value, edit: true }));
     box.onDidAccept(async () => {
       const [prompt, chosen] = [box.value, box.selectedItems[0]];

@@ -1,12 +1,12 @@
 import * as path from "node:path";
-import type { Frame, RunReply } from "../protocol";
+import type { Frame, TurnReply } from "../protocol";
 import { actionRow, FAILED, inputRow, PASSED, placeRow, Row, textRow } from "../rows";
 import { takesCommands } from "../skills/abilities";
 import { duration, oneLine } from "../text";
+import { exampleOf } from "./plan";
 import {
   errorText,
   functionOf,
-  isInScratch,
   isOfCommand,
   printedIn,
   resultText,
@@ -17,26 +17,29 @@ import {
 
 /** The Last Run view: for each turn its prompt, the tree of its calls, then its result or its error. */
 export function runRows(run: Run): Row[] {
-  const { turns, manner } = run;
+  const { turns, plan, manner, ending } = run;
   const below = new Map<number | null, Traced[]>();
   for (const call of run.calls.values()) below.set(call.parent, [...(below.get(call.parent) ?? []), call]);
   const rowsOf = ({ input, reply }: Run["turns"][number], at: number) => [
-    inputRow(input.prompt, takesCommands(run.skill)),
+    inputRow(input.prompt, takesCommands(plan.skill)),
     ...(input.context ? [textRow("Context", "json", JSON.stringify(input.context, null, 2), "json")] : []),
-    // An example takes its further turns by itself.
     ...(below.get(null) ?? [])
-      .filter(({ turn }) => manner.example !== undefined || Math.max(turn, 1) === at + 1)
+      .filter(({ turn }) => Math.max(turn, 1) === at + 1)
       .map((call) => callRow(call, below)),
     ...(reply ? (isOfCommand(reply) ? commandRows(run, at, reply) : [outcomeRow(reply)]) : []),
+    ...(!reply && typeof ending === "object" ? [new Row("Not run", "circle-slash")] : []),
   ];
-  const rows = turns.flatMap((turn, at) =>
-    turns.length === 1
-      ? rowsOf(turn, at)
-      : new Row(`Turn ${at + 1}`, "comment-discussion", oneLine(turn.input.prompt)).with(
-          rowsOf(turn, at),
-          at === turns.length - 1,
-        ),
-  );
+  const rows = turns.flatMap((turn, at) => {
+    if (turns.length === 1) return rowsOf(turn, at);
+    const { prompt, skillName } = turn.input;
+    const row = new Row(
+      `Turn ${at + 1}${skillName ? ` of ${skillName}` : ""}`,
+      "comment-discussion",
+      oneLine(prompt),
+    );
+    // The prompt editor shows the earlier turns already.
+    return row.with(rowsOf(turn, at), manner !== "by turns" || at === turns.length - 1);
+  });
   return [...rows, ...endRows(run)];
 }
 
@@ -58,7 +61,11 @@ function callRow(call: Traced, below: Map<number | null, Traced[]>): Row {
       offered ? textRow("Offered", "tools", offered.join(", ")) : textRow("Request", "arrow-right", prompt),
       ...inner,
       ...(error
-        ? [textRow("Error", FAILED, failure?.stack ?? error)]
+        ? [
+            textRow("Error", FAILED, failure?.stack ?? error).with(
+              failure?.frames.map((it) => frameRow(it)) ?? [],
+            ),
+          ]
         : reply === null
           ? []
           : [textRow("Reply", "arrow-left", reply)]),
@@ -68,29 +75,36 @@ function callRow(call: Traced, below: Map<number | null, Traced[]>): Row {
   );
 }
 
-function endRows({ turns, abandoned, manner }: Run): Row[] {
-  const reply = turns.at(-1)?.reply;
-  if (abandoned) return [textRow("Stopped", FAILED, abandoned)];
+function endRows(run: Run): Row[] {
+  const { ending: reply, plan, manner } = run;
+  if (typeof reply === "string") return [textRow("Stopped", FAILED, reply)];
   if (!reply) return [new Row("Running…", "loading~spin"), actionRow("Cancel", "debug-stop", "cancelRun")];
-  const place = isInScratch(manner) ? "in a scratch copy" : "in the project";
+  const place = plan.scratch ? "in a scratch copy" : "in the project";
+  const example = exampleOf(plan);
   const modelFailed =
-    reply.error?.phase === "action" && reply.calls.some(({ kind, error }) => kind === "model" && error);
+    reply.error?.phase === "action" &&
+    reply.calls.some(({ kind, name, error }) => kind === "model" && error && name !== "scripted");
   return [
+    ...(example === undefined ? [] : [new Row("Example", "beaker", example)]),
     ...(modelFailed ? [actionRow("Configure model…", "gear", "configureModel")] : []),
     ...(reply.changedFiles.length > 0
       ? [textRow("Changed in the copy", "files", reply.changedFiles.join("\n"))]
       : []),
     ...reply.notes.map((note) => textRow("Note", "info", note)),
-    new Row(duration(reply.durationMs), "watch", isOfCommand(reply) ? place : `${reply.engine} engine`),
+    new Row(
+      duration(reply.durationMs),
+      "watch",
+      isOfCommand(reply) ? place : `${place} · ${reply.engine} engine`,
+    ),
     ...(reply.error && reply.error.phase !== "action"
       ? []
       : [actionRow("Save as example…", "save", "saveExample")]),
-    ...(manner.open ? [] : [actionRow("Change or continue…", "edit", "editLastRun")]),
+    ...(manner === "by turns" ? [] : [actionRow("Change or continue…", "edit", "editLastRun")]),
   ];
 }
 
 /** A command's result is its standard output, so that has one row. */
-function commandRows(run: Run, at: number, reply: RunReply): Row[] {
+function commandRows(run: Run, at: number, reply: TurnReply): Row[] {
   const [stdout, stderr] = [printedIn(run, at, "stdout"), printedIn(run, at, "stderr")];
   return [
     ...(stdout || reply.ok ? [textRow("Output", "output", stdout)] : []),
@@ -99,7 +113,7 @@ function commandRows(run: Run, at: number, reply: RunReply): Row[] {
   ];
 }
 
-function outcomeRow(reply: RunReply): Row {
+function outcomeRow(reply: TurnReply): Row {
   const { result, error } = reply;
   if (!error)
     return textRow("Result", PASSED, resultText(result), typeof result === "string" ? "txt" : "json");
@@ -109,7 +123,7 @@ function outcomeRow(reply: RunReply): Row {
   );
 }
 
-function frameRow(frame: Frame, reply: RunReply): Row {
+function frameRow(frame: Frame, reply?: TurnReply): Row {
   const { location } = frame;
   const place = `${decodeURIComponent(path.posix.basename(location.uri))}:${location.range.start.line + 1}`;
   return placeRow(functionOf(frame, reply), "debug-stackframe", place, location);

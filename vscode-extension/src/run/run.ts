@@ -1,38 +1,32 @@
-import { isDeepStrictEqual, stripVTControlCharacters } from "node:util";
-import type { Call, Frame, RunError, RunReply, Skill, Turn } from "../protocol";
+import { stripVTControlCharacters } from "node:util";
+import type { Call, Frame, RunError, RunReply, Turn, TurnReply } from "../protocol";
+import { isSamePlan, type Plan, type WholePlan } from "./plan";
 
 export type Traced = Call & { pending?: true };
 
-export interface Manner {
-  /** An example that everything is taken from. */
-  example?: string;
-  debug?: boolean;
-  scratch?: boolean;
-  /** Keeps the skill's process for a next turn. */
-  open?: boolean;
-}
-
-/** One run, from its start. A turn has ended when it has a reply, or the run a reason why none came. */
+/** One run, from its start. */
 export interface Run {
   id: string;
-  skill: Skill;
-  manner: Manner;
-  turns: { input: Turn; reply?: RunReply }[];
+  plan: Plan;
+  /** By turns, as in the prompt editor, the skill's process stays for a next one. */
+  manner: "whole" | "debugged" | "by turns";
+  /** One with no reply is under way, or was not reached. */
+  turns: { input: Turn; reply?: TurnReply }[];
   calls: Map<number, Traced>;
+  /** The latest reply, or the reason why none came. There is neither while it runs. */
+  ending?: RunReply | string;
   /** Whether the server holds it for a next turn. */
   isOpen: boolean;
-  abandoned?: string;
 }
 
-/** Whether a turn that follows `earlier` can be taken in this run's process. */
-export function canContinue({ isOpen, manner, turns }: Run, earlier: Turn[], scratch: boolean): boolean {
-  const taken = turns.map(({ input }) => input);
-  return isOpen && manner.scratch === scratch && isDeepStrictEqual(taken, earlier);
+/** With the turns that it was given. */
+export function takenPlan({ plan, turns }: Run): WholePlan {
+  return { ...plan, turns: turns.map(({ input }) => input) };
 }
 
-/** An example always runs in one. */
-export function isInScratch({ scratch, example }: Manner): boolean {
-  return scratch === true || example !== undefined;
+/** Whether a turn that follows those of `earlier` can be taken in this run's process. */
+export function canContinue(run: Run, earlier: WholePlan): boolean {
+  return run.isOpen && earlier.turns.length > 0 && isSamePlan(takenPlan(run), earlier);
 }
 
 export function resultText(result: unknown): string {
@@ -43,12 +37,12 @@ export function errorText({ name, message }: RunError): string {
   return [name, message].filter(Boolean).join(": ");
 }
 
-export function isOfCommand({ engine }: RunReply): boolean {
+export function isOfCommand({ engine }: TurnReply): boolean {
   return engine === "shell";
 }
 
-export function functionOf(frame: Frame, reply: RunReply): string {
-  return frame.function ?? (isOfCommand(reply) ? "(script)" : "(anonymous)");
+export function functionOf(frame: Frame, reply?: TurnReply): string {
+  return frame.function ?? (reply && isOfCommand(reply) ? "(script)" : "(anonymous)");
 }
 
 /** What one turn printed. A reply has the output of all turns so far. */
@@ -57,7 +51,7 @@ export function printedIn({ turns }: Run, at: number, stream: "stdout" | "stderr
   return stripVTControlCharacters(text);
 }
 
-export function verdict(reply: RunReply): string {
+export function verdict(reply: TurnReply): string {
   const { error } = reply;
   const phases: Partial<Record<string, string>> = {
     descriptor: "Refused for its descriptor",

@@ -4,14 +4,15 @@ import * as vscode from "vscode";
 import { messageOf, UserError } from "../errors";
 import { toLocation } from "../locations";
 import { reportingErrors, setContext } from "../messages";
-import type { Frame, RunEvent, RunReply, Skill, Turn } from "../protocol";
+import type { Frame, RunEvent, RunReply, Skill, Turn, TurnReply } from "../protocol";
 import { RowsView } from "../rowsView";
 import { saveFiles } from "../saving";
-import type { Executor } from "../server/execute";
+import type { Executor, Observer } from "../server/execute";
 import { duration, oneLine, refusalText } from "../text";
 import { attachDebugger } from "./debugger";
 import { runRows } from "./rows";
-import { errorText, functionOf, isOfCommand, resultText, verdict, type Manner, type Run } from "./run";
+import { requestOf, type Plan, type WholePlan } from "./plan";
+import { errorText, functionOf, isOfCommand, resultText, takenPlan, verdict, type Run } from "./run";
 
 /** Runs one skill at a time, and shows the run in its view and in an output panel. */
 export class Runner implements vscode.Disposable {
@@ -28,25 +29,33 @@ export class Runner implements vscode.Disposable {
     await this.executor.execute("cskill.run", { skill: skill.uri, inspect: debug, dryRun: true });
   }
 
+  /** With the turns that its example has now, if it has none of its own. */
+  async whole(plan: Plan): Promise<WholePlan> {
+    if (plan.turns) return { ...plan, turns: plan.turns };
+    await saveFiles(isExamples);
+    const asked = { skill: plan.skill.uri, example: plan.example, dryRun: true } as const;
+    return { ...plan, turns: (await this.executor.execute("cskill.run", asked)).turns ?? [] };
+  }
+
   /** A whole run, which ends with its last turn. */
-  async play(skill: Skill, manner: Manner, turns: Turn[]): Promise<void> {
-    const run = await this.begin(skill, { ...manner, open: turns.length > 1 });
+  async play(plan: Plan, debug: boolean): Promise<void> {
+    const whole = await this.whole(plan);
+    const run = await this.begin(plan, debug ? "debugged" : "whole");
     this.output.show(true);
-    for (const turn of turns) {
-      if (!(await this.take(run, turn)).open) break;
-    }
-    await this.end(run);
+    await this.send(run, whole.turns, (observer) =>
+      this.executor.execute("cskill.run", { ...requestOf(whole), inspect: debug }, observer),
+    );
   }
 
   /** Ends the run before it. It starts with its first turn. */
-  async begin(skill: Skill, manner: Manner): Promise<Run> {
+  async begin(plan: Plan, manner: Run["manner"]): Promise<Run> {
     await saveFiles();
     const before = this.last;
     this.cancel();
     this.cancellation = new vscode.CancellationTokenSource();
     const run: Run = (this.last = {
       id: randomUUID(),
-      skill,
+      plan,
       manner,
       turns: [],
       calls: new Map(),
@@ -57,45 +66,20 @@ export class Runner implements vscode.Disposable {
     return run;
   }
 
-  async take(run: Run, input: Turn): Promise<RunReply> {
-    if (run !== this.last) throw new vscode.CancellationError();
-    const { skill, manner, id } = run;
-    const { debug = false, ...options } = manner;
-    const turn: Run["turns"][number] = { input };
-    const observer = {
-      id,
-      token: this.cancellation.token,
-      onEvent: (event: RunEvent) => this.onEvent(run, event),
-    };
-    run.turns.push(turn);
-    run.isOpen = false;
-    this.output.appendLine(`▶ ${skill.name}: ${oneLine(input.prompt)}`);
-    await this.show(run);
-    if (!debug) this.view.reveal();
-    // An example's own prompt may hold words that stand for folders.
-    const first = {
-      skill: skill.uri,
-      ...(manner.example === undefined && input),
-      ...options,
-      inspect: debug,
-    };
-    try {
-      turn.reply = await (run.turns.length === 1
-        ? this.executor.execute("cskill.run", first, observer)
-        : this.executor.execute("cskill.nextTurn", input, observer));
-      run.isOpen = turn.reply.open;
-      run.calls = new Map(turn.reply.calls.map((call) => [call.id, call]));
-      return turn.reply;
-    } catch (error) {
-      run.abandoned = messageOf(error);
-      throw error;
-    } finally {
-      if (run === this.last) {
-        this.output.appendLine(turn.reply ? summary(turn.reply) : `\n■ ${run.abandoned ?? ""}`);
-        await this.show(run);
-        if (debug) this.view.reveal();
-      }
-    }
+  /** The next turn of a run that goes by turns. */
+  take(run: Run, turn: Turn): Promise<RunReply> {
+    return this.send(run, [turn], (observer) =>
+      run.turns.length === 1
+        ? this.executor.execute("cskill.run", { ...requestOf(takenPlan(run)), open: true }, observer)
+        : this.executor.execute("cskill.nextTurn", turn, observer),
+    );
+  }
+
+  /** The files of its code that have changed since it began, or nothing if the server no longer holds it. */
+  async outdatedIn({ id }: Run): Promise<string[] | undefined> {
+    await saveFiles();
+    const reply = await this.executor.execute("cskill.nextTurn", { id, dryRun: true }).catch(() => undefined);
+    return reply?.outdated;
   }
 
   async end(run: Run): Promise<void> {
@@ -106,11 +90,7 @@ export class Runner implements vscode.Disposable {
 
   async again(run = this.last): Promise<void> {
     if (run)
-      await this.play(
-        run.skill,
-        run.manner,
-        run.turns.map(({ input }) => input),
-      );
+      await this.play(run.manner === "by turns" ? takenPlan(run) : run.plan, run.manner === "debugged");
   }
 
   cancel(): void {
@@ -119,13 +99,13 @@ export class Runner implements vscode.Disposable {
 
   async saveAsExample(): Promise<void> {
     const run = this.last;
-    if (!run?.turns.at(-1)?.reply) throw new UserError("There is no finished run to save.");
+    if (typeof run?.ending !== "object") throw new UserError("There is no finished run to save.");
     const refusal = (name?: string) =>
       this.executor.execute("cskill.saveExample", { id: run.id, name, dryRun: true });
-    await saveFiles(({ path }) => path.endsWith("/examples.toml"));
+    await saveFiles(isExamples);
     await refusal();
     const name = await vscode.window.showInputBox({
-      title: `Save Run as an Example of ${run.skill.name}`,
+      title: `Save Run as an Example of ${run.plan.skill.name}`,
       prompt: "The example's name",
       value: oneLine(run.turns[0]?.input.prompt ?? "", 40),
       validateInput: (text) =>
@@ -133,7 +113,7 @@ export class Runner implements vscode.Disposable {
     });
     if (!name) return;
     // The server ends a run in a scratch copy, to learn which files it changed.
-    if (run.manner.scratch) run.isOpen = false;
+    if (run.plan.scratch) run.isOpen = false;
     const saved = await this.executor.execute("cskill.saveExample", { id: run.id, name: name.trim() });
     const { uri, range } = toLocation(saved.location);
     await vscode.window.showTextDocument(uri, { selection: range });
@@ -145,9 +125,46 @@ export class Runner implements vscode.Disposable {
     this.output.dispose();
   }
 
+  private async send(
+    run: Run,
+    inputs: Turn[],
+    request: (observer: Observer) => Promise<RunReply>,
+  ): Promise<RunReply> {
+    if (run !== this.last) throw new vscode.CancellationError();
+    const isDebugged = run.manner === "debugged";
+    const turns = inputs.map((input): Run["turns"][number] => ({ input }));
+    const { token } = this.cancellation;
+    run.turns.push(...turns);
+    Object.assign(run, { isOpen: false, ending: undefined });
+    this.output.appendLine(
+      `▶ ${run.plan.skill.name}: ${inputs.map(({ prompt }) => oneLine(prompt)).join(" ▶ ")}`,
+    );
+    await this.show(run);
+    if (!isDebugged) this.view.reveal();
+    try {
+      const reply = await request({ id: run.id, token, onEvent: (event) => this.onEvent(run, event) });
+      const replies = [...reply.earlierTurns, reply];
+      for (const [at, turn] of turns.entries()) turn.reply = replies[at];
+      run.calls = new Map(reply.calls.map((call) => [call.id, call]));
+      run.isOpen = reply.open;
+      return (run.ending = reply);
+    } catch (error) {
+      run.ending = messageOf(error);
+      throw error;
+    } finally {
+      if (run === this.last) {
+        this.output.appendLine(
+          typeof run.ending === "object" ? summary(run.ending) : `\n■ ${run.ending ?? ""}`,
+        );
+        await this.show(run);
+        if (isDebugged) this.view.reveal();
+      }
+    }
+  }
+
   private async show(run: Run): Promise<void> {
-    this.view.show(runRows(run), run.skill.name);
-    await setContext("run", run.turns.at(-1)?.reply || run.abandoned ? "finished" : "running");
+    this.view.show(runRows(run), run.plan.skill.name);
+    await setContext("run", run.ending === undefined ? "running" : "finished");
   }
 
   private onEvent(run: Run, event: RunEvent): void {
@@ -166,33 +183,51 @@ export class Runner implements vscode.Disposable {
       case "planner":
       case "step":
       case "host":
-        run.calls.set(event.call, { ...event, id: event.call });
+        // Only the reply says where the frames of a failure are.
+        run.calls.set(event.call, { ...event, id: event.call, failure: undefined });
         void this.show(run);
         break;
       case "inspector": {
         const { cancellation } = this;
         const session = { stop: () => cancellation.cancel(), restart: () => this.again(run) };
-        void reportingErrors(() => attachDebugger(run.skill, event, session));
+        void reportingErrors(() => attachDebugger(run.plan.skill, event, session));
         break;
       }
     }
   }
 }
 
+function isExamples({ path }: vscode.Uri): boolean {
+  return path.endsWith("/examples.toml");
+}
+
 function summary(reply: RunReply): string {
-  const { error, result, durationMs, truncated, notes } = reply;
+  const { durationMs, truncated, notes, earlierTurns, calls } = reply;
+  // A caller may go on, so the run's own failure need not show these.
+  const thrown = calls.flatMap(({ name, failure, turn }) =>
+    failure && turn >= reply.turn - earlierTurns.length && failure.message !== reply.error?.message
+      ? [`! ${name}: ${errorText(failure)}`, ...failure.frames.map((frame) => frameLine(frame, reply))]
+      : [],
+  );
   return [
     truncated ? "\n(The rest of the output was dropped.)\n" : "",
+    ...thrown,
+    ...earlierTurns.flatMap((turn) => [`■ Turn ${turn.turn}`, ...endingLines(turn)]),
     `■ ${verdict(reply)} after ${duration(durationMs)}`,
-    // A command's result has streamed already.
-    ...(error ? [errorText(error)] : isOfCommand(reply) ? [] : [resultText(result)]),
-    ...(error?.frames.map((frame) => frameLine(frame, reply)) ?? []),
+    ...endingLines(reply),
     ...notes.map((note) => `Note: ${note}`),
   ].join("\n");
 }
 
+function endingLines(reply: TurnReply): string[] {
+  const { error, result } = reply;
+  if (error) return [errorText(error), ...error.frames.map((frame) => frameLine(frame, reply))];
+  // A command's result has streamed already.
+  return isOfCommand(reply) ? [] : [resultText(result)];
+}
+
 /** With the whole path, since the output panel links no other. */
-function frameLine(frame: Frame, reply: RunReply): string {
+function frameLine(frame: Frame, reply: TurnReply): string {
   const { uri, range } = toLocation(frame.location);
   const place = `${uri.fsPath}:${range.start.line + 1}:${range.start.character + 1}`;
   return `    at ${functionOf(frame, reply)} (${place})`;

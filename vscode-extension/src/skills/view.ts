@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import * as vscode from "vscode";
-import { isInside, shownPath, toLocation } from "../locations";
+import { foldersApart, isInside, shownPath, toLocation } from "../locations";
 import { setContext } from "../messages";
 import type { Skill } from "../protocol";
 import { count } from "../text";
@@ -16,7 +16,8 @@ const KINDS: Partial<Record<string, string>> = { oskill: "orchestrator", skill: 
 /** The Skills view: each skill with its state, and the actions that apply to it. */
 export class SkillsView implements vscode.Disposable {
   private shown = new Map<string, Skill>();
-  private repeated = new Set<string>();
+  /** By URI, the folder that tells a skill from others of its name. */
+  private apart = new Map<string, string | undefined>();
   private readonly listener: vscode.Disposable;
   private readonly tree = new Tree<string>("cskill.skills", {
     top: () => (this.isGrouped ? topRows(this.shown) : [...this.shown.keys()]),
@@ -57,9 +58,7 @@ export class SkillsView implements vscode.Disposable {
     );
     const sorted = [...choosing, ...skills.toSorted((one, other) => one.name.localeCompare(other.name))];
     this.shown = new Map(sorted.map((skill) => [skill.uri, skill]));
-    this.repeated = new Set(
-      sorted.map(({ name }) => name).filter((name, at) => name === sorted[at + 1]?.name),
-    );
+    this.apart = foldersApart(sorted);
     // While the whole view reloads, its rows' buttons do not say whose they are. So avoid that if possible.
     const uris = [...this.shown.keys()];
     const sameRows = !this.isGrouped && isDeepStrictEqual(uris, [...before.keys()]);
@@ -98,7 +97,7 @@ export class SkillsView implements vscode.Disposable {
     // The editor remembers by the id whether a row is expanded.
     item.id = isGroup ? `group ${row}` : row;
     if (isGroup) item.collapsibleState = vscode.TreeItemCollapsibleState.Expanded;
-    item.description = this.repeated.has(skill.name) ? `${description} · ${shownPath(skill)}` : description;
+    item.description = [this.apart.get(skill.uri), description].filter(Boolean).join(" · ");
     item.tooltip = `${shownPath(skill)}\n${description}`;
     item.iconPath = isAgent
       ? new vscode.ThemeIcon("hubot")
@@ -110,7 +109,7 @@ export class SkillsView implements vscode.Disposable {
   }
 }
 
-/** Opens a skill at its first error or warning, or else at its code. */
+/** Opens a skill at what explains its state, or at its first warning, or else at its code. */
 export async function openSkill({ firstProblem, entry, descriptor }: Skill): Promise<void> {
   const problem = firstProblem && toLocation(firstProblem);
   await vscode.window.showTextDocument(problem?.uri ?? vscode.Uri.parse(entry ?? descriptor), {

@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
 import { UserError } from "../errors";
-import { shownPath, toLocation } from "../locations";
+import { foldersApart, shownPath, toLocation } from "../locations";
 import { command, reportingErrors } from "../messages";
 import type { Skill, TestOptions } from "../protocol";
 import { saveFiles } from "../saving";
@@ -62,7 +62,8 @@ class Explorer implements vscode.Disposable {
   }
 
   list(skills: Skill[]): void {
-    this.controller.items.replace(skills.map((skill) => this.itemFor(skill)));
+    const apart = foldersApart(skills);
+    this.controller.items.replace(skills.map((skill) => this.itemFor(skill, apart.get(skill.uri))));
   }
 
   itemsOf({ uri }: Skill, names?: string[]): vscode.TestItem[] {
@@ -92,7 +93,7 @@ class Explorer implements vscode.Disposable {
   }
 
   /** Items are kept and updated, since a run in progress reports to the ones that it began with. */
-  private itemFor(skill: Skill): vscode.TestItem {
+  private itemFor(skill: Skill, folder = shownPath(skill)): vscode.TestItem {
     const { controller } = this;
     const item =
       controller.items.get(skill.uri) ??
@@ -100,7 +101,7 @@ class Explorer implements vscode.Disposable {
     const tags = (item.tags = canDebug(skill) ? [DEBUGGABLE] : []);
     const child = (id: string, label: string, { uri, range }: vscode.Location) =>
       Object.assign(item.children.get(id) ?? controller.createTestItem(id, label, uri), { range, tags });
-    item.description = shownPath(skill);
+    item.description = folder;
     item.children.replace([
       // A malformed example is not listed, and the skill must not look green without it.
       ...skill.exampleProblems.slice(0, 1).map(({ message, location }) =>

@@ -83,13 +83,14 @@ export class TestSession {
     }
     if (pending.size === 0) return;
     if (!options.changes) for (const item of pending.values()) this.shown.started(item);
+    const isCancelled = () => cancellation.token.isCancellationRequested;
     const take = (result: ExampleResult) => {
       const item = pending.get(result.name);
       if (item && pending.delete(result.name)) report(this.shown, item, result);
     };
     const onEvent = (event: RunEvent) => {
       // An example that is updated counts as passed only in the reply.
-      if (event.kind === "example" && !options.update) take(event);
+      if (event.kind === "example" && !options.update && !isCancelled()) take(event);
       if (event.kind !== "inspector") return;
       const controls = { stop: () => cancellation.cancel(), restart: this.restart };
       void reportingErrors(() => attachDebugger(skill, event, controls, this.shown));
@@ -106,7 +107,7 @@ export class TestSession {
       this.conclude(reply, [...pending.values()]);
     } catch (error) {
       for (const item of pending.values()) {
-        if (cancellation.token.isCancellationRequested) this.shown.skipped(item);
+        if (isCancelled()) this.shown.skipped(item);
         else this.shown.errored(item, messageAt(messageOf(error), placeOf(item)));
       }
     }
