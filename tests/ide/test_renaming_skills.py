@@ -136,6 +136,8 @@ ORDERS = r"""
 Text.
 //- skills/«close-order»/src/index.mjs
 export const action = () => 1;
+//- skills/«close-order»/specs/index.mjs.md
+Read `../../close-order/cskill.md`.
 //- skills/desk/oskill.md
 # desk
 ## Instructions
@@ -169,6 +171,7 @@ PDF = """
 //- skills/«pdf»/SKILL.md
 ---
 name: "«pdf»"
+Name: «pdf»
 description: Reads a pdf.
 ---
 # «pdf»
@@ -218,9 +221,9 @@ def test_rename_reaches_examples_instructions_and_saved_prompts_and_starts_there
 
 
 def test_a_plain_word_in_instructions_is_renamed_only_where_it_means_the_skill(editor):
-    desk = "//- skills/{}/oskill.md\n# x\n## Instructions\nNever shout. Set `{}`.\n## Allowed Skills\n- {}\n"
+    desk = '//- skills/{}/oskill.md\n# x\n## Instructions\nNever shout, nor "{}". Set `{}`.\n## Allowed Skills\n- {}\n'
     text = SHOUT.replace("«shout»", "$0{0}").replace("skills/shout", "skills/{0}")
-    text += desk.format("near", "{0}", "{0}") + desk.format("far", "shout", "near")
+    text += desk.format("near", "{0}", "{0}", "{0}") + desk.format("far", "shout", "shout", "near")
     renaming = editor(text.format("shout"))
     apply_edit(renaming.at_cursor("rename", newName="yell"))
     assert_tree(renaming, text.format("yell"))
@@ -261,5 +264,7 @@ def test_a_skill_that_a_link_leads_to_keeps_its_name(editor, tmp_path):
     (tmp_path / ".claude/skills").mkdir(parents=True)
     (tmp_path / ".claude/skills/pdf").symlink_to("../../skills/pdf")
     renaming = editor(named(PDF, "pdf", "pdf").replace('name: "', 'name: "$0'))
-    with pytest.raises(ResponseError, match=r"\.claude/skills/pdf is a link"):
+    with pytest.raises(ResponseError, match=r"\.claude/skills/pdf would lead nowhere"):
         renaming.at_cursor("rename", newName="reader")
+    move_in_explorer(renaming, "skills/pdf", "skills/reader")
+    assert renaming.client.message("Link .claude/skills/pdf to the new folder.")

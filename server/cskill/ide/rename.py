@@ -63,11 +63,11 @@ def _skill_at(live: LiveCheck, cursor: Cursor) -> tuple[Skill, Span] | None:
         return None
     skill = file.context.skill
     if skill.traits.is_skill_md:
-        from cskill.ide.agent_skills.own_name import stated_name
+        from cskill.ide.agent_skills.own_name import stated_names
 
         # It is often linked into each agent's folder, and it is not a link that the user means to rename.
-        skill, stated = at_real_path(live.snapshot, skill), stated_name(live.snapshot, skill)
-        title = stated[1] if stated else None
+        skill = at_real_path(live.snapshot, skill)
+        title = next((it for _, it in stated_names(live.snapshot, skill) if it.line == cursor.line), None)
     elif found := mention_at(file.context, cursor):
         mention, named = found
         return (named[0], mention.span) if named else None

@@ -8,6 +8,7 @@ from cskill import contract
 from cskill.base import paths
 from cskill.base.diagnostics import Edit, Fix, Move
 from cskill.base.errors import UsageError
+from cskill.base.text import first_of
 from cskill.check.live import LiveCheck
 from cskill.files.snapshot import Snapshot
 from cskill.ide import leftovers
@@ -47,34 +48,48 @@ def edits_before_move(live: LiveCheck, skill: Skill, move: Move) -> tuple[tuple[
         _require_no_namesake(live, skill, name)
     except UsageError as error:
         return (), f"What names `{skill.name}` was left as it is. {error}"
-    return _edits(live, skill, move, None)
+    edits, warning = _edits(live, skill, move, None)
+    links = _links_into(live.snapshot, skill)
+    return edits, " ".join(filter(None, [links and f"Link {links} to the new folder.", warning])) or None
 
 
 def _edits(
     live: LiveCheck, skill: Skill, move: Move, start: Place | None
 ) -> tuple[tuple[Edit, ...], str | None]:
     snapshot, name = live.snapshot, os.path.basename(move.target)
-    move = Move(*(paths.join(snapshot.real(os.path.dirname(end)), os.path.basename(end)) for end in move))
-    kinds = skills_in(snapshot, skill.folder)
-    edits = [edit for it in kinds for edit in _name_edits(live, it, name, start)]
-    spelled: Iterable[Place] = ()
+    edits = [it for each in skills_in(snapshot, skill.folder) for it in _name_edits(live, each, name, start)]
+    looked_at: list[str] = []
     if name != skill.name:
-        is_skill_md = any(it.traits.is_skill_md for it in kinds)
-        project = _holding(snapshot, project_files(snapshot, outermost_root(snapshot, skill)), skill.name)
-        own = _holding(snapshot, _files_of_skills(live, skill), skill.name)
-        # Any page, script or setting may lead to a `SKILL.md` skill, by a path from wherever it runs.
-        bare = [
-            it for it in project if it.endswith((_PROMPTS, *_TEXTS * is_skill_md)) and not _is_history(it)
-        ]
-        bare += (it for it in own if it.endswith((".toml", ".json")))
-        if os.path.dirname(move.source) == os.path.dirname(move.target):
-            edits += (*quoted_path_edits(snapshot, own, move), *bare_path_edits(snapshot, bare, move))
-            edits += _manifest_edits(snapshot, move) if is_skill_md else ()
-        edits += ignore_edits(snapshot, move)
-        listed = [it for it in project if it.endswith(_ONLY_LISTED) and is_skill_md]
-        spelled = _spelled(snapshot, sorted({*own, *bare, *listed}), skill.name)
+        real = Move(*(paths.join(snapshot.real(os.path.dirname(it)), os.path.basename(it)) for it in move))
+        of_paths, looked_at = _path_edits(live, skill, real)
+        edits += (*of_paths, *ignore_edits(snapshot, real))
     unique = tuple({(snapshot.real(edit.path), edit.span): edit for edit in edits}.values())
+    spelled = _spelled(snapshot, looked_at, skill.name)
     return unique, leftovers.warning(snapshot, skill, skill.name, "skill", spelled, unique)
+
+
+def _path_edits(live: LiveCheck, skill: Skill, move: Move) -> tuple[list[Edit], list[str]]:
+    """With the files in which the old name is worth a warning."""
+    snapshot = live.snapshot
+    project = _holding(snapshot, project_files(snapshot, outermost_root(snapshot, skill)), skill.name)
+    of_skills = _holding(snapshot, _files_of_skills(live, skill), skill.name)
+    bare = [it for it in of_skills if it.endswith((".toml", ".json"))]
+    bare += (it for it in project if it.endswith(_PROMPTS))
+    # An edit of a spec would make its code stale, so those are only listed.
+    listed = _holding(
+        snapshot, (it.path for each in contexts_around(live, skill) for it in each.specs), skill.name
+    )
+    edits: list[Edit] = []
+    if any(it.traits.is_skill_md for it in skills_in(snapshot, skill.folder)):
+        from cskill.ide.agent_skills.own_name import manifest_edits
+
+        # Any page, script or setting may lead to such a skill, by a path from wherever it runs.
+        bare += (it for it in project if it.endswith(_TEXTS) and not _is_history(it))
+        listed += (it for it in project if it.endswith(_ONLY_LISTED))
+        edits += manifest_edits(snapshot, move)
+    edits += (*quoted_path_edits(snapshot, of_skills, move), *bare_path_edits(snapshot, bare, move))
+    stays_beside = os.path.dirname(move.source) == os.path.dirname(move.target)
+    return edits if stays_beside else [], sorted({*of_skills, *bare, *listed})
 
 
 def _name_edits(live: LiveCheck, skill: Skill, name: str, start: Place | None) -> Iterator[Edit]:
@@ -97,12 +112,6 @@ def _name_edits(live: LiveCheck, skill: Skill, name: str, start: Place | None) -
             yield Edit(skill.descriptor_path, span, name)
 
 
-def _manifest_edits(snapshot: Snapshot, move: Move) -> Iterator[Edit]:
-    from cskill.ide.agent_skills.own_name import manifest_edits
-
-    return manifest_edits(snapshot, move)
-
-
 def _require_usable(snapshot: Snapshot, skill: Skill, name: str) -> None:
     for each in skills_in(snapshot, skill.folder):
         (require_standard_name if each.traits.is_skill_md else require_usable_name)(name)
@@ -114,13 +123,21 @@ def _require_free(live: LiveCheck, skill: Skill, move: Move) -> None:
     if name in snapshot.names(parent) or (snapshot.kind(move.target) and name.lower() != skill.name.lower()):
         raise UsageError(f"There is already a `{name}` beside `{skill.name}`.")
     _require_no_namesake(live, skill, name)
-    real = snapshot.real(skill.folder)
-    for path in (
-        () if snapshot.is_link(skill.folder) else project_files(snapshot, outermost_root(snapshot, skill))
-    ):
-        if snapshot.is_link(path) and snapshot.real(path) == real:
-            link = paths.relative(path, outermost_root(snapshot, skill))
-            raise UsageError(f"{link} is a link to this skill, and would lead nowhere. Remove it first.")
+    if links := _links_into(snapshot, skill):
+        raise UsageError(f"{links} would lead nowhere. Remove each link to the skill first.")
+
+
+def _links_into(snapshot: Snapshot, skill: Skill) -> str:
+    """Those that break when the folder moves, in words. A folder that is itself a link takes none along."""
+    real, top = snapshot.real(skill.folder), outermost_root(snapshot, skill)
+    links = [
+        paths.relative(path, top)
+        for path in (() if snapshot.is_link(skill.folder) else project_files(snapshot, top))
+        if snapshot.is_link(path)
+        and paths.is_within(snapshot.real(path), real)
+        and not paths.is_within(snapshot.real(os.path.dirname(path)), real)
+    ]
+    return first_of(links, 3) if links else ""
 
 
 def _require_no_namesake(live: LiveCheck, skill: Skill, name: str) -> None:
@@ -139,11 +156,11 @@ def _is_history(path: str) -> bool:
 
 
 def _files_of_skills(live: LiveCheck, skill: Skill) -> Iterator[str]:
-    """Descriptors, code, specs, examples, and the settings in and above skills."""
+    """Descriptors, code, examples, and the settings in and above skills."""
     folders: set[str] = set()
     for context in contexts_around(live, skill):
         yield from (context.skill.descriptor_path, context.skill.path(contract.EXAMPLES))
-        yield from (*authors_files(context), *(spec.path for spec in context.specs))
+        yield from authors_files(context)
         root = project_root(live.snapshot, context.skill)
         folders.update(it for it in paths.ancestors(context.skill.folder) if paths.is_within(it, root))
     yield from (paths.join(folder, name) for folder in folders for name in _SETTINGS)

@@ -19,7 +19,10 @@ _NAMING_KEYS = {
 _PLAN_STEP = r"""(?:^|(?<=\\n))[ \t]*@[\w-]+[ \t]+(?:\\?["'])?(?P<step>[\w-]+)"""
 _IN_A_REPLY = re.compile(rf"""{_PLAN_STEP}|"tool\\?"\s*:\s*\\?"(?P<tool>[\w-]+)""", re.MULTILINE)
 _IN_PROSE = re.compile(
-    rf"{_PLAN_STEP}|`(?P<code>[\w-]+)`|(?<![\w./$-])(?P<joined>\w+(?:-\w+)+)(?![\w/-]|\.\w)", re.MULTILINE
+    rf"{_PLAN_STEP}|`(?P<code>[\w-]+)`"
+    r"""|(?<!:)(?<!: )"(?P<quoted>[\w-]+)"(?!\s*:)"""  # Not a key or a value of JSON.
+    r"|(?<![\w./$-])(?P<joined>\w+(?:-\w+)+)(?![\w/-]|\.\w)",
+    re.MULTILINE,
 )
 
 
@@ -45,7 +48,7 @@ def names_in_instructions(context: Context) -> Iterator[Mention]:
     found: dict[Span, str] = {it.span: it.name for it in instructed_calls(context)}
     for line in (line for heading in context.descriptor.headings for line in heading.body):
         for name, at in _names(_IN_PROSE, line.text):
-            if "-" in name or not context.mentions or not allowed.isdisjoint(named(name)):
+            if not context.mentions or not allowed.isdisjoint(named(name)):
                 found[context.descriptor_span(line.offset + at, line.offset + at + len(name))] = name
     yield from (Mention(name, path, span, "text") for span, name in found.items() if named(name))
 

@@ -15,24 +15,22 @@ from cskill.files.snapshot import Snapshot
 from cskill.skills.model import Skill
 
 
-def stated_name(snapshot: Snapshot, skill: Skill) -> tuple[str, Span] | None:
-    """The value of `name`, without its quotes."""
-    lines = snapshot.lines(skill.descriptor_path)
+def stated_names(snapshot: Snapshot, skill: Skill) -> list[tuple[str, Span]]:
+    """The value of `name`, without its quotes. Some files have that key in two spellings."""
+    lines, names = snapshot.lines(skill.descriptor_path), []
     front = find_front_matter(lines)
     for entry in front.named("name") if front else ():
         start, end = lines.offset(*entry.value_span[:2]), lines.offset(*entry.value_span[2:])
         if entry.meant and (at := lines.text.find(entry.meant, start, end)) >= 0:
-            return entry.meant, lines.span(at, at + len(entry.meant))
-    return None
+            names.append((entry.meant, lines.span(at, at + len(entry.meant))))
+    return names
 
 
 def own_names(snapshot: Snapshot, skill: Skill) -> list[tuple[str, Span]]:
-    """The `name`, and a title that is the folder's name to the letter."""
+    """Those, and a title that is the folder's name to the letter."""
     lines = snapshot.lines(skill.descriptor_path)
     title = re.search(rf"(?m)^# +({re.escape(skill.name)})[ \t\r]*$", lines.text)
-    return list(
-        filter(None, [stated_name(snapshot, skill), title and (title[1], lines.span(*title.span(1)))])
-    )
+    return stated_names(snapshot, skill) + ([(title[1], lines.span(*title.span(1)))] if title else [])
 
 
 def manifest_edits(snapshot: Snapshot, move: Move) -> Iterator[Edit]:
