@@ -221,7 +221,8 @@ def test_rename_reaches_examples_instructions_and_saved_prompts_and_starts_there
 
 
 def test_a_plain_word_in_instructions_is_renamed_only_where_it_means_the_skill(editor):
-    desk = '//- skills/{}/oskill.md\n# x\n## Instructions\nNever shout, nor "{}". Set `{}`.\n## Allowed Skills\n- {}\n'
+    desk = "//- skills/{}/oskill.md\n# x\n## Instructions\n"
+    desk += 'Never shout, nor "{}". Set `{}`.\n## Allowed Skills\n- {}\n'
     text = SHOUT.replace("«shout»", "$0{0}").replace("skills/shout", "skills/{0}")
     text += desk.format("near", "{0}", "{0}", "{0}") + desk.format("far", "shout", "shout", "near")
     renaming = editor(text.format("shout"))

@@ -12,7 +12,9 @@ export function isInside(file: vscode.Uri, folder: vscode.Uri): boolean {
 
 /** A path for people to read. Among several workspace folders, it starts with the name of its own. */
 export function shownPath({ uri }: { uri: string }): string {
-  return vscode.workspace.asRelativePath(vscode.Uri.parse(uri));
+  const parsed = vscode.Uri.parse(uri);
+  const folder = vscode.workspace.getWorkspaceFolder(parsed);
+  return folder && isInside(folder.uri, parsed) ? folder.name : vscode.workspace.asRelativePath(parsed);
 }
 
 /** By URI, for each skill that has a namesake, the folder that tells it apart. */

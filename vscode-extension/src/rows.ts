@@ -51,13 +51,13 @@ export function inputRow(text: string, isCommand: boolean): Row {
   return isCommand ? textRow("Command", "terminal", text) : textRow("Prompt", "comment", text);
 }
 
-/** For many files: each one's name, and then the folder that tells it from its namesakes. */
+/** For many files: each one's name, and then the folder that tells it from its namesakes, or its nearest ones. */
 export function fileLabels(paths: string[]): { name: string; folder: string }[] {
   const apart = tellingApart([...new Set(paths)]);
   const folders = new Map([...new Set(paths)].map((path, at) => [path, apart[at]]));
   return paths.map((path) => {
-    const at = path.lastIndexOf("/");
-    return { name: path.slice(at + 1), folder: folders.get(path) ?? path.slice(0, Math.max(at, 0)) };
+    const steps = path.split("/");
+    return { name: steps.at(-1) ?? "", folder: folders.get(path) ?? steps.slice(-3, -1).join("/") };
   });
 }
 

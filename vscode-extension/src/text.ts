@@ -1,5 +1,7 @@
 import { messageOf } from "./errors";
 
+const USUAL_FOLDERS = ["skills", "src", "specs"];
+
 export function count(number: number, noun: string): string {
   return `${number} ${noun}${number === 1 ? "" : "s"}`;
 }
@@ -33,7 +35,10 @@ export function tellingApart(paths: string[]): (string | undefined)[] {
     for (const tail of group.flatMap(tails)) uses.set(tail, (uses.get(tail) ?? 0) + 1);
     for (const own of group) {
       const whole = own.slice(1).reverse().join("/") || ".";
-      labels.set(own, tails(own).find((tail) => uses.get(tail) === 1) ?? whole);
+      labels.set(
+        own,
+        tails(own).find((tail) => uses.get(tail) === 1 && !USUAL_FOLDERS.includes(tail)) ?? whole,
+      );
     }
   }
   return steps.map((own) => labels.get(own));

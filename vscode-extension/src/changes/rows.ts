@@ -7,7 +7,9 @@ const LABELS = { code: "New code", specs: "New specs", migration: "Migration", e
 
 export function proposalRow(proposal: Proposal): Row {
   const { id, kind, name, preview, facts, warnings, notes, manual, findings = [], ofCommands } = proposal;
-  const labels = kind === "migration" ? fileLabels(preview.files.map(({ path }) => path)) : [];
+  // Those of a generation lead from the skill, and are short.
+  const labels =
+    kind === "migration" || kind === "examples" ? fileLabels(preview.files.map(({ path }) => path)) : [];
   return new Row(LABELS[kind], "git-pull-request", `${name} · not written yet`).with([
     actionRow("Accept", "check", "acceptPreview", id),
     actionRow("Reject", "close", "rejectPreview", id),
