@@ -110,8 +110,7 @@ def test_the_names_agree_after_any_undo_or_redo(code, workspace, start):
         window.go_to(7 if start == "allow-list" else 1, 5)
         window.rename("sum")
     expect(window.notification("is now skills/sum,")).to_be_visible()
-    window.text.click()
-    press(name="sum")
+    assert read_tree(workspace) == renamed(before, "sum")
 
     press("Control+Z", name="order-total")
     # A further press has nothing to undo, or else the Redo would not bring the new name.

@@ -102,6 +102,15 @@ export async function action({ llmAgent }) {
 }
 """
     log, paused = workspace / "log", "Paused on breakpoint"
+
+    def wait_for_pause(run):
+        wait_for(lambda: log.read_text().count("began") == run, log.read_text)
+        expect(window.row("Call Stack", paused)).to_be_visible()
+
+    def wait_for_end():
+        expect(window.row("Last Run", "Cancelled")).to_be_visible()
+        expect(window.page.locator(".debug-toolbar")).to_be_hidden()
+
     with ModelServer("spent") as model:
         window = code(skill_files("ask", entry), env=environment(**model.env()))
         window.break_at("skills/ask/src/index.mjs", 4)
@@ -111,20 +120,15 @@ export async function action({ llmAgent }) {
         expect(window.row("Call Stack", paused)).to_be_visible()
 
         window.debugger("Restart")
-        wait_for(lambda: log.read_text().count("began") == 2, log.read_text)
-        expect(window.row("Call Stack", paused)).to_be_visible()
+        wait_for_pause(2)
         window.debugger("Disconnect")
-
-        expect(window.row("Last Run", "Cancelled")).to_be_visible()
-        expect(window.page.locator(".debug-toolbar")).to_be_hidden()
+        wait_for_end()
 
         window.command("Code Skills: Run Again")
-        wait_for(lambda: log.read_text().count("began") == 3, log.read_text)
-        expect(window.row("Call Stack", paused)).to_be_visible()
+        wait_for_pause(3)
         window.command("Debug: Stop")
+        wait_for_end()
 
-        expect(window.row("Last Run", "Cancelled")).to_be_visible()
-        expect(window.page.locator(".debug-toolbar")).to_be_hidden()
         assert (log.read_text(), model.requests) == ("began\n" * 3, [])
     expect(window.editor.locator(".squiggly-error")).to_have_count(0)
     expect(window.notification("")).to_have_count(0)

@@ -80,6 +80,12 @@ def test_an_example_is_debugged_and_runs_again_on_change(code, workspace):
     open_explorer(window)
     expect(row(r"right \(Passed\)")).to_be_visible()
 
+    window.command("Test: Debug All Tests")
+    expect(window.row("Call Stack", "action")).to_contain_text("5:")
+    window.command("Debug: Stop")
+    open_explorer(window)
+    expect(row(r"right \(Skipped\)")).to_be_visible()
+
     window.command("Test: Clear All Results")
     # A row keeps its label when its result is cleared.
     summary = window.page.locator(".test-explorer")

@@ -8,7 +8,7 @@ import { Documents } from "./documents";
 import { reportingErrors } from "./messages";
 import { configureModel, setKey } from "./model/configure";
 import { Keys } from "./model/keys";
-import type { Side } from "./moves/lines";
+import { History, type Key } from "./moves/history";
 import { Moves } from "./moves/moves";
 import type { Invocation, Skill } from "./protocol";
 import { Launcher } from "./run/launcher";
@@ -32,7 +32,8 @@ let stopServer: (() => Promise<void>) | undefined;
 export function activate(context: vscode.ExtensionContext): void {
   const log = vscode.window.createOutputChannel("Code Skills: Server", { log: true });
   const keys = new Keys(context.secrets);
-  const moves = new Moves();
+  const history = new History();
+  const moves = new Moves(history);
   const server = new Server(context, keys, moves, log);
   const executor = new Executor(server);
   const catalogue = new Catalogue(server, log);
@@ -86,8 +87,8 @@ export function activate(context: vscode.ExtensionContext): void {
     listSkills: () => skillsView.group(false),
     undo: () => undo.latest(),
     undoInSkill: (target: Target) => undo.latest(uriOf(target)?.toString()),
-    undoMove: () => moves.undoLast(),
-    crossMove: (side: Side) => moves.press(side),
+    undoMove: () => history.undoLast(),
+    crossMove: (key: Key) => history.press(key),
     run: onSkill("run", canRun, (skill, given) => launcher.run(skill, false, given)),
     ask: async () =>
       launcher.run(await catalogue.choose(undefined, "ask", ({ kind }) => kind === "agent"), false),
@@ -139,6 +140,7 @@ export function activate(context: vscode.ExtensionContext): void {
     prompts,
     board,
     moves,
+    history,
     tests,
     skillsView,
     providePromptFields(server, catalogue),

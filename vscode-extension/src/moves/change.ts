@@ -31,6 +31,10 @@ export class Change {
     return this.files.find((file) => isSame(file.uri, uri) || isSame(moved(file.uri, this.moves), uri));
   }
 
+  takesAlong({ uri }: ChangedFile): boolean {
+    return moved(uri, this.moves) !== uri;
+  }
+
   /** Takes in an edit of a document. Gives the side to which that edit has taken it from the other. */
   crossing(document: vscode.TextDocument): Side | undefined {
     const file = this.fileOf(document);
@@ -53,10 +57,9 @@ export class Change {
     if (crossed) await save(await this.open(crossed));
     if (isUndo) await this.move(moves, side);
     this.side = side;
-    for (const file of this.files) {
-      const stays = moved(file.uri, this.moves) === file.uri;
-      file.isOnStack = file === crossed ? stays : !isUndo && others.includes(file);
-    }
+    // A file that moves has one history under each path, and neither is whole.
+    for (const file of this.files)
+      file.isOnStack = !this.takesAlong(file) && (file === crossed || (!isUndo && others.includes(file)));
   }
 
   /** After a failure, brings back whatever has crossed to the other side. */
