@@ -76,7 +76,7 @@ def test_edited_code_is_replaced_only_with_consent_and_comes_back_with_undo(code
     assert entry.read_text().startswith(SHOUT_CODE)
 
     window.change("Undo").click()
-    expect(window.change("Restored")).to_be_visible()
+    expect(window.change("Restored 1 file, removed 1 file")).to_be_visible()
     assert entry.read_text() == own
 
 

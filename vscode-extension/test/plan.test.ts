@@ -40,3 +40,7 @@ test("what the user removed does not come back from the example", () => {
 test("in the project, an example's files are not put in place", () => {
   assert.equal(requestOf({ skill: echo, example: "talks", scratch: false, turns: [] }).example, undefined);
 });
+
+test("with no example, a scratch copy gives the context of the file's defaults", () => {
+  assert.equal(requestOf({ skill: echo, scratch: true, turns: [{ prompt: "a" }] }).context, undefined);
+});

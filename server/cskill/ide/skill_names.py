@@ -47,7 +47,8 @@ def declaration(snapshot: Snapshot, skill: Skill) -> Place:
 def mention_at(context: Context, cursor: Cursor) -> tuple[Mention, list[Skill]] | None:
     """The name under the cursor, in a file of this skill, and the skills that it means."""
     real = context.snapshot.real
-    for mention in _mentions(context):
+    is_examples = os.path.basename(cursor.path).lower() == contract.EXAMPLES
+    for mention in names_in_examples(context) if is_examples else _mentions(context):
         if mention.span.holds(cursor.line, cursor.column) and real(mention.path) == real(cursor.path):
             return mention, skills_meant(context, mention.name)
     return None
@@ -57,7 +58,7 @@ def mentions_of(live: LiveCheck, target: Skill) -> list[Mention]:
     real = live.snapshot.real
     found = {}
     for context in contexts_around(live, target):
-        for mention in _mentions(context):
+        for mention in (*_mentions(context), *names_in_examples(context)):
             if real(target.folder) in (real(skill.folder) for skill in skills_meant(context, mention.name)):
                 found[real(mention.path), mention.span] = mention
     return [found[place] for place in sorted(found)]
@@ -89,7 +90,7 @@ def _mentions(context: Context) -> Iterator[Mention]:
     """More than the rules judge: also those in shared or late code, and look-ups that may rightly fail."""
     if context.skill.traits.is_skill_md:
         return
-    yield from (*context.mentions, *names_in_instructions(context), *names_in_examples(context))
+    yield from (*context.mentions, *names_in_instructions(context))
     snapshot = context.snapshot
     for path in authors_files(context):
         if not isinstance(data := snapshot.read(path), bytes) or b"kill" not in data:

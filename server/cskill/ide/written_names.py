@@ -28,6 +28,8 @@ _IN_PROSE = re.compile(
 
 def names_in_examples(context: Context) -> Iterator[Mention]:
     """The skills that are expected, that take a turn, and that a scripted planner chooses."""
+    if context.skill.traits.is_skill_md:
+        return
     path = read_examples(context.snapshot, context.skill).path
     lines = context.snapshot.lines(path)
     for place, start, end, _ in toml_strings(lines.text):

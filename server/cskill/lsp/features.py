@@ -9,6 +9,7 @@ from lsprotocol import types
 
 from cskill.base.diagnostics import Fix, Move
 from cskill.base.errors import UsageError
+from cskill.files.snapshot import Snapshot
 from cskill.ide import actions, hover_and_completion, navigation, rename, symbols
 from cskill.lsp.analysis import Analysis
 from cskill.lsp.options import Abilities
@@ -17,6 +18,7 @@ from cskill.lsp.session import Session
 from cskill.lsp.skill_list import list_skills
 from cskill.lsp.uris import path_of
 from cskill.lsp.workspace import Workspace
+from cskill.skills.discovery import skills_in
 
 SKILLS = "cskill/skills"
 PROMPT = "cskill/prompt"
@@ -81,7 +83,7 @@ def register_features(session: Session) -> None:
     about_workspace(types.WORKSPACE_DIAGNOSTIC, _workspace_diagnostics)
     about_workspace(SKILLS, list_skills)
     about_workspace(PROMPT, about_prompt, settled=False)
-    about_workspace(types.WORKSPACE_WILL_RENAME_FILES, _before_moves)
+    on_request(types.WORKSPACE_WILL_RENAME_FILES, partial(_before_moves, session.analysis))
     on_request(types.TEXT_DOCUMENT_DIAGNOSTIC, partial(_diagnostics, session.analysis))
 
 
@@ -146,14 +148,19 @@ def _rename(workspace: Workspace, path: str, params: types.RenameParams) -> obje
     return workspace.convert.workspace_edit(fix)
 
 
-def _before_moves(workspace: Workspace, params: types.RenameFilesParams) -> object:
+async def _before_moves(analysis: Analysis, params: types.RenameFilesParams) -> object:
+    """The editor waits with every move, so only that of a skill waits for all the others to be known."""
     ends = ((path_of(file.old_uri), path_of(file.new_uri)) for file in params.files)
-    moves = (Move(source, target) for source, target in ends if source and target)
-    followed = [rename.edits_before_move(workspace.live, move) for move in moves]
-    for warning in filter(None, (warning for _, warning in followed)):
-        workspace.outbox.warn(warning)
-    edits = tuple(edit for made, _ in followed for edit in made)
-    return workspace.convert.workspace_edit(Fix("Follow the move", True, edits)) if edits else None
+    moves = [Move(source, target) for source, target in ends if source and target]
+
+    def follow(workspace: Workspace) -> object:
+        followed = [rename.edits_before_move(workspace.live, move) for move in moves]
+        for warning in filter(None, (warning for _, warning in followed)):
+            workspace.outbox.warn(warning)
+        edits = tuple(edit for made, _ in followed for edit in made)
+        return workspace.convert.workspace_edit(Fix("Follow the move", True, edits)) if edits else None
+
+    return await analysis.ask(follow, settled=any(skills_in(Snapshot(), move.source) for move in moves))
 
 
 def _document_symbols(workspace: Workspace, path: str, _: object) -> object:

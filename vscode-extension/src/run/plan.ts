@@ -28,13 +28,14 @@ export function exampleOf({ example, scratch }: Pick<Plan, "example" | "scratch"
 /** The server's words for it. Nothing that the turns lack is filled in from the example. */
 export function requestOf(plan: WholePlan): Commands["cskill.run"]["argument"] {
   const { skill, scratch, turns } = plan;
-  const [{ prompt, context = {}, replies } = { prompt: "" }, ...then] = turns;
+  const [{ prompt, context, replies } = { prompt: "" }, ...then] = turns;
+  const example = exampleOf(plan);
   return {
     skill: skill.uri,
-    example: exampleOf(plan),
+    example,
     scratch,
     prompt,
-    ...(!takesCommands(skill) && { context, replies }),
+    ...(!takesCommands(skill) && { context: example === undefined ? context : (context ?? {}), replies }),
     then,
     live: !isScripted(turns),
   };
