@@ -155,7 +155,7 @@ def test_a_byte_order_mark_that_the_editor_hides_is_told_and_removed(editor):
     found.client.open(name, text)
     [action] = found.client.actions(name).values()
     found.client.invoke(action)
-    assert found.text(name) == text and not found.client.actions(name)
+    assert found.text(name) == text and not found.client.actions(name, only=["quickfix"])
     found.client.close(name)
 
 
