@@ -17,7 +17,8 @@ let turns = 0;
 export const action = ({ promptText, tenant }) => `${++turns}: ${JSON.stringify(promptText)} for ${tenant}`;
 """
     window = code(skill_files("chat", entry))
-    cells, result = window.cells, window.row("Last Run", "Result")
+    # An earlier turn may still be unfolded.
+    cells, result = window.cells, window.row("Last Run", "Result").last
     window.show_skills()
     window.act_on("chat", "Run Skill")
     expect(window.box.get_by_text("Run chat")).to_be_visible()
@@ -119,7 +120,7 @@ def test_saved_prompts_keep_their_place_and_go_on_with_code_that_changed_outside
     cells = [{"kind": "note", "text": "Try it."}, *({"kind": "prompt", "text": text} for text in "abc")]
     released = {"version": 1, "skill": "file:///elsewhere/skills/chat", "cells": cells}
     window = code({**skill_files("chat", entry), "try.cskill-prompts": json.dumps(released)})
-    result, saved = window.row("Last Run", "Result"), workspace / "try.cskill-prompts"
+    result, saved = window.row("Last Run", "Result").last, workspace / "try.cskill-prompts"
 
     def take_turn(number, version):
         write_files(workspace, {"skills/chat/src/index.mjs": entry.replace("OLD", version)})
