@@ -38,7 +38,7 @@ def test_a_lens_runs_its_command_in_a_copy_which_is_saved_or_continued(code, wor
     window.show_skills()
     window.open(f"{SKILL}/SKILL.md")
     runs = window.editor.locator(".codelens-decoration a", has_text=re.compile("^Run$"))
-    output = window.row("Last Run", re.compile(r"^\s*Output"))
+    output = window.row("Last Run", re.compile(r"^\s*Output")).last
     expect(window.lens("count.py $(check)")).to_be_visible()
 
     runs.nth(1).click()
