@@ -71,10 +71,9 @@ def _leads_to(snapshot: Snapshot, folder: str, file: str, above: str, below: str
 
 def ignore_edits(snapshot: Snapshot, move: Move) -> Iterator[Edit]:
     """The lines that keep the same files ignored, and so keep a secret out of the next commit."""
-    own = (
-        it for it in files_below(snapshot, move.source, None) if IGNORE_FILE.fullmatch(os.path.basename(it))
-    )
-    files = [FileChange(after_moves(it, [move]), read_data(it), read_data(it), it) for it in own]
+    below = files_below(snapshot, move.source, None)
+    own = {it: read_data(it) for it in below if IGNORE_FILE.fullmatch(os.path.basename(it))}
+    files = [FileChange(after_moves(it, [move]), data, data, it) for it, data in own.items()]
     for file in with_ignore_patterns(ChangeSet("check --fix", files, folder_moves=[move])).files:
         if file.before is not None and file.after is not None and file.before != file.after:
             yield from _line_edits(file.source, decode_as_saved(file.before), decode_as_saved(file.after))

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+TURN_TABLES = (("example",), ("example", "then"))
 _TOKEN = re.compile(
     r"""(?P<comment>\#.*)|(?P<long>'{3}[\s\S]*?(?:'{3,5}|\Z)|"{3}(?:\\[\s\S]|[^\\])*?(?:"{3,5}|\Z))"""
     r"""|(?P<key>(?:[\w-]+|"(?:\\.|[^"\\\n])*"|'[^'\n]*')(?=[ \t]*[=.]))"""

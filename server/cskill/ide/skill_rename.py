@@ -71,10 +71,10 @@ def _edits(
 def _path_edits(live: LiveCheck, skill: Skill, move: Move) -> tuple[list[Edit], list[str]]:
     """With the files in which the old name is worth a warning."""
     snapshot = live.snapshot
-    project = _holding(snapshot, project_files(snapshot, outermost_root(snapshot, skill)), skill.name)
+    project = project_files(snapshot, outermost_root(snapshot, skill))
     of_skills = _holding(snapshot, _files_of_skills(live, skill), skill.name)
     bare = [it for it in of_skills if it.endswith((".toml", ".json"))]
-    bare += (it for it in project if it.endswith(_PROMPTS))
+    bare += _holding(snapshot, (it for it in project if it.endswith(_PROMPTS)), skill.name)
     # An edit of a spec would make its code stale, so those are only listed.
     listed = _holding(
         snapshot, (it.path for each in contexts_around(live, skill) for it in each.specs), skill.name
@@ -84,8 +84,9 @@ def _path_edits(live: LiveCheck, skill: Skill, move: Move) -> tuple[list[Edit], 
         from cskill.ide.agent_skills.own_name import manifest_edits
 
         # Any page, script or setting may lead to such a skill, by a path from wherever it runs.
-        bare += (it for it in project if it.endswith(_TEXTS) and not _is_history(it))
-        listed += (it for it in project if it.endswith(_ONLY_LISTED))
+        texts = _holding(snapshot, project, skill.name)
+        bare += (it for it in texts if it.endswith(_TEXTS) and not _is_history(it))
+        listed += (it for it in texts if it.endswith(_ONLY_LISTED))
         edits += manifest_edits(snapshot, move)
     edits += (*quoted_path_edits(snapshot, of_skills, move), *bare_path_edits(snapshot, bare, move))
     stays_beside = os.path.dirname(move.source) == os.path.dirname(move.target)

@@ -5,15 +5,14 @@ from collections.abc import Iterator
 
 from cskill.analysis.context import Context
 from cskill.base.text import Span
-from cskill.ide.half_typed_toml import toml_strings
+from cskill.ide.half_typed_toml import TURN_TABLES, toml_strings
 from cskill.languages.loading import Mention
 from cskill.rules.helpers.instructions import instructed_calls
 from cskill.skills.examples import read_examples
 
-_TURNS = (("example",), ("example", "then"))
 _NAMING_KEYS = {
     (*turn, *keys)
-    for turn in _TURNS
+    for turn in TURN_TABLES
     for keys in (("skill",), ("calls",), ("calls", "skill"), ("replies", "call"))
 }
 _PLAN_STEP = r"""(?:^|(?<=\\n))[ \t]*@[\w-]+[ \t]+(?:\\?["'])?(?P<step>[\w-]+)"""
@@ -36,7 +35,7 @@ def names_in_examples(context: Context) -> Iterator[Mention]:
         keys = (*place.table, *place.keys)
         if keys in _NAMING_KEYS:
             yield Mention(lines.text[start:end], path, lines.span(start, end), "text")
-        elif keys[:-1] in _TURNS and keys[-1] == "replies":
+        elif keys[:-1] in TURN_TABLES and keys[-1] == "replies":
             for name, at in _names(_IN_A_REPLY, lines.text[start:end]):
                 yield Mention(name, path, lines.span(start + at, start + at + len(name)), "text")
 
