@@ -1,6 +1,5 @@
 """Every skill with its state, for a list of skills or of tests."""
 
-import os
 from collections import Counter
 from typing import NamedTuple
 
@@ -16,7 +15,7 @@ from cskill.skills.allow_lists import allowed_names
 from cskill.skills.examples import Examples, read_examples
 from cskill.skills.freshness import find_modules
 from cskill.skills.library import find_entry
-from cskill.skills.model import Skill, skills_root, start_folder, whole_agent
+from cskill.skills.model import Skill, agents_of, skills_root, start_folder
 
 
 class Contents(NamedTuple):
@@ -54,9 +53,7 @@ class Overview:
     def _agents(self) -> list[SkillSummary]:
         """One for each `skills` folder that holds a skill which an agent can run."""
         skills = (it for it in self._live.skills if it.traits.can_run and not it.traits.is_skill_md)
-        roots = {skills_root(skill.folder) for skill in skills}
-        agents = [whole_agent(os.path.dirname(root)) for root in sorted(filter(None, roots))]
-        return [self._summarise_agent(agent) for agent in agents]
+        return [self._summarise_agent(agent) for agent in agents_of(skills)]
 
     def _summarise_agent(self, agent: Skill) -> SkillSummary:
         snapshot = self._live.snapshot

@@ -18,7 +18,7 @@ from cskill.ide.written_names import names_in_examples, names_in_instructions
 from cskill.languages.known import LANGUAGES, language_of
 from cskill.languages.loading import Mention
 from cskill.skills.descriptor import read_descriptor
-from cskill.skills.model import Skill, skills_root, start_folder, whole_agent
+from cskill.skills.model import Skill, agents_of, start_folder
 from cskill.skills.trees import files_below
 
 SKILL_NAME = r"[\w-]*"
@@ -67,8 +67,7 @@ def mentions_of(live: LiveCheck, target: Skill) -> list[Mention]:
 def contexts_around(live: LiveCheck, skill: Skill) -> Iterator[Context]:
     """The workspace's skills, those of this skill's project that lie outside it, and their whole agents."""
     skills = [*live.skills, *live.checker.context(skill).other_skills.skills]
-    roots = filter(None, (skills_root(it.folder) for it in skills if not it.traits.is_skill_md))
-    agents = [whole_agent(os.path.dirname(root)) for root in dict.fromkeys(roots)]
+    agents = agents_of(it for it in skills if not it.traits.is_skill_md)
     return map(live.checker.context, dict.fromkeys([*skills, *agents]))
 
 

@@ -1,6 +1,7 @@
 """A skill's place on disk."""
 
 import os
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from cskill import contract
@@ -53,6 +54,12 @@ def skills_root(folder: str) -> str | None:
     """The nearest `skills` folder above a skill's folder."""
     head, found, _ = folder.rpartition(f"{os.sep}{contract.SKILLS_FOLDER}{os.sep}")
     return head + found[:-1] if found else None
+
+
+def agents_of(skills: Iterable[Skill]) -> list[Skill]:
+    """The whole agent of each `skills` folder that holds one of them."""
+    roots = {skills_root(skill.folder) for skill in skills}
+    return [whole_agent(os.path.dirname(root)) for root in sorted(filter(None, roots))]
 
 
 def agent_folder(folder: str) -> str | None:

@@ -1,6 +1,5 @@
 """Where a field is written: in the descriptor, in the code that reads it, and in the prompts of examples."""
 
-import os
 from collections.abc import Iterator
 
 from cskill.analysis.context import Context
@@ -14,7 +13,7 @@ from cskill.ide.skill_names import contexts_around
 from cskill.languages.loading import Use
 from cskill.skills.examples import read_examples
 from cskill.skills.input_format.model import Field
-from cskill.skills.model import skills_root, whole_agent
+from cskill.skills.model import agents_of
 
 
 def described_at(context: Context) -> Iterator[tuple[Field, Place]]:
@@ -39,8 +38,7 @@ def example_prompts(live: LiveCheck, context: Context) -> Iterator[tuple[str, Pr
     """Those that this skill gets, in whoever's examples, each with its file."""
     real, skill = live.snapshot.real, context.skill
     owners = [skill, *(other.skill for other in contexts_around(live, skill))]
-    roots = filter(None, (skills_root(owner.folder) for owner in owners))
-    owners += [whole_agent(os.path.dirname(root)) for root in roots]
+    owners += agents_of(owners)
     files = {real(read_examples(live.snapshot, it).path): it for it in owners if it.traits.can_run}
     for path, owner in files.items():
         for called, prompt in prompts_in_examples(live, owner, path):
