@@ -1,7 +1,7 @@
 """A run that waits for a next turn. Its processes keep the code that they have loaded."""
 
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from typing import NamedTuple
 
 from cskill.check.live import LiveCheck
@@ -20,7 +20,6 @@ Digests = dict[str, bytes | None]
 
 class OpenRun(NamedTuple):
     conversation: Conversation
-    requested: RequestedRun
     planned: Sequence[NextTurn]
     """The further turns of the example that it began as."""
     code: Digests
@@ -34,22 +33,28 @@ class OpenRun(NamedTuple):
         names = {it.skill for it in outcome.calls_with_setup if it.kind == "skill"}
         names.update(turn.skill for turn in self.conversation.request.then[-1:] if turn.skill)
         if names:
-            self.code.update(await code_of(call, self.requested, names) | self.code)
+            self.code.update(await code_of(call, self.conversation, names, known=self.code))
 
 
-async def code_of(call: CommandCall, requested: RequestedRun, called: Iterable[str] = ()) -> Digests:
+async def code_of(
+    call: CommandCall,
+    run: RequestedRun | Conversation,
+    called: Iterable[str] = (),
+    known: Container[str] = (),
+) -> Digests:
     def digests(live: LiveCheck) -> Digests:
-        return {path: _digest(path) for path in map(live.snapshot.real, _files(live, requested, called))}
+        files = map(live.snapshot.real, _files(live, run, called))
+        return {path: _digest(path) for path in files if path not in known}
 
     return await call.session.analysis.ask(lambda workspace: digests(workspace.live))
 
 
-def _files(live: LiveCheck, requested: RequestedRun, called: Iterable[str]) -> set[str]:
+def _files(live: LiveCheck, run: RequestedRun | Conversation, called: Iterable[str]) -> set[str]:
     """Those of the set-up, of the skill, and of each skill that it may call."""
-    skill, setup = requested.request.skill, requested.request.setup
+    skill, setup = run.request.skill, run.request.setup
     if skill.traits.is_skill_md:
         # In the project, each command starts its script anew.
-        bundled = files_below(live.snapshot, skill.folder) if requested.in_scratch else ()
+        bundled = files_below(live.snapshot, skill.folder) if run.in_scratch else ()
         return set(bundled) - {skill.path(EXAMPLES)}
     first = live.checker.context(skill)
     files = set(authors_files(first, first.settings.host_setup if setup is None else setup))

@@ -130,7 +130,7 @@ async def _run(call: CommandCall, arguments: _RunFields) -> Json:
         requested, stays_open=stays_open, user=user, model=model, on_event=event_forwarder(call, arguments.id)
     )
     if stays_open:
-        held[identifier] = OpenRun(conversation, requested, planned, code)
+        held[identifier] = OpenRun(conversation, planned, code)
         call.memory.track(conversation.task)
     return await _reply(call, identifier, conversation)
 
