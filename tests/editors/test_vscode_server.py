@@ -71,17 +71,24 @@ def test_a_crashed_server_is_restarted_once_and_then_on_request(code, workspace)
     window = code(WORKING)
     expect(window.status).to_contain_text("1 skill")
     [first] = window.servers()
+    window.open("skills/echo/src/index.mjs")
+    expect(window.status).to_contain_text("echo: ready")
+    (workspace / "skills/echo/src/index.mjs").unlink()
+    expect(window.status).to_contain_text("echo: broken")
 
     first.kill()
     expect(window.notification("is being restarted")).to_be_visible()
     write_files(workspace, skill_files("second"))
-    expect(window.status).to_contain_text("2 skills")
+    window.show_skills()
+    expect(window.skill("second")).to_be_visible()
+    # The new server is told of the open tab, and must not take its text for a new file.
+    expect(window.skill("echo")).to_contain_text("broken")
     [second] = window.servers()
 
     second.kill()
     window.press_in_notification("crashed again", "Restart")
     write_files(workspace, skill_files("third"))
-    expect(window.status).to_contain_text("3 skills")
+    expect(window.skill("third")).to_be_visible()
     assert len(window.servers()) == 1
 
 

@@ -129,6 +129,19 @@ def test_a_deleted_file_is_absent_while_it_is_open_until_the_user_types_in_it(se
     assert client.skills()["demo"]["state"] == "ready"
 
 
+@pytest.mark.parametrize(("only_saved", "state"), [(True, "broken"), (False, "ready")])
+def test_a_file_that_is_missing_when_it_is_opened_is_new_unless_the_client_rules_that_out(
+    serve, only_saved, state
+):
+    client = serve(skill_files(entry=None), options={"opensOnlySavedFiles": only_saved})
+
+    client.open(INDEX, ENTRY)
+
+    assert client.skills()["demo"]["state"] == state
+    client.change(INDEX, f"{ENTRY}// Anew.\n")
+    assert client.skills()["demo"]["state"] == "ready"
+
+
 def test_opening_a_utf16_file_does_not_hide_what_the_runtime_makes_of_it(serve):
     client = serve(skill_files(files={"cskill.md": DESCRIPTOR.encode("utf-16")}))
     closed = client.settled_rules()

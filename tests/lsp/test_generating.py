@@ -133,6 +133,15 @@ def test_a_buffer_that_the_editor_reloaded_is_not_unsaved_work(generated, model)
     assert "unsaved" in generated.execute("cskill.undoGenerate", skill=SPEC, ask=False)["question"]
 
 
+def test_the_tab_of_a_file_that_was_deleted_before_it_opened_is_not_unsaved_work(serve, model):
+    client = serve(SPEC_ONLY, FULL_CAPABILITIES, {"opensOnlySavedFiles": True}, env=model.env())
+    client.open(INDEX, EDITED)
+
+    assert client.execute("cskill.generate", skill=SPEC)["ok"]
+
+    assert (code(client), client.sent("window/showMessageRequest")) == (ENTRY, [])
+
+
 def test_an_undo_says_which_files_it_removed(generated, model):
     model.steps[:] = [EDITED]
     generated.execute("cskill.generate", skill=SPEC, force=True)

@@ -41,7 +41,8 @@ class Document(NamedTuple):
                 start, end = sorted(_offset(lines, position, encoding) for position in ends)
                 text = lines.text[:start] + text + lines.text[end:]
             lines = LineIndex(text)
-        now = self.saved if disk.stamp(self.path) == self.saved.stamp else _read(self.path)
+        stamp = disk.stamp(self.path)
+        now = self.saved if stamp and stamp == self.saved.stamp else _read(self.path)
         # An editor tells of a reload as of any edit. Typing in a deleted file begins a new one.
         is_in_step = now is not self.saved and now.text in (None, _comparable(lines.text))
         return self._replace(version=version, lines=lines, saved=now if is_in_step else self.saved)
@@ -66,8 +67,12 @@ class Document(NamedTuple):
         return None if was_deleted or hides_encoding else self.lines.text
 
 
-def open_document(uri: str, path: str, version: int, text: str) -> Document:
-    return Document(uri, path, os.path.realpath(path), version, LineIndex(text), _read(path))
+def open_document(uri: str, path: str, version: int, text: str, *, was_saved: bool = False) -> Document:
+    """Only the client knows whether a missing file is a new one, or was saved and then deleted."""
+    saved = _read(path)
+    if was_saved and not os.path.exists(path):
+        saved = _OnDisk(_comparable(text))
+    return Document(uri, path, os.path.realpath(path), version, LineIndex(text), saved)
 
 
 def _read(path: str) -> _OnDisk:

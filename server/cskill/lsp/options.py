@@ -62,6 +62,7 @@ class Abilities:
         self.nests_symbols = bool(declared("textDocument.documentSymbol.hierarchicalDocumentSymbolSupport"))
         self.hovers_markdown = not formats or "markdown" in formats
         self.has_prompt_box = dig(options, "promptBox") is True
+        self.opens_only_saved_files = dig(options, "opensOnlySavedFiles") is True
         # A client that says nothing is trusted. Any value but `true` means that it is not.
         self.is_trusted = dig(options, "trusted") is None or dig(options, "trusted") is True
 

@@ -83,7 +83,8 @@ class Session:
     def _did_open(self, params: types.DidOpenTextDocumentParams) -> None:
         item = params.text_document
         if path := path_of(item.uri):
-            self._put(open_document(item.uri, path, item.version, item.text))
+            was_saved = self.abilities.opens_only_saved_files
+            self._put(open_document(item.uri, path, item.version, item.text, was_saved=was_saved))
 
     def _did_change(self, params: types.DidChangeTextDocumentParams) -> None:
         if document := self._document(params.text_document.uri):

@@ -71,6 +71,8 @@ export function createClient(
       initializationOptions: {
         trusted: vscode.workspace.isTrusted,
         promptBox: true,
+        // A new file has the scheme `untitled` until it is saved.
+        opensOnlySavedFiles: true,
         settings: serverSettings(),
       },
       initializationFailedHandler: () => false,
