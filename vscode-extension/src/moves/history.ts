@@ -170,7 +170,11 @@ export class History implements vscode.Disposable {
 
   /** While a file moves its editor has no focus, and the key would reach the editor's own history. */
   private offerKeys(): void {
-    const inFile = this.active()?.file.isOnStack === false ? "inFile" : undefined;
+    const { file, document } = this.active() ?? {};
+    // Next to a change every key comes here. One left to the editor could overtake one that is on its way.
+    const isOurs =
+      file && document && (!file.isOnStack || [file.before, file.after].includes(document.getText()));
+    const inFile = isOurs ? "inFile" : undefined;
     const keys = this.waiting > 0 ? "everywhere" : inFile;
     if (keys !== this.keys) void setContext("moveKeys", (this.keys = keys));
   }
