@@ -94,7 +94,11 @@ def _home_of(file: str) -> tuple[str, int]:
 
 
 def _where_it_is_now(by_inode: dict[int, str], is_finished: bool, document: Any) -> Journal | None:
-    """Inodes and paths are both reused, so one alone counts only where the files bear it out."""
+    """Inodes and paths are both reused, so one alone counts only where the files bear it out.
+
+    Only the journal's root is followed, on its own disk. So a renamed skill keeps the changes to it alone,
+    but not its `new`.
+    """
 
     def has_its_files(journal: Journal) -> bool:
         return not is_finished or all(os.path.lexists(file.path) for file in journal.files if file.after)

@@ -34,6 +34,7 @@ _REACHES_DATA = re.compile(
 )
 """Files, a shared module or the host."""
 _MOST_REPLIES, _PATIENCE = 12, 10
+"""For one prompt. The second is its time in seconds, unless the defaults set a `timeout`."""
 
 
 class Runner:

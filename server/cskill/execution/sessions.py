@@ -39,6 +39,7 @@ def stored_session(user: UserSettings, start_dir: str, name: str) -> Iterator[Me
     """The memory of a named session. Changes are merged in afterwards, as runs may overlap."""
     from filelock import FileLock
 
+    # Two agents may use the same name, so each start folder has its own sessions.
     identity = json.dumps([os.path.realpath(start_dir), name]).encode()
     path = os.path.join(user.state_folder, "sessions", hashlib.sha256(identity).hexdigest()[:32] + ".json")
     before, memory = _read(path, name), Memory()

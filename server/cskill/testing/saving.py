@@ -35,7 +35,7 @@ from cskill.testing.verdict import mismatch_of
 from cskill.testing.wildcards import ANY
 
 _WHOLE_FILES, _MOST_FILES = 50, 1000
-"""Between the two, files are known by their digests."""
+"""Between the two, files are known by their digests. No file's mode is recorded."""
 
 
 class Saved(NamedTuple):

@@ -1,7 +1,8 @@
 """A proof generates code from the specs, and runs the examples on it. No model may learn what they expect.
 
 So the prompt holds the text of no file but the specs, a failure is passed on without its values, and the code
-may not reach the answers as it runs.
+may not reach the answers as it runs: it loads no module of the project that the original does not, and finds
+`examples.toml` empty. It can still read other files, as any example can.
 """
 
 import os

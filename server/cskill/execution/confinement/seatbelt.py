@@ -20,6 +20,7 @@ def confined(command: list[str], rules: "Rules") -> list[str]:
         profile += f' (deny file-write*) (allow file-write* (regex #"{_DEVICES}"){places})'
     if kept:
         profile += f" (deny file-write*{kept})"
+    # The library's own model client must connect, and a profile cannot tell it from other programs.
     if not rules["network"] and not rules["modelClient"]:
         profile += " (deny network-outbound)"
         profile += f' (allow network-outbound (literal "/private/var/run/syslog"){places})'

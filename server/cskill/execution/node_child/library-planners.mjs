@@ -118,6 +118,10 @@ function watchPlans(prototype, isScripted) {
 /**
  * Records each step of a whole plan as it runs, so that the skill that it calls stands below it.
  *
+ * A step is a line `@name skill arguments…`, and its prompt is the arguments joined by spaces. An unquoted
+ * `$name` waits for that step's result, and steps that need no other run at the same time. If a step fails,
+ * the session asks for a new plan, up to three in all.
+ *
  * @param {Fields | null | undefined} registry A session that only plans has none.
  * @param {boolean} isWholePlan
  * @param {(name: string) => string | undefined} rejection

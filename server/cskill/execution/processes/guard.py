@@ -58,7 +58,10 @@ def _guard_by_job(command: list[str]) -> int:
 
 
 def _guard_by_mark(command: list[str], mark: str) -> int:
-    """Elsewhere, an orphan is known by its process group or by a variable that it inherited."""
+    """Elsewhere, an orphan is known by its process group or by a variable that it inherited.
+
+    So one that has left its group and also cleared its environment is missed.
+    """
     child = subprocess.Popen(
         command,
         stdin=subprocess.DEVNULL,

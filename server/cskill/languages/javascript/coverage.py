@@ -36,7 +36,11 @@ def runnable_lines(text: str) -> dict[int, int]:
 
 
 def reach(text: str, runs: Sequence[Counted]) -> dict[int, Reach]:
-    """V8 counts the branches within a line, so each name and literal is judged."""
+    """V8 counts the branches within a line, so each name and literal is judged.
+
+    It misses a parameter's unused default, and at times the rest of a block after a call whose error was
+    caught. Those count as run.
+    """
     data = text.encode("utf-16-le", errors="replace")
     nodes = [Parser(LANGUAGE).parse(data, encoding="utf16").root_node]
     for node in nodes:

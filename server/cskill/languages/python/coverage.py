@@ -22,7 +22,7 @@ def runnable_lines(text: str) -> dict[int, int]:
 
 
 def reach(text: str, runs: Sequence[Counted]) -> dict[int, Reach]:
-    """Python reports only that a line was begun."""
+    """Python reports only that a line was begun, so an untaken branch of `a if b else c` counts as run."""
     runnable, ran = runnable_lines(text), {line for run in runs for line, count in run.lines if count}
     if not runnable:
         return {}
