@@ -112,7 +112,11 @@ class Checker:
                 yield skill, result, self.snapshot.observations(self._key(skill)) or ()
 
     def compare(self, skill: Skill, result: SkillResult) -> list[Diagnostic]:
-        """The diagnostics of the rules that look at other skills."""
+        """The diagnostics of the rules that look at other skills.
+
+        Inside a skill's own result they would make it rest on every other skill, at quadratic cost. So they
+        run apart, from its cached mentions and a shared index of names.
+        """
         return self._compare(skill, result, None).diagnostics
 
     def outdated(self, skills: Iterable[Skill]) -> list[Skill]:

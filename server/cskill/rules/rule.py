@@ -78,7 +78,10 @@ class Rule(NamedTuple):
     check: Check
     applies_to: Callable[[Kind], object]
     compares_skills: bool
-    """Whether it looks at other skills. Such rules are kept apart, as more changes affect them."""
+    """Whether it looks at other skills. Such rules are kept apart, as more changes affect them.
+
+    They may use only `context.other_skills` and `context.mentions`.
+    """
     rests_on_contract: bool
     """Whether it rests on what the library does, rather than Node. An unknown library may do otherwise."""
     rests_on_discovery: bool

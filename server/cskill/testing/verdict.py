@@ -1,4 +1,7 @@
-"""Whether a turn of an example passed, and else the first cause of its failure."""
+"""Whether a turn of an example passed, and else the first cause of its failure.
+
+A turn is judged in the order in which things happened, so that the first mismatch is the first cause.
+"""
 
 from collections.abc import Iterator, Mapping
 from typing import Any

@@ -90,6 +90,7 @@ function watchPlans(prototype, isScripted) {
         };
     }
 
+    // An SOP planner answers with one plan, but only running a step shows which replies its skills take.
     // Each scripted choice runs as a plan of one line, so the replies keep the order that they have in a loop.
     prototype._generatePlanFromEnglish = async function (/** @type {unknown[]} */ ...parameters) {
         const known = [...OWN_TOOLS, ...offeredTo(this)];
