@@ -21,7 +21,7 @@ from cskill.lsp.streams import read_messages
 
 PROTOCOL = 1
 """The version of docs/protocol.md."""
-REVISION = 5
+REVISION = 6
 """Goes up when that page gains something that a client may depend on."""
 
 _GRACE = 5

@@ -1,6 +1,6 @@
 const PROTOCOL = 1;
 /** The first revision that has all of `protocol.ts`. No older server is used, so nothing there needs a default. */
-const REVISION = 5;
+const REVISION = 6;
 
 /** What a server says of itself, under `capabilities.experimental`. */
 export interface Experimental {
