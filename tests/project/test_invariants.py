@@ -26,7 +26,7 @@ def test_heavy_libraries_load_only_when_needed(tmp_path, command):
     log = subprocess.run(arguments, cwd=tmp_path, capture_output=True, text=True, check=True).stderr
     loaded = set(re.findall(r"(?m)\| +(\w+)$", log))
     assert "cskill" in loaded and not loaded & {"pygls", "lsprotocol", "jedi", "httpx"}
-    assert not loaded & {"yaml", "markdown_it"} and "cskill.agent_skills" not in log
+    assert not loaded & {"yaml", "pyromark"} and "cskill.agent_skills" not in log
     # With `inspect`, it would add about 10 ms to every check.
     assert command != ["check"] or "dataclasses" not in loaded
 

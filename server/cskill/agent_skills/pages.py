@@ -4,16 +4,12 @@ import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from markdown_it import MarkdownIt
-
+from cskill.agent_skills.blocks import blocks
 from cskill.agent_skills.front_matter import find_front_matter
 from cskill.base.text import LineIndex, Span
 from cskill.files.snapshot import Snapshot
 
 _SHELL = re.compile(r"|(?:ba|z|pw)?sh|(?:power)?shell|shell-session|console|terminal|text|cmd")
-_BLOCKS = MarkdownIt("commonmark", {"maxNesting": 30}).disable(
-    ["inline", "text_join", "reference", "html_block"]
-)
 _INLINE = re.compile(
     r"(?P<comment><!--.{0,2000}?-->)"
     r"|(?<!`)(?P<ticks>`{1,3}+)(?P<code>[^\n]{1,1000}?)(?<!`)(?P=ticks)(?!`)"
@@ -70,27 +66,20 @@ def passages_of(snapshot: Snapshot, page: str) -> list[Passage]:
 
 
 def passages(lines: LineIndex, first_line: int = 0) -> Iterator[Passage]:
-    source = [lines.line(at) if at >= first_line else "" for at in range(len(lines))]
+    body = lines.text[lines.offset(first_line, 0) :].replace("\r\n", "\n").replace("\r", "\n")
     is_in_a_sample = False
-    for token in _BLOCKS.parse("\n".join(source)):
-        start, end = token.map or (0, 0)
+    for block in blocks(body):
         if is_in_a_sample:
-            is_in_a_sample = token.type != "fence" or bool(token.info)
-        elif token.type == "inline":
-            yield from _in_prose("\n".join(source[start:end]), start)
-        elif token.type in ("fence", "code_block"):
-            language = "".join(token.info.lower().split()[:1])
-            start += token.type == "fence"
-            inner = token.content.removesuffix("\n").split("\n")
-            # What a list or a quotation puts before each line becomes spaces.
-            aligned = (
-                text.lstrip().rjust(len(whole)) for text, whole in zip(inner, source[start:end], strict=False)
-            )
+            is_in_a_sample = not block.fence or bool(block.info)
+        elif not block.is_code:
+            yield from _in_prose(block.text, first_line + block.line)
+        else:
+            language = "".join(block.info.lower().split()[:1])
             form: Literal["block", "source"] = "block" if _SHELL.fullmatch(language) else "source"
-            yield Passage(form, "\n".join(aligned), start, 0, language)
+            yield Passage(form, block.text, first_line + block.line, 0, language)
             # Markdown ends a sample page at the end of its first inner block. Its author meant it to go on.
             is_in_a_sample = language in ("markdown", "md") and bool(
-                re.search(rf"(?m)^{token.markup}\w", token.content)
+                re.search(rf"(?m)^{block.fence}\w", block.text)
             )
 
 

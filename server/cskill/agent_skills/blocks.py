@@ -1,0 +1,72 @@
+"""The blocks of a Markdown page, as CommonMark finds them. What is inside HTML tags is Markdown too."""
+
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import pyromark
+
+_DEEP_NESTING = re.compile(rb"(\n[-+*>\d.) \t]{150})[^\n]")
+"""The parser's time grows with the depth of lists, for each later line. So what lies deeper is prose."""
+_AS_LETTERS = bytes.maketrans(b"<[&\\\0\x0b\x0c", b"x" * 7)
+"""With these hidden, there is no block of HTML and no definition of a link, which would swallow lines."""
+_FENCE = re.compile(r"`+|~+")
+_BLOCK_EDGES = frozenset(("Paragraph", "Heading", "BlockQuote", "List", "Item", "CodeBlock"))
+
+
+class Block(NamedTuple):
+    line: int
+    text: str
+    """Whole lines. In code, what a list or a quotation puts before each line has become spaces."""
+    is_code: bool = False
+    fence: str = ""
+    """With a space for each character before it."""
+    info: str = ""
+    """What follows the opening fence."""
+
+
+def blocks(page: str) -> Iterator[Block]:
+    """Each paragraph, heading and block of code. Lines must end with LF."""
+    line = counted = 0
+    for start, end, code in _places(page):
+        first, last = page.rfind("\n", 0, start) + 1, page.find("\n", max(start, end - 1))
+        line += page.count("\n", counted, first)
+        counted, text = first, page[first : last if last >= 0 else None]
+        if code is None:
+            yield Block(line, text)
+            continue
+        lines, (is_fenced, content) = text.split("\n"), code
+        inner = zip(content.removesuffix("\n").split("\n"), lines[is_fenced:], strict=False)
+        aligned = "\n".join([own.lstrip().rjust(len(whole)) for own, whole in inner])
+        if opening := is_fenced and _FENCE.search(lines[0], start - first):
+            fence = opening[0].rjust(opening.end())
+            yield Block(line + 1, aligned, True, fence, lines[0][opening.end() :].strip())
+        else:
+            yield Block(line, aligned, True)
+
+
+def _places(page: str) -> Iterator[tuple[int, int, tuple[bool, str] | None]]:
+    """Where each block starts and ends, and for code whether it is fenced, and its content."""
+    # One byte for each character, so that the parser's offsets are the page's.
+    plain = b"\n" + page.encode("ascii", "replace").translate(_AS_LETTERS)
+    events: Iterator[tuple[Any, Any]] = pyromark.events_with_range(
+        _DEEP_NESTING.sub(rb"\1x", plain)[1:].decode()
+    )
+    # An item of a tight list has no paragraph, so prose is whatever stands between the edges of blocks.
+    first = last = None
+    for event, place in events:
+        tag = (event.get("Start") or event.get("End") or "") if type(event) is dict else event
+        name = tag if type(tag) is str else next(iter(tag))
+        if name not in _BLOCK_EDGES and name != "Rule":
+            first, last = first or place, place
+            continue
+        if first and last:
+            yield first["start"], last["end"], None
+            first = None
+        if name == "CodeBlock":
+            pieces = []
+            for inner, at in events:
+                if "End" in inner:
+                    break
+                pieces.append(page[at["start"] : at["end"]])
+            yield place["start"], place["end"], (tag[name] != "Indented", "".join(pieces))
