@@ -114,6 +114,8 @@ class Scopes:
     def __init__(self, source: Source) -> None:
         self.source = source
         self._references: dict[int, list[Node]] = {}
+        self._uses: dict[str, dict[_Scope | None, list[Node]]] = {}
+        """Each name's places, by the scope that declares it. Thousands of functions may share a name."""
 
     @cached_property
     def _index(self) -> "_Index":
@@ -151,12 +153,12 @@ class Scopes:
     def references(self, declaration: Node) -> list[Node]:
         if declaration.id not in self._references:
             name, resolve = self.source.text(declaration), self._index.resolve
-            scope = resolve(name, declaration.start_byte)
-            self._references[declaration.id] = [
-                node
-                for node in self.identifiers(name)
-                if node != declaration and resolve(name, node.start_byte) is scope
-            ]
+            if name not in self._uses:
+                self._uses[name] = defaultdict(list)
+                for node in self.identifiers(name):
+                    self._uses[name][resolve(name, node.start_byte)].append(node)
+            uses = self._uses[name][resolve(name, declaration.start_byte)]
+            self._references[declaration.id] = [node for node in uses if node != declaration]
         return self._references[declaration.id]
 
     def identifiers(self, name: str) -> list[Node]:
