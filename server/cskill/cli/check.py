@@ -50,7 +50,6 @@ def execute(arguments: argparse.Namespace) -> int:
     if may_have_unfinished(user.state_folder):
         report.notes.extend(_notes_on_unfinished(request, user))
     print_report(arguments.format, report, Snapshot(), fixed)
-    gc.freeze()
     failing = ("error", "warning") if arguments.strict else ("error",)
     return int(any(diagnostic.severity in failing for diagnostic in report.diagnostics))
 

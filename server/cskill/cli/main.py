@@ -1,6 +1,7 @@
 """Parses the command line and hands over to one command. Only that command's module is imported."""
 
 import argparse
+import atexit
 import errno
 import io
 import os
@@ -136,7 +137,18 @@ def _enter_real_folder() -> None:
         os.chdir(real)
 
 
+def _leave(codes: list[int]) -> None:
+    """Spares Python the freeing of every object and module, which takes a tenth of a check."""
+    for code in codes:
+        with suppress(OSError, ValueError, AttributeError):  # Python reports a failed flush by itself.
+            sys.stdout.flush()
+            sys.stderr.flush()
+            os._exit(code)
+
+
 def main() -> NoReturn:
+    codes: list[int] = []
+    atexit.register(_leave, codes)  # As the first, it runs after all threads and all other handlers.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # Windows would turn each `\n` into `\r\n`, and so change a result that has its own line ends.
@@ -154,4 +166,5 @@ def main() -> NoReturn:
         code = 141
     except OSError as error:
         code = _refuse(error, as_json=False)
+    codes.append(code)
     sys.exit(code)
