@@ -11,6 +11,7 @@ from unittest import mock
 import pytest
 
 from cskill.check import batch
+from cskill.check.checker import Checker
 from cskill.cli.wording import user_settings
 from cskill.files import disk
 from cskill.files.snapshot import Snapshot
@@ -156,3 +157,20 @@ def test_several_processes_find_what_one_finds(tmp_path):
         assert [
             (os.path.basename(found["skill"]), found["rule"]) for found in report["diagnostics"]
         ] == expected
+
+
+def test_skills_are_compared_again_only_if_names_or_mentions_change(tmp_path):
+    calls = "export const action = ({ mainAgent }) => mainAgent.executeSkill('%s', '');\n"
+
+    def compared_after(files):
+        write_files(tmp_path, files)
+        with mock.patch.object(Checker, "compare", autospec=True, side_effect=Checker.compare) as compare:
+            diagnostics = check_with_cache(tmp_path)[0]
+        assert diagnostics == diagnose(tmp_path)
+        return [call.args[1].name for call in compare.call_args_list], [it.rule for it in diagnostics]
+
+    assert compared_after(skill_files("a", calls % "b") | skill_files("b")) == (["a", "b"], [])
+    assert compared_after({"skills/b/src/index.mjs": ENTRY + "\n"}) == ([], [])
+    assert compared_after({"skills/a/src/index.mjs": calls % "c"}) == (["a"], ["unknown-skill"])
+    assert compared_after({"skills/b/src/index.mjs": ENTRY}) == ([], ["unknown-skill"])
+    assert compared_after(skill_files("c")) == (["a", "b", "c"], [])

@@ -179,7 +179,14 @@ class Drift:
     def _is_spelled(self, name: str) -> bool:
         """Anywhere in the code, and in any case: `max_depth` may be read as `maxDepth`."""
         pattern = re.compile(rf"(?i)(?:(?<!\w)|(?<=\\\w)){'[_ -]?'.join(map(re.escape, _words(name)))}(?!\w)")
-        return any(pattern.search(self._context.snapshot.text(path) or "") for path in self._code)
+        first = "".join(_words(name)[:1]).casefold()
+        # The plain search clears most files in a hundredth of the pattern's time.
+        return any(first in folded and pattern.search(text) for text, folded in self._texts)
+
+    @cached_property
+    def _texts(self) -> list[tuple[str, str]]:
+        texts = (self._context.snapshot.text(path) or "" for path in self._code)
+        return [(text, text.casefold()) for text in texts]
 
 
 def _values(choices: list[Choice]) -> set[str]:

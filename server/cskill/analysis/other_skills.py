@@ -1,6 +1,7 @@
 """The other skills that one skill can name, or clash with."""
 
 import os
+from functools import cached_property
 from os.path import commonpath
 from typing import Literal, NamedTuple
 
@@ -51,14 +52,16 @@ class OtherSkills:
         self.consulted: dict[IndexScope, Index] = {}
         """What the answers so far rest on."""
 
-    @property
+    @cached_property
     def skills(self) -> list[Skill]:
         """Those of the whole project, wherever its agents may be started."""
-        return sorted({skill for skills in self._project().values() for skill in skills})
+        return sorted({skill for skills in self._project.values() for skill in skills})
 
     def named(self, name: str) -> list[Skill]:
         """The nearest comes first."""
-        found = self._project().get(contract.normalise_name(name), [])
+        found = self._project.get(contract.normalise_name(name), [])
+        if len(found) < 2:
+            return found
         return sorted(found, key=lambda skill: -len(commonpath([skill.folder, self._skill.folder])))
 
     def named_in_any_version(self, name: str) -> list[Skill]:
@@ -127,6 +130,7 @@ class OtherSkills:
 
         return self._snapshot.memo(("roots", root), find)
 
+    @cached_property
     def _project(self) -> Index:
         return self._index(IndexScope("project", project_root(self._snapshot, self._skill), self._runtime))
 

@@ -3,10 +3,11 @@
 import gc
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from cskill.base.advice import Wording
+from cskill.base.diagnostics import Diagnostic
 from cskill.check.cache import Cache, CachedResult, Facts, cached_form, fact_of, result_of
 from cskill.check.checker import Checker, SkillResult
 from cskill.files.snapshot import Snapshot
@@ -15,6 +16,8 @@ from cskill.skills.model import Skill
 
 _CHUNK = 32
 _SKILLS_PER_WORKER = 80
+_COST_OF_SKILL_MD = 4
+"""In Code Skills: its pages and scripts take about four times as long to check."""
 _MAX_WORKERS = 3
 """Each has a Node of its own, and more would pass 500 MB in all."""
 _SKILLS_REMEMBERED = 640
@@ -42,15 +45,34 @@ def check_alone(
         notes.update(dict.fromkeys(chunk.notes))
         if cache and chunk.facts is not None:
             cache.add(chunk.results, chunk.facts)
-    if cache:
-        cache.save()
     return {skill: result_of(results[skill]) for skill in skills}, list(notes)
 
 
+def compare(
+    checker: Checker, results: dict[Skill, SkillResult], cache: Cache | None
+) -> dict[Skill, list[Diagnostic]]:
+    """What the rules that look at other skills find in each."""
+
+    def of(skills: Iterable[Skill]) -> dict[Skill, list[Diagnostic]]:
+        return {skill: checker.compare(skill, results[skill]) for skill in skills}
+
+    if cache is None:
+        return of(results)
+    kept = {
+        skill: found for skill in results if (found := cache.comparison(skill, results[skill])) is not None
+    }
+    fresh, seen = checker.snapshot.trace(lambda: of(skill for skill in results if skill not in kept))
+    if fresh and checker.is_complete:
+        cache.add_comparisons(results, fresh, seen)
+    return kept | fresh
+
+
 def _check(checker: Checker, skills: list[Skill], for_cache: bool) -> Iterator[_Chunk]:
-    chunks = [skills[start : start + _CHUNK] for start in range(0, len(skills), _CHUNK)]
+    cost = sum(_COST_OF_SKILL_MD if skill.traits.is_skill_md else 1 for skill in skills)
+    size = _CHUNK * len(skills) // cost if skills else 1
+    chunks = [skills[start : start + size] for start in range(0, len(skills), size)]
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    workers = min(cores, _MAX_WORKERS, len(skills) // _SKILLS_PER_WORKER)
+    workers = min(cores, _MAX_WORKERS, cost // _SKILLS_PER_WORKER)
     done = 0
     if workers > 1:
         from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
@@ -96,9 +118,7 @@ class _Worker:
         }
         observed = set().union(*(cached[0] for cached in results.values()))
         facts = {observation: fact_of(snapshot, observation) for observation in observed}
-        return _Chunk(
-            results, None if checker.node_by_folder.have_gaps or checker.notes else facts, checker.notes
-        )
+        return _Chunk(results, facts if checker.is_complete else None, checker.notes)
 
 
 _worker: _Worker

@@ -4,6 +4,7 @@ import sys
 from collections.abc import Iterable
 from typing import Any
 
+from cskill.base.diagnostics import Diagnostic
 from cskill.base.text import Span
 from cskill.check.cache_file import CacheFile
 from cskill.check.checker import SkillResult
@@ -17,6 +18,8 @@ Facts = dict[str, Any]
 """Observations, each with a plain value that tells whether it still holds."""
 CachedResult = tuple[tuple[str, ...], Any]
 """A skill's observations, and its result as plain values."""
+Comparisons = dict[tuple[str, ...], tuple[Any, Any]]
+"""For each skill, its mentions and what comparing it with the others found, as plain values."""
 
 
 def fact_of(snapshot: Snapshot, observation: str) -> Any:
@@ -49,22 +52,36 @@ class Cache:
         self._file = file
         self._snapshot = snapshot
         self._is_changed = False
-        content: tuple[Facts, dict[tuple[str, ...], CachedResult]] = file.read() or ({}, {})
-        self.facts, stored = content
+        content: tuple[Facts, dict[tuple[str, ...], CachedResult], tuple[tuple[str, ...], Comparisons]]
+        content = file.read() or ({}, {}, ((), {}))
+        self.facts, stored, compared = content
         stale = {observation for observation in self.facts if not self._holds(observation)}
         self.results: dict[Skill, CachedResult] = {
             skill: stored[skill] for skill in skills if skill in stored and stale.isdisjoint(stored[skill][0])
         }
+        # Every comparison rests on the names of all skills, so they share their observations.
+        self._compared_on, self._comparisons = compared if stale.isdisjoint(compared[0]) else ((), {})
         for observation in stale:
             del self.facts[observation]
 
     def add(self, results: dict[Skill, CachedResult], facts: Facts) -> None:
-        # A file that changed during the check was seen in two states, and only one can be stored.
-        torn = {key for key, fact in facts.items() if not _same(key, self.facts.setdefault(key, fact), fact)}
+        torn = self._learn(facts)
         self.results.update(
             {skill: cached for skill, cached in results.items() if torn.isdisjoint(cached[0])}
         )
-        self._is_changed = True
+
+    def comparison(self, skill: Skill, result: SkillResult) -> list[Diagnostic] | None:
+        """What comparing a skill with the others found, if that still holds."""
+        mentions, found = self._comparisons.get(skill, (None, ()))
+        return list(map(diagnostic_from, found)) if mentions == plain(result.mentions) else None
+
+    def add_comparisons(
+        self, results: dict[Skill, SkillResult], found: dict[Skill, list[Diagnostic]], seen: Iterable[str]
+    ) -> None:
+        facts = {observation: fact_of(self._snapshot, observation) for observation in seen}
+        if not self._learn(facts):
+            self._compared_on = tuple({*self._compared_on, *facts})
+            self._comparisons |= {tuple(it): plain((results[it].mentions, found[it])) for it in found}
 
     def save(self) -> None:
         if self._is_changed:
@@ -73,8 +90,15 @@ class Cache:
                 tuple(skill): (tuple(map(sys.intern, observations)), result)
                 for skill, (observations, result) in self.results.items()
             }
-            used = set().union(*(cached[0] for cached in results.values()))
-            self._file.write(({key: self.facts[key] for key in used}, results))
+            compared_on = tuple(map(sys.intern, self._compared_on))
+            used = set(compared_on).union(*(cached[0] for cached in results.values()))
+            facts = {key: self.facts[key] for key in used}
+            self._file.write((facts, results, (compared_on, self._comparisons)))
+
+    def _learn(self, facts: Facts) -> set[str]:
+        """Returns what changed during the check. It was seen in two states, and only one can be stored."""
+        self._is_changed = True
+        return {key for key, fact in facts.items() if not _same(key, self.facts.setdefault(key, fact), fact)}
 
     def _holds(self, observation: str) -> bool:
         stored = self.facts[observation]

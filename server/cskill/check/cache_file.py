@@ -11,7 +11,7 @@ from typing import Any
 
 import cskill
 
-FORMAT = 1
+FORMAT = 2
 _PREFIX = "check-"
 _UNUSED_SECONDS = 30 * 24 * 3600
 _VARIABLES = (

@@ -87,6 +87,11 @@ class Checker:
         """What was left out of the checks so far."""
         return self.node_by_folder.notes
 
+    @property
+    def is_complete(self) -> bool:
+        """Whether Node has answered all that it was asked. Other results must not be cached."""
+        return not (self.node_by_folder.have_gaps or self.notes)
+
     def context(self, skill: Skill) -> Context:
         return Context(self.snapshot, skill, self.user, self.node_by_folder, self.runtime, self.is_fixing)
 

@@ -53,6 +53,8 @@ class Snapshot:
         self._memos: dict[Hashable, tuple[Any, Observations]] = {}
         self._reverse_index: ReverseIndex | None = None
         self._seen: set[str] | None = None
+        self._charged: set[int] = set()
+        """The memos whose observations are in `_seen`. One may have thousands, and be asked as often."""
         self.created_ns = time.time_ns()
         self.stamps: dict[str, disk.Stamp] = {}
         """The metadata that each file had when it was read."""
@@ -132,10 +134,11 @@ class Snapshot:
         """`compute()`, kept until something that it looked at changes."""
         known: tuple[T, Observations] | None = self._memos.get(key)
         if known is None:
-            known = self._memos[key] = self._trace(compute)
+            known = self._memos[key] = self.trace(compute)
             if self._reverse_index is not None:
                 self._reverse_index.add(key, known[1])
-        if self._seen is not None:
+        if self._seen is not None and id(known) not in self._charged:
+            self._charged.add(id(known))
             self._seen.update(known[1])
         return known[0]
 
@@ -148,14 +151,15 @@ class Snapshot:
         """Swap a memo's value for an equal one, so that callers can compare by identity."""
         self._memos[key] = equal, self._memos[key][1]
 
-    def _trace(self, compute: Callable[[], T]) -> tuple[T, Observations]:
+    def trace(self, compute: Callable[[], T]) -> tuple[T, Observations]:
         """`compute()` and its observations, which are not charged to the caller."""
         seen: set[str] = set()
-        outer, self._seen = self._seen, seen
+        outer = self._seen, self._charged
+        self._seen, self._charged = seen, set()
         try:
             return compute(), tuple(seen)
         finally:
-            self._seen = outer
+            self._seen, self._charged = outer
 
     def observe(self, observation: str) -> Any:
         if self._seen is not None:

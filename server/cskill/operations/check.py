@@ -48,7 +48,7 @@ def check(request: CheckRequest, user: UserSettings) -> Report:
                 return report
         node_by_folder.start()
         # Importing the rules takes about as long as Node needs to start.
-        from cskill.check.batch import check_alone
+        from cskill.check.batch import check_alone, compare
         from cskill.check.cache import Cache
         from cskill.check.checker import Checker
 
@@ -57,11 +57,10 @@ def check(request: CheckRequest, user: UserSettings) -> Report:
         facts = dict(snapshot.facts)  # A large check drops facts from the snapshot to save memory.
         cache = Cache(results_file, snapshot, skills) if results_file else None
         results, notes = check_alone(checker, skills, cache)
-        diagnostics = [
-            found
-            for skill, result in results.items()
-            for found in result.diagnostics + checker.compare(skill, result)
-        ]
+        compared = compare(checker, results, cache)
+        if cache:
+            cache.save()
+        diagnostics = [found for skill in skills for found in results[skill].diagnostics + compared[skill]]
         report = Report(skills, without_repeats(snapshot, skills, diagnostics), notes + search_notes)
         if report_file and cache and len(cache.results) == len(skills) and not report.notes:
             later = {**cache.facts, **snapshot.facts}

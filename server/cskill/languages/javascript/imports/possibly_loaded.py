@@ -7,6 +7,7 @@ from cskill.base.paths import is_in_package
 from cskill.languages.javascript.facts import effects
 from cskill.languages.javascript.imports.modules import Modules
 from cskill.languages.javascript.syntax.places import as_node_reads
+from cskill.languages.javascript.syntax.recent_trees import scopes_of
 from cskill.languages.javascript.syntax.source import Source
 
 T = TypeVar("T")
@@ -76,7 +77,7 @@ def _ask(modules: Modules, path: str, topic: Hashable, question: Callable[[Sourc
         data = _code(modules, path)
         if not data or b"\0" in data[:8000]:
             return None
-        source = Source(as_node_reads(data))
+        source = scopes_of(as_node_reads(data)).source
         return None if source.is_deeper_than(modules.limits.nesting) else question(source)
 
     return modules.snapshot.memo(("effects", topic, path, modules.limits), answer)
