@@ -1,16 +1,17 @@
 """The blocks of a Markdown page, as CommonMark finds them. What is inside HTML tags is Markdown too."""
 
-import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import pyromark
 
-_DEEP_NESTING = re.compile(rb"(\n[-+*>\d.) \t]{150})[^\n]")
+from cskill.base.lazy_pattern import lazy_pattern
+
+_DEEP_NESTING = lazy_pattern(rb"(\n[-+*>\d.) \t]{150})[^\n]")
 """The parser's time grows with the depth of lists, for each later line. So what lies deeper is prose."""
 _AS_LETTERS = bytes.maketrans(b"<[&\\\0\x0b\x0c", b"x" * 7)
 """With these hidden, there is no block of HTML and no definition of a link, which would swallow lines."""
-_FENCE = re.compile(r"`+|~+")
+_FENCE = lazy_pattern(r"`+|~+")
 _BLOCK_EDGES = frozenset(("Paragraph", "Heading", "BlockQuote", "List", "Item", "CodeBlock"))
 
 

@@ -8,13 +8,14 @@ from itertools import takewhile
 from cskill.agent_skills.manual import Manual, Reference
 from cskill.agent_skills.pages import passages_of
 from cskill.agent_skills.runners import SCRIPT_SUFFIXES
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.files.snapshot import Snapshot
 from cskill.skills.model import Skill
 
-MADE_UP_NAME = re.compile(
+MADE_UP_NAME = lazy_pattern(
     r"(?i)(?:^|[/_-])(?:foo|bar|baz|my|your|example|some|xx+|name|script|file|path|url|link)(?:[._/-]|$)"
 )
-_STANDS_FOR_MANY = re.compile(
+_STANDS_FOR_MANY = lazy_pattern(
     r"(?<![A-Z])(?:N+|X+|YYYY\w*|TOPIC|NAME|LANG(?:UAGE)?|FRAMEWORK|TYPE|SLUG|ID|DATE"
     r"|PROVIDER|PLATFORM|DOMAIN|CATEGORY|SERVICE|REGION|STACK)(?![A-Za-z])|#"
     r"|(?<![a-z])(?:nn+|yyyy\w*)(?![a-z])"
@@ -25,44 +26,44 @@ _MAKES = (
     r"|append\w*|persist\w*|(?:logs?|logged|records?|recorded|exports?|copy|move|download|render)"
     r" (?:\w+ ){0,3}(?:to|in|as)"
 )
-_MADE_FILE = re.compile(
+_MADE_FILE = lazy_pattern(
     rf"(?i)\b(?:{_MAKES})\b(?: \w+){{0,3}}\W{{1,4}}(?:[^\s/]{{1,80}}/){{0,6}}([\w.-]+\.\w+)"
 )
-_ILLUSTRATES = re.compile(
+_ILLUSTRATES = lazy_pattern(
     r"(?i)\be\.g\.|\b(?:examples?|good|avoid)\W*:|/SKILL\.md|[`*] skill\b|\b(?:its|their) \W*$"
     r"|\b(?:for (?:example|instance)|such as|like|would|could|might"
     r"|if (?:it |one )?(?:exists?|present|available)|optional(?:ly)?|your|allowed"
     rf"|(?:user|project|repo\w*|skill)'s|{_MAKES}|delete|remove[sd]?|never|don't|do not|instead of)\b"
 )
-_DOUBTS = re.compile(
+_DOUBTS = lazy_pattern(
     r"(?i)[^.]{0,80}\b(?:would|could|might|if (?:it )?(?:exists|present|available)|optional|planned"
     r"|future|TODO|TBD|coming soon|to be (?:added|created|written)|(?:is|are) (?:created|generated|written)"
     r"|not (?:yet|included|bundled|shipped)|does not exist|no longer"
     r"|(?:in|of|from) (?!this)(?:the )?\S+ skill)\b"
 )
-_POINTS = re.compile(
+_POINTS = lazy_pattern(
     r"(?i)\b(?:see|read|refer to|consult|load|open|follow|check|run)\b|(?:reference|template)\W*:"
 )
-_LEADS_TO_SAMPLES = re.compile(r"(?i).*\b(?:create|move|for example|such as|might|could|your)\b.*:\W*$")
-_PROJECT_TOOLS = re.compile(r"(?m)^\W*(?:docker|kubectl|helm|make|npm (?:run|test)|(?:python -m )?pytest) ")
-_SAYS_BUNDLED = re.compile(r"(?i)\b(?:bundled|included|provided|this skill's|ships? with)\b")
-_INSTALLING = re.compile(r"(?i)\b(?:install(?:ation|ing)?|contribut\w+|maint\w+|development)\b")
-_UPKEEP = re.compile(
+_LEADS_TO_SAMPLES = lazy_pattern(r"(?i).*\b(?:create|move|for example|such as|might|could|your)\b.*:\W*$")
+_PROJECT_TOOLS = lazy_pattern(r"(?m)^\W*(?:docker|kubectl|helm|make|npm (?:run|test)|(?:python -m )?pytest) ")
+_SAYS_BUNDLED = lazy_pattern(r"(?i)\b(?:bundled|included|provided|this skill's|ships? with)\b")
+_INSTALLING = lazy_pattern(r"(?i)\b(?:install(?:ation|ing)?|contribut\w+|maint\w+|development)\b")
+_UPKEEP = lazy_pattern(
     r"(?i)(?<![a-z])(?:validate|lint|sync|tests?|check|audit|release|build|install|evals?|ci)(?![a-z])"
 )
-_FOR_SKILLS = re.compile(r"(?:\./)?_?(?:common|shared)/")
-_TEST = re.compile(r"(?:\[|\btest) +(?:! +)?-[defrsx] +\S*|\|\|[^|\n]{0,200}")
-_TELLS_TO_MAKE = re.compile(
+_FOR_SKILLS = lazy_pattern(r"(?:\./)?_?(?:common|shared)/")
+_TEST = lazy_pattern(r"(?:\[|\btest) +(?:! +)?-[defrsx] +\S*|\|\|[^|\n]{0,200}")
+_TELLS_TO_MAKE = lazy_pattern(
     r"(?:^\W*(?:\d+\W+)?|[.:] )(?:Draft|Dump|Collect|Build|Capture|Document|Make|Initiali[sz]e|Extract"
     r"|Scaffold|Keep|Compile|Convert|Deliverables?)\b"
     r"(?: \w+){0,5}?(?<! from)(?<! with)(?<! using)(?<! per)(?<! see)\W{1,4}$"
 )
-_HEADS_OUTPUTS = re.compile(
+_HEADS_OUTPUTS = lazy_pattern(
     r"(?i)\W*(?:dest(?:ination)?|outputs?|deliverables?|(?:cop|install|writ|sav)\w* (?:to|as|at)"
     r"|(?:output|target|destination|generated|created) (?:files?|paths?)|files (?:written|created|generated)"
     r"|.*\b(?:generates|creates|writes|produces)(?=:))\W*"
 )
-_LIST_ITEM = re.compile(r"\s*[-*+] ")
+_LIST_ITEM = lazy_pattern(r"\s*[-*+] ")
 _MOST_SCRIPTS = 40
 _MOST_ROWS = 100
 _MOST_OF_A_BLOCK = 3000

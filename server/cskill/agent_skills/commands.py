@@ -15,15 +15,16 @@ from cskill.agent_skills.rewriting import rewritten_text
 from cskill.agent_skills.scripts import javascript_faults, language_of_script, shell_faults, signature_of
 from cskill.base import paths
 from cskill.base.diagnostics import Edit, Fix, Related
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.languages.interface import SkillCode
 from cskill.languages.loading import Fault
 from cskill.skills.discovery import at_real_path
 
-_SHOWN_AS_WRONG = re.compile(
+_SHOWN_AS_WRONG = lazy_pattern(
     r"(?i)❌|✗|\b(?:wrong|bad|incorrect|don't|do not|never|fails?|invalid)\b(?: run| use)?\W*$"
     r"|^\W*(?:wrong|bad|incorrect)\b"
 )
-_LEADS_TO_WRONG = re.compile(
+_LEADS_TO_WRONG = lazy_pattern(
     r"(?i)[\s#*_>-]*(?:❌|✗|(?:wrong|bad|incorrect)\b(?!.*\b(?:run|use)\b)"
     r"|(?:don't|do not|never)(?: do| run| use)?(?: this)?\W*$)"
 )

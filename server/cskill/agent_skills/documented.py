@@ -11,15 +11,16 @@ from cskill.agent_skills.manual import SAMPLE_FOLDERS, Reference
 from cskill.agent_skills.pages import Passage
 from cskill.agent_skills.runners import SCRIPT_SUFFIXES, launch_of
 from cskill.agent_skills.shell_lines import Word, line_end, shell_lines
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.base.text import LineIndex, Span
 from cskill.files.snapshot import Snapshot
 from cskill.languages.interface import SkillCode
 from cskill.skills.discovery import at_real_path
 from cskill.skills.model import Skill
 
-_PROMPT = re.compile(r"\s*(?:[$%>❯!]\s+)?")  # noqa: RUF001
-_HAS_PROMPT = re.compile(r"\s*\$ ")
-_PLACEHOLDER = re.compile(
+_PROMPT = lazy_pattern(r"\s*(?:[$%>❯!]\s+)?")  # noqa: RUF001
+_HAS_PROMPT = lazy_pattern(r"\s*\$ ")
+_PLACEHOLDER = lazy_pattern(
     r"<[^<>]*>|\$[\w{(]|`|\{\{?[\w -]*\}|\.\.\.|…|(?i:path[/_-]to\b|\b(?:your|xxx+)(?:\b|_))"
     r"|^(?:[A-Z]+(?:_[A-Z]+)+|N|URL|ID|FILE|PATH|DIR|NAME|QUERY|TOKEN|INPUT|OUTPUT|TEXT|VALUE|OPTIONS)(?:\.\w+)?$"
     r"|^[\w-]+(?:\|[\w-]+)+$|^\{[\w,|-]+\}$|^\[[A-Za-z][\w -]*\]$"

@@ -11,24 +11,25 @@ from cskill.agent_skills.pages import Passage
 from cskill.agent_skills.runners import LAUNCHERS, launch_of
 from cskill.agent_skills.shell_lines import OUTPUT_OPTION, ShellLine, Word, shell_lines
 from cskill.base import paths
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.base.text import HIDDEN, LineIndex
 from cskill.files.snapshot import Snapshot
 from cskill.skills.model import Skill
 
-_MAY_BE_A_FOLDER = re.compile(
+_MAY_BE_A_FOLDER = lazy_pattern(
     r"\$\{(?P<braced>\w+)\}|\$(?P<bare>\w+)|\{\{?\w+\}\}?|<[\w -]{1,40}>|\[[\w -]{1,40}\](?=/)"
     r"|(?<![\w/.$-])(?:/?path/to/[\w-]+|[A-Z]+_[A-Z]+)(?=/)"
 )
-_QUOTED = re.compile(
+_QUOTED = lazy_pattern(
     r"""\\.|"(?:\\.|[^"\\])*+"|'[^']*+'|<<-?\s*['"]?(\w+)['"]?.*?\n(?P<document>.*?)^\s*\1$""", re.S | re.M
 )
-_OPTION_WITH_VALUE = re.compile(r"(--[\w-]+=)?(.*)", re.DOTALL)
-_OF_ONE_MACHINE = re.compile(
+_OPTION_WITH_VALUE = lazy_pattern(r"(--[\w-]+=)?(.*)", re.DOTALL)
+_OF_ONE_MACHINE = lazy_pattern(
     r"(?!.*(?:/\.\w+/(?:\w+/)?(?:skills|plugins)/|path/to/))(?:[/~]|\$\{?HOME\b|\w:)"
 )
 _WRITERS = ("rm", "rmdir", "mkdir", "touch", "tee", "mv", "truncate", "chmod")
 _WRITE_THEIR_LAST = ("cp", "ln", "rsync", "install")
-_IMPORT = re.compile(r"\b(?:from|import) (\w+)")
+_IMPORT = lazy_pattern(r"\b(?:from|import) (\w+)")
 
 _Edit = tuple[int, int, str]
 

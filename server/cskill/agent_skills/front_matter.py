@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from cskill.agent_skills.bounded_yaml import yaml_or_none
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.base.text import LineIndex, Span, line_ending
 
-_KEY = re.compile(r"""(['"]?)([A-Za-z][\w-]*)\1[ \t]*:(?:[ \t]+|$)""")
-_COMMENT = re.compile(r"(?:(?<=[.!?])|[ \t])[ \t]# ")
+_KEY = lazy_pattern(r"""(['"]?)([A-Za-z][\w-]*)\1[ \t]*:(?:[ \t]+|$)""")
+_COMMENT = lazy_pattern(r"(?:(?<=[.!?])|[ \t])[ \t]# ")
 """After a sentence or a gap, a `#` starts a comment that is meant as one."""
 
 

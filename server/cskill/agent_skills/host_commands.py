@@ -6,24 +6,25 @@ from itertools import chain, islice
 
 from cskill.agent_skills.front_matter import FrontMatter, find_front_matter
 from cskill.agent_skills.pages import Passage, Role
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.base.text import LineIndex, Span
 
 _MOST_COMMANDS = 200
-_MARKED_FENCE = re.compile(r"```!((?:[^`]|`(?!``))*+)```")
-_CODE_SPAN = re.compile(r"`[^`\n]++`")
-_MARKED_SPAN = re.compile(r"(?<!\S)!`([^`]++)`")
-_HOOK = re.compile(
+_MARKED_FENCE = lazy_pattern(r"```!((?:[^`]|`(?!``))*+)```")
+_CODE_SPAN = lazy_pattern(r"`[^`\n]++`")
+_MARKED_SPAN = lazy_pattern(r"(?<!\S)!`([^`]++)`")
+_HOOK = lazy_pattern(
     r"""(?mx)(?:^(?P<indent>[ -]*+)|[{,]\s*+)"?command"?:[ \t]*+
     (?:"(?P<double>(?:\\.|[^"\\])*+)"|'(?P<single>(?:''|[^'])*+)'
     |[|>][-+]?[ \t\r]*+\n(?P<block>(?:(?P=indent)?[ ].*+\n?)*+)
     |(?P<plain>(?(indent)[^\r\n]|(?:\$\{\w+\}|[^\r\n,}]))++))"""
 )
-_GRANT = re.compile(r"\b(?:Bash|Read)\(([^()\n]{1,500}?)(?::\*)?\)")
-_SHOWS_SYNTAX = re.compile(
+_GRANT = lazy_pattern(r"\b(?:Bash|Read)\(([^()\n]{1,500}?)(?::\*)?\)")
+_SHOWS_SYNTAX = lazy_pattern(
     r"(?i)\b(?:examples?|syntax|e\.g\b|patterns?|such as|instance|like this|not (?:to )?(?:be )?run)\b"
 )
-_LEADS_TO_AN_EXAMPLE = re.compile(r"(?i)\b(?:for example|such as|e\.g\.|syntax(?: is)?)\W*$")
-_STANDS_FOR_A_COMMAND = re.compile(
+_LEADS_TO_AN_EXAMPLE = lazy_pattern(r"(?i)\b(?:for example|such as|e\.g\.|syntax(?: is)?)\W*$")
+_STANDS_FOR_A_COMMAND = lazy_pattern(
     r"\s*(?:<[^>]*>|\.\.\.|…|(?:shell[ -])?(?:command|cmd)\w?|(?:\./)?(?:your|my)[-_].*)\s*"
 )
 

@@ -9,6 +9,7 @@ from cskill.agent_skills.manual import Manual, Reference
 from cskill.agent_skills.repeats import Occurrence
 from cskill.base import paths
 from cskill.base.diagnostics import Edit, Fix, Severity
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.contract.coding_agents import AGENT_FOLDERS, CODING_AGENTS, INSTALLER
 from cskill.files.snapshot import Snapshot
 from cskill.languages.loading import Fault
@@ -17,17 +18,17 @@ from cskill.skills.ignores import repository_root
 from cskill.skills.model import Skill
 
 _SKILL_DIR, _PLUGIN_ROOT = "${CLAUDE_SKILL_DIR}", "${CLAUDE_PLUGIN_ROOT}"
-_VARIABLE = re.compile(
+_VARIABLE = lazy_pattern(
     r"\$(?P<brace>\{)?(?P<name>CLAUDE_(?:SKILL_DIR|PLUGIN_ROOT|PROJECT_DIR))(?(brace)\}|\b)"
 )
-_ANY_USER = re.compile(r"(?i)you\w*|your.*|username|name|x+|example|claude|.*[^\w.-].*|\.+")
-_USUAL_ACCOUNT = re.compile(
+_ANY_USER = lazy_pattern(r"(?i)you\w*|your.*|username|name|x+|example|claude|.*[^\w.-].*|\.+")
+_USUAL_ACCOUNT = lazy_pattern(
     r"(?i)user\d?|dev|ubuntu|node|runner|agent|app|vscode|shared|ec2-user|sandbox|oai|jovyan|linuxbrew|pi"
 )
-_FOR_PEOPLE = re.compile(
+_FOR_PEOPLE = lazy_pattern(
     r"(?i)SKILL\.md|(?:readme|licen[cs]e|contributing|changelog|notice|agents|claude)\b.*"
 )
-_AN_AGENTS_FOLDER = re.compile(r"(?:^|/)\.\w")
+_AN_AGENTS_FOLDER = lazy_pattern(r"(?:^|/)\.\w")
 
 
 class InstalledPaths:

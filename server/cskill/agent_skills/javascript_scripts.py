@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 
 from cskill.agent_skills.scripts import is_installed, left_behind, undeclared
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.base.paths import is_in_package
 from cskill.languages.interface import SkillCode
 from cskill.languages.javascript.checks.graph import load_graph
@@ -12,16 +13,16 @@ from cskill.languages.javascript.checks.risks import names_missing_later
 from cskill.languages.javascript.imports.modules import Module, Modules, modules_of
 from cskill.languages.loading import Fault
 
-_FOR_ANOTHER_RUNTIME = re.compile(r"#!.*\b(bun|deno|zx|osascript|tsx)\b")
-_SENDS_CODE_TO_A_PAGE = re.compile(
+_FOR_ANOTHER_RUNTIME = lazy_pattern(r"#!.*\b(bun|deno|zx|osascript|tsx)\b")
+_SENDS_CODE_TO_A_PAGE = lazy_pattern(
     rb"\.(evaluate\w*|\$\$?eval|waitForFunction|addInitScript|execute(Async)?Script)\(|Runtime\.evaluate"
 )
-_OF_A_NEWER_NODE = re.compile(
+_OF_A_NEWER_NODE = lazy_pattern(
     r"node:(sqlite|sea)|\..*\.[cm]?ts|WebSocket|CloseEvent|navigator|Iterator|URLPattern|Float16Array|Temporal"
     r"|(Async)?DisposableStack|glob(Sync)?|styleText|parseEnv|loadEnvFile|registerHooks|\w*[zZ]std\w+"
 )
 """Specifiers, globals and exports. The Node that runs a script need not be the one that checks it."""
-_IN_A_BUILT_FOLDER = re.compile(r"/(dist|build|node_modules)/")
+_IN_A_BUILT_FOLDER = lazy_pattern(r"/(dist|build|node_modules)/")
 
 
 def script_faults(code: SkillCode, path: str, is_mentioned: Callable[[str], bool]) -> Iterator[Fault]:

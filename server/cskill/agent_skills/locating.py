@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 from cskill.agent_skills.installation import Installation, installation_of
 from cskill.agent_skills.runners import SCRIPT_SUFFIXES
 from cskill.base import paths
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.contract import SKILLS_FOLDER
 from cskill.files import disk
 from cskill.files.letter_case import spelling_on_disk
@@ -18,17 +19,17 @@ from cskill.skills.model import Skill
 
 BUNDLE_FOLDERS = ("scripts", "references", "reference", "assets")
 """What the standard suggests. A path that starts so is mostly the skill's own."""
-OWN_FOLDER = re.compile(
+OWN_FOLDER = lazy_pattern(
     r"(?i)(?:\{+base_?dir\}+|\$\{?(?:claude_|codex_|this_)?skill_?(?:dir|path|root|home|base)\w*\}?"
     r"|[<{\[]+(?:path[-_ ]to[-_ ](?:this[-_ ])?skill|this[-_ ]skill"
     r"|(?:this[-_ ])?skill[-_ ]?(?:dir|path|root|folder|base)\w*)[>}\]]+"
     r"|skill_(?:dir|root|path)|/?path/to/(?:this[-_])?skill)(?:/|$)"
 )
-PLUGIN_FOLDER = re.compile(r"\$(?:CLAUDE_PLUGIN_ROOT|\{CLAUDE_PLUGIN_ROOT\})(?:/|$)")
-_PROJECT_FOLDER = re.compile(r"\$(?:CLAUDE_PROJECT_DIR|\{CLAUDE_PROJECT_DIR\})/")
-HOME_FOLDER = re.compile(r"(?:~|\$HOME|\$\{HOME\}|(?:[A-Za-z]:)?/(?:Users|home)/(?P<user>[^/]+))/")
-_IN_ANY_SKILL = re.compile(r"(?:.*/)?skills/([\w-]+)/([^/]+/.+)")
-_NOT_A_PLAIN_PATH = re.compile(r"[<>{}$*?|\[\]%:\\\0]|\.\.\.|…|^[~/@]")
+PLUGIN_FOLDER = lazy_pattern(r"\$(?:CLAUDE_PLUGIN_ROOT|\{CLAUDE_PLUGIN_ROOT\})(?:/|$)")
+_PROJECT_FOLDER = lazy_pattern(r"\$(?:CLAUDE_PROJECT_DIR|\{CLAUDE_PROJECT_DIR\})/")
+HOME_FOLDER = lazy_pattern(r"(?:~|\$HOME|\$\{HOME\}|(?:[A-Za-z]:)?/(?:Users|home)/(?P<user>[^/]+))/")
+_IN_ANY_SKILL = lazy_pattern(r"(?:.*/)?skills/([\w-]+)/([^/]+/.+)")
+_NOT_A_PLAIN_PATH = lazy_pattern(r"[<>{}$*?|\[\]%:\\\0]|\.\.\.|…|^[~/@]")
 _MOST_FILES = 2000
 _FEW_SIBLINGS = 40
 

@@ -14,6 +14,7 @@ from cskill.agent_skills.runners import SCRIPT_SUFFIXES, ScriptStart, indirect_l
 from cskill.agent_skills.shell_lines import OUTPUT_OPTION, Word, shell_lines
 from cskill.agent_skills.text_imports import TextImport, imports_in
 from cskill.base import paths
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.base.text import Span
 from cskill.files.snapshot import Snapshot
 from cskill.languages.loading import Fault, unreadable_fault
@@ -23,8 +24,8 @@ _MOST_PAGES = 200
 _LARGEST_PAGE = 1_000_000
 SAMPLE_FOLDERS = ("assets", "templates", "template", "examples", "evals", "tests")
 """A page in one of these is mostly for the user's project, or shows what another skill might say."""
-_FILE_NAME = re.compile(r"\S*[^\s/.]\.[A-Za-z]\w{0,7}")
-_ASSIGNMENT = re.compile(r"(?:[A-Za-z_]\w*|--[\w-]+)=")
+_FILE_NAME = lazy_pattern(r"\S*[^\s/.]\.[A-Za-z]\w{0,7}")
+_ASSIGNMENT = lazy_pattern(r"(?:[A-Za-z_]\w*|--[\w-]+)=")
 _READERS = ("cat", "head", "tail", "less", ".")
 
 

@@ -6,11 +6,12 @@ from typing import NamedTuple
 from cskill.agent_skills.shell_lines import Word
 from cskill.agent_skills.signature import Parameter, Signature
 from cskill.agent_skills.values import is_default, is_placeholder, listed, wanted_instead
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.base.text import Span, closest, count
 
-_OPTION = re.compile(r"--?[A-Za-z_][\w.-]*(?==|$)")
-_NEGATIVE_NUMBER = re.compile(r"-\.?\d")
-_STANDS_FOR_MORE = re.compile(
+_OPTION = lazy_pattern(r"--?[A-Za-z_][\w.-]*(?==|$)")
+_NEGATIVE_NUMBER = lazy_pattern(r"-\.?\d")
+_STANDS_FOR_MORE = lazy_pattern(
     r"\.\.\.|…|\$[@*]|\[@\]|^[$<{]+\w*?(arg|opt|flag|param)|^(OPTIONS|ARGS|FLAGS|\\+)$", re.IGNORECASE
 )
 

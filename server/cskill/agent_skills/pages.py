@@ -6,11 +6,12 @@ from typing import Literal, NamedTuple
 
 from cskill.agent_skills.blocks import blocks
 from cskill.agent_skills.front_matter import find_front_matter
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.base.text import LineIndex, Span
 from cskill.files.snapshot import Snapshot
 
-_SHELL = re.compile(r"|(?:ba|z|pw)?sh|(?:power)?shell|shell-session|console|terminal|text|cmd")
-_INLINE = re.compile(
+_SHELL = lazy_pattern(r"|(?:ba|z|pw)?sh|(?:power)?shell|shell-session|console|terminal|text|cmd")
+_INLINE = lazy_pattern(
     r"(?P<comment><!--.{0,2000}?-->)"
     r"|(?<!`)(?P<ticks>`{1,3}+)(?P<code>[^\n]{1,1000}?)(?<!`)(?P=ticks)(?!`)"
     r"|\]\([ \t]*+(?:<(?P<angled>[^<>\n]{1,500})>|(?P<link>(?:[^\s()]|\([^\s()]{0,50}\)){1,500}+)(?=[ )]))"

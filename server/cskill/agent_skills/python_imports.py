@@ -9,6 +9,7 @@ from difflib import get_close_matches
 from cskill.agent_skills.collection import collection_of
 from cskill.agent_skills.scripts import is_installed, left_behind, undeclared
 from cskill.base import paths
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.base.text import did_you_mean
 from cskill.languages.interface import SkillCode
 from cskill.languages.loading import Fault
@@ -24,9 +25,9 @@ from cskill.languages.python.modules import (
 from cskill.languages.python.requirements import distribution_of, is_required
 
 _MOST_ROUNDS = 4
-_LOOKS_FOR_A_FILE = re.compile(r"exists|is_?dir|is_?file")
-_GIVES_UP = re.compile(r"raise|(sys\.)?exit\([^0)]")
-_NEVER_A_PACKAGE = re.compile(r"(\w+_)?(utils?|helpers?|common|shared|lib)|scripts|_[a-z]\w*")
+_LOOKS_FOR_A_FILE = lazy_pattern(r"exists|is_?dir|is_?file")
+_GIVES_UP = lazy_pattern(r"raise|(sys\.)?exit\([^0)]")
+_NEVER_A_PACKAGE = lazy_pattern(r"(\w+_)?(utils?|helpers?|common|shared|lib)|scripts|_[a-z]\w*")
 
 
 class ScriptImports:

@@ -7,22 +7,23 @@ import symtable
 import warnings
 from collections.abc import Iterator
 
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.base.text import did_you_mean
 from cskill.languages.loading import Fault
 from cskill.languages.python.constants import Function
 from cskill.languages.python.environment import is_standard_module
 from cskill.languages.python.modules import FUNCTIONS, PythonModule, line_of, own_nodes
 
-_GIVEN_BY_A_HOST = re.compile(
+_GIVEN_BY_A_HOST = lazy_pattern(
     r"get_ipython|display|In|Out|bpy|snakemake|spark|sc|dbutils|gdb|lldb|unreal|App|Gui|FreeCAD|profile|_|__\w+__"
     r"|unicode|basestring|unichr|long|xrange|raw_input"
 )
 """By a program that embeds Python, by gettext, or by Python 2 behind a test of the version."""
-_MAKES_NAMES = re.compile(
+_MAKES_NAMES = lazy_pattern(
     r"\b(globals|locals|vars|dir)\(\)|(?<![\w.])exec\(|sys\.modules\[|f_globals|global_enum"
 )
-_NEVER_TRUE = re.compile(r"(\w+\.)?TYPE_CHECKING|False|0")
-_AS_A_SCRIPT = re.compile(r"__name__ == '__main__'")
+_NEVER_TRUE = lazy_pattern(r"(\w+\.)?TYPE_CHECKING|False|0")
+_AS_A_SCRIPT = lazy_pattern(r"__name__ == '__main__'")
 _LOOPS = (ast.For, ast.AsyncFor, ast.While)
 
 

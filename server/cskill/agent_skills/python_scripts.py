@@ -13,6 +13,7 @@ from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
 from cskill.agent_skills.python_imports import ScriptImports
 from cskill.agent_skills.python_names import undefined_names
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.languages.interface import SkillCode
 from cskill.languages.loading import Fault
 from cskill.languages.python.modules import (
@@ -24,7 +25,7 @@ from cskill.languages.python.newer_syntax import NEWER_STATEMENT, NEWER_STRING
 
 _NEWEST_KNOWN = 14
 _FIRST_WITH_LAZY_ANNOTATIONS = 14
-_INLINE_METADATA = re.compile(r"(?m)^# /// script\r?\n((?:#(?: .*)?\r?\n)+?)# ///\r?$")
+_INLINE_METADATA = lazy_pattern(r"(?m)^# /// script\r?\n((?:#(?: .*)?\r?\n)+?)# ///\r?$")
 
 
 class PythonScript:

@@ -11,12 +11,13 @@ from cskill.agent_skills.manual import Manual, Reference
 from cskill.agent_skills.repeats import Occurrence
 from cskill.agent_skills.runners import SCRIPT_SUFFIXES
 from cskill.base.diagnostics import Edit, Fix, Severity
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.files.snapshot import Snapshot
 from cskill.languages.loading import Fault
 from cskill.skills.ignores import git_ignores
 from cskill.skills.model import Skill
 
-_FILE = re.compile(r".*[^/.]\.[A-Za-z]\w{0,7}")
+_FILE = lazy_pattern(r".*[^/.]\.[A-Za-z]\w{0,7}")
 _USERS_FOLDERS = (
     "src",
     "tests",

@@ -7,20 +7,21 @@ from cskill.agent_skills.manual import Manual
 from cskill.agent_skills.pages import Passage
 from cskill.agent_skills.repeats import Occurrence
 from cskill.base.diagnostics import Edit, Fix
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.base.text import LineIndex, one_line
 from cskill.languages.loading import Fault
 
-_ARGUMENT = re.compile(
+_ARGUMENT = lazy_pattern(
     r"awk(?: -F\S+)? '\{ ?print \$\d(?:, ?\$\d)* ?\}'|(?<!\\)\\\$|\$(?P<digit>[0-4])(?!\w|[.,]\d)"
 )
 """Claude Code spares the simplest awk, an escaped sign and an amount. Few calls have more than five words."""
-_TAKES_ARGUMENTS = re.compile(r"(?m)^(?:argument-hint|arguments):|\$ARGUMENTS\b")
-_SHELL_CODE = re.compile(
+_TAKES_ARGUMENTS = lazy_pattern(r"(?m)^(?:argument-hint|arguments):|\$ARGUMENTS\b")
+_SHELL_CODE = lazy_pattern(
     r"(?m)(?:^|;|&&)[ \t]*+(?:#!/|(?P<function>(?:function [\w-]++(?: ?\(\))?|[\w-]++ ?\(\))\s*+\{))"
     r"|\b(?:ba)?sh -c '|\bset -- |\.(?:ba)?sh <<"
 )
-_AWK = re.compile(r"awk\b(?: +-\w ?(?:'[^'\n]*'|[^\s']+))* +'[^']*\Z")
-_SUBSTITUTES = re.compile(r"\b(?:perl|sed|sd|rg|psql)\b[^|;]*'[^']*\Z")
+_AWK = lazy_pattern(r"awk\b(?: +-\w ?(?:'[^'\n]*'|[^\s']+))* +'[^']*\Z")
+_SUBSTITUTES = lazy_pattern(r"\b(?:perl|sed|sd|rg|psql)\b[^|;]*'[^']*\Z")
 _PROSE_LANGUAGES = ("markdown", "md", "text", "txt", "yaml", "yml", "json", "xml", "")
 
 

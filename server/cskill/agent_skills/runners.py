@@ -5,17 +5,18 @@ from itertools import dropwhile
 from typing import NamedTuple
 
 from cskill.agent_skills.shell_lines import Word
+from cskill.base.lazy_pattern import lazy_pattern
 
 SCRIPT_SUFFIXES = (".py", ".js", ".mjs", ".cjs", ".ts", ".mts", ".sh", ".bash")
 
-_PREFIX = re.compile(
+_PREFIX = lazy_pattern(
     r"[$%>❯!]|PS>|sudo|time|env|nohup|exec|timeout|\d+[smh]?|then|do|if|[A-Za-z_]\w*=.*",  # noqa: RUF001
     re.DOTALL,
 )
-_INTERPRETER = re.compile(
+_INTERPRETER = lazy_pattern(
     r"(?:.*/)?(python[23]?(?:\.\d+)?|py|node|bun|deno|tsx|ts-node|bash|sh|zsh|source)(?:\.exe)?"
 )
-_OWN_PROGRAM = re.compile(
+_OWN_PROGRAM = lazy_pattern(
     r"(?:\./|[${<].*/)(?:[\w-]+/)*[\w-]+(?:\.rb|\.pl|\.swift)?|scripts/[\w-]+\.(?:rb|pl)"
 )
 LAUNCHERS = ("uv", "poetry", "pipx", "pdm", "pipenv", "hatch")
@@ -39,7 +40,7 @@ _WRAPPERS = (
     "pixi",
     "dotenv",
 )
-_OTHER_INTERPRETER = re.compile(
+_OTHER_INTERPRETER = lazy_pattern(
     r"ruby|perl|php|lua|julia|swift|Rscript|osascript|pwsh|powershell|\$\{?(?:PY|PYTHON|NODE|BUN)(?:_[A-Z]+)?\}?"
 )
 _MOST_WORDS = 40

@@ -1,22 +1,22 @@
 """Tells a `SKILL.md` that is only shown, fed to a test or put aside, from one that somebody loads."""
 
 import os
-import re
 
 from cskill.agent_skills.collection import collection_of, is_accepted, why_not_offered
 from cskill.agent_skills.placement import place
 from cskill.agent_skills.plugins import plugins_of
 from cskill.agent_skills.searching import outer_skill
 from cskill.base import paths
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.files.snapshot import Snapshot
 from cskill.settings.project import FILE_NAME
 from cskill.skills.model import Skill, agent_folder
 
-_SAMPLES = re.compile(
+_SAMPLES = lazy_pattern(
     r"(?i)[._]*((test[-_])?(example|sample|fixture|template|eval|asset|mock)s?|tests?([-_]?(data|cases))?"
     r"|docs|archived?|deprecated|disabled)_*"
 )
-_PARTS = re.compile(rf"{_SAMPLES.pattern}|references?|resources|demos?|(sample|example|test)[-_].*")
+_PARTS = lazy_pattern(rf"{_SAMPLES.pattern}|references?|resources|demos?|(sample|example|test)[-_].*")
 """Inside another skill, more names tell."""
 
 

@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from cskill.agent_skills.pages import Passage
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.base.text import LineIndex, Span
 
 _PLACEHOLDER = r"<(?![\s(<&])[^<>\n]{1,80}(?<![\s\d])>|<[^\s(<>&]{1,80}>"
 _SUBSTITUTION = r"[$<]\((?:[^()]|\([^()]{0,500}+\)){0,2000}+\)"
 _QUOTED = r""""(?:\\.|[^"\\])*+"|'[^']*+'"""
-_TOKEN = re.compile(
+_TOKEN = lazy_pattern(
     rf"""(?P<gap>[ \t\r]++|(?:\\|(?<=\ )[`^])[ \t]*+(?:\#[^\n]*+)?\n|\#[^\n]*+)
     |(?P<end>\n)
     |<<-?\ ?['"]?(?P<heredoc>\w+)['"]?
@@ -21,13 +22,13 @@ _TOKEN = re.compile(
     |(?P<odd>.)""",
     re.VERBOSE | re.DOTALL,
 )
-_WORTH_READING = re.compile(
+_WORTH_READING = lazy_pattern(
     r"\.(?:py|[cm]?[jt]s|sh|bash|rb|pl|php|ps1|R)\b|(?:scripts?|bin|skills|references?)/|\./|CLAUDE_"
     r"|SKILL_|baseDir| -m |\b(?:cd|pushd) |<<|\\\s*$"
 )
-_VAGUE = re.compile(r"[<>{}$*|`…]|\.\.\.")
+_VAGUE = lazy_pattern(r"[<>{}$*|`…]|\.\.\.")
 _MOST_LEVELS = 3
-OUTPUT_OPTION = re.compile(r"-o|--(?:out|save|export|write|dest)[\w-]*=?")
+OUTPUT_OPTION = lazy_pattern(r"-o|--(?:out|save|export|write|dest)[\w-]*=?")
 
 
 class Word(NamedTuple):

@@ -5,6 +5,8 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
+from cskill.base.lazy_pattern import lazy_pattern
+
 _HERE = "\0"
 """Stands for the script's folder, whose real name may hold anything."""
 _ITSELF = r"\$(?:0|BASH_SOURCE|\{0\}|\{BASH_SOURCE(?:\[0\])?(?::-\$0)?\})"
@@ -18,9 +20,9 @@ _REWRITES = (
         r"\1",
     ),
 )
-_HEREDOC = re.compile(r"<<-? ?['\"]?(\w+)")
-_ASSIGNMENT = re.compile(r"(?:readonly |export |declare -r )?(\w+)=(.{1,400})")
-_SOURCE = re.compile(r"(?:source|\.) +(.{1,400}?)(?: +\|\| +exit.*| +#.*)?")
+_HEREDOC = lazy_pattern(r"<<-? ?['\"]?(\w+)")
+_ASSIGNMENT = lazy_pattern(r"(?:readonly |export |declare -r )?(\w+)=(.{1,400})")
+_SOURCE = lazy_pattern(r"(?:source|\.) +(.{1,400}?)(?: +\|\| +exit.*| +#.*)?")
 _MOST_LEVELS = 4
 
 

@@ -1,23 +1,23 @@
 """Code in the text that imports a bundled module. It is often a fragment, which no parser reads."""
 
-import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from cskill.agent_skills.pages import Passage
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.base.text import Span
 
-_PYTHON = re.compile(
+_PYTHON = lazy_pattern(
     r"""(?mx)(?:^[ \t]*+(?:>>>[ ])?|-c[ ]["']|;[ ]?)
     (?:from[ ]++(?P<module>\w[\w.]*+)[ ]++import[ ]++(?P<names>\([^()]{0,2000}+\)|[\w, *]++)
     |import[ ]++(?P<whole>\w[\w.]*+))"""
 )
-_JAVASCRIPT = re.compile(
+_JAVASCRIPT = lazy_pattern(
     r"""(?mx)(?:^[ \t]*+import\s++
     (?:(?P<names>(?!type\b)[\w$\s,*]{0,200}+(?:\{[^{}]{0,2000}+\}\s*+)?)(?:from\s*+)?)
     |\b(?:require|import)\()["'](?P<module>[^"'\n]{1,300}+)["']"""
 )
-_NAME = re.compile(r"#.*|//.*|/\*(?s:.*?)\*/|\b(?:as|type)\s+[\w$]+|(?P<name>[\w$]+)")
+_NAME = lazy_pattern(r"#.*|//.*|/\*(?s:.*?)\*/|\b(?:as|type)\s+[\w$]+|(?P<name>[\w$]+)")
 _LANGUAGES = {
     **dict.fromkeys(("python", "py", "python3", "pycon"), _PYTHON),
     **dict.fromkeys(("javascript", "js", "mjs", "cjs", "node", "typescript", "ts"), _JAVASCRIPT),

@@ -5,13 +5,14 @@ from math import inf
 
 from cskill.agent_skills.shell_lines import Word
 from cskill.agent_skills.signature import Parameter
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.base.text import first_of
 
 _MOST_LISTED = 8
-_STAND_IN = re.compile(
+_STAND_IN = lazy_pattern(
     r"your\w*|my|some|example|placeholder|here|foo|bar|etc|x+|[ijkmnyz]|value|val|name|id|arg|option|choice"
 )
-_STAND_IN_FOR_A_NUMBER = re.compile(
+_STAND_IN_FOR_A_NUMBER = lazy_pattern(
     r"[a-z]|n+|y+|num|number|no|nr|int|integer|float|count|index|idx|size|amount|total|min|max|start|end"
     r"|seconds|secs|ms|minutes|hours|days|year|port|pid|page|line|row|width|height|lat|lon|lng"
 )

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from cskill import contract
 from cskill.analysis.context import Context
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.base.paths import is_in_package
 from cskill.base.text import closest, has_word
 from cskill.contract.runtime import AGENT_FIELDS
@@ -16,7 +17,7 @@ from cskill.skills.input_format.model import Field, Written
 
 _WHOLE_PROMPT = ("prompt", "promptText", "input", "text")
 _AGENTS = {"llmAgent", *AGENT_FIELDS}
-_OF_THE_PROMPT = re.compile(r"input|param|argument|example|usage")
+_OF_THE_PROMPT = lazy_pattern(r"input|param|argument|example|usage")
 _LIKE_A_REFUSAL = ("error", "invalid", "unknown", "missing")
 """A last branch that handles such a value reads as if it refused it."""
 

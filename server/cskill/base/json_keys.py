@@ -4,10 +4,12 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from cskill.base.lazy_pattern import lazy_pattern
+
 Keys = tuple[str, ...]
 """The way to a member of nested objects. Lists on the way do not count."""
 
-_TOKENS = re.compile(
+_TOKENS = lazy_pattern(
     r"""//[^\n]*|/\*(?s:.*?)(?:\*/|\Z)
     |(?:"(?P<double>(?:\\.|[^"\\\n])*+)"?|'(?P<single>(?:\\.|[^'\\\n])*+)'?|(?P<bare>[\w$-]++))
      (?P<colon>\??\s*+:)?

@@ -8,10 +8,12 @@ from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
 
+from cskill.base.lazy_pattern import lazy_pattern
+
 HIDDEN = "<secret>"
 """What stands in a text in place of a secret."""
 
-_LINE_END = re.compile(r"\r\n|\r|\n")
+_LINE_END = lazy_pattern(r"\r\n|\r|\n")
 # Controls, bidirectional overrides and lone surrogates.
 _UNPRINTABLE = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
 

@@ -1,13 +1,13 @@
 """A change to files, as a plain value. All paths are real."""
 
 import os
-import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from cskill.base import paths
 from cskill.base.diagnostics import Move
 from cskill.base.errors import UsageError
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.base.patches import file_diff
 
 Command = Literal[
@@ -24,7 +24,7 @@ Command = Literal[
     "undo",
 ]
 GENERATIONS: tuple[Command, ...] = ("generate", "spec")
-IGNORE_FILE = re.compile(r"\.\w+ignore")
+IGNORE_FILE = lazy_pattern(r"\.\w+ignore")
 """Those of git, and of npm, Docker and the others that follow its syntax."""
 
 

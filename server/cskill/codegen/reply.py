@@ -7,18 +7,19 @@ from itertools import islice
 from typing import NamedTuple
 
 from cskill import contract
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.base.text import has_word
 from cskill.codegen.languages import JSON, syntax_of
 from cskill.languages.interface import ReplySyntax
 from cskill.languages.known import LANGUAGES
 
 _REASONING_TAGS = "think|thinking|thought|reasoning|analysis"
-_REASONING_START = re.compile(rf"\s*<({_REASONING_TAGS})>")
+_REASONING_START = lazy_pattern(rf"\s*<({_REASONING_TAGS})>")
 # Some chat templates write the opening tag themselves.
-_REASONING_END = re.compile(rf"(?m)^</(?:{_REASONING_TAGS})>$")
-_FENCE = re.compile(r"`{3,}|~{3,}")
-_FILE_NAME = re.compile(r"\w\.(?:[cm]?js|py|json)\b")
-NOT_TEXT = re.compile(r"[\x00\ud800-\udfff]")
+_REASONING_END = lazy_pattern(rf"(?m)^</(?:{_REASONING_TAGS})>$")
+_FENCE = lazy_pattern(r"`{3,}|~{3,}")
+_FILE_NAME = lazy_pattern(r"\w\.(?:[cm]?js|py|json)\b")
+NOT_TEXT = lazy_pattern(r"[\x00\ud800-\udfff]")
 MARKDOWN_TAGS = ("markdown", "md")
 _KNOWN_TAGS = {
     *(tag for language in LANGUAGES.values() for tag in language.prompts.REPLY_SYNTAX.tags),

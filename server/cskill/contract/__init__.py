@@ -3,8 +3,9 @@
 This module has the names that every version of the library shares. What differs is in `profiles/`.
 """
 
-import re
 from typing import Literal
+
+from cskill.base.lazy_pattern import lazy_pattern
 
 Engine = Literal["library", "builtin"]
 ENGINES: tuple[Engine, ...] = ("library", "builtin")
@@ -38,7 +39,7 @@ BUILT_IN_SKILLS = (GENERATOR, "bash", "edit", "glob", "grep", "read", "webfetch"
 FORMER_DESCRIPTORS = ("cgskill.md", "iskill.md")
 FORMER_SKILLS_FOLDER = ".AchillesSkills"
 
-_NOT_IN_NAMES = re.compile(r"[^a-z0-9_-]+")
+_NOT_IN_NAMES = lazy_pattern(r"[^a-z0-9_-]+")
 
 
 def normalise_name(name: str) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.base.nested import texts_in
 from cskill.drafting.prompts import Prompt, short
 from cskill.execution.outcome import Phase, RunOutcome
@@ -27,18 +28,18 @@ _FAULTY = (
     r"|sorry|(n't|not) understand|TODO)"
 )
 _REFUSAL, _OF_DATA = re.compile(f"(?i)^\\W*error\\b|{_FAULTY}|{_MISSING}"), re.compile(f"(?i){_MISSING}")
-_OF_A_VARIABLE = re.compile(
+_OF_A_VARIABLE = lazy_pattern(
     r"(?i)environment|api[ _]?key|credential|(?<!unexpected )token|<secret>"
     r"|(?-i:[A-Z]_(KEY|SECRET|PASSWORD|URL|HOST|DIR|PATH|ROOT)\b)"
 )
-_READS_A_VARIABLE = re.compile(r"""(?:process\.env|\benviron|\bgetenv)(?:\.get)?[.(\['"]+(\w+)""")
-_OF_THE_HOST = re.compile(
+_READS_A_VARIABLE = lazy_pattern(r"""(?:process\.env|\benviron|\bgetenv)(?:\.get)?[.(\['"]+(\w+)""")
+_OF_THE_HOST = lazy_pattern(
     r"(?i)configured|initiali[sz]ed|not (set|installed|available)|unavailable|EACCES|EPERM"
 )
 _SLIPS = frozenset(
     ("TypeError", "ReferenceError", "RangeError", "SyntaxError", "JSONDecodeError", "KeyError", "IndexError")
 ) | {"AttributeError", "NameError", "UnboundLocalError", "ZeroDivisionError"}
-_WORDS_OF_A_SLIP = re.compile(
+_WORDS_OF_A_SLIP = lazy_pattern(
     r"Cannot (read|set|destructure|convert|access|use 'in')|is not (a function|iterable|defined|valid JSON)"
     r"|Unexpected (token|end)|in JSON at|argument must be|Invalid time value|Assignment to constant"
     r"|object (has no attribute|is not)|unsupported operand|indices must be|Expecting value: line"

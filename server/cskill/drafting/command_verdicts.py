@@ -8,6 +8,7 @@ from typing import NamedTuple
 from cskill.agent_skills.documented import DocumentedCommand
 from cskill.agent_skills.filling import Filler, operands_of
 from cskill.base import paths
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.base.text import full_stop
 from cskill.drafting.attempts import Attempt
 from cskill.drafting.prompts import short
@@ -17,35 +18,35 @@ from cskill.execution.outcome import Failure
 from cskill.files.snapshot import Snapshot
 from cskill.skills.discovery import at_real_path
 
-_OF_THE_CODE = re.compile(
+_OF_THE_CODE = lazy_pattern(
     r"(NameError|UnboundLocalError|SyntaxError|IndentationError|TabError|ReferenceError|ModuleNotFoundError)\b"
     r"|ImportError: attempted relative|.*Cannot find module '[./]"
 )
 """No input can be the cause of these."""
-_OF_THE_SHELL = re.compile(
+_OF_THE_SHELL = lazy_pattern(
     r"(?m): ((?:[Ss]yntax error|unexpected EOF|Permission denied$|bad substitution|\$'\\r').*)"
 )
-_REFUSED_ARGUMENTS = re.compile(
+_REFUSED_ARGUMENTS = lazy_pattern(
     r"(?m)error: (?:unrecognized arguments|the following arguments are required|ambiguous option"
     r"|argument \S+: (?:invalid choice|expected|not allowed|invalid (?:int|float) )|one of the arguments)"
     r"|Error: (?:No such (?:option|command)|Missing (?:option|argument)|Got unexpected extra)|ERR_PARSE_ARGS"
 )
-_NO_SUCH_FILE = re.compile(
+_NO_SUCH_FILE = lazy_pattern(
     r"(?:No such file or directory: |ENOENT: no such file or directory, \w+ )'([^'\n]+)'"
 )
-_INSTALL_ADVICE = re.compile(
+_INSTALL_ADVICE = lazy_pattern(
     r"(?i)\b(?:pip3?|npm|brew|apt|apt-get|conda|uv|playwright) (?:pip )?(?:install|add)\b|not installed"
 )
-_OF_THE_SURROUNDINGS = re.compile(
+_OF_THE_SURROUNDINGS = lazy_pattern(
     r"(?i)EOFError|CalledProcessError|Command failed|ImportError|JSONDecodeError|end of JSON"
     r"|log ?in\b|authenticat|not a git|display|\btty\b|ioctl|No \w+( \w+)? found"
     r"|(?:is|are) required|must be (?:set|provided)|(?-i:KeyError: '[A-Z_\d]+')"
 )
-_SAYS_IT_FAILED = re.compile(
+_SAYS_IT_FAILED = lazy_pattern(
     r"(?im)^\W*(?:unknown|unrecognized|invalid) (?:option|command|argument)"
     r"|^\W*(?:error|fatal|failed)\b[^\n]{0,20}:|^\W*(?:❌|✗) *error|^\s*\{?\s*\"error\": *\""
 )
-_UNKNOWN_NAME = re.compile(r"name '\w+' is not defined|ReferenceError: .*")
+_UNKNOWN_NAME = lazy_pattern(r"name '\w+' is not defined|ReferenceError: .*")
 _MAY_EXPLAIN = {
     r"NameError": r"except \(?(?:ImportError|ModuleNotFoundError)",
     r"ZeroDivision|StopIteration|empty|RangeError": r"glob|listdir|walk\(|iterdir|readdir|stdin|\.git\b",
@@ -53,13 +54,13 @@ _MAY_EXPLAIN = {
     r"are required|Missing option": r"required=.*(?:environ|getenv)|envvar",
 }
 """For what went wrong, the code by which a missing package, file, variable or program may have caused it."""
-_FILE_NAME = re.compile(r"[^\s:@]*(?:/[^\s:@]*|\.[A-Za-z]\w{0,7})")
-_OWN_STATE = re.compile(
+_FILE_NAME = lazy_pattern(r"[^\s:@]*(?:/[^\s:@]*|\.[A-Za-z]\w{0,7})")
+_OWN_STATE = lazy_pattern(
     r"(?i)(?:^|/)\.|config|settings|credential|token|secret|state|cache|auth|\.db$|\.log$"
 )
-_IN_A_PACKAGE = re.compile(r"-packages/[^\n]*\n(?:    .*\n)*\S|node_modules/")
-_NOT_FOUND = re.compile(r"(?i)not (?:found|exist)|no such")
-_WRITES = re.compile(r"""['"][wax]b?['"]|write|mkdir""")
+_IN_A_PACKAGE = lazy_pattern(r"-packages/[^\n]*\n(?:    .*\n)*\S|node_modules/")
+_NOT_FOUND = lazy_pattern(r"(?i)not (?:found|exist)|no such")
+_WRITES = lazy_pattern(r"""['"][wax]b?['"]|write|mkdir""")
 _BY_A_SIGNAL = ("exit code 134", "exit code 139")
 _LONGEST_QUOTE, _LONGEST_CLAUSE = 200, 80
 

@@ -9,6 +9,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from cskill.base import paths
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.base.strict_json import parse_json
 from cskill.base.text import decode
 from cskill.execution.request import RunRequest
@@ -19,7 +20,7 @@ from cskill.settings.dotenv import is_dotenv
 from cskill.skills.trees import files_below
 
 _MOST_FILES, _MOST_OF_A_FILE, _LARGEST_FILE, _LONGEST_VALUE = 200, 200, 1 << 20, 60
-_PAIR = re.compile(r"(?m)^[\s*-]*([A-Za-z][\w -]{0,30}?)\**\s*[:=]\**[ \t]*[\"']?([^\"'\r\n]+)")
+_PAIR = lazy_pattern(r"(?m)^[\s*-]*([A-Za-z][\w -]{0,30}?)\**\s*[:=]\**[ \t]*[\"']?([^\"'\r\n]+)")
 GENERAL = frozenset(("id", "name", "key", "path", "file", "filename", "dir", "directory", "folder"))
 """The words for what refers to stored data."""
 _PATH_WORDS = frozenset(("path", "file", "source", "src", "destination"))

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
 
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.base.nested import texts_in
 from cskill.base.text import has_word
 from cskill.drafting.attempts import Attempt
@@ -16,14 +17,14 @@ from cskill.drafting.search import UNKNOWN, Search
 from cskill.drafting.values import AWKWARD, names_data
 from cskill.skills.input_format.model import Field
 
-_CONDITION = re.compile(r"(?i)\b(when|if|unless|for|only|required|mandatory|needed|either|or)\b")
-_OF_THE_FORM = re.compile(
+_CONDITION = lazy_pattern(r"(?i)\b(when|if|unless|for|only|required|mandatory|needed|either|or)\b")
+_OF_THE_FORM = lazy_pattern(
     r"(?i)\b(unknown|unsupported|unrecogni[sz]ed|invalid|not (supported|implemented|valid)|required|requires"
     r"|missing|must|expect(s|ed)|usage|sorry|understand)\b"
 )
-_FAILED_LOOK_UP = re.compile(r"of (undefined|null)|NoneType|KeyError|IndexError")
-_UNDEFINED_NAME = re.compile(r"^(ReferenceError|NameError|UnboundLocalError)|^[\w$]+ is not defined$")
-_MANGLED = re.compile(r"Ada pays (?![^\n]*(?:\$|%24))[\s\S]{3,}? more")
+_FAILED_LOOK_UP = lazy_pattern(r"of (undefined|null)|NoneType|KeyError|IndexError")
+_UNDEFINED_NAME = lazy_pattern(r"^(ReferenceError|NameError|UnboundLocalError)|^[\w$]+ is not defined$")
+_MANGLED = lazy_pattern(r"Ada pays (?![^\n]*(?:\$|%24))[\s\S]{3,}? more")
 
 
 class Finding(NamedTuple):

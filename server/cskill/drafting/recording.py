@@ -3,10 +3,10 @@
 import asyncio
 import itertools
 import os
-import re
 from collections.abc import Iterable, Sequence
 
 from cskill.base.errors import UsageError
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.base.tasks import side_by_side
 from cskill.base.text import first_of
 from cskill.changes.model import ChangeSet
@@ -25,7 +25,7 @@ from cskill.testing.unstable_values import Sources, UnstableValues
 from cskill.testing.wildcards import ANY
 
 _PASSES, _PASSES_WITH_CHANCE = 2, 10
-_CHANCE = re.compile(r"\bMath\.random\b|\brandomInt\b|\b(import|from) (random|secrets)\b")
+_CHANCE = lazy_pattern(r"\bMath\.random\b|\brandomInt\b|\b(import|from) (random|secrets)\b")
 _LONGEST_RESULT = 20_000
 
 

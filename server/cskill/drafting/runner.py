@@ -1,13 +1,13 @@
 """Runs one skill's prompts and examples in scratch copies, always as drafts."""
 
 import asyncio
-import re
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cached_property
 
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.drafting.attempts import Attempt, Lines
 from cskill.drafting.prompts import Prompt
 from cskill.execution.outcome import RunOutcome
@@ -29,7 +29,7 @@ from cskill.testing.suite import most_jobs
 
 _NOW = datetime(2026, 1, 15, 9, 30, tzinfo=UTC).timestamp()
 """Today's date would pass twice and fail tomorrow, so the clock always stands still."""
-_REACHES_DATA = re.compile(
+_REACHES_DATA = lazy_pattern(
     r"""['"](node:)?(fs|sqlite)\b|['"]\.\./|\bopen\(|\b(pathlib|sqlite3|glob|shutil|os\.path|os\.listdir|context|\w+Agent)\b"""
 )
 """Files, a shared module or the host."""

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.base.tasks import side_by_side
 from cskill.drafting.attempts import Attempt
 from cskill.drafting.prompts import PLACEHOLDER, Form, Prompt, sample_prompts, short, written
@@ -20,7 +21,7 @@ _BAD_REPLIES: dict[str, ScriptedReply] = {
     "the model replies with nothing": "",
     "the model fails": FailedReply("A placeholder for the model's failure."),
 }
-_PATH = re.compile(r"[\w.-]*(?:/[\w.-]+)+|[\w-]+\.[a-z]{1,4}\b")
+_PATH = lazy_pattern(r"[\w.-]*(?:/[\w.-]+)+|[\w-]+\.[a-z]{1,4}\b")
 
 
 class Search:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from difflib import SequenceMatcher
 from typing import Any
 
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.skills.example_keys import EXPECTATIONS
 from cskill.testing.examples_editor import json_text
 from cskill.testing.expectations import equal, parsed_if_json
@@ -12,7 +13,7 @@ from cskill.testing.unstable_values import UnstableValues
 from cskill.testing.wildcards import ANY
 
 Table = dict[str, Any]
-_TOKEN = re.compile(rf"{re.escape(ANY)}|[+-]?\w+(?:[.:+-]\w+)*|.")
+_TOKEN = lazy_pattern(rf"{re.escape(ANY)}|[+-]?\w+(?:[.:+-]\w+)*|.")
 _HOLD_JSON = ("result_json", "args")
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from cskill.base.json_keys import Keys
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.base.strict_json import parse_json
 from cskill.drafting.data import GENERAL, Datum, fitting, words_of
 from cskill.languages.loading import Use
@@ -33,7 +34,7 @@ _BY_WORD: dict[str, object] = {
 _NUMBERS = (5, 2, 7, 3)
 _OF_A_PLACE = frozenset(("index", "limit", "page", "offset", "position", "number", "max", "depth"))
 _SOUGHT = frozenset(("query", "search", "find", "term", "keyword", "pattern", "old"))
-_FLAG = re.compile(r"(?:is|has|include|with|use|force|all|enabled?|dry|verbose|recursive)(?![a-z])")
+_FLAG = lazy_pattern(r"(?:is|has|include|with|use|force|all|enabled?|dry|verbose|recursive)(?![a-z])")
 
 
 def names_data(field: Field) -> bool:

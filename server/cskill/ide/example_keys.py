@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping
 
 from cskill import contract
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.base.text import LineIndex, Span
 from cskill.check.live import LiveCheck
 from cskill.ide.half_typed_toml import TomlPlace, place_at_end
@@ -30,7 +31,7 @@ _OF_REPLY = {
     "answer": "The planner's final answer.",
     "error": "The model call fails, with this message.",
 }
-_KEY = re.compile(r"(\w+)\s*=")
+_KEY = lazy_pattern(r"(\w+)\s*=")
 
 
 def examples_owner(live: LiveCheck, path: str) -> Skill | None:

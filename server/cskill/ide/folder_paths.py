@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 
 from cskill.base import paths
 from cskill.base.diagnostics import Edit, Move
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.base.text import LineIndex, decode_as_saved
 from cskill.changes.model import IGNORE_FILE, ChangeSet, FileChange, after_moves
 from cskill.check.still_ignored import with_ignore_patterns
@@ -15,9 +16,9 @@ from cskill.files.snapshot import Snapshot
 from cskill.skills.discovery import owner_of
 from cskill.skills.trees import files_below
 
-_RELATIVE_PATH = re.compile(r"""(['"`])(\.\.?/[^'"`\r\n]*)\1""")
+_RELATIVE_PATH = lazy_pattern(r"""(['"`])(\.\.?/[^'"`\r\n]*)\1""")
 _STEP = r"[\w.@~${}-]"
-_UNKNOWN_START = re.compile(r"(~|\$\w+|\$\{\w+\}|\{\{[\w.]+\}\})?/")
+_UNKNOWN_START = lazy_pattern(r"(~|\$\w+|\$\{\w+\}|\{\{[\w.]+\}\})?/")
 
 
 def quoted_path_edits(snapshot: Snapshot, files: Iterable[str], move: Move) -> Iterator[Edit]:

@@ -4,15 +4,16 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.languages.interface import Language
 
 _CLOSERS = {"(": ")", "[": "]", "{": "}", "${": "}", "`": "`"}
-_TEMPLATE = re.compile(r"\\.|`|\$\{", re.DOTALL)
-_NAME_SO_FAR = re.compile(r"[\w -]*")
-_KEY = re.compile(r"""[{,]\s*["']?([\w$]+)["']?\s*(?=[,:=}]|\Z)""")
-_WORD_START = re.compile(r"[\w$]*$")
-_WORD_END = re.compile(r"[\w$]*")
-_LINE_END = re.compile(r"[\r\n]|\Z")
+_TEMPLATE = lazy_pattern(r"\\.|`|\$\{", re.DOTALL)
+_NAME_SO_FAR = lazy_pattern(r"[\w -]*")
+_KEY = lazy_pattern(r"""[{,]\s*["']?([\w$]+)["']?\s*(?=[,:=}]|\Z)""")
+_WORD_START = lazy_pattern(r"[\w$]*$")
+_WORD_END = lazy_pattern(r"[\w$]*")
+_LINE_END = lazy_pattern(r"[\r\n]|\Z")
 
 
 class Typing(NamedTuple):

@@ -4,15 +4,17 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from cskill.base.lazy_pattern import lazy_pattern
+
 TURN_TABLES = (("example",), ("example", "then"))
-_TOKEN = re.compile(
+_TOKEN = lazy_pattern(
     r"""(?P<comment>\#.*)|(?P<long>'{3}[\s\S]*?(?:'{3,5}|\Z)|"{3}(?:\\[\s\S]|[^\\])*?(?:"{3,5}|\Z))"""
     r"""|(?P<key>(?:[\w-]+|"(?:\\.|[^"\\\n])*"|'[^'\n]*')(?=[ \t]*[=.]))"""
     r"""|(?P<text>"(?P<basic>(?:\\.|[^"\\\r\n])*)"?|'(?P<literal>[^'\r\n]*)'?)"""
     r"|(?P<header>^[ \t]*\[\[?(?=[ \t]*(?:example|defaults)\b)[^\n]*)|(?P<sign>[][{},\n])",
     re.MULTILINE,
 )
-_NAME = re.compile(r"""[\w-]+|"[^"]*"|'[^']*'""")
+_NAME = lazy_pattern(r"""[\w-]+|"[^"]*"|'[^']*'""")
 
 
 class TomlPlace(NamedTuple):

@@ -1,16 +1,15 @@
 """Completion and hover in a descriptor."""
 
-import re
-
 from cskill.analysis.context import Context
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.ide import markdown
 from cskill.ide.model import Completion, Cursor, Hover
 from cskill.ide.skill_names import SKILL_NAME, complete_names
 from cskill.skills.descriptor import Heading
 from cskill.skills.registry import names_of
 
-_HALF_HEADING = re.compile(r"\s*(#*)(\s*)([\w ]*)$")
-_HALF_NAME = re.compile(r"\s*(?:[-*+](\s*))?`?([\w-]*)$")
+_HALF_HEADING = lazy_pattern(r"\s*(#*)(\s*)([\w ]*)$")
+_HALF_NAME = lazy_pattern(r"\s*(?:[-*+](\s*))?`?([\w-]*)$")
 
 
 def complete_in_descriptor(context: Context, cursor: Cursor) -> list[Completion]:

@@ -3,6 +3,7 @@
 import re
 
 from cskill.analysis.context import Context
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.contract.members import COMMON, MODEL_TIERS, RESPONSE_SHAPES, Member
 from cskill.contract.runtime import ANY, Runtime
 from cskill.ide import markdown
@@ -21,8 +22,8 @@ _OWNER_NAMES = {
     "record": "record",
     "descriptor": "descriptor",
 }
-_SKILL_ARGUMENT = re.compile(r"\b(?:executeSkill|getSkillRecord|findSkillFile)(?:\?\.)?\(\s*$")
-_OPTION_VALUE = re.compile(r"""(\w+)["']?\s*[:=]\s*$""")
+_SKILL_ARGUMENT = lazy_pattern(r"\b(?:executeSkill|getSkillRecord|findSkillFile)(?:\?\.)?\(\s*$")
+_OPTION_VALUE = lazy_pattern(r"""(\w+)["']?\s*[:=]\s*$""")
 
 
 def typing_at(context: Context, cursor: Cursor) -> Typing | None:

@@ -4,16 +4,15 @@ A placeholder takes the word's place, the text is fixed until it parses, and the
 use says where the placeholder turned up.
 """
 
-import re
-
 from cskill.analysis.context import Context
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.base.text import FILE_START
 from cskill.contract import ACTION
 from cskill.ide.half_typed import Typing, continuations
 from cskill.languages.loading import MEMBER_OWNERS, PLACEHOLDER, Entered, Use
 
-_RECEIVER = re.compile(r"""(?<![\w$])(\w+)(?:["'][\])])?\s*\??\.\s*$""")
-_ALIAS = re.compile(rf"([\w$]+)\s+as\s+{ACTION}\b|\b{ACTION}\s*[=:]\s*([\w$]+)")
+_RECEIVER = lazy_pattern(r"""(?<![\w$])(\w+)(?:["'][\])])?\s*\??\.\s*$""")
+_ALIAS = lazy_pattern(rf"([\w$]+)\s+as\s+{ACTION}\b|\b{ACTION}\s*[=:]\s*([\w$]+)")
 
 
 def use_at(context: Context, path: str, typing: Typing, shape: str = "{}") -> Use | None:

@@ -1,12 +1,12 @@
 """A skill's name where another skill writes it, and where the skill itself declares it."""
 
 import os
-import re
 from collections.abc import Iterable, Iterator
 
 from cskill import contract
 from cskill.analysis.context import Context
 from cskill.base import paths
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.base.paths import is_in_package
 from cskill.base.text import Span
 from cskill.check.live import LiveCheck
@@ -22,12 +22,12 @@ from cskill.skills.model import Skill, agents_of, start_folder
 from cskill.skills.trees import files_below
 
 SKILL_NAME = r"[\w-]*"
-_NAMING = re.compile(
+_NAMING = lazy_pattern(
     r"""(?:\.(?:getSkillRecord|findSkillFile|get_skill_record|find_skill_file)(?:\?\.)?\("""
     r"""|\bskillName['"]?\s*:)\s*(['"`][\w -]+['"`])"""
     r"""|\.(?:en|dis)ableSkills(?:\?\.)?\(\s*\[([^\[\]()]*)\]"""
 )
-_QUOTED_NAME = re.compile(r"""(['"`])([\w -]+)\1""")
+_QUOTED_NAME = lazy_pattern(r"""(['"`])([\w -]+)\1""")
 
 
 def title_span(snapshot: Snapshot, skill: Skill) -> Span | None:

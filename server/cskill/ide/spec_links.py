@@ -2,6 +2,7 @@
 
 import re
 
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.base.text import LineIndex, Span
 from cskill.files.snapshot import Snapshot
 from cskill.ide import markdown
@@ -9,10 +10,10 @@ from cskill.ide.model import Completion, Cursor, Hover, Place
 from cskill.skills.model import Skill
 from cskill.skills.specs import Dependency, Spec, find_specs, read_spec, resolve_dependency
 
-_HEADING = re.compile(r"#{1,6}\s+(\S.*?)\s*$")
-_HALF_HEADING = re.compile(r"#{1,6}(\s*)([\w ]*)$")
-_HALF_DEPENDENCY = re.compile(r"\s*(?:[-*+](\s*))?(?:(\S+) - \s*)?([^\s:]*)$")
-_WORD = re.compile(r"[\w$]+")
+_HEADING = lazy_pattern(r"#{1,6}\s+(\S.*?)\s*$")
+_HALF_HEADING = lazy_pattern(r"#{1,6}(\s*)([\w ]*)$")
+_HALF_DEPENDENCY = lazy_pattern(r"\s*(?:[-*+](\s*))?(?:(\S+) - \s*)?([^\s:]*)$")
+_WORD = lazy_pattern(r"[\w$]+")
 _SECTIONS = {
     "Dependencies": "Each line `- <path> - <function> : <reason>` gives the model that function's bullet "
     "from another spec. The library follows them only if this spec also has Main Functions.",

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from cskill.analysis.context import Context
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.base.text import Span
 from cskill.ide.half_typed_toml import TURN_TABLES, toml_strings
 from cskill.languages.loading import Mention
@@ -16,8 +17,8 @@ _NAMING_KEYS = {
     for keys in (("skill",), ("calls",), ("calls", "skill"), ("replies", "call"))
 }
 _PLAN_STEP = r"""(?:^|(?<=\\n))[ \t]*@[\w-]+[ \t]+(?:\\?["'])?(?P<step>[\w-]+)"""
-_IN_A_REPLY = re.compile(rf"""{_PLAN_STEP}|"tool\\?"\s*:\s*\\?"(?P<tool>[\w-]+)""", re.MULTILINE)
-_IN_PROSE = re.compile(
+_IN_A_REPLY = lazy_pattern(rf"""{_PLAN_STEP}|"tool\\?"\s*:\s*\\?"(?P<tool>[\w-]+)""", re.MULTILINE)
+_IN_PROSE = lazy_pattern(
     rf"{_PLAN_STEP}|`(?P<code>[\w-]+)`"
     r"""|(?<!:)(?<!: )"(?P<quoted>[\w-]+)"(?!\s*:)"""  # Not a key or a value of JSON.
     r"|(?<![\w./$-])(?P<joined>\w+(?:-\w+)+)(?![\w/-]|\.\w)",

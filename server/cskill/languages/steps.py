@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any, Literal, NamedTuple, Protocol
 
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.base.text import Span
 from cskill.languages.loading import Position
 
@@ -20,7 +21,7 @@ PASSES_ELEMENTS: dict[str, tuple[int, ...]] = {
     "reduce": (1,),
 }
 """The positions in which a list's method gives elements to its callback."""
-COMPLAINT = re.compile(
+COMPLAINT = lazy_pattern(
     r"""(?i)['"`]([\w-]+: )?(error|invalid|unknown|unsupported|unrecogni[sz]ed|missing"""
     r"""|usage|expected|please)\b"""
     r"""(?!['"]?\s*:\s*(null|none|false|undefined))"""

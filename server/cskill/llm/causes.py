@@ -8,10 +8,14 @@ import json
 import re
 from collections.abc import Iterator
 
-_TELLING = re.compile(r"(error_?)?(message|description)|msg|raw|cause|(error|detail|reason)s?", re.IGNORECASE)
-_ECHOES = re.compile(r"(flagged_)?input|request.*|messages|delta|content|headers", re.IGNORECASE)
+from cskill.base.lazy_pattern import lazy_pattern
+
+_TELLING = lazy_pattern(
+    r"(error_?)?(message|description)|msg|raw|cause|(error|detail|reason)s?", re.IGNORECASE
+)
+_ECHOES = lazy_pattern(r"(flagged_)?input|request.*|messages|delta|content|headers", re.IGNORECASE)
 """Where these hold more than a text, they repeat the request or the reply."""
-_PAGE_TITLE = re.compile(r"<title>([^<]+)", re.IGNORECASE)
+_PAGE_TITLE = lazy_pattern(r"<title>([^<]+)", re.IGNORECASE)
 _DEEPEST = 24
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.settings.user import Setting
 
 _FAMILIES = {
@@ -13,7 +14,7 @@ _FAMILIES = {
 }
 _CHOICES = {"default": "sonnet", "opusplan": "sonnet", "best": "opus"}
 """Claude Code decides these by the account and the mode. Every key can use the families named here."""
-_LONG_CONTEXT = re.compile(r"\s*\[1m\]$", re.IGNORECASE)
+_LONG_CONTEXT = lazy_pattern(r"\s*\[1m\]$", re.IGNORECASE)
 
 
 def without_alias(name: Setting, environment: Mapping[str, str]) -> Setting:

@@ -5,12 +5,13 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.llm.model import Message, ModelError, PassingError, Reply
 
 Body = dict[str, Any]
 
 _ANTHROPIC_VERSION = "2023-06-01"
-_PASSING_WORDS = re.compile(r"overloaded|server_error|api_error|rate_limit|timeout|unavailable|internal")
+_PASSING_WORDS = lazy_pattern(r"overloaded|server_error|api_error|rate_limit|timeout|unavailable|internal")
 _FAILED_FINISHES = ("error", "abort", "network_error", "insufficient_system_resource")
 
 

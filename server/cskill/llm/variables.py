@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from urllib.parse import urlsplit
 
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.llm.claude_aliases import without_alias
 from cskill.llm.endpoint import APIS, Endpoint, vendor_endpoint
 from cskill.secrets.headers import HEADER_VARIABLES, headers_in
@@ -19,11 +20,11 @@ _GATEWAY_KEY = "SOUL_GATEWAY_API_KEY"
 _GATEWAY_URLS = ("SOUL_GATEWAY_BASE_URL", "SOUL_GATEWAY_URL")
 _PROVIDERS_FILE = "LLM_MODELS_CONFIG_PATH"
 _BEARER_TOKEN = "ANTHROPIC_AUTH_TOKEN"
-_OTHER_PROVIDERS_KEY = re.compile(
+_OTHER_PROVIDERS_KEY = lazy_pattern(
     r"(GOOGLE|GEMINI|HUGGINGFACE|OPENROUTER|XAI|MISTRAL|AZURE_OPENAI|PLOINKY_AGENT)_API_KEY|HF_TOKEN"
     r"|(GOOGLE|HUGGINGFACE|COPILOT|KIRO)_[A-Z][A-Z0-9_]*_(KEY|TOKEN)"
 )
-_NAMED_KEY = re.compile(
+_NAMED_KEY = lazy_pattern(
     r"((?:OPENAI|ANTHROPIC)_(?!API_KEY|ADMIN_KEY|AUTH_TOKEN)[A-Z][A-Z0-9_]*)_(?:KEY|TOKEN|KEY_ENV)"
 )
 

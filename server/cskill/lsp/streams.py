@@ -1,13 +1,14 @@
 """The protocol's two streams, kept private, and the framing of messages on them."""
 
 import os
-import re
 import sys
 from collections.abc import Iterator
 from typing import BinaryIO
 
+from cskill.base.lazy_pattern import lazy_pattern
+
 # Anywhere in a line, so that reading recovers after stray bytes or a length that was too short.
-_LENGTH = re.compile(rb"(?i)content-length:[ \t]*(\d{1,9})\s*$")
+_LENGTH = lazy_pattern(rb"(?i)content-length:[ \t]*(\d{1,9})\s*$")
 
 
 def claim_standard_streams() -> tuple[BinaryIO, BinaryIO]:

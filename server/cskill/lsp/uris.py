@@ -5,8 +5,9 @@ import re
 from urllib.parse import quote, unquote_to_bytes
 
 from cskill.base import paths
+from cskill.base.lazy_pattern import lazy_pattern
 
-_FILE_URI = re.compile(r"(?is)file:(?://([^/]*))?(/.*)")
+_FILE_URI = lazy_pattern(r"(?is)file:(?://([^/]*))?(/.*)")
 
 
 def path_of(uri: str, *, windows: bool = os.name == "nt") -> str | None:

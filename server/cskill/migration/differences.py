@@ -7,13 +7,14 @@ from typing import Any
 
 from cskill.base import paths
 from cskill.base.diagnostics import Move
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.changes.model import after_moves
 from cskill.execution.outcome import Call, Failure
 from cskill.testing.call_expectations import calls_for
 from cskill.testing.expectations import Mismatch, as_text
 from cskill.testing.results import ExampleResult
 
-_WORD = re.compile(r"\w+|.", re.DOTALL)
+_WORD = lazy_pattern(r"\w+|.", re.DOTALL)
 _ABSENT = "none"
 _SHOWN_BEFORE, _SHOWN = 30, 120
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Mapping
 
 from cskill import contract
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.base.text import has_word
 from cskill.contract.members import MODEL_TIERS
 from cskill.contract.runtime import AGENT_FIELDS, ANY, Runtime
@@ -18,9 +19,9 @@ _FORMER_FILES = {
     contract.FORMER_SKILLS_FOLDER: f" The folder is now `{contract.SKILLS_FOLDER}`.",
     **dict.fromkeys(contract.FORMER_DESCRIPTORS, " The runtime no longer reads that descriptor."),
 }
-_SETTINGS = re.compile(r"\.(json|toml|ya?ml|sh|ps1|cmd|bat)$|^(Docker|Make)file")
-_UNPARSED_CODE = re.compile(r"\.([cm]?tsx?|jsx)$")
-_NODE_SCRIPT = re.compile(r"#!.*\bnode\b")
+_SETTINGS = lazy_pattern(r"\.(json|toml|ya?ml|sh|ps1|cmd|bat)$|^(Docker|Make)file")
+_UNPARSED_CODE = lazy_pattern(r"\.([cm]?tsx?|jsx)$")
+_NODE_SCRIPT = lazy_pattern(r"#!.*\bnode\b")
 _COMMENT_LINE = ("#", "//", "/*", "*")
 
 

@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import re
 from collections.abc import Iterable
 from importlib.resources import files
 from string import Template
@@ -10,6 +9,7 @@ from typing import Literal
 
 from cskill import contract
 from cskill.base import paths
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.changes.model import ChangeSet, FileChange
 from cskill.changes.transaction import Transaction
 from cskill.contract.coding_agents import AGENT_DESCRIPTOR, folders_reaching
@@ -36,7 +36,7 @@ or are asked for a new skill.
 ---
 
 """
-_SEAL = re.compile(r"(?s)(.*)\n<!-- Written by `cskill guide --install`, format 1: (\w+) -->\n*")
+_SEAL = lazy_pattern(r"(?s)(.*)\n<!-- Written by `cskill guide --install`, format 1: (\w+) -->\n*")
 
 
 def guide(folder: str, runtime: str | None = None) -> str:

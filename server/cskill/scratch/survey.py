@@ -1,7 +1,6 @@
 """Decides what a scratch copy takes of the real disk, and what it only links."""
 
 import os
-import re
 import sys
 from collections import deque
 from collections.abc import Iterable, Iterator
@@ -9,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from cskill import contract
 from cskill.base import paths
 from cskill.base.errors import UsageError
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.files import disk
 from cskill.files.snapshot import LISTING, MODIFIED, TYPE
 from cskill.scratch import blueprint
@@ -34,7 +34,7 @@ _LOOKED_UP = (
     *("cskill.toml", "manifest.json", ".ploinky", contract.SKILLS_FOLDER, contract.LIBRARY),
     *VERSION_FILES,
 )
-_RELATIVE_PATH = re.compile(r"""["'`](\.\.?(?:/[^"'`\s$\0]*)?)["'`$]""")
+_RELATIVE_PATH = lazy_pattern(r"""["'`](\.\.?(?:/[^"'`\s$\0]*)?)["'`$]""")
 
 
 def survey(needs: Needs) -> Blueprint:

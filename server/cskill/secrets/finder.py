@@ -6,13 +6,14 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 from urllib.parse import quote, quote_plus, unquote
 
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.base.nested import texts_in, with_each_text
 from cskill.base.text import HIDDEN
 from cskill.secrets.forms import SHORTEST, found_by_form, is_named_secret
 
 _TELLING_START = 12
 """A secret that was cut off is still one, if this much is left."""
-_CUT = re.compile(r"""["'`]?(?:…|\.\.\.|$)""", re.MULTILINE)
+_CUT = lazy_pattern(r"""["'`]?(?:…|\.\.\.|$)""", re.MULTILINE)
 
 
 class Secrets:

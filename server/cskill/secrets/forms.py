@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from cskill.base.lazy_pattern import lazy_pattern
+
 SHORTEST = 6
 
 _SURE_NAME = (
@@ -12,15 +14,15 @@ _SURE_NAME = (
 _LIKELY_NAME = r"[_-](?i:key|auth|pat|salt|dsn)|(?<=[a-z])(?:Key|Auth|Pass|Pwd)|\b(?i:auth|cookie)"
 """`SORT_KEY` is no secret, so here the value must look like one too."""
 _SURE, _LIKELY = re.compile(rf"(?:{_SURE_NAME})$"), re.compile(rf"{_SURE_NAME}|{_LIKELY_NAME}")
-_HARMLESS = re.compile(
+_HARMLESS = lazy_pattern(
     r"(?i:string|number|boolean|object|required|optional|undefined|default|disabled|enabled|example|include"
     r"|same-origin|password|postgres|secret|changeme|openai|anthropic)|[A-Z_]+_API_KEY|<[^<>]+>|.*(?:\$\{|\{\{).*|\{\w*\}"
     r"|\s+\+.*|[,)]+[;\s].*"
 )
 """Types, well-known defaults, the names of variables, placeholders, and the code between two strings."""
-_RANDOM_PART = re.compile(r"(?<![A-Za-z\d])(?=[A-Za-z]*\d)(?=\d*[A-Za-z])[A-Za-z\d]+")
+_RANDOM_PART = lazy_pattern(r"(?<![A-Za-z\d])(?=[A-Za-z]*\d)(?=\d*[A-Za-z])[A-Za-z\d]+")
 
-_TOKENS = re.compile(
+_TOKENS = lazy_pattern(
     r"\b(?:(?:sk|pk|rk)[-_][\w-]{16,}|gh[opsur]_\w{20,}|github_pat_\w{20,}|glpat-[\w-]{16,}|xox[a-z]-[\w-]{10,}"
     r"|A[KS]IA[0-9A-Z]{16}|AIza[\w-]{30,}|(?:hf_|npm_|gsk_|xai-|whsec_)[A-Za-z\d]{24,}"
     r"|(?<![.-])SG\.[\w-]{16,}\.[\w-]{16,}"
@@ -35,18 +37,20 @@ _TOKENS = re.compile(
 _AFTER_NAME = rf"""(?:(?P<sure>{_SURE_NAME})|{_LIKELY_NAME})\\?["']?[\])]?[ \t]*+"""
 _QUOTED = r"""\s*+[bfr]?(?P<quote>\\?["'`])(?P<value>(?:(?!(?P=quote))[^\n]){6,2000})(?P=quote)"""
 _OR = r"(?:\|\||\?\?|or\b)"
-_ASSIGNED = re.compile(
+_ASSIGNED = lazy_pattern(
     rf"""{_AFTER_NAME}(?:(?::[ \t]*+\w+[ \t]*+(?==))?(?:[:=]|[=!]==?)\s*+"""
     rf"""(?:[\w.?()\[\]'"]{{1,99}}\s*+{_OR}\s*+){{0,4}}"""
     rf"|\s*+{_OR}|(?P<listed>,)){_QUOTED}"
 )
 """As in `key = '…'`, `key: str = '…'`, `key = env.KEY || '…'` and `getenv("KEY", "…")`."""
-_BARE = re.compile(
+_BARE = lazy_pattern(
     rf"{_AFTER_NAME}(?:=|:[ \t]*+|=[ \t]+(?=[\w-]{{16}}))"
     r"(?P<value>[\w.~+/=@#$%!*^-]{6,})(?P<called>[(\[])?"
 )
 """As in a URL, a `.env` or YAML. In code that would be a name, so the value must look like a secret."""
-_AFTER_OPTION = re.compile(rf"""(?<!\S)--(?:[a-z]+-){{0,3}}(?:{_SURE_NAME}) +["']?([^\s"'<$][^\s"']{{5,}})""")
+_AFTER_OPTION = lazy_pattern(
+    rf"""(?<!\S)--(?:[a-z]+-){{0,3}}(?:{_SURE_NAME}) +["']?([^\s"'<$][^\s"']{{5,}})"""
+)
 """As in a command line."""
 
 

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 
 from cskill.base import paths
 from cskill.base.errors import UsageError
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.base.text import HIDDEN
 from cskill.files.snapshot import Snapshot
 from cskill.secrets.forms import SHORTEST, found_by_form, is_named_secret, random_parts
@@ -18,7 +19,7 @@ from cskill.skills.examples import read_examples
 from cskill.skills.model import Skill
 from cskill.skills.trees import files_below
 
-_SAMPLE = re.compile(r"example|sample|template|\.dist$", re.IGNORECASE)
+_SAMPLE = lazy_pattern(r"example|sample|template|\.dist$", re.IGNORECASE)
 _MOST_FOLDERS = 10_000
 _RANDOM_IN_DOTENV, _RANDOM_ELSEWHERE = 8, 16
 """Under any name, so many letters and digits in a row make a secret."""

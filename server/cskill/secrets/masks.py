@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from cskill import contract
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.files.snapshot import Snapshot
 from cskill.secrets.finder import Secrets
 from cskill.secrets.forms import is_mixed
@@ -11,7 +12,7 @@ from cskill.secrets.known import authors_files, known_secrets, secrets_of_exampl
 from cskill.settings.user import UserSettings
 from cskill.skills.model import Skill
 
-_PLACEHOLDER = re.compile(r"<secret-\d+>")
+_PLACEHOLDER = lazy_pattern(r"<secret-\d+>")
 _OWN_FILES = (*contract.CODE_SUFFIXES, ".json", ".md", ".mds", ".toml")
 
 

@@ -5,10 +5,11 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 
 from cskill.base import paths
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.base.text import decode_as_saved
 from cskill.files import disk
 
-_NAME = re.compile(r"\.env.*|.+\.env", re.IGNORECASE)
+_NAME = lazy_pattern(r"\.env.*|.+\.env", re.IGNORECASE)
 _START_VARIABLES = ("ACHILLES_ENV_START_DIR", "PLOINKY_CWD")
 """The library looks upward from the folder that one of these names, or else from the working folder."""
 

@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.skills.descriptor import JS_SPACE, Descriptor
 from cskill.skills.kind import Section
 
-_BULLET = re.compile(rf"[{JS_SPACE}]*(?:[-*+][{JS_SPACE}]*)?")
+_BULLET = lazy_pattern(rf"[{JS_SPACE}]*(?:[-*+][{JS_SPACE}]*)?")
 _DECORATION = "`*\"'"
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.files.snapshot import Snapshot
 from cskill.skills.model import Skill
 
@@ -13,8 +14,8 @@ JS_SPACE = (
 )
 """What JavaScript's `trim` removes, which differs from Python's `strip`."""
 
-_NOT_KEY = re.compile(r"[^a-z0-9]+")
-_FENCE = re.compile(r"(`{3,})[^`]*$|(~{3,})")
+_NOT_KEY = lazy_pattern(r"[^a-z0-9]+")
+_FENCE = lazy_pattern(r"(`{3,})[^`]*$|(~{3,})")
 
 
 class Line(NamedTuple):

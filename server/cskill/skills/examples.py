@@ -1,10 +1,10 @@
 """`examples.toml`: prompts or commands, with the outcome that each should have."""
 
-import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from cskill import contract
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.base.text import FILE_START, LineIndex, Span
 from cskill.files.disk import Unreadable
 from cskill.files.snapshot import Snapshot
@@ -13,7 +13,7 @@ from cskill.settings.toml import TomlProblem, parse_toml, toml_text
 from cskill.skills.model import Skill
 from cskill.skills.scripted_replies import ScriptedReply
 
-_MISNAMED = re.compile(r"(?i)examples?\.to?ml(\.txt)?")
+_MISNAMED = lazy_pattern(r"(?i)examples?\.to?ml(\.txt)?")
 MAX_SIZE = 8 * 1024 * 1024
 
 

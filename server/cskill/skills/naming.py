@@ -4,11 +4,12 @@ import re
 
 from cskill import contract
 from cskill.base.errors import UsageError
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.contract.coding_agents import CODING_AGENTS
 from cskill.contract.runtime import ANY
 from cskill.skills.ignores import NEVER_SEARCHED
 
-_WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|(com|lpt)\d")
+_WINDOWS_DEVICE = lazy_pattern(r"con|prn|aux|nul|(com|lpt)\d")
 _LONGEST_STANDARD_NAME = 64
 
 

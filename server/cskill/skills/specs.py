@@ -1,10 +1,10 @@
 """Specs: which files they are, what they generate, and what they say of each other."""
 
-import re
 from typing import NamedTuple
 
 from cskill import contract
 from cskill.base import paths
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.base.text import decode_as_saved
 from cskill.contract import CODE_SUFFIXES
 from cskill.files.snapshot import Snapshot
@@ -15,10 +15,10 @@ from cskill.skills.trees import files_below
 SPEC_SUFFIXES = (".md", ".mds")
 DATA_SUFFIXES = (".json",)
 
-_HEADING = re.compile(r"#{1,6}\s+(?=\S)")
-_BULLET = re.compile(r"\s*(?:[-*+]\s*)?")
-_NEEDED_FILE = re.compile(r"\s*[-*+]\s+[`*]*((?:\.\.?|src)/[\w./-]+\.(?:mjs|cjs|js|py))(?![\w.])")
-_FUNCTION = re.compile(r"\s*[-*+]\s+(\S+)")
+_HEADING = lazy_pattern(r"#{1,6}\s+(?=\S)")
+_BULLET = lazy_pattern(r"\s*(?:[-*+]\s*)?")
+_NEEDED_FILE = lazy_pattern(r"\s*[-*+]\s+[`*]*((?:\.\.?|src)/[\w./-]+\.(?:mjs|cjs|js|py))(?![\w.])")
+_FUNCTION = lazy_pattern(r"\s*[-*+]\s+(\S+)")
 
 
 class Spec(NamedTuple):

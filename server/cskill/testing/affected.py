@@ -1,11 +1,11 @@
 """Which examples an edit can affect."""
 
 import os
-import re
 from collections.abc import Collection, Iterable, Iterator
 from functools import cache
 
 from cskill.base import paths
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.base.text import FILE_START
 from cskill.files import disk
 from cskill.files.snapshot import MODIFIED, Snapshot
@@ -14,7 +14,7 @@ from cskill.skills.model import Skill
 from cskill.testing.results import ExampleResult
 from cskill.testing.used import Used, answer
 
-_EDITORS_OWN = re.compile(r"\..*\.sw[a-p]|\.#.*|#.*#|4913|\.DS_Store|.*___jb_\w+___")
+_EDITORS_OWN = lazy_pattern(r"\..*\.sw[a-p]|\.#.*|#.*#|4913|\.DS_Store|.*___jb_\w+___")
 """An agent lists every folder, so these would start a round whenever a file is opened."""
 
 

@@ -2,12 +2,12 @@
 
 import glob
 import os
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 
 from cskill.agent_skills.filling import Filler, operands_of, outputs_of
 from cskill.base import paths
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.execution.request import RunRequest
 from cskill.files import disk
 from cskill.files.snapshot import Snapshot
@@ -21,8 +21,8 @@ from cskill.settings.user import UserSettings
 from cskill.skills.discovery import at_real_path, project_root
 from cskill.skills.ignores import git_ignores
 
-_WORKING_FOLDER = re.compile(r"^\$\{?(?:PWD|CLAUDE_PROJECT_DIR)\}?/")
-_PRIVATE = re.compile(r"(?i)^~|(^|/)\.|\.env\b|secret|token|key|passw|cred|auth|cookie")
+_WORKING_FOLDER = lazy_pattern(r"^\$\{?(?:PWD|CLAUDE_PROJECT_DIR)\}?/")
+_PRIVATE = lazy_pattern(r"(?i)^~|(^|/)\.|\.env\b|secret|token|key|passw|cred|auth|cookie")
 _SHORTEST_KEY = 16
 _LONGEST_TEXT, _MOST_TEXTS = 4000, 10
 """Within these, the text stands in the example, which then needs no other file."""

@@ -3,13 +3,13 @@
 import codecs
 import json
 import os
-import re
 from collections import Counter
 from collections.abc import Callable, Mapping
 from typing import Any
 
 import tomlkit
 
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.base.text import LineIndex, decode_as_saved, line_ending, utf16_codec
 from cskill.changes.model import FileChange
 from cskill.files.snapshot import Snapshot
@@ -17,7 +17,7 @@ from cskill.settings.toml import toml_text
 from cskill.settings.toml_layout import Layout, toml_comments
 from cskill.skills.examples import Examples, parse_examples
 
-_BARE_KEY = re.compile(r"[A-Za-z0-9_-]+")
+_BARE_KEY = lazy_pattern(r"[A-Za-z0-9_-]+")
 _WIDTH = 100
 
 

@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.base.nested import texts_in
 from cskill.base.strict_json import parse_json
 from cskill.execution.outcome import Call, Failure
@@ -31,7 +32,7 @@ from cskill.testing.wildcards import ANY, with_wildcards
 _LONGEST_PART = 120
 _LIKELY_PARTS = 200
 _CRASHES = ("ReferenceError", "NameError", "UnboundLocalError", "AttributeError")
-_COMMAND_CRASH = re.compile(
+_COMMAND_CRASH = lazy_pattern(
     rf"(?m)^(?:{'|'.join(_CRASHES)}|SyntaxError|IndentationError|ImportError|ModuleNotFoundError)\b"
     r"|can't open file|Cannot find module|\.sh: No such file|[Ss]yntax error"
 )

@@ -8,20 +8,21 @@ from functools import cached_property, partial
 from typing import Any
 
 from cskill import contract
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.base.text import decode
 from cskill.files import disk
 from cskill.secrets.known import authors_files
 from cskill.testing.wildcards import ANY
 
-_TIME = re.compile(
+_TIME = lazy_pattern(
     r"\b\d{4}-\d\d-\d\d(?:[T ]\d\d[:-]\d\d(?:[:-]\d\d(?:\.\d+)?)?Z?)?|(?<![\d.])1\d{9}(?:\d{3})?(?!\d)"
     r"|(?<![\d:])\d\d?:\d\d:\d\d(?![\d:])"
 )
-_ID = re.compile(
+_ID = lazy_pattern(
     r"(?i)\b[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}\b"
     r"|\b(?<!<sha256 )(?=[a-f]*\d)(?=\d*[a-f])[\da-f]{16,64}\b"
 )
-_DURATION = re.compile(
+_DURATION = lazy_pattern(
     r"(?i)(?<![\w.-])\d+(?:[.,]\d+)?\s?(?:[mµμn]s|millis\w*|microseconds?)\b"
     r"|(?<![\w.-])\d+[.,]\d+\s?(?:s|secs?|seconds?)\b"
     r"|(?:\btook|\bin|\bafter)\s+\d+\s?(?:s|secs?|seconds?)\b"
@@ -29,7 +30,7 @@ _DURATION = re.compile(
     r"""\w{0,30}\\?["']?\s?[:=]?\s?\d[\d.]*"""
 )
 _PATTERNS = {"time": _TIME, "id": _ID, "duration": _DURATION}
-_RANDOM_UUID = re.compile(r"(?i)(?<![\da-f])[\da-f]{8}-[\da-f]{4}-[47][\da-f]{3}-[\da-f]{4}-[\da-f]{12}")
+_RANDOM_UUID = lazy_pattern(r"(?i)(?<![\da-f])[\da-f]{8}-[\da-f]{4}-[47][\da-f]{3}-[\da-f]{4}-[\da-f]{12}")
 _MINUTES = 5 * 60
 """Seconds for which a time of day still counts as now."""
 _SEARCHED_BYTES = 50_000_000

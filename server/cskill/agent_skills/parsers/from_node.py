@@ -1,15 +1,14 @@
 """The options that a script gives to Node's `util.parseArgs`."""
 
-import re
-
 from tree_sitter import Node
 
 from cskill.agent_skills.signature import Parameter, Signature
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.base.text import Locator, Span
 from cskill.languages.javascript.syntax.source import Source, arguments, inside_quotes, parts
 
-_FROM_NODE = re.compile(rb"""['"](node:)?util['"]""")
-_GIVES_UP = re.compile(r"\b(exit|exitCode|throw|die|fail|usage)\b|return [12]")
+_FROM_NODE = lazy_pattern(rb"""['"](node:)?util['"]""")
+_GIVES_UP = lazy_pattern(r"\b(exit|exitCode|throw|die|fail|usage)\b|return [12]")
 
 
 def read_parse_args(data: bytes) -> Signature | None:

@@ -1,7 +1,6 @@
 """The commands that typer makes from a script's functions and their annotations."""
 
 import ast
-import re
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -18,10 +17,11 @@ from cskill.agent_skills.parsers.from_click import (
 )
 from cskill.agent_skills.parsers.python_values import NUMBERS, Constants, Unknown, keywords
 from cskill.agent_skills.signature import Parameter, Signature
+from cskill.base.lazy_pattern import lazy_pattern
 
 _DECLARES = ("typer.Option", "typer.Argument")
-_OF_ONE_WORD = re.compile(r"str|int|float|bool|pathlib\.Path|uuid\.UUID|datetime\.datetime|typer\.File\w+")
-_GIVES_A_VALUE = re.compile(r"str|int|float|(pathlib|os|datetime)\..*")
+_OF_ONE_WORD = lazy_pattern(r"str|int|float|bool|pathlib\.Path|uuid\.UUID|datetime\.datetime|typer\.File\w+")
+_GIVES_A_VALUE = lazy_pattern(r"str|int|float|(pathlib|os|datetime)\..*")
 _MOST_LEVELS = 6
 
 

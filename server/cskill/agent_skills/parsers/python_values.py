@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.base.text import Span
 from cskill.languages.python.modules import PythonModule
 
@@ -13,7 +14,7 @@ _MOST_STEPS = 5000
 _MOST_ALIASES = 6
 _LONGEST = 5000
 _CHANGES_A_COLLECTION = ("append", "extend", "insert", "add", "update", "setdefault")
-_ASKS_FOR_ANY_WORD = re.compile(r"len\(sys\.argv\) (([=!<]=|>) 1|(<|>=) 2)")
+_ASKS_FOR_ANY_WORD = lazy_pattern(r"len\(sys\.argv\) (([=!<]=|>) 1|(<|>=) 2)")
 NUMBERS: dict[str, type[int] | type[float]] = {"int": int, "float": float}
 
 

@@ -5,10 +5,11 @@ import re
 from cskill.agent_skills.bounded_yaml import YamlNode, yaml_or_none
 from cskill.agent_skills.readings.javascript import joined_pairs
 from cskill.agent_skills.readings.model import Reading
+from cskill.base.lazy_pattern import lazy_pattern
 
 _LONGEST_FALLBACK = 100
-_ENTRY = re.compile(r"(?m)^([A-Za-z_-]+):[ \t]+(\S[^\r\n]*)$")
-_DOUBTFUL = re.compile(r"""^["'|>!]|^[*&]\S|^\[(?!.*\]\s*$)| #""")
+_ENTRY = lazy_pattern(r"(?m)^([A-Za-z_-]+):[ \t]+(\S[^\r\n]*)$")
+_DOUBTFUL = lazy_pattern(r"""^["'|>!]|^[*&]\S|^\[(?!.*\]\s*$)| #""")
 _LEAD = "\ue000"
 
 

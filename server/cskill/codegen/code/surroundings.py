@@ -8,6 +8,7 @@ from textwrap import dedent
 from typing import NamedTuple
 
 from cskill.base import paths
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.base.text import has_word
 from cskill.check.checker import Checker
 from cskill.codegen.code.plan import Step
@@ -27,7 +28,7 @@ _LONGEST_WHOLE = 12_000
 _MOST_SIBLINGS = 40
 _MOST_USES = 12
 _LINES_OF_A_USE = 8
-_FILE_NAME = re.compile(r"(?<![\w./@-])[\w./@-]+\.(?:[cm]?js|py|json)\b")
+_FILE_NAME = lazy_pattern(r"(?<![\w./@-])[\w./@-]+\.(?:[cm]?js|py|json)\b")
 
 
 class Helper(NamedTuple):

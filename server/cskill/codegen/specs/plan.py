@@ -1,12 +1,12 @@
 """Which specs to write from the code, and which of them hold work that the code may lack."""
 
 import os
-import re
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from cskill import contract
 from cskill.base import paths
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.base.text import plain_text
 from cskill.changes.consent import Protected
 from cskill.codegen.code.plan import spec_label, usable_modules
@@ -20,7 +20,7 @@ from cskill.skills.record import read_record
 from cskill.skills.specs import Spec, target_of
 from cskill.skills.trees import files_below, is_never_searched
 
-_NOT_A_MODULE = re.compile(r"\..*|__pycache__|__tests__|tests?|test_.*\.py|.*\.(test|spec|min)\.[cm]?js")
+_NOT_A_MODULE = lazy_pattern(r"\..*|__pycache__|__tests__|tests?|test_.*\.py|.*\.(test|spec|min)\.[cm]?js")
 
 
 class SpecStep(NamedTuple):

@@ -6,6 +6,7 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from cskill import contract
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.codegen.code.prompt import in_fence
 from cskill.codegen.languages import is_data, syntax_of
 from cskill.codegen.reply import CUT_OFF, MARKDOWN_TAGS, NOT_TEXT, Unusable, without_reasoning
@@ -28,7 +29,7 @@ _UPDATE = (
     "The file has been edited. Change the specification only where it no longer matches the file. "
     "Keep every other line word for word."
 )
-_OPENING = re.compile(r"(`{3,}|~{3,})\s*([\w-]*).*")
+_OPENING = lazy_pattern(r"(`{3,}|~{3,})\s*([\w-]*).*")
 _SHORTEST_COPY = 5
 """Fewer lines of code than this are a sample, unless the file has no more."""
 _MOST_FAILURES = 8

@@ -1,21 +1,21 @@
 """Completes the path of a bundled file, and a script's options, choices and sub-commands."""
 
 import os
-import re
 
 from cskill.agent_skills.locating import OWN_FOLDER, PLUGIN_FOLDER
 from cskill.agent_skills.matching import Fit
 from cskill.analysis.context import Context
 from cskill.base import paths
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.base.text import LineIndex, Span
 from cskill.ide.agent_skills.hover import describe
 from cskill.ide.agent_skills.subjects import SkillText
 from cskill.ide.model import Completion, Cursor
 
-_WORD_SO_FAR = re.compile(r"""[^\s`'"(\[=*|]{0,400}$""")
+_WORD_SO_FAR = lazy_pattern(r"""[^\s`'"(\[=*|]{0,400}$""")
 _REST_OF_WORD = r"[\w./-]*"
-_BETWEEN_WORDS = re.compile(r"""["'\]]*+(?:[ \t\[=]|\\\r?\n)++["']?""")
-_WANTS_A_PATH = re.compile(r"(?:\]\(|`|\b(?:python[\d.]*|node|bash|sh|uv run) +)$")
+_BETWEEN_WORDS = lazy_pattern(r"""["'\]]*+(?:[ \t\[=]|\\\r?\n)++["']?""")
+_WANTS_A_PATH = lazy_pattern(r"(?:\]\(|`|\b(?:python[\d.]*|node|bash|sh|uv run) +)$")
 
 
 def complete(context: Context, cursor: Cursor) -> list[Completion]:

@@ -1,11 +1,11 @@
 """The prompt that another skill's code sends in a call, if it is written out there."""
 
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from cskill.analysis.context import Context
 from cskill.base.json_keys import Keys
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.base.text import LineIndex, Span
 from cskill.check.live import LiveCheck
 from cskill.ide.fields.prompts import Prompt, prompt_in_string
@@ -15,14 +15,14 @@ from cskill.languages.interface import Language
 from cskill.languages.known import language_of
 from cskill.languages.loading import Mention
 
-_CALL = re.compile(r"\b(?:(?P<by_name>executeSkill)|executePrompt|executeWithReviewMode)(?:\?\.)?\s*\Z")
-_AFTER_NAME = re.compile(r"""['"`]+\s*,""")
-_STRING = re.compile(
+_CALL = lazy_pattern(r"\b(?:(?P<by_name>executeSkill)|executePrompt|executeWithReviewMode)(?:\?\.)?\s*\Z")
+_AFTER_NAME = lazy_pattern(r"""['"`]+\s*,""")
+_STRING = lazy_pattern(
     r"""(?s)\s*(?P<prefix>[fFrR]{0,2})(?P<quote>'{3}|"{3}|['"`])"""
     r"(?P<text>(?:\\.|(?!(?P=quote))[^\\])*+)(?P=quote)\s*[,)]"
 )
-_SERIALISED = re.compile(r"\s*(?:JSON\.stringify|(?P<python>json\.dumps))\(\s*(?=\{)")
-_COMPUTED_KEYS = re.compile(r"[{,]\s*(?:\.\.\.|\*\*|\[|\$\{)")
+_SERIALISED = lazy_pattern(r"\s*(?:JSON\.stringify|(?P<python>json\.dumps))\(\s*(?=\{)")
+_COMPUTED_KEYS = lazy_pattern(r"[{,]\s*(?:\.\.\.|\*\*|\[|\$\{)")
 
 
 class Call(NamedTuple):

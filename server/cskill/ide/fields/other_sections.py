@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterator
 
 from cskill.base.json_keys import Keys, json_words
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.skills.descriptor import Descriptor
 from cskill.skills.input_format.model import InputFormat
 
-_OF_THE_RESULT = re.compile(r"(?i)\b(outputs?|returns?|results?|responses?)\b")
-_BRACES = re.compile(r'"(?:\\.|[^"\\\n])*"|[{}]')
-_QUOTED_NAME = re.compile(r"`([\w$-]+)`")
+_OF_THE_RESULT = lazy_pattern(r"(?i)\b(outputs?|returns?|results?|responses?)\b")
+_BRACES = lazy_pattern(r'"(?:\\.|[^"\\\n])*"|[{}]')
+_QUOTED_NAME = lazy_pattern(r"`([\w$-]+)`")
 _LOOK_BACK = 300
 
 

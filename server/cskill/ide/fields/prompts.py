@@ -8,17 +8,18 @@ from typing import NamedTuple
 
 from cskill.analysis.context import Context
 from cskill.base.json_keys import JsonWord, Keys, json_words
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.base.text import LineIndex, Span
 from cskill.ide.fields.describing import as_completion
 from cskill.ide.model import Completion
 from cskill.languages.loading import PLACEHOLDER
 
-_CHARACTER = re.compile(
+_CHARACTER = lazy_pattern(
     r"(?s)(?P<joint>\\[ \t]*\r?\n\s*)"
     r"|\\(?P<code>x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U000[0-9a-fA-F]{5})|\\(?P<escaped>.)|."
 )
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t", "b": "\b", "f": "\f"}
-_REST_OF_WORD = re.compile(r"[\w$-]*")
+_REST_OF_WORD = lazy_pattern(r"[\w$-]*")
 
 
 class Prompt(NamedTuple):

@@ -9,6 +9,7 @@ from cskill.analysis.context import Context
 from cskill.base import paths
 from cskill.base.diagnostics import Edit, Fix
 from cskill.base.errors import UsageError
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.base.text import has_word
 from cskill.check.live import LiveCheck
 from cskill.ide import leftovers
@@ -29,8 +30,8 @@ from cskill.skills.input_format.model import Field
 from cskill.skills.project_files import project_files
 from cskill.skills.trees import files_below
 
-_NAME = re.compile(r"[^\W\d]\w*")
-_INHERITED = re.compile(
+_NAME = lazy_pattern(r"[^\W\d]\w*")
+_INHERITED = lazy_pattern(
     r"constructor|hasOwnProperty|isPrototypeOf|propertyIsEnumerable|to(Locale)?String|valueOf|__\w+__"
 )
 _TEXTS = (*contract.CODE_SUFFIXES, ".ts", ".md", ".mds", ".toml", ".txt", ".cskill-prompts")

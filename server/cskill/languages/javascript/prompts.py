@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from tree_sitter import Parser
 
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.contract import ACTION
 from cskill.files.snapshot import Snapshot
 from cskill.languages.interface import CALL_OR_ASSIGNMENT, ReplySyntax, Style
@@ -13,7 +14,7 @@ from cskill.languages.javascript.imports.packages import package_scope, read_pac
 from cskill.languages.javascript.syntax.grammar import LANGUAGE
 
 _RUNTIME_DEPENDENCIES = ("dependencies", "peerDependencies", "optionalDependencies")
-_PLAIN_VERSION = re.compile(r"[~^>=]*\d[\w.-]*")
+_PLAIN_VERSION = lazy_pattern(r"[~^>=]*\d[\w.-]*")
 
 
 def _parses(text: str) -> bool:

@@ -1,9 +1,9 @@
 """What Python code tests of a value, and whether it refuses one that fails the test."""
 
 import ast
-import re
 from collections.abc import Sequence
 
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.languages.python.constants import (
     Function,
     inside_quotes,
@@ -16,7 +16,7 @@ from cskill.languages.python.constants import (
 from cskill.languages.python.modules import PythonModule
 from cskill.languages.steps import COMPLAINT, Absence, Comparison, Handle, Parameter, Text
 
-_NEEDS_ITS_ARGUMENT = re.compile(r"open|int|float|len|(pathlib\.)?Path|os\.[\w.]+")
+_NEEDS_ITS_ARGUMENT = lazy_pattern(r"open|int|float|len|(pathlib\.)?Path|os\.[\w.]+")
 
 
 class PythonConditions:

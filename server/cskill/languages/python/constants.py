@@ -1,15 +1,15 @@
 """What a Python expression may be, where that is written out in its module."""
 
 import ast
-import re
 from collections.abc import Iterator
 
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.base.text import Span
 from cskill.languages.python.modules import PythonModule
 from cskill.languages.steps import pattern_words
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
-_OPENING_QUOTE = re.compile(r"""[rRuU]?('{3}|"{3}|['"])""")
+_OPENING_QUOTE = lazy_pattern(r"""[rRuU]?('{3}|"{3}|['"])""")
 _MAX_DEPTH = 6
 _CHANGES = ("add", "append", "extend", "insert", "update", "setdefault")
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from packaging.utils import canonicalize_name
 
 from cskill.base import paths
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.files.snapshot import Snapshot
 from cskill.settings.programs import find_program, is_shim, places_of
 from cskill.settings.user import UserSettings
@@ -35,7 +36,7 @@ _NAMES = ("python", "python3") if os.name == "nt" else ("python3", "python")
 """On Windows, `python3` mostly opens the Store."""
 _BUILT_IN_HOOKS = ("_virtualenv.pth", "distutils-precedence.pth", "a1_coverage.pth")
 """These run code as Python starts, and are known to add no package."""
-_UNLISTED = re.compile(r"_.*|xx.*|test|sitecustomize|cskill|distutils")
+_UNLISTED = lazy_pattern(r"_.*|xx.*|test|sitecustomize|cskill|distutils")
 """Python does not list all that it has. A run has loaded a part of cskill, and setuptools has a hook."""
 _MARKS_OF_AN_ENVIRONMENT = {"pyvenv.cfg", "conda-meta"}
 _MARKS_OF_A_TOOL = ("uv-receipt.toml", "pipx_metadata.json", ".install_state_v1", ".install_state_v2")

@@ -2,12 +2,12 @@
 
 import ast
 import os
-import re
 from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
 from cskill.base import paths
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.base.text import FILE_START, did_you_mean, utf16_codec
 from cskill.languages.interface import SkillCode
 from cskill.languages.loading import Fault
@@ -27,7 +27,7 @@ from cskill.skills.host import host_of
 
 _MAX_SUGGESTIONS = 20
 """Each compares one name with all of a module's, which for many missing names would be quadratic."""
-_NEWER_COMPLAINT = re.compile(r"(?i)f-string|unpacking")
+_NEWER_COMPLAINT = lazy_pattern(r"(?i)f-string|unpacking")
 
 
 class Suspect(NamedTuple):

@@ -1,6 +1,6 @@
 """Signs of syntax that a later Python than the one which runs cskill may accept."""
 
-import re
+from cskill.base.lazy_pattern import lazy_pattern
 
-NEWER_STATEMENT = re.compile(r"(?m)^\s*(type \w|lazy |(async )?def \w+\[|class \w+\[|except\*? [\w.]+,)")
-NEWER_STRING = re.compile(r"""(?i)(?<!\w)(r?[ft]|[ft]r)['"]""")
+NEWER_STATEMENT = lazy_pattern(r"(?m)^\s*(type \w|lazy |(async )?def \w+\[|class \w+\[|except\*? [\w.]+,)")
+NEWER_STRING = lazy_pattern(r"""(?i)(?<!\w)(r?[ft]|[ft]r)['"]""")

@@ -6,14 +6,14 @@ missing or empty, the orchestrator may call every skill.
 Call the heading `Allowed Skills`, and list at least one skill directly under it.
 """
 
-import re
 from collections.abc import Iterator
 
 from cskill.analysis.context import Context
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.base.text import did_you_mean
 from cskill.rules.rule import Finding, rule
 
-_LOOKALIKE = re.compile(
+_LOOKALIKE = lazy_pattern(
     r"((allow(ed)?|available|permitted|enabled|sub|child)-?(skills?|tools?)(-list)?"
     r"|(skills?-|tools?-)?((allow|white)-?list|allowed)|(skills?|tools?)-list|tools|skill)"
 )

@@ -7,14 +7,15 @@ from cskill import contract
 from cskill.analysis.context import Context
 from cskill.base import paths
 from cskill.base.diagnostics import Edit, Fix
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.base.text import line_ending
 from cskill.languages.loading import Use
 from cskill.rules.helpers.edits import rewrite
 from cskill.skills.descriptor import Line
 from cskill.skills.input_format.model import Field
 
-_BULLET = re.compile(r"\s*[-*+]\s+(?P<mark>[`*]*)")
-_ROW = re.compile(r"\s*\|\s*[`*]*")
+_BULLET = lazy_pattern(r"\s*[-*+]\s+(?P<mark>[`*]*)")
+_ROW = lazy_pattern(r"\s*\|\s*[`*]*")
 
 
 def renamed_in_text(context: Context, field: Field, name: str) -> tuple[Edit, ...]:

@@ -5,29 +5,30 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from cskill.analysis.context import Context
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.base.text import Span
 from cskill.skills.allow_lists import allowed_names
 from cskill.skills.kind import Section
 from cskill.skills.kinds import orchestrator
 
-_CALL = re.compile(
+_CALL = lazy_pattern(
     r"(?i)\b(?P<verb>call|invoke|execute|run|use|using|via)\s+(?:the\s+)?(?P<noun>(?:skill|tool)\s+)?"
     r"""(?P<quote>[`"']|\*\*)?(?P<name>[a-z]\w*(?:-\w+)*)(?![\w/-]|\.\w)[`"'*]*(?P<after>\s+(?:skill|tool)\b)?"""
 )
-_DENIAL = re.compile(r"(?i)\b(not|never|no|avoid|without|instead of|rather than|e\.g\.|such as)\b|n't\b")
-_HYPHENATED = re.compile(r"[a-z][a-z0-9]+(-[a-z][a-z0-9]*)+")
-_ENGLISH = re.compile(
+_DENIAL = lazy_pattern(r"(?i)\b(not|never|no|avoid|without|instead of|rather than|e\.g\.|such as)\b|n't\b")
+_HYPHENATED = lazy_pattern(r"[a-z][a-z0-9]+(-[a-z][a-z0-9]*)+")
+_ENGLISH = lazy_pattern(
     r"(non|self|sub|multi|pre|re|plain|third|best|most|well|built|follow|one|high|low|real|dry)-.*"
     r"|.*-(case|only|based|level|specific|related|style|like|free|safe|up|in|out|back|\w+ed|\w+ing|\w+able)"
     r"|.*-(by|of|to)-(step|thought|end|date)"
 )
 """Hyphenated words that are adjectives or terms, such as "read-only" and "kebab-case"."""
-_AFTER_A_NAME = re.compile(
+_AFTER_A_NAME = lazy_pattern(
     r"\s*($|[.,;:!?()])|\s+([a-z]+[A-Z]"
     r"|(to|with|for|on|and|or|then|if|when|once|again|exactly|only|first|before|after|using)\b)"
 )
 """Any other word may be the noun that it describes, as in "call legacy-api endpoints"."""
-_DOUBT = re.compile(r"(?i)\b(available|exists?|installed|offered|for example)\b")
+_DOUBT = lazy_pattern(r"(?i)\b(available|exists?|installed|offered|for example)\b")
 
 
 class Instruction(NamedTuple):

@@ -5,12 +5,13 @@ from collections.abc import Iterator
 
 from cskill import contract
 from cskill.analysis.context import Context
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.languages.loading import Mention
 from cskill.skills.registry import registered_in
 
-NUMBERING = re.compile(r"\d+[.)](?=\s)")
-SEPARATOR = re.compile(r"\s*[,;]\s*")
-SEVERAL_NAMES = re.compile(rf"[\w`-]+({SEPARATOR.pattern}[\w`-]+)+")
+NUMBERING = lazy_pattern(r"\d+[.)](?=\s)")
+SEPARATOR = lazy_pattern(r"\s*[,;]\s*")
+SEVERAL_NAMES = lazy_pattern(rf"[\w`-]+({SEPARATOR.pattern}[\w`-]+)+")
 
 
 def unmatched_mentions(context: Context) -> Iterator[Mention]:

@@ -14,6 +14,7 @@ from collections.abc import Iterator
 from cskill import contract
 from cskill.analysis.context import Context
 from cskill.base.diagnostics import Edit, Fix
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.base.text import did_you_mean, line_ending, utf16_codec
 from cskill.languages.shared_fixes import append_line
 from cskill.rules.rule import Finding, rule
@@ -21,7 +22,7 @@ from cskill.skills.descriptor import Heading, Line, parse_descriptor, section_ke
 
 _HEADING = "## Input Format"
 _PLACEHOLDER = "Free text."
-_LOOKALIKES = re.compile(
+_LOOKALIKES = lazy_pattern(
     r"(expected-|skill-)?(inputs?|parameters|arguments)(-?(format|schema|parameters)s?)?"
 )
 _LEAD = "The runtime finds no Input Format text, and refuses to run the skill"

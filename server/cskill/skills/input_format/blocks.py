@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.skills.descriptor import Line, fence_after
 
-_BULLET = re.compile(r"(\s*)(?:[-*+•]|\d+[.)])\s+")
+_BULLET = lazy_pattern(r"(\s*)(?:[-*+•]|\d+[.)])\s+")
 
 
 class Block(NamedTuple):

@@ -4,6 +4,7 @@ import re
 from contextlib import suppress
 
 from cskill.base.json_keys import Keys
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.base.strict_json import parse_json
 from cskill.skills.input_format.model import Field, FieldType, Written
 
@@ -20,17 +21,21 @@ NOTE = (
     rf"|:\s*`?{_TYPE}(?:\[\])?`?\s*(?:[,;(]|$))"
 )
 """The start of a note on a type or on need, which only a field has."""
-IGNORED = re.compile(
+IGNORED = lazy_pattern(
     r"(?i)\b(ignore[sd]|unused|not (yet |currently )?(used|read|implemented|supported)|no effect|reserved"
     r"|deprecated|informational|no longer|discarded|reference only"
     r"|(supplied|provided|injected|added|set) by the (runtime|host|agent))\b"
 )
-_OPENING_NOTE = re.compile(r"(?:[\s*_]*(?:\([^()]*\)|\[[^\[\]]*\]))+")
-_OPENING_TYPE = re.compile(
+_OPENING_NOTE = lazy_pattern(r"(?:[\s*_]*(?:\([^()]*\)|\[[^\[\]]*\]))+")
+_OPENING_TYPE = lazy_pattern(
     rf"(?i)[\s:\u2013\u2014|-]*`?(?:(?:an?|optional|required)[,.]? )*`?{_TYPE}(?:\[\]|<\w+>| of \w+)?"
 )
-_REQUIRED = re.compile(r"(?i)(?:^|[(\[,;.:|\u2013\u2014-])\s*\**(?:required|mandatory)\**\s*(?:[)\],;.:|]|$)")
-_NOT_ALWAYS = re.compile(r"(?i)\b(optional|defaults?|(required|mandatory) (for|when|if|unless|with|only))\b")
+_REQUIRED = lazy_pattern(
+    r"(?i)(?:^|[(\[,;.:|\u2013\u2014-])\s*\**(?:required|mandatory)\**\s*(?:[)\],;.:|]|$)"
+)
+_NOT_ALWAYS = lazy_pattern(
+    r"(?i)\b(optional|defaults?|(required|mandatory) (for|when|if|unless|with|only))\b"
+)
 _QUOTED = r"""`"?[^`"|\n]+"?`|"[^"\n]+"|'[^'\n]+'"""
 _JOINT = r"(?:\s*\([^()`]*\))?(?:\s*\\?[|/]\s*|,?\s+or\s+|,\s*)"
 _WORD = r"[A-Za-z][\w-]*+"
@@ -40,13 +45,13 @@ _RUNS = (
     rf"{_WORD}(?:\s?\|\s?{_WORD})+(?=\s*[).;])",
     rf"(?:(?<=\()|(?<=of )|(?<=of: )){_WORD}(?:, (?:or )?{_WORD}){{2,}}(?=[).]|$)",
 )
-_VALUES = re.compile(
+_VALUES = lazy_pattern(
     r"(?:^|[(;:|\u2013\u2014-]"
     r"|(?i:one of|either|(?:must|can|may) be|values(?: are)?|string,|required,|optional,))\s*"
     rf"(?P<run>{'|'.join(_RUNS)})"
 )
 _ILLUSTRATION = r"(?i:e\.g\.|examples?|such as|\blike)[\s,:]*"
-_SAMPLE = re.compile(
+_SAMPLE = lazy_pattern(
     rf"(?:{_ILLUSTRATION}|[Dd]efaults?(?: to| is)?[\s:=]*)({_QUOTED}|-?\d+(?:\.\d+)?|true|false)"
 )
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from cskill.base.json_keys import Keys
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.skills.input_format.blocks import Block
 from cskill.skills.input_format.descriptions import NOTE, described
 from cskill.skills.input_format.model import Field, Written
@@ -12,31 +13,31 @@ from cskill.skills.input_format.samples import EXAMPLES, OF_A_RESULT
 
 _NAME = r"(?:[^\W\d]|[$-])[\w$-]*+(?:(?:\[\])?\.[\w$-]++)*(?:\[\])?\??"
 _MARKED = rf"""(?:\*\*|__)?`["']?{_NAME}["']?`(?:\*\*|__)?|\*\*{_NAME}:?\*\*|"{_NAME}\""""
-_HEAD = re.compile(
+_HEAD = lazy_pattern(
     rf"(?:{_MARKED})(?:(?:, | or | and | ?/ ?)(?:{_MARKED}))*"
     rf"(?=\s*(?:[*_]?[(\[]|[:\u2013\u2014|]|- |$)|(?<=:\*\*))|{_NAME}(?={NOTE}|: )"
 )
-_WHOLE_PROMPT = re.compile(r"[`*]*(?:args\.)?(promptText|prompt|input|args|payload)\b")
-_OF_FIELDS = re.compile(
+_WHOLE_PROMPT = lazy_pattern(r"[`*]*(?:args\.)?(promptText|prompt|input|args|payload)\b")
+_OF_FIELDS = lazy_pattern(
     r"(?i)\b(json|fields?|keys?|parameters?|params|properties|arguments?|required|optional)\b"
 )
-_OF_VALUES = re.compile(r"(?i)\b(operation|action|command|mode|method|value|type|kind)s(?: are)?\W*$")
-_OF_OTHER_THINGS = re.compile(r"(?i)\b(notes|rules)\W*$")
-OF_A_PART = re.compile(
+_OF_VALUES = lazy_pattern(r"(?i)\b(operation|action|command|mode|method|value|type|kind)s(?: are)?\W*$")
+_OF_OTHER_THINGS = lazy_pattern(r"(?i)\b(notes|rules)\W*$")
+OF_A_PART = lazy_pattern(
     r"(?i)\b(each|every|items?|entry|entries|elements?|inside|nested|within|where|context|host|runtime"
     r"|environment)\b"
 )
 """Words that introduce the members of something other than the whole prompt."""
-_TABLE_HEAD = re.compile(r"(?i)\|[\s*]*(field|name|key|param(eter)?|property|argument)( name)?[\s*]*\|")
-_SENTENCE = re.compile(
+_TABLE_HEAD = lazy_pattern(r"(?i)\|[\s*]*(field|name|key|param(eter)?|property|argument)( name)?[\s*]*\|")
+_SENTENCE = lazy_pattern(
     r"(?i)(?:\bJSON\b[^.`]{0,40}?\b(?:with|containing|having|has)|\b(?:keys|fields)\b)"
     r"(?: (?:the|an?|these|following|keys?|fields?|properties))*:?(?= )"
 )
-_OF_ANOTHER_OBJECT = re.compile(
+_OF_ANOTHER_OBJECT = lazy_pattern(
     r"(?i)`(?!promptText`)\w+` (is|as|holds|contains|must|may|can|object)\b|\b(no|not|never|other|old|file)\b"
 )
-_MEMBERS = re.compile(r",? (?:an? )?(?P<list>(?:list|array) of )?objects? with")
-_IN_SENTENCE = re.compile(
+_MEMBERS = lazy_pattern(r",? (?:an? )?(?P<list>(?:list|array) of )?objects? with")
+_IN_SENTENCE = lazy_pattern(
     r"(?P<joint>(?:[ ,/]|\b(?:and|or|plus|an?|the|optional(?:ly)?|required|field|key|string|array|list)\b)+)"
     rf"`\"?(?P<name>{_NAME})\"?`(?P<note>(?: \([^()]*\))?(?:: `[^.;]*`)?)"
 )

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from cskill import contract
 from cskill.base.json_keys import Keys, json_words
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.base.strict_json import parse_json
 from cskill.skills.descriptor import Descriptor
 from cskill.skills.input_format.blocks import Block, blocks_of
@@ -15,23 +16,25 @@ from cskill.skills.input_format.samples import samples_in
 
 _MAX_SIZE = 20_000
 """Beyond this many characters the text is data, and reading it would slow every keystroke."""
-_JSON_OFFER = re.compile(
+_JSON_OFFER = lazy_pattern(
     r"(?i)```json"
     r"|\b(?:or|as|in|accepts?|takes?|expects?|send|pass|contains?|is|be|either)(?: an?| valid)* `?JSON\b"
     r"|(?<![\w.-])JSON[ -](?:object|string|payload|array|encoded|with|format|input)|^[\s*-]*JSON\b"
 )
-_NOT_OF_THE_PROMPT = re.compile(
+_NOT_OF_THE_PROMPT = lazy_pattern(
     r"(?i)\b(no|not|never|without|returns?|outputs?|files?|responses?|results?)\b"
 )
-_OF_SOMETHING_ELSE = re.compile(
+_OF_SOMETHING_ELSE = lazy_pattern(
     r"(?i)(?:^|\. )\W*(?:(?:the|example|sample|expected|it|this) )*(?:skill )?"
     r"(returns?|outputs?|responses?|results?|gives|produces|prints"
     r"|invalid|wrong|bad|do not|don't|never|not)\b[^.]*$"
 )
-_ALTERNATIVES = re.compile(r""""?\??\s*:\s*"[\w-]+"(?:\s*\|\s*"[\w-]+")+""")
-_MENTION = re.compile(r"(?<![\w$-])[\w$-]++(?:(?=(?:(?:\[\])?\.[\w$-]++)*+`)(?P<quoted>)|(?=\s?[:=]))")
-_KEY_VALUE = re.compile(r"(?i)\bkey[ /-]value\b|\b(key|name|param\w*) ?[:=] ?<?value\b")
-_BY_POSITION = re.compile(r"(?i)\b(first|second|third|last) (token|word|part|line|argument)\b|\bpositional\b")
+_ALTERNATIVES = lazy_pattern(r""""?\??\s*:\s*"[\w-]+"(?:\s*\|\s*"[\w-]+")+""")
+_MENTION = lazy_pattern(r"(?<![\w$-])[\w$-]++(?:(?=(?:(?:\[\])?\.[\w$-]++)*+`)(?P<quoted>)|(?=\s?[:=]))")
+_KEY_VALUE = lazy_pattern(r"(?i)\bkey[ /-]value\b|\b(key|name|param\w*) ?[:=] ?<?value\b")
+_BY_POSITION = lazy_pattern(
+    r"(?i)\b(first|second|third|last) (token|word|part|line|argument)\b|\bpositional\b"
+)
 
 
 def read_input_format(descriptor: Descriptor) -> InputFormat:

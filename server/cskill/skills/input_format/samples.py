@@ -3,20 +3,23 @@
 import re
 from collections.abc import Iterator
 
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.base.strict_json import parse_json
 from cskill.skills.input_format.blocks import Block
 from cskill.skills.input_format.model import Sample
 
-EXAMPLES = re.compile(r"(?i)\b(examples?|samples?|usage)\b[^.]*$")
-OF_A_RESULT = re.compile(r"(?i)\b(returns?|outputs?|responds?|responses?|gives)\b|→|[=-]>")
-_GAP = re.compile(r"\.\.\.|…|<[\w -]+>")
-_OBJECT = re.compile(r"\s*\{\s*(?:\}|//|[\"']?[\w$-]+[\"']?\s*[?:,}])")
-_OPENING = re.compile(r"`([^`]+)`|\"([^\"]+)\"\s*$")
-_ONE = re.compile(r'`[^`]+`|"[^"]+"')
-_SEVERAL = re.compile(
+EXAMPLES = lazy_pattern(r"(?i)\b(examples?|samples?|usage)\b[^.]*$")
+OF_A_RESULT = lazy_pattern(r"(?i)\b(returns?|outputs?|responds?|responses?|gives)\b|→|[=-]>")
+_GAP = lazy_pattern(r"\.\.\.|…|<[\w -]+>")
+_OBJECT = lazy_pattern(r"\s*\{\s*(?:\}|//|[\"']?[\w$-]+[\"']?\s*[?:,}])")
+_OPENING = lazy_pattern(r"`([^`]+)`|\"([^\"]+)\"\s*$")
+_ONE = lazy_pattern(r'`[^`]+`|"[^"]+"')
+_SEVERAL = lazy_pattern(
     rf"(?i:\bexamples?|\be\.g\.|such as)[,:]?\s+((?:{_ONE.pattern})(?:(?:,|,? or) (?:{_ONE.pattern}))*)"
 )
-_INLINE = re.compile(r"`(\{[^`]*\})`|(?:^|\. )(?:Example|For example)[,:]?\s+`([^`]+)`|(?:^|: )(\{.*\})\.?$")
+_INLINE = lazy_pattern(
+    r"`(\{[^`]*\})`|(?:^|\. )(?:Example|For example)[,:]?\s+`([^`]+)`|(?:^|: )(\{.*\})\.?$"
+)
 
 
 def samples_in(block: Block, has_fields: bool) -> Iterator[Sample]:

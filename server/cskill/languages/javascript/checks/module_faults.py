@@ -1,10 +1,10 @@
 """The faults of one module: of its own text, and of each thing that it imports."""
 
 import os
-import re
 from collections.abc import Iterator
 
 from cskill.base import paths
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.base.paths import is_in_package
 from cskill.base.text import did_you_mean
 from cskill.contract import LIBRARY
@@ -24,7 +24,7 @@ GLOBAL_REPLACEMENTS = {
     "__dirname": "Use `import.meta.dirname`.",
     "__filename": "Use `import.meta.filename`.",
 }
-_LIBRARY_OWNERS = re.compile(r"(?i)\b(AssistOS-AI|OutfinityResearch)/")
+_LIBRARY_OWNERS = lazy_pattern(r"(?i)\b(AssistOS-AI|OutfinityResearch)/")
 _BUILT_INS = tuple(f"node:{name}" for name in sorted(BARE_BUILT_INS))
 
 

@@ -4,11 +4,11 @@ An error needs proof that its place is reached, that nothing catches the failure
 is inert. The proof follows the load from the entry, and ends at the first thing that it does not understand.
 """
 
-import re
 from collections.abc import Collection, Iterator, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.base.text import Span
 from cskill.languages.javascript.facts.inert import IMPLICIT_MEMBERS, Trace, trace
 from cskill.languages.javascript.facts.summary import Request
@@ -19,7 +19,7 @@ ENTRY_COPY = ""
 """Stands for the entry as the runtime imports it, where that differs from the entry that a module imports."""
 
 _WARNINGS = ("uninstalled-dependency", "limit-exceeded")
-_SECOND_COPY = re.compile(r".[?#]")
+_SECOND_COPY = lazy_pattern(r".[?#]")
 _MAX_NESTED_LOADS = 50
 
 

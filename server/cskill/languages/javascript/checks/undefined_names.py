@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.base.text import Span
 from cskill.languages.javascript.checks.proof import Throw
 from cskill.languages.javascript.facts.evaluation import AtLoad
@@ -14,14 +15,14 @@ from cskill.languages.javascript.imports.modules import Module, Modules
 from cskill.languages.javascript.syntax.source import Source, operator, operator_on, parts
 from cskill.languages.loading import Fault
 
-_OF_OTHER_HOSTS = re.compile(
+_OF_OTHER_HOSTS = lazy_pattern(
     r"window|document|self|navigator|location|history|screen|(local|session)Storage|indexedDB|Deno|Bun|define"
     r"|alert|confirm|getComputedStyle|(request|cancel)(AnimationFrame|IdleCallback)|importScripts|postMessage"
     r"|Image|Node|Worker|WebSocket|XMLHttpRequest|ActiveXObject|FileReader\w*|DOMParser|CSS|chrome|jQuery|\$"
     r"|(HTML|SVG)\w*|Element|\w+Observer|(Mouse|Keyboard|Pointer)Event|__\w+__"
 )
 """Code that runs in a browser too, or is sent to one, is right to use these."""
-_GLOBAL_COMMENT = re.compile(rb"/\*\s*globals?\s(.*?)\*/", re.DOTALL)
+_GLOBAL_COMMENT = lazy_pattern(rb"/\*\s*globals?\s(.*?)\*/", re.DOTALL)
 _MOST_REPORTED = 200
 
 

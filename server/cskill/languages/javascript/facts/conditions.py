@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from tree_sitter import Node
 
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.base.text import Locator
 from cskill.languages.javascript.facts.constants import Bound, Constants, Nodes, for_each
 from cskill.languages.javascript.syntax.control import own_statements
@@ -26,8 +27,8 @@ from cskill.languages.steps import COMPLAINT, Absence, Comparison, Parameter, Te
 _PARSER = b"JSON.parse"
 _EQUAL, _UNEQUAL = ("===", "=="), ("!==", "!=")
 _NOTHING = ("undefined", "null", "''", '""')
-_TYPE_TEST = re.compile(r"Array\.isArray|Number\.is(Finite|Integer|SafeInteger)|Boolean")
-_NEEDS_ITS_ARGUMENT = re.compile(
+_TYPE_TEST = lazy_pattern(r"Array\.isArray|Number\.is(Finite|Integer|SafeInteger)|Boolean")
+_NEEDS_ITS_ARGUMENT = lazy_pattern(
     r"(fs\w*(\.promises)?|path)\.\w+|(read|write)File(Sync)?|fetch|URL|encodeURIComponent"
 )
 _TESTS = ("if_statement", "ternary_expression", "while_statement", "do_statement", "switch_statement")

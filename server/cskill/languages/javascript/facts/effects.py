@@ -1,15 +1,15 @@
 """What a module's code might do to the modules that load after it. Any use counts, whether or not it runs."""
 
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from tree_sitter import Node
 
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.languages.javascript.syntax.scopes import is_assigned
 from cskill.languages.javascript.syntax.source import Source, arguments, call_of, is_field, parts
 
-_WRITERS = re.compile(
+_WRITERS = lazy_pattern(
     rb"(?:writeFile|appendFile|outputFile|copyFile|mkdir)\w*|(?:cp|symlink|rename|exec|execFile|spawn)Sync|chdir"
 )
 _GLOBAL_OBJECTS = ("globalThis", "global")

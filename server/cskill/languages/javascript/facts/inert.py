@@ -5,11 +5,11 @@ It may throw, as the load then fails all the same. It also makes no getter and n
 calls by itself, so for as long as all code has been inert, reading and converting values is inert too.
 """
 
-import re
 from typing import NamedTuple
 
 from tree_sitter import Node
 
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.languages.javascript.facts.evaluation import (
     EVALUATE_ALL_PARTS,
     NAMES,
@@ -55,7 +55,7 @@ _WRITES = (
     "for_in_statement",
 )
 _OWN_OBJECTS = FUNCTIONS | {"object", "class", "class_declaration"}
-_CALLS = re.compile(
+_CALLS = lazy_pattern(
     r"(Weak)?(Map|Set)|(Type|Range)?Error|RegExp|Date(\.now)?|URL|Text(En|De)coder|Symbol(\.for)?|String"
     r"|Number(\.is[A-Z]\w+)?|Boolean|BigInt|parse(Int|Float)|Math\.[a-z]\w+|Array\.isArray|Object\.(freeze|keys|values|entries)"
     r"|console\.(log|info|warn|error|debug)|process\.cwd|path\.[a-z]\w+|os\.(homedir|tmpdir|platform)"

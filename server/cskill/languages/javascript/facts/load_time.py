@@ -7,6 +7,7 @@ from itertools import islice
 
 from tree_sitter import Node
 
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.languages.javascript.facts.effects import seems_to_write_files
 from cskill.languages.javascript.facts.evaluation import AtLoad
 from cskill.languages.javascript.facts.summary import GlobalUse, Request
@@ -27,7 +28,7 @@ _MAX_OCCURRENCES = 500
 _MAX_STEPS = 100
 _MAX_MEMBERS = 8
 _KNOWN_MODULES = ("fs", "fs/promises", "module", "os", "path", "process", "url", "util")
-_DYNAMIC_IMPORT = re.compile(rb"import\s*[(/]")
+_DYNAMIC_IMPORT = lazy_pattern(rb"import\s*[(/]")
 
 
 def commonjs_globals(scopes: Scopes, at_load: AtLoad) -> Iterator[GlobalUse]:

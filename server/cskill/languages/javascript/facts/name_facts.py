@@ -1,10 +1,10 @@
 """Reads from one module's tree what the rules on names need."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from tree_sitter import Node
 
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.base.text import Locator
 from cskill.languages.javascript.facts.effects import seems_to_write_files, specifiers
 from cskill.languages.javascript.facts.evaluation import NAMES, AtLoad
@@ -49,7 +49,7 @@ _EVERYWHERE = frozenset(
 """So common that Node need not be asked."""
 _KEYWORDS = frozenset(("await", "yield", "async", "let", "of", "static", "using"))
 """The grammar can take one of these for a variable."""
-_LATER_IMPORT = re.compile(rb"import\s*\(")
+_LATER_IMPORT = lazy_pattern(rb"import\s*\(")
 
 
 def name_facts(

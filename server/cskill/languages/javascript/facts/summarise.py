@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.base.text import Locator
 from cskill.contract import ACTION
 from cskill.languages.javascript.facts import load_time
@@ -32,8 +33,8 @@ from cskill.languages.javascript.syntax.source import (
 )
 
 _GAP = rb"(?:\s|/\*.*?\*/|//[^\r\n]*)*+"
-_ATTRIBUTES = re.compile(rb"%s(?:(?:with|assert)\s*\{([^{}]*)\}|(?!with\b|assert\s*/))" % _GAP, re.DOTALL)
-_ATTRIBUTE = re.compile(r"""\s*['"]?([\w-]+)['"]?\s*:\s*['"]([^'"\\]*)['"]\s*""")
+_ATTRIBUTES = lazy_pattern(rb"%s(?:(?:with|assert)\s*\{([^{}]*)\}|(?!with\b|assert\s*/))" % _GAP, re.DOTALL)
+_ATTRIBUTE = lazy_pattern(r"""\s*['"]?([\w-]+)['"]?\s*:\s*['"]([^'"\\]*)['"]\s*""")
 
 
 def summarise(scopes: Scopes, path: str, max_depth: int, *, is_authored: bool) -> Summary | None:

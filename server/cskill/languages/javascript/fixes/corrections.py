@@ -5,6 +5,7 @@ import re
 
 from cskill.base import paths
 from cskill.base.diagnostics import Fix
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.files.letter_case import spelling_on_disk
 from cskill.files.snapshot import Snapshot
 from cskill.languages.interface import (
@@ -24,7 +25,7 @@ from cskill.skills.trees import files_below
 _SUFFIXES = (".mjs", ".js", ".cjs")
 _SOURCE_SUFFIXES = (".ts", ".mts", ".cts", ".tsx", ".jsx")
 _TEMPLATE_WORDS = ("example", "sample", "template", "dist")
-_PATH_INTO_A_FOLDER_ABOVE = re.compile(r"(\.\./)+[^./][^/]*/")
+_PATH_INTO_A_FOLDER_ABOVE = lazy_pattern(r"(\.\./)+[^./][^/]*/")
 
 
 def fix_import(code: SkillCode, fault: Fault) -> Remedy | None:

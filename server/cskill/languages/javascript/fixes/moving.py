@@ -11,6 +11,7 @@ from tree_sitter import Node
 from cskill import contract
 from cskill.base import paths
 from cskill.base.diagnostics import Edit
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.languages.interface import Obstacle, SkillCode
 from cskill.languages.javascript.facts.effects import specifiers
 from cskill.languages.javascript.fixes.corrections import specifier_for
@@ -22,7 +23,7 @@ from cskill.languages.javascript.syntax.scopes import Scopes
 from cskill.languages.javascript.syntax.source import Source, arguments, operator, parts
 
 _OWN_URL = "import.meta.url"
-_ABSOLUTE = re.compile(
+_ABSOLUTE = lazy_pattern(
     r"(\w+\.)?(pathToFileURL|fileURLToPath|resolve)\(|(\w+\.)?join\((__dirname|process\.cwd)"
 )
 

@@ -1,10 +1,10 @@
 """The authors' modules around a skill, and which of them imports which."""
 
 import os
-import re
 from collections.abc import Iterator
 
 from cskill.base import paths
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.languages.interface import SkillCode
 from cskill.languages.javascript.facts.definitions import defines_action
 from cskill.languages.javascript.imports.modules import Module, modules_of
@@ -12,8 +12,8 @@ from cskill.skills.discovery import outermost_root, owner_of
 from cskill.skills.project_files import project_files
 
 _SUFFIXES = (".mjs", ".js", ".cjs")
-_TEST = re.compile(r"[/.]_*(tests?|spec|mocks?)_*[/.]")
-_SPECIFIER = re.compile(
+_TEST = lazy_pattern(r"[/.]_*(tests?|spec|mocks?)_*[/.]")
+_SPECIFIER = lazy_pattern(
     rb"""['"`](\.\.?/[^'"`\n]*)['"`]|(?:from|import|require)[\s(]*['"`]([^'"`\n:]+)['"`]"""
 )
 

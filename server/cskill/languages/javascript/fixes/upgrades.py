@@ -7,6 +7,7 @@ from tree_sitter import Node
 
 from cskill import contract
 from cskill.base.diagnostics import Edit
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.contract.members import Rewrite
 from cskill.contract.profile import Profile
 from cskill.languages.interface import Obstacle, SkillCode
@@ -22,7 +23,7 @@ from cskill.languages.javascript.syntax.source import Source, arguments, call_of
 from cskill.languages.loading import ActionFacts, Use
 
 _HAVE_EFFECTS = ("call_expression", "await_expression", "subscript_expression")
-_PLAIN_RECEIVER = re.compile(r"[\w$]+(\??\.[\w$]+)*")
+_PLAIN_RECEIVER = lazy_pattern(r"[\w$]+(\??\.[\w$]+)*")
 
 
 def join_parameters(code: SkillCode, facts: ActionFacts, agent_field: str) -> Iterator[Edit]:

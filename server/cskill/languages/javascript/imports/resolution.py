@@ -5,6 +5,7 @@ import re
 from typing import Literal, NamedTuple
 
 from cskill.base import paths
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.contract import LIBRARY, LIBRARY_NAMES
 from cskill.files.snapshot import Snapshot
 from cskill.languages.javascript.imports.packages import (
@@ -32,8 +33,8 @@ _REQUIRE_SUFFIXES = (".js", ".json", ".node")
 _INDEXES = tuple(f"{os.sep}index{suffix}" for suffix in _REQUIRE_SUFFIXES)
 REQUIRE_ENDINGS = ("", *_REQUIRE_SUFFIXES, *_INDEXES)
 """All that `require` may append to a path, in the order tried."""
-_SCHEME = re.compile(r"([a-zA-Z][a-zA-Z0-9+.-]*):")
-_URL_SYNTAX = re.compile(r"[%?#\\\x00-\x20]|//")
+_SCHEME = lazy_pattern(r"([a-zA-Z][a-zA-Z0-9+.-]*):")
+_URL_SYNTAX = lazy_pattern(r"[%?#\\\x00-\x20]|//")
 _C0_AND_SPACE = "".join(map(chr, range(0x21)))
 
 

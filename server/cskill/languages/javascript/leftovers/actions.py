@@ -1,9 +1,9 @@
 """Code that calls a skill's `action` itself, or imports its module."""
 
-import re
 from collections.abc import Iterator
 
 from cskill.base.diagnostics import Related
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.contract import ACTION
 from cskill.contract.runtime import AGENT_FIELDS, Runtime
 from cskill.languages.javascript.facts.effects import specifiers
@@ -16,7 +16,7 @@ from cskill.languages.javascript.syntax.scopes import is_assigned
 from cskill.languages.javascript.syntax.source import arguments, parameters
 from cskill.languages.loading import ActionFacts
 
-_EMPTY_STORE = re.compile(r"new (Map|Set)\(\)|\{\s*\}|\[\s*\]")
+_EMPTY_STORE = lazy_pattern(r"new (Map|Set)\(\)|\{\s*\}|\[\s*\]")
 
 
 def calls_of(project: Project, facts: ActionFacts, runtime: Runtime) -> Iterator[Related]:

@@ -6,6 +6,7 @@ from functools import cache
 
 from tree_sitter import Node
 
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.contract.runtime import Runtime
 from cskill.languages.flow import solve
 from cskill.languages.javascript.facts.value_uses import JavaScriptReader, other_choices
@@ -16,7 +17,7 @@ from cskill.languages.javascript.syntax.objects import keys_named
 from cskill.languages.javascript.syntax.source import FUNCTIONS, Source, call_of, is_field, parts
 from cskill.languages.loading import Use, Value
 
-_AGENT_NAME = re.compile(rb"(?i)(?<![\w$])(?![\w$]*llm)[\w$]*agent(?![\w$])")
+_AGENT_NAME = lazy_pattern(rb"(?i)(?<![\w$])(?![\w$]*llm)[\w$]*agent(?![\w$])")
 
 
 class AgentUses:

@@ -1,11 +1,11 @@
 """The options of calls to the agent and to the model."""
 
-import re
 from collections.abc import Iterator
 
 from tree_sitter import Node
 
 from cskill.base.diagnostics import Related
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.contract.members import MODEL_TIERS
 from cskill.contract.runtime import Runtime
 from cskill.languages.javascript.facts.effects import specifiers
@@ -18,7 +18,7 @@ from cskill.languages.javascript.syntax.scopes import is_assigned
 from cskill.languages.javascript.syntax.source import arguments, call_of, operator_on, parts
 from cskill.languages.loading import OPTION_ARGUMENTS, Use
 
-_TIER = re.compile(rf"""['"`]({"|".join(MODEL_TIERS)})['"`]""")
+_TIER = lazy_pattern(rf"""['"`]({"|".join(MODEL_TIERS)})['"`]""")
 
 
 def in_calls(project: Project, module: Module, runtime: Runtime) -> Iterator[Use | Related]:

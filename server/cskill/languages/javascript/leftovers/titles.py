@@ -1,12 +1,12 @@
 """Strings that name a skill by its title."""
 
-import re
 from collections.abc import Iterator, Mapping
 
 from tree_sitter import Node
 
 from cskill import contract
 from cskill.base.diagnostics import Related
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.contract.runtime import Runtime
 from cskill.languages.javascript.fixes.project import Project
 from cskill.languages.javascript.imports.modules import Module
@@ -14,7 +14,7 @@ from cskill.languages.javascript.leftovers.places import at
 from cskill.languages.javascript.syntax.source import Source, operator, parts
 
 _FINDS_A_SKILL = (b"executeSkill", b"getSkill", b"findSkillFile", b"skillName")
-_BETWEEN_QUOTES = re.compile(rb"""(?<=['"`])[^'"`\n]{1,100}(?=['"`])""")
+_BETWEEN_QUOTES = lazy_pattern(rb"""(?<=['"`])[^'"`\n]{1,100}(?=['"`])""")
 
 
 def in_strings(

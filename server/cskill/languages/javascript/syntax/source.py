@@ -5,6 +5,7 @@ import threading
 
 from tree_sitter import Node, Parser
 
+from cskill.base.lazy_pattern import lazy_pattern
 from cskill.languages.javascript.syntax.grammar import LANGUAGE
 from cskill.languages.javascript.syntax.places import Place, find_word
 
@@ -14,10 +15,12 @@ FUNCTIONS = FUNCTION_VALUES | FUNCTION_DECLARATIONS | {"method_definition"}
 ACCESSES = ("member_expression", "subscript_expression")
 
 # The grammar lacks attributes on re-exports and their older spelling, so they are blanked out for it.
-_IMPORT_ATTRIBUTES = re.compile(rb"""['"]\s*(?:with|assert)\s*\{\s*(['"]?)type\1\s*:\s*(['"])\w+\2[\s,]*\}""")
+_IMPORT_ATTRIBUTES = lazy_pattern(
+    rb"""['"]\s*(?:with|assert)\s*\{\s*(['"]?)type\1\s*:\s*(['"])\w+\2[\s,]*\}"""
+)
 # Nor does it always take a reserved word for the name of an export.
-_EXPORT_NAME = re.compile(rb"(?<=\sas\s)[a-z]++(?=\s*(?:[,}]|from\b))|\b[a-z]++(?=\s+as\s+[\w$]+\s*[,}])")
-_ESCAPE = re.compile(r"\\(?:u\{([0-9a-fA-F]+)\}|u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|(\r\n|.))", re.DOTALL)
+_EXPORT_NAME = lazy_pattern(rb"(?<=\sas\s)[a-z]++(?=\s*(?:[,}]|from\b))|\b[a-z]++(?=\s+as\s+[\w$]+\s*[,}])")
+_ESCAPE = lazy_pattern(r"\\(?:u\{([0-9a-fA-F]+)\}|u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|(\r\n|.))", re.DOTALL)
 _ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f", "v": "\v", "0": "\0", "\n": "", "\r\n": ""}
 
 
