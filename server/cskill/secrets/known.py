@@ -25,14 +25,32 @@ _RANDOM_IN_DOTENV, _RANDOM_ELSEWHERE = 8, 16
 """Under any name, so many letters and digits in a row make a secret."""
 
 
-def known_secrets(snapshot: Snapshot, skill: Skill, user: UserSettings, cwd: str | None = None) -> set[str]:
+class DotenvFinder:
+    """Searches each project once, so keep one only while nothing is to change the project."""
+
+    def __init__(self) -> None:
+        self._by_top: dict[str, list[str]] = {}
+
+    def below(self, top: str) -> list[str]:
+        if top not in self._by_top:
+            self._by_top[top] = list(filter(_is_real_dotenv, authors_files(top)))
+        return self._by_top[top]
+
+
+def known_secrets(
+    snapshot: Snapshot,
+    skill: Skill,
+    user: UserSettings,
+    cwd: str | None = None,
+    *,
+    finder: DotenvFinder | None = None,
+) -> set[str]:
     folders = folders_searched(filter(None, (skill.folder, cwd)), user.environment)
-    files = [paths.join(folder, name) for folder in folders for name in Snapshot().names(folder)]
-    files += authors_files(outermost_root(snapshot, skill))
+    near = (paths.join(folder, name) for folder in folders for name in Snapshot().names(folder))
+    in_project = (finder or DotenvFinder()).below(outermost_root(snapshot, skill))
     values = set(_secret_values(user.environment.items(), _RANDOM_ELSEWHERE))
-    for path in set(files):
-        if is_dotenv(name := os.path.basename(path)) and not _SAMPLE.search(name):
-            values.update(_secret_values(read_dotenv(path), _RANDOM_IN_DOTENV))
+    for path in {*filter(_is_real_dotenv, near), *in_project}:
+        values.update(_secret_values(read_dotenv(path), _RANDOM_IN_DOTENV))
     with contextlib.suppress(UsageError):  # Broken settings are reported where they are needed.
         values.update(it.value for it in user.by_source("model.key") if it and len(it.value) >= SHORTEST)
     return values
@@ -58,6 +76,10 @@ def hidden_if_secret(name: str, value: str) -> str:
 def authors_files(top: str) -> Iterator[str]:
     """With the links, as a `.env` is often one."""
     return files_below(Snapshot(), top, _MOST_FOLDERS, _is_not_the_authors, only_regular=False)
+
+
+def _is_real_dotenv(path: str) -> bool:
+    return is_dotenv(name := os.path.basename(path)) and not _SAMPLE.search(name)
 
 
 def _is_not_the_authors(folder: str) -> bool:

@@ -18,7 +18,7 @@ from cskill.llm.model import Model
 from cskill.scratch.copy import ScratchCopy
 from cskill.scratch.own_folders import HOME, path_meant
 from cskill.secrets.finder import Secrets
-from cskill.secrets.known import known_secrets
+from cskill.secrets.known import DotenvFinder, known_secrets
 from cskill.settings.user import UserSettings
 from cskill.skills.examples import Example
 from cskill.skills.model import Skill
@@ -37,6 +37,8 @@ class ExampleJob(NamedTuple):
     start: str
     placeholders: FolderPlaceholders
     keeps_files: bool = False
+    dotenvs: DotenvFinder | None = None
+    """Shared by examples that cannot change the project."""
 
 
 async def run_example(
@@ -87,7 +89,7 @@ async def run_example(
             actual,
             failure=ending.error,
         )
-    mismatch = mismatch and without_secrets(mismatch, example, request.skill, ending, user)
+    mismatch = mismatch and without_secrets(mismatch, example, request.skill, ending, user, job.dotenvs)
     if mismatch and example.then:
         mismatch = mismatch._replace(message=f"Turn {ending.turn}: {mismatch.message}")
     outcome = outcome._replace(result=ending.result, error=ending.error, turn=ending.turn)
@@ -122,11 +124,16 @@ def _unlisted(job: ExampleJob, changed: Mapping[str, FileState]) -> dict[str, Fi
 
 
 def without_secrets(
-    mismatch: Mismatch, example: Example, skill: Skill, outcome: RunOutcome, user: UserSettings
+    mismatch: Mismatch,
+    example: Example,
+    skill: Skill,
+    outcome: RunOutcome,
+    user: UserSettings,
+    dotenvs: DotenvFinder | None = None,
 ) -> Mismatch:
     """A report ends up in logs. What the example itself holds is no secret."""
     with snapshots_made():  # The search for secrets is nothing that a watched result rests on.
-        secrets = Secrets(known_secrets(Snapshot(), skill, user))
+        secrets = Secrets(known_secrets(Snapshot(), skill, user, finder=dotenvs))
     secrets.learn_from([call.args for call in outcome.calls])
     own = "\n".join(texts_in(example))
     hidden: Mismatch = with_each_text(

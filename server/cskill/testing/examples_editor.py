@@ -29,10 +29,13 @@ class ExamplesEditor:
         data = Snapshot().read(path)
         self._original = data if isinstance(data, bytes) else None
         self.original_text = self.text = toml_text(self._original or b"").replace("\r\n", "\n")
+        self._parsed: tuple[str, Examples] | None = None
 
     @property
     def examples(self) -> Examples:
-        return parse_examples(self.path, self._data())
+        if self._parsed is None or self._parsed[0] is not self.text:
+            self._parsed = self.text, parse_examples(self.path, self._data())
+        return self._parsed[1]
 
     def append(self, fields: Mapping[str, Any]) -> None:
         document, text = tomlkit.parse(self.text), self.text

@@ -19,6 +19,7 @@ from cskill.scratch.blueprint import Needs
 from cskill.scratch.copy import ScratchCopy
 from cskill.scratch.own_folders import path_meant
 from cskill.scratch.pool import ScratchPool
+from cskill.secrets.known import DotenvFinder
 from cskill.settings.project import project_settings
 from cskill.settings.user import UserSettings
 from cskill.skills.examples import Example, ExampleProblem, read_examples
@@ -91,6 +92,7 @@ class Suite:
         self._listeners = Listeners()
         self._snapshot = snapshot or Snapshot()
         self._uses = UseFinder(self._snapshot)
+        self._dotenvs = DotenvFinder()
         self._results: dict[Skill, SkillResults] = {}
         self._slots = [_Slot(job) for skill, names in chosen.items() for job in self._jobs(skill, names)]
         self._reported = self._done = 0
@@ -162,6 +164,9 @@ class Suite:
                 start_of(snapshot, request),
                 FolderPlaceholders(snapshot, skill),
                 options.keeps_files,
+                None
+                if options.in_place or project_settings(snapshot, skill.folder).writable
+                else self._dotenvs,
             )
 
     def _complain(self, skill: Skill, message: str, example: Example) -> None:

@@ -12,7 +12,7 @@ from cskill.changes.model import ChangeRefused, ChangeSet, FileChange
 from cskill.changes.transaction import Transaction
 from cskill.files.snapshot import Snapshot
 from cskill.secrets.finder import Secrets
-from cskill.secrets.known import known_secrets
+from cskill.secrets.known import DotenvFinder, known_secrets
 from cskill.settings.user import UserSettings
 from cskill.skills.example_keys import EXPECTATIONS
 from cskill.skills.examples import Example
@@ -40,7 +40,8 @@ def update_examples(skills: Sequence[SkillResults], user: UserSettings, cwd: str
     failed = [results for results in skills if results.failures]
     folders = [os.path.realpath(results.skill.folder) for results in failed]
     with Transaction(user.state_folder, folders, cwd) as transaction:
-        updates = [_update_file(results, user, cwd) for results in skills]
+        dotenvs = DotenvFinder()
+        updates = [_update_file(results, user, cwd, dotenvs) for results in skills]
         try:
             transaction.write(ChangeSet("test --update", [it.change for it in updates if it.change], folders))
         except ChangeRefused as refusal:
@@ -48,14 +49,14 @@ def update_examples(skills: Sequence[SkillResults], user: UserSettings, cwd: str
     return [it._replace(remarks=(*transaction.notes, *it.remarks)) if it.change else it for it in updates]
 
 
-def _update_file(results: SkillResults, user: UserSettings, cwd: str) -> Update:
+def _update_file(results: SkillResults, user: UserSettings, cwd: str, dotenvs: DotenvFinder) -> Update:
     if not results.failures:
         return Update(results)
     if os.path.exists(results.path) and not os.access(results.path, os.W_OK):
         return Update(results, remarks=(f"Cannot write {results.path}: it is read-only.",))
     snapshot, editor = Snapshot(), ExamplesEditor(results.path)
     placeholders = FolderPlaceholders(snapshot, results.skill)
-    known = known_secrets(snapshot, results.skill, user, cwd)
+    known = known_secrets(snapshot, results.skill, user, cwd, finder=dotenvs)
     sources = Sources(placeholders.project, with_data=True)
     names, remarks = [], []
     for result in results.failures:
