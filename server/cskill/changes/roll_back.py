@@ -39,18 +39,26 @@ def roll_back(journal: Journal, begun: Steps | None = None) -> RolledBack:
         moved += _folder_back(move, journal)
     remove_empty_folders(journal.new_folders)
 
-    def where(path: str) -> str:
-        for move in moved:
-            path = after_moves(path, [move])
-        return path
-
-    stranded = (it for it in journal.files if where(it.path) != it.source and is_listed(where(it.path)))
-    left = [*changed, *stranded]
-    home = [it for it in journal.files if it in restored or where(it.path) != it.path]
+    now = _places_after(moved, [it.path for it in journal.files])
+    left = {*changed, *(it for it in journal.files if now[it.path] != it.source and is_listed(now[it.path]))}
+    home = {*restored, *(it for it in journal.files if now[it.path] != it.path)}
     return RolledBack(
-        sorted(file.source for file in home if not (file.is_bookkeeping or file in left)),
-        sorted({where(file.path) for file in left}),
+        sorted(file.source for file in home - left if not file.is_bookkeeping),
+        sorted({now[file.path] for file in left}),
     )
+
+
+def _places_after(moves: list[Move], files: list[str]) -> dict[str, str]:
+    """Where the moves, made in turn, take each file."""
+    turns: dict[str, list[int]] = {}
+    for turn, move in enumerate(moves):
+        turns.setdefault(move.source, []).append(turn)
+
+    def place(path: str, made: int = 0) -> str:
+        later = [turn for it in paths.ancestors(path) for turn in turns.get(it, ()) if turn >= made]
+        return place(after_moves(path, [moves[min(later)]]), min(later) + 1) if later else path
+
+    return {path: place(path) for path in files}
 
 
 def way_back(move: Move, journal: Journal) -> list[Move]:
@@ -104,7 +112,8 @@ def _folder_back(move: Move, journal: Journal) -> list[Move]:
     back = way_back(move, journal)
     if back and back != reversed_moves([move]) and not os.path.lexists(move.source):
         os.mkdir(move.source, mode_of(move.target))
-    files = [Move(after_moves(file.source, [move]), file.source) for file in journal.files]
+    inside = (file.source for file in journal.files if paths.is_within(file.source, move.source))
+    files = [Move(after_moves(source, [move]), source) for source in inside]
     return _move_back([*back, *files])
 
 
