@@ -12,7 +12,7 @@ from cskill.base.paths import is_in_package
 from cskill.base.text import closest, has_word
 from cskill.contract.runtime import AGENT_FIELDS
 from cskill.languages.loading import ActionFacts, Use
-from cskill.languages.prompt_facts import Choice
+from cskill.languages.prompt_facts import Choice, Demand, Keys
 from cskill.skills.input_format.model import Field, Written
 
 _WHOLE_PROMPT = ("prompt", "promptText", "input", "text")
@@ -20,6 +20,8 @@ _AGENTS = {"llmAgent", *AGENT_FIELDS}
 _OF_THE_PROMPT = lazy_pattern(r"input|param|argument|example|usage")
 _LIKE_A_REFUSAL = ("error", "invalid", "unknown", "missing")
 """A last branch that handles such a value reads as if it refused it."""
+_MOST_GUESSES = 50
+"""Each compares a field with all that the code reads. So many unread fields are no misspellings."""
 
 
 class Dispatch(NamedTuple):
@@ -72,7 +74,8 @@ class Drift:
         of_context = (use.name for use in self._facts.uses if use.owner == "context")
         from_host = {*self._of_args, *_AGENTS, *of_context, *self._context.settings.host_fields}
         unread = [it for it in self.fields if it.name not in from_host and is_unread(it)]
-        return {field: self._read_instead(field, unread) for field in unread}
+        may_guess = len(unread) <= _MOST_GUESSES
+        return {field: self._read_instead(field, unread) if may_guess else None for field in unread}
 
     @cached_property
     def needed(self) -> list[Use]:
@@ -86,14 +89,24 @@ class Drift:
         if self.has_alternative(use) or use.name == "length" or prompt.escapes(use.keys):
             return False
         return any(
-            demand.keys == use.keys
-            and (not demand.case or has_word(self.text, demand.case))
+            (not demand.case or has_word(self.text, demand.case))
             and (demand.is_refusal or use.keys not in prompt.tolerated)
-            for demand in prompt.demands
+            for demand in self._demands.get(use.keys, ())
         )
 
+    @cached_property
+    def _demands(self) -> dict[Keys, list[Demand]]:
+        found: dict[Keys, list[Demand]] = {}
+        for demand in self._prompt.demands:
+            found.setdefault(demand.keys, []).append(demand)
+        return found
+
     def has_alternative(self, read: Use) -> bool:
-        return any(use.has_alternative for use in self._facts.uses if use.keys == read.keys)
+        return read.keys in self._with_alternative
+
+    @cached_property
+    def _with_alternative(self) -> set[Keys]:
+        return {use.keys for use in self._facts.uses if use.has_alternative}
 
     def dispatch(self, field: Field) -> Dispatch | None:
         """None unless the code is known to refuse what it has no case for."""

@@ -151,7 +151,7 @@ def one_line(text: str) -> str:
 
 def has_word(text: str, word: str) -> bool:
     """Whether the text has it as a whole word."""
-    return re.search(rf"(?<![\w-]){re.escape(word)}(?![\w-])", text) is not None
+    return word in text and re.search(rf"(?<![\w-]){re.escape(word)}(?![\w-])", text) is not None
 
 
 def closest(word: str, choices: Iterable[str]) -> str | None:
