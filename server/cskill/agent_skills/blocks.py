@@ -56,7 +56,7 @@ def _places(page: str) -> Iterator[tuple[int, int, tuple[bool, str] | None]]:
     # An item of a tight list has no paragraph, so prose is whatever stands between the edges of blocks.
     first = last = None
     for event, place in events:
-        tag = (event.get("Start") or event.get("End") or "") if type(event) is dict else event
+        tag: Any = (event.get("Start") or event.get("End") or "") if type(event) is dict else event
         name = tag if type(tag) is str else next(iter(tag))
         if name not in _BLOCK_EDGES and name != "Rule":
             first, last = first or place, place
@@ -70,4 +70,4 @@ def _places(page: str) -> Iterator[tuple[int, int, tuple[bool, str] | None]]:
                 if "End" in inner:
                     break
                 pieces.append(page[at["start"] : at["end"]])
-            yield place["start"], place["end"], (tag[name] != "Indented", "".join(pieces))
+            yield place["start"], place["end"], (event["Start"][name] != "Indented", "".join(pieces))
