@@ -195,7 +195,8 @@ def test_no_skill_rests_on_all_the_others(tmp_path, entries):
         }
         write_files(root, skills(*folders) | {MARKET: market(*listed[entries])})
         with Checker(Snapshot(), user_settings()) as checker:
-            *_, (_, _, seen) = checker.check_alone(discover(checker.snapshot, str(root)))
+            *_, (last, _) = checker.check_alone(discover(checker.snapshot, str(root)))
+            seen = checker.observations(last)
         return len(seen)
 
     assert observations(tmp_path / "many", 60) == observations(tmp_path / "few", 3)

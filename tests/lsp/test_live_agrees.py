@@ -11,7 +11,7 @@ from cskill.files.snapshot import Snapshot
 from cskill.lsp.options import read_settings
 from cskill.skills.discovery import discover
 from tests.support.churn import CONTENTS, START, disturb
-from tests.support.lsp_client import path_of
+from tests.support.lsp_client import path_of, server_after
 
 HELPER = "lib/x.mjs"
 
@@ -43,9 +43,12 @@ def open_or_close(client, buffers, choose):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only inotify reports a change before it returns")
 @pytest.mark.parametrize("seed", range(int(os.environ.get("CSKILL_TEST_SEEDS", 2))))
-def test_the_live_server_agrees_with_a_fresh_check(serve, seed):
+@pytest.mark.parametrize("most_memos", ["live._MOST_MEMOS", 0], ids=["small", "short of memory"])
+def test_the_live_server_agrees_with_a_fresh_check(serve, seed, most_memos):
     choose, buffers = random.Random(seed), {}
-    client = serve(START)
+    client = serve(
+        START, command=server_after("from cskill.check import live", f"live._MOST_MEMOS = {most_memos}")
+    )
     for _ in range(25):
         for _ in range(choose.randint(1, 6)):
             if choose.random() < 0.15:

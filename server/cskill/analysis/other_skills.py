@@ -41,7 +41,7 @@ def index_of(snapshot: Snapshot, scope: IndexScope) -> Index:
                     index.setdefault(name, []).append(skill)
         return index
 
-    return snapshot.memo(scope, build)
+    return snapshot.memo(scope, build, is_lasting=True)
 
 
 class OtherSkills:

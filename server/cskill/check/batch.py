@@ -61,7 +61,7 @@ def compare(
     kept = {
         skill: found for skill in results if (found := cache.comparison(skill, results[skill])) is not None
     }
-    fresh, seen = checker.snapshot.trace(lambda: of(skill for skill in results if skill not in kept))
+    fresh, seen = checker.snapshot.traced(lambda: of(skill for skill in results if skill not in kept))
     if fresh and checker.is_complete:
         cache.add_comparisons(results, fresh, seen)
     return kept | fresh
@@ -113,8 +113,8 @@ class _Worker:
             self._remembered = 0
         self._remembered += len(skills)
         results = {
-            skill: cached_form(result, observations if self._for_cache else ())
-            for skill, result, observations in checker.check_alone(skills)
+            skill: cached_form(result, checker.observations(skill) if self._for_cache else ())
+            for skill, result in checker.check_alone(skills)
         }
         observed = set().union(*(cached[0] for cached in results.values()))
         facts = {observation: fact_of(snapshot, observation) for observation in observed}

@@ -20,6 +20,7 @@ CachedResult = tuple[tuple[str, ...], Any]
 """A skill's observations, and its result as plain values."""
 Comparisons = dict[tuple[str, ...], tuple[Any, Any]]
 """For each skill, its mentions and what comparing it with the others found, as plain values."""
+_Stored = tuple[Facts, dict[tuple[str, ...], CachedResult], tuple[tuple[str, ...], Comparisons]]
 
 
 def fact_of(snapshot: Snapshot, observation: str) -> Any:
@@ -52,8 +53,7 @@ class Cache:
         self._file = file
         self._snapshot = snapshot
         self._is_changed = False
-        content: tuple[Facts, dict[tuple[str, ...], CachedResult], tuple[tuple[str, ...], Comparisons]]
-        content = file.read() or ({}, {}, ((), {}))
+        content: _Stored = file.read() or ({}, {}, ((), {}))
         self.facts, stored, compared = content
         stale = {observation for observation in self.facts if not self._holds(observation)}
         self.results: dict[Skill, CachedResult] = {

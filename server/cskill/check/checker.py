@@ -13,7 +13,7 @@ from cskill.base.diagnostics import Diagnostic, Severity
 from cskill.base.text import Span, decode, did_you_mean
 from cskill.check.suppression import is_suppressed
 from cskill.contract import CODE_SUFFIXES
-from cskill.files.snapshot import Observations, Snapshot
+from cskill.files.snapshot import Snapshot
 from cskill.languages.known import language_of
 from cskill.languages.loading import Mention
 from cskill.languages.node_by_folder import NodeByFolder
@@ -44,7 +44,7 @@ class SkillResult(NamedTuple):
 
 
 class _Comparison(NamedTuple):
-    observations: Observations | None
+    version: object
     """Identifies the memo of the `SkillResult` that was compared."""
     indexes: dict[IndexScope, Index]
     diagnostics: list[Diagnostic]
@@ -98,23 +98,30 @@ class Checker:
     def check(self, skills: Sequence[Skill], *, compare: bool = True) -> list[Diagnostic]:
         """Without `compare`, the rules that look at other skills are left out."""
         diagnostics = []
-        for skill, result, observations in self.check_alone(skills):
+        for skill, result in self.check_alone(skills):
             diagnostics += result.diagnostics
             if compare:
                 if not self._is_compared(skill, {}):
-                    self._comparisons[skill] = self._compare(skill, result, observations)
+                    self._comparisons[skill] = self._compare(skill, result)
                 diagnostics += self._comparisons[skill].diagnostics
         return diagnostics
 
-    def check_alone(self, skills: Sequence[Skill]) -> Iterator[tuple[Skill, SkillResult, Observations]]:
-        """Each skill's own result, with the observations that it rests on."""
+    def check_alone(self, skills: Sequence[Skill]) -> Iterator[tuple[Skill, SkillResult]]:
+        """Each skill's own result."""
         for start in range(0, len(skills), _BATCH):
             batch = skills[start : start + _BATCH]
             for skill in batch if len(batch) > 1 else ():
                 self._prepare(skill)
             for skill in batch:
-                result = self._result(skill)
-                yield skill, result, self.snapshot.observations(self._key(skill)) or ()
+                yield skill, self._result(skill)
+
+    def has_result(self, skill: Skill) -> bool:
+        """Whether its own result is known, and still holds."""
+        return self.snapshot.version(self._key(skill)) is not None
+
+    def observations(self, skill: Skill) -> set[str]:
+        """Those that its own result rests on."""
+        return self.snapshot.observations(self._key(skill))
 
     def compare(self, skill: Skill, result: SkillResult) -> list[Diagnostic]:
         """The diagnostics of the rules that look at other skills.
@@ -122,7 +129,7 @@ class Checker:
         Inside a skill's own result they would make it rest on every other skill, at quadratic cost. So they
         run apart, from its cached mentions and a shared index of names.
         """
-        return self._compare(skill, result, None).diagnostics
+        return self._compare(skill, result).diagnostics
 
     def outdated(self, skills: Iterable[Skill]) -> list[Skill]:
         """Those whose diagnostics may have changed since they were last checked in full."""
@@ -161,7 +168,7 @@ class Checker:
         return "result", skill, self.runtime, self.is_fixing
 
     def _prepare(self, skill: Skill) -> None:
-        if self.snapshot.observations(self._key(skill)) is not None:
+        if self.has_result(skill):
             return
         context = self.context(skill)
         if context.entry:
@@ -175,18 +182,18 @@ class Checker:
             is_sound = all(found.rule != internal_error.check.name for found in diagnostics)
             return SkillResult(diagnostics, context.mentions if is_sound else [])
 
-        return self.snapshot.memo(self._key(skill), compute)
+        return self.snapshot.memo(self._key(skill), compute, is_lasting=True)
 
-    def _compare(self, skill: Skill, result: SkillResult, observations: Observations | None) -> _Comparison:
+    def _compare(self, skill: Skill, result: SkillResult) -> _Comparison:
         context = self.context(skill)
         context.mentions = result.mentions
         diagnostics = self._run(context, compares_skills=True)
         indexes = {scope: self._index(scope) for scope in context.other_skills.consulted}
-        return _Comparison(observations, indexes, diagnostics)
+        return _Comparison(self.snapshot.version(self._key(skill)), indexes, diagnostics)
 
     def _is_compared(self, skill: Skill, current: dict[IndexScope, Index]) -> bool:
         last = self._comparisons.get(skill)
-        if last is None or last.observations is not self.snapshot.observations(self._key(skill)):
+        if last is None or last.version is not self.snapshot.version(self._key(skill)):
             return False
         for scope, index in last.indexes.items():
             if scope not in current:

@@ -20,6 +20,8 @@ class FixGuard:
     def __init__(self, checker: Checker, loaded: Mapping[Skill, Collection[str]]) -> None:
         """`loaded` has the real paths that each skill of the project loads."""
         self._checker = checker
+        self._plain = checker.over(checker.snapshot)
+        """It spends no time on searching the project for a fix's edits."""
         self._snapshot = checker.snapshot
         self._loaded = loaded
 
@@ -92,4 +94,4 @@ class FixGuard:
         if not gained:
             return False
         hides_one = any(skill.folder != folder for skill in discover(self._snapshot, folder))
-        return hides_one or any(found.rule in _HARMS_OTHER_SKILLS for found in self._checker.check(gained))
+        return hides_one or any(found.rule in _HARMS_OTHER_SKILLS for found in self._plain.check(gained))

@@ -144,12 +144,18 @@ def _batches(snapshot: Snapshot, fixes: Iterable[Fix]) -> list[list[Fix]]:
     """Fixes that can be made in one round: no two batches share a file, and no two edits touch."""
     batches: list[list[Fix]] = []
     claimed: set[str] = set()
+    renamings: list[Fix] = []
+    """Of descriptors. Each trial of one has to index all skills anew, so they are tried together."""
     open_batches: dict[str, tuple[list[Fix], list[Span]]] = {}
     for fix in fixes:
         files = set(map(snapshot.real, fix.files))
         is_local = len(files) == 1 and not (fix.moves or fix.unmarks)
         if claimed.isdisjoint(files):
             claimed |= files
+            if _renames_a_descriptor(fix):
+                batches += [] if renamings else [renamings]
+                renamings.append(fix)
+                continue
             batches.append([fix])
             if is_local:
                 open_batches[fix.edits[0].path] = batches[-1], sorted(edit.span for edit in fix.edits)
@@ -162,6 +168,10 @@ def _batches(snapshot: Snapshot, fixes: Iterable[Fix]) -> list[list[Fix]]:
     return batches
 
 
+def _renames_a_descriptor(fix: Fix) -> bool:
+    return len(fix.files) == 2 and not fix.folder_moves and any(it.target.endswith(".md") for it in fix.moves)
+
+
 def _touches(sorted_spans: list[Span], span: Span) -> bool:
     at = bisect_left(sorted_spans, span)
     return any(
@@ -170,7 +180,8 @@ def _touches(sorted_spans: list[Span], span: Span) -> bool:
 
 
 def _joined(fixes: list[Fix]) -> Fix:
-    return fixes[0]._replace(edits=tuple(edit for fix in fixes for edit in fix.edits))
+    edits, moves = (it for fix in fixes for it in fix.edits), (it for fix in fixes for it in fix.moves)
+    return fixes[0]._replace(edits=tuple(edits), moves=tuple(moves))
 
 
 def _harmless_part(fixed: AppliedFixes, guard: FixGuard, kept: list[Fix], refused: list[Fix]) -> list[Fix]:

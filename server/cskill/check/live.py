@@ -23,6 +23,9 @@ _BATCH = 6
 _FEW_SKILLS, _FEW_FOLDERS = 100, 300
 """In a larger workspace, an open file's own diagnostics do not wait for the rules that compare skills."""
 
+_MOST_MEMOS = 8000
+"""About a thousand skills' modules. Beyond that only results are kept, which take a third of the memory."""
+
 _Source = Skill | str
 """What diagnostics come from: a skill, or a settings file."""
 
@@ -91,6 +94,7 @@ class LiveCheck:
 
     def step(self, should_yield: Callable[[], bool]) -> None:
         """Do a little of what is left. A search for skills gives way when `should_yield()`."""
+        self.snapshot.trim(_MOST_MEMOS)
         if self._urgent:
             self.check_file(self._urgent.pop())
         elif self._queue is None:
@@ -190,10 +194,13 @@ class LiveCheck:
 
     def _check(self, skills: list[Skill], *, compare: bool = True) -> None:
         found: dict[Skill, list[Diagnostic]] = {}
+        changed = [
+            skill for skill in skills if skill not in self.loaded or not self.checker.has_result(skill)
+        ]
         try:
             self.checker.check(skills, compare=compare)  # Together, as that takes fewer trips to Node.
             found = {skill: self.checker.check([skill], compare=compare) for skill in skills}
-            self.loaded.update((skill, self.checker.context(skill).loaded_files) for skill in skills)
+            self.loaded.update((skill, self.checker.context(skill).loaded_files) for skill in changed)
         except Exception:
             if len(skills) > 1:
                 for skill in skills:

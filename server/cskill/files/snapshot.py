@@ -16,11 +16,13 @@ from cskill.base import paths
 from cskill.base.text import LineIndex, decode
 from cskill.files import disk
 from cskill.files.disk import ALIAS, DIRECTORY, FILE, LINK, MISSING, Unreadable
-from cskill.files.reverse_index import ReverseIndex
+from cskill.files.overlay import Overlay
+from cskill.files.reverse_index import Basis, Bundle, ReverseIndex, unbundled
 
 TYPE, LISTING, CONTENT, MODIFIED, EXECUTABLE = "E", "L", "C", "M", "X"
 _LETTERS = (TYPE, LISTING, CONTENT, MODIFIED, EXECUTABLE)
 _MAX_LINKS = 40
+_MOST_UNBUNDLED = 200
 
 T = TypeVar("T")
 Observations = tuple[str, ...]
@@ -48,13 +50,14 @@ class Snapshot:
     def __init__(self, buffers: Mapping[str, str] | None = None) -> None:
         self._facts: dict[str, Any] = {}
         self._walks: dict[str, _Walk] = {}
-        self._buffers: dict[str, bytes] = {}
-        self._removed: set[str] = set()
-        self._memos: dict[Hashable, tuple[Any, Observations]] = {}
+        self._overlay = Overlay()
+        self._memos: dict[Hashable, tuple[Any, Basis]] = {}
+        self._passing: set[Hashable] = set()
+        """The keys of the memos that `trim` drops."""
+        self._trimmed: dict[str, int] = {}
+        """A hash of each content that `trim` dropped, as lasting memos may rest on it."""
         self._reverse_index: ReverseIndex | None = None
-        self._seen: set[str] | None = None
-        self._charged: set[int] = set()
-        """The memos whose observations are in `_seen`. One may have thousands, and be asked as often."""
+        self._seen: set[str | Bundle] | None = None
         self.created_ns = time.time_ns()
         self.stamps: dict[str, disk.Stamp] = {}
         """The metadata that each file had when it was read."""
@@ -128,38 +131,45 @@ class Snapshot:
         return self.memo(("upward", parent, name), lambda: self.find_upward(parent, name))
 
     def has_buffer(self, path: str) -> bool:
-        return self.real(path) in self._buffers
+        return self.real(path) in self._overlay.buffers
 
-    def memo(self, key: Hashable, compute: Callable[[], T]) -> T:
-        """`compute()`, kept until something that it looked at changes."""
-        known: tuple[T, Observations] | None = self._memos.get(key)
+    def memo(self, key: Hashable, compute: Callable[[], T], *, is_lasting: bool = False) -> T:
+        """`compute()`, kept until something that it looked at changes. See also `trim`."""
+        known: tuple[T, Basis] | None = self._memos.get(key)
         if known is None:
-            known = self._memos[key] = self.trace(compute)
+            known = self._memos[key] = self._trace(compute)
+            if not is_lasting:
+                self._passing.add(key)
             if self._reverse_index is not None:
                 self._reverse_index.add(key, known[1])
-        if self._seen is not None and id(known) not in self._charged:
-            self._charged.add(id(known))
+        if self._seen is not None:
             self._seen.update(known[1])
         return known[0]
 
-    def observations(self, key: Hashable) -> Observations | None:
-        """What a memo was derived from; None if it is not, or no longer, there."""
-        known = self._memos.get(key)
-        return None if known is None else known[1]
+    def version(self, key: Hashable) -> object:
+        """The same object for as long as a memo holds; None if it is not, or no longer, there."""
+        return self._memos.get(key)
+
+    def observations(self, key: Hashable) -> set[str]:
+        """What a memo was derived from."""
+        return set(unbundled(self._memos[key][1]))
 
     def replace(self, key: Hashable, equal: object) -> None:
         """Swap a memo's value for an equal one, so that callers can compare by identity."""
         self._memos[key] = equal, self._memos[key][1]
 
-    def trace(self, compute: Callable[[], T]) -> tuple[T, Observations]:
+    def traced(self, compute: Callable[[], T]) -> tuple[T, set[str]]:
         """`compute()` and its observations, which are not charged to the caller."""
-        seen: set[str] = set()
-        outer = self._seen, self._charged
-        self._seen, self._charged = seen, set()
+        value, basis = self._trace(compute)
+        return value, set(unbundled(basis))
+
+    def _trace(self, compute: Callable[[], T]) -> tuple[T, Basis]:
+        seen: set[str | Bundle] = set()
+        outer, self._seen = self._seen, seen
         try:
-            return compute(), tuple(seen)
+            return compute(), (Bundle(tuple(seen)),) if len(seen) > _MOST_UNBUNDLED else tuple(seen)
         finally:
-            self._seen, self._charged = outer
+            self._seen = outer
 
     def observe(self, observation: str) -> Any:
         if self._seen is not None:
@@ -174,20 +184,18 @@ class Snapshot:
         """Lay unsaved text over a file, which need not exist; None lifts it. Returns the memos dropped."""
         real = self.real(path)
         if text is None:
-            self._buffers.pop(real, None)
+            self._overlay.lift(real)
             return self.invalidate([real])
-        self._removed.discard(real)
-        self._buffers[real] = text.encode("utf-8", "replace") if isinstance(text, str) else text
+        self._overlay.put(real, text.encode("utf-8", "replace") if isinstance(text, str) else text)
         if self._facts.get(TYPE + real) == FILE:
             return self._refresh([CONTENT + real])
-        return self.invalidate([real])
+        return self._refresh_file(real)
 
     def remove(self, path: str) -> None:
         """Treat a regular file as if it were gone."""
         real = self.real(path)
-        self._removed.add(real)
-        self._buffers.pop(real, None)
-        self.invalidate([real])
+        self._overlay.remove(real)
+        self._refresh_file(real)
         if os.name == "nt":
             alias = ALIAS + real
             self._refresh([key for key, fact in self._facts.items() if key[0] == TYPE and fact == alias])
@@ -207,40 +215,67 @@ class Snapshot:
             if self._facts.get(TYPE + root) != FILE or not os.path.isfile(root)
         )
         if len(prefixes) > 64:
-            return self._refresh(list(self._facts))
+            return self._refresh([*self._facts, *self._trimmed])
         if prefixes:
-            suspects.extend(key for key in self._facts if key.startswith(prefixes, 1))
+            suspects += (
+                key for it in (self._facts, self._trimmed) for key in it if key.startswith(prefixes, 1)
+            )
+        return self._refresh(suspects)
+
+    def _refresh_file(self, path: str) -> set[Hashable]:
+        """After the overlay has changed. The folders above the first one that stays are as they were."""
+        suspects: list[str] = []
+        for above in paths.ancestors(path):
+            suspects += (letter + above for letter in _LETTERS)
+            if above != path and self._facts.get(TYPE + above) == DIRECTORY == self._overlay.type_at(above):
+                break
         return self._refresh(suspects)
 
     def _forget(self, keys: Iterable[Hashable]) -> None:
         for key in keys:
-            _, observations = self._memos.pop(key, (None, ()))
+            _, basis = self._memos.pop(key, (None, ()))
+            self._passing.discard(key)
             if self._reverse_index is not None:
-                self._reverse_index.remove(key, observations)
+                self._reverse_index.remove(key, basis)
+
+    def trim(self, most: int) -> None:
+        """If there are more memos than that, beside the lasting ones, drop them and all files' contents."""
+        if len(self._passing) <= most:
+            return
+        self._forget(list(self._passing))
+        for path in self.stamps:
+            if (data := self._facts.pop(key := CONTENT + path, None)) is not None:
+                self._trimmed.setdefault(key, hash(data))
+        self.stamps.clear()
 
     def forget_all(self) -> None:
         """Drop every derived value and file's content, to free memory or after a change of settings."""
         self._memos.clear()
+        self._passing.clear()
+        self._trimmed.clear()
         self._reverse_index = self._reverse_index and ReverseIndex()
         # In place: a copy would touch every fact, and a forked worker would pay for each page.
-        for path in (*self.stamps, *self._buffers):
+        for path in (*self.stamps, *self._overlay.buffers):
             self._facts.pop(CONTENT + path, None)
         self.stamps.clear()
 
     def _refresh(self, suspects: Iterable[str]) -> set[Hashable]:
         """Repeat observations, and drop what was derived from those that now differ."""
-        before = {key: self._facts.pop(key) for key in set(suspects) if key in self._facts}
+        suspects = set(suspects)
+        before = {key: self._facts.pop(key) for key in suspects if key in self._facts}
         # Listings go first, because types are answered from them.
         order = sorted(before, key=lambda key: key[0] != LISTING)
         differing = [key for key in order if self.observe(key) != before[key]]
+        for key in filter(self._trimmed.__contains__, suspects):
+            differing += [key] if self._trimmed.pop(key) != hash(self.observe(key)) else []
         if any(key[0] == TYPE for key in differing):
             self._walks.clear()
         if self._reverse_index is None:
             if not self._memos:
                 return set()
             self._reverse_index = ReverseIndex()
-            for key, (_, observations) in self._memos.items():
-                self._reverse_index.add(key, observations)
+            for reader, (_, basis) in self._memos.items():
+                self._reverse_index.add(reader, basis)
         dropped = self._reverse_index.of(differing)
         self._forget(dropped)
         return dropped
@@ -254,9 +289,9 @@ class Snapshot:
             return disk.modified(path)
         if letter == EXECUTABLE:
             return disk.is_executable(path)
-        if path in self._buffers:
+        if path in self._overlay.buffers:
             self.stamps.pop(path, None)
-            return self._buffers[path]
+            return self._overlay.buffers[path]
         data, self.stamps[path] = disk.read(path)
         return data
 
@@ -267,29 +302,12 @@ class Snapshot:
             file_type: str = listing.get(name, MISSING)
             if file_type != LINK and (file_type or _is_surely_absent(name, listing)):
                 return file_type
-        if path in self._removed:
-            return MISSING
-        file_type = disk.type_at(path)
-        if file_type[:1] == ALIAS and file_type[1:] in self._removed:
-            file_type = MISSING
-        if file_type == MISSING and self._buffers:
-            if path in self._buffers:
-                return FILE
-            if any(paths.is_within(buffer, path) for buffer in self._buffers):
-                return DIRECTORY
-        return file_type
+        return self._overlay.type_at(path)
 
     def _look_at_listing(self, folder: str) -> dict[str, str] | Unreadable:
         listing = disk.listing(folder)
-        prefix = folder.rstrip(os.sep) + os.sep
-        if isinstance(listing, Unreadable):
-            return listing
-        for removed in self._removed:
-            listing.pop(removed.removeprefix(prefix), None)
-        for buffer in self._buffers:
-            if buffer.startswith(prefix):
-                name, below, _ = buffer[len(prefix) :].partition(os.sep)
-                listing.setdefault(name, DIRECTORY if below else FILE)
+        if not isinstance(listing, Unreadable):
+            self._overlay.amend(folder, listing)
         return listing
 
     def _follow(self, path: str) -> tuple[str, str]:

@@ -71,7 +71,7 @@ class Overview:
 
     def _summarise(self, skill: Skill) -> tuple[list[Diagnostic], SkillSummary]:
         snapshot, diagnostics = self._live.snapshot, self._live.diagnostics_of(skill)
-        contents = snapshot.memo(("contents", skill), lambda: _contents(snapshot, skill))
+        contents = snapshot.memo(("contents", skill), lambda: _contents(snapshot, skill), is_lasting=True)
         known = self._known.get(skill)
         if known and known[0] is diagnostics and known[1].contents is contents:
             return known

@@ -138,4 +138,4 @@ def read_descriptor(snapshot: Snapshot, skill: Skill) -> Descriptor:
         text = snapshot.text(path) or ""
         return Descriptor(title_of(text), [], {}) if title_of else parse_descriptor(text)
 
-    return snapshot.memo(("descriptor", path), read)
+    return snapshot.memo(("descriptor", path), read, is_lasting=True)

@@ -62,12 +62,16 @@ def _looks_like_a_skill(folder: str, names: Mapping[str, str]) -> bool:
 
 def discover(snapshot: Snapshot, root: str) -> list[Skill]:
     """Every skill in or below a folder, sorted, outside what is ignored."""
-    return snapshot.memo(("discover", root), lambda: _search(snapshot, root))[0]
+    return _searched(snapshot, root)[0]
 
 
 def unlistable_folders(snapshot: Snapshot, root: str) -> list[str]:
     """The folders that a search had to pass over, because they could not be read."""
-    return snapshot.memo(("discover", root), lambda: _search(snapshot, root))[1]
+    return _searched(snapshot, root)[1]
+
+
+def _searched(snapshot: Snapshot, root: str) -> tuple[list[Skill], list[str]]:
+    return snapshot.memo(("discover", root), lambda: _search(snapshot, root), is_lasting=True)
 
 
 def _search(snapshot: Snapshot, root: str) -> tuple[list[Skill], list[str]]:

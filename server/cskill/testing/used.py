@@ -126,7 +126,7 @@ class UseFinder:
         observations = set[str]()
         for look in looks:
             is_complete &= self._disk.memo(look, partial(self._look, *look))
-            observations.update(self._disk.observations(look) or ())
+            observations.update(self._disk.observations(look))
 
         # Each realpath asks for the status of these, and other programs change their times.
         busy = {*blueprint.folders, *paths.ancestors(base), *paths.ancestors(_OURS)}

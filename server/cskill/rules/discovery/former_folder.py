@@ -15,6 +15,7 @@ from cskill.analysis.context import Context
 from cskill.base import paths
 from cskill.base.diagnostics import Fix, Move
 from cskill.files import disk
+from cskill.files.snapshot import Snapshot
 from cskill.languages.interface import Obstacle
 from cskill.languages.known import DEFAULT_LANGUAGE
 from cskill.rules.helpers.edits import offer
@@ -41,33 +42,39 @@ def check(context: Context) -> Iterator[Finding]:
 
 
 def _renaming(context: Context, former: str) -> Fix:
-    """The fix is tried in the snapshot, which can move only plain files."""
-    snapshot, target = context.snapshot, paths.join(os.path.dirname(former), contract.SKILLS_FOLDER)
+    snapshot = context.snapshot
+    moves = snapshot.memo(("moves out of", former), lambda: _moves(snapshot, former))
+    if isinstance(moves, Obstacle):
+        raise moves.with_traceback(None)
+    edits = tuple(DEFAULT_LANGUAGE.fixes.edits_for_folder(context.code, former, contract.SKILLS_FOLDER))
+    return Fix(f"Rename the folder to `{contract.SKILLS_FOLDER}`", False, edits, moves[0], (), moves[1])
+
+
+def _moves(snapshot: Snapshot, former: str) -> tuple[tuple[Move, ...], tuple[Move, ...]] | Obstacle:
+    """Of files and of folders. The fix is tried in the snapshot, which can move only plain files."""
+    target = paths.join(os.path.dirname(former), contract.SKILLS_FOLDER)
     folders, moves = [former], list[Move]()
     for folder in folders:
         for name, file_type in sorted(snapshot.names(folder).items()):
             path = paths.join(folder, name)
             if file_type not in (disk.FILE, disk.DIRECTORY) or name in NEVER_SEARCHED:
-                raise Obstacle("is not a plain file or a folder of your own", path)
+                return Obstacle("is not a plain file or a folder of your own", path)
             if len(moves) > _MOST_FILES:
-                raise Obstacle(f"holds over {_MOST_FILES:,} files", former)
+                return Obstacle(f"holds over {_MOST_FILES:,} files", former)
             folders += [path] if file_type == disk.DIRECTORY else []
             moves += [Move(path, target + path[len(former) :])] if file_type == disk.FILE else []
     if snapshot.is_link(former):
-        raise Obstacle("is a symlink", former)
+        return Obstacle("is a symlink", former)
     for taken in (move.target for move in moves if snapshot.kind(move.target)):
-        raise Obstacle("is taken", taken)
-    edits = tuple(DEFAULT_LANGUAGE.fixes.edits_for_folder(context.code, former, contract.SKILLS_FOLDER))
-    folders_moved = tuple(_folder_moves(context, Move(former, target)))
-    title = f"Rename the folder to `{contract.SKILLS_FOLDER}`"
-    return Fix(title, False, edits, tuple(moves), (), folders_moved)
+        return Obstacle("is taken", taken)
+    return tuple(moves), tuple(_folder_moves(snapshot, Move(former, target)))
 
 
-def _folder_moves(context: Context, move: Move) -> Iterator[Move]:
+def _folder_moves(snapshot: Snapshot, move: Move) -> Iterator[Move]:
     """Into a folder that is there already, its parts move one by one."""
-    if context.snapshot.kind(move.target) is None:
+    if snapshot.kind(move.target) is None:
         yield move
         return
-    for name, file_type in sorted(context.snapshot.names(move.source).items()):
+    for name, file_type in sorted(snapshot.names(move.source).items()):
         if file_type == disk.DIRECTORY:
-            yield from _folder_moves(context, Move(*(paths.join(end, name) for end in move)))
+            yield from _folder_moves(snapshot, Move(*(paths.join(end, name) for end in move)))

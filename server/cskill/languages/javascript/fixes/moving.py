@@ -55,7 +55,7 @@ def edits_for_move(code: SkillCode, source: str, target: str) -> Iterator[Edit]:
     moved = project.modules.get(snapshot.real(source))
     if not moved.summary.is_exact:
         raise Obstacle("cannot be parsed", source)
-    for link in filter(snapshot.is_link, project.files):
+    for link in project.shared("links", lambda: list(filter(snapshot.is_link, project.files))):
         if snapshot.real(link) == moved.path:
             raise Obstacle("is a symlink to the module", link)
     yield from _edits_in_moved(moved, source, target)
@@ -70,7 +70,14 @@ def edits_for_move(code: SkillCode, source: str, target: str) -> Iterator[Edit]:
 
 def edits_for_folder(code: SkillCode, folder: str, name: str) -> Iterator[Edit]:
     """Where a path passes through a folder that gets a new name."""
-    project, old = Project(code), os.path.basename(folder)
+    project = Project(code)
+    yield from project.shared(
+        ("folder", folder, name), lambda: list(_edits_for_folder(project, folder, name))
+    )
+
+
+def _edits_for_folder(project: Project, folder: str, name: str) -> Iterator[Edit]:
+    old = os.path.basename(folder)
     step = f"{os.sep}{old}{os.sep}"
     is_the_only_one = all(paths.is_within(path, folder) for path in project.files if step in path)
     for path, module in project.spelling(old):

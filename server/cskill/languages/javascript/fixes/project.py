@@ -1,7 +1,8 @@
 """The authors' modules around a skill, and which of them imports which."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Hashable, Iterator
+from typing import TypeVar
 
 from cskill.base import paths
 from cskill.base.lazy_pattern import lazy_pattern
@@ -11,6 +12,7 @@ from cskill.languages.javascript.imports.modules import Module, modules_of
 from cskill.skills.discovery import outermost_root, owner_of
 from cskill.skills.project_files import project_files
 
+T = TypeVar("T")
 _SUFFIXES = (".mjs", ".js", ".cjs")
 _TEST = lazy_pattern(r"[/.]_*(tests?|spec|mocks?)_*[/.]")
 _SPECIFIER = lazy_pattern(
@@ -28,14 +30,21 @@ class Project:
     def files(self) -> list[str]:
         return project_files(self._snapshot, self.top)
 
+    def shared(self, question: Hashable, answer: Callable[[], T]) -> T:
+        """What takes a search of the project is worked out once for all of its skills."""
+        return self._snapshot.memo((question, self.top, self.modules.key), answer)
+
     def spelling(self, *words: str, within: str | None = None) -> Iterator[tuple[str, Module]]:
         """The modules in whose bytes all these words stand, each with the path by which it was found."""
         top, wanted = within or self.top, list(map(os.fsencode, words))
 
         def search() -> list[str]:
-            return [path for path, data in self._texts(top) if all(word in data for word in wanted)]
+            texts = self._texts(top)
+            for word in wanted:
+                texts = [text for text in texts if word in text[1]]
+            return [path for path, _ in texts]
 
-        for path in self._snapshot.memo(("spelling", top, words, self.modules.key), search):
+        for path in self.shared(("spelling", top, words), search):
             yield path, self.modules.get(self._snapshot.real(path))
 
     def spelling_any(self, *words: str) -> Iterator[Module]:
@@ -46,7 +55,7 @@ class Project:
 
     def importers(self, path: str) -> list[Module]:
         """Those that may import a module. Only their trees tell whether they do."""
-        index = self._snapshot.memo(("importers", self.top, self.modules.key), self._index)
+        index = self.shared("importers", self._index)
         return [self.modules.get(importer) for importer in index.get(path, ())]
 
     def is_skill_code(self, module: Module) -> bool:
@@ -67,7 +76,10 @@ class Project:
     def is_test(self, path: str) -> bool:
         return _TEST.search(f"/{paths.relative(path, self._snapshot.real(self.top))}") is not None
 
-    def _texts(self, top: str) -> Iterator[tuple[str, bytes]]:
+    def _texts(self, top: str) -> list[tuple[str, bytes]]:
+        return self.shared(("texts", top), lambda: list(self._read(top)))
+
+    def _read(self, top: str) -> Iterator[tuple[str, bytes]]:
         for path in project_files(self._snapshot, top):
             is_own = path.endswith(_SUFFIXES) and not self._snapshot.is_link(path)
             data = self._snapshot.read(path) if is_own and not self.modules.is_foreign(path) else None

@@ -35,6 +35,15 @@ def rename_member(code: SkillCode, use: Use, new: str) -> Iterator[Edit]:
     yield from _ObjectKey(module, use.name, new, _MODEL_CALLS).edits(options)
 
 
+def _put_in_a_context(project: Project, name: str) -> Obstacle | None:
+    for _, module in project.spelling(name, "context"):
+        source = module.scopes().source
+        for key in keys_named(source, name):
+            if source.text(parts(object_of(source, key).parent)[0]) == "context":
+                return obstacle(module, key, f"puts `{name}` in a context, from which `args` gets it")
+    return None
+
+
 def rename_field(code: SkillCode, facts: ActionFacts, old: str, new: str) -> Iterator[Edit]:
     """A field of `args`: each read, and what other code passes to the functions that read it."""
     project = Project(code)
@@ -48,11 +57,8 @@ def rename_field(code: SkillCode, facts: ActionFacts, old: str, new: str) -> Ite
             is_loose = holder.type in ("array", "arguments") and old in AGENT_FIELDS
             if token.type == "string_fragment" and (is_loose or operator(holder) == "in"):
                 raise obstacle(module, token, f"also has `{old}` in a string")
-    for _, module in project.spelling(old, "context"):
-        source = module.scopes().source
-        for key in keys_named(source, old):
-            if source.text(parts(object_of(source, key).parent)[0]) == "context":
-                raise obstacle(module, key, f"puts `{old}` in a context, from which `args` gets it")
+    if found := project.shared(("put in a context", old), lambda: _put_in_a_context(project, old)):
+        raise found.with_traceback(None)
     for use in action_uses(project, facts):
         if project.is_skill_code(use.module):
             yield from _in_argument(use, 0, old, new)
