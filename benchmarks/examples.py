@@ -1,18 +1,18 @@
 """`cskill test` beside `node --test`, which gets one file for each example and the same concurrency."""
 
 import os
-import shutil
 import statistics
 import subprocess
 import sys
 import time
 from pathlib import Path
 
+from benchmarks.peers import CSKILL
 from benchmarks.timing import row, seconds, versus
 from tests.execution.support import checkout_of, install_library
 from tests.support.workspaces import skill_files, write_files
 
-TEST = [shutil.which("cskill", path=os.path.dirname(sys.executable)), "test"]
+TEST = [CSKILL, "test"]
 EXAMPLES = 40
 PEER = """import assert from 'node:assert';
 import test from 'node:test';
@@ -74,7 +74,7 @@ def measure_examples(folder: Path) -> None:
     row(
         f"{EXAMPLES} trivial examples, built-in engine",
         against_node(folder / "builtin", DIRECT),
-        "1.25 ×; aim 1.0",
+        "1.1 ×; aim 0.9",
     )
     commands = {"guarded": TEST, "unguarded": [sys.executable, "-c", UNGUARDED, "test"]}
     taken = seconds(commands, folder / "builtin", 41)

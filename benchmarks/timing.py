@@ -3,13 +3,20 @@
 import statistics
 import subprocess
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 
-def seconds(commands: dict[str, list[str]], cwd: Path, repeats: int) -> dict[str, float]:
+def seconds(
+    commands: dict[str, list[str]],
+    cwd: Path,
+    repeats: int,
+    before_each_round: Callable[[], None] = lambda: None,
+) -> dict[str, float]:
     """Medians after one warm-up. The commands take turns, so that all meet the same noise."""
     times: dict[str, list[float]] = {name: [] for name in commands}
     for _ in range(repeats + 1):
+        before_each_round()
         for name, command in commands.items():
             began = time.perf_counter()
             subprocess.run(command, cwd=cwd, stdout=subprocess.DEVNULL)
