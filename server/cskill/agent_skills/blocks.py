@@ -12,7 +12,7 @@ _DEEP_NESTING = lazy_pattern(rb"(\n[-+*>\d.) \t]{150})[^\n]")
 _AS_LETTERS = bytes.maketrans(b"<[&\\\0\x0b\x0c", b"x" * 7)
 """With these hidden, there is no block of HTML and no definition of a link, which would swallow lines."""
 _FENCE = lazy_pattern(r"`+|~+")
-_BLOCK_EDGES = frozenset(("Paragraph", "Heading", "BlockQuote", "List", "Item", "CodeBlock"))
+_BLOCK_EDGES = frozenset(("Paragraph", "Heading", "BlockQuote", "List", "Item", "CodeBlock", "Rule"))
 
 
 class Block(NamedTuple):
@@ -36,14 +36,20 @@ def blocks(page: str) -> Iterator[Block]:
         if code is None:
             yield Block(line, text)
             continue
-        lines, (is_fenced, content) = text.split("\n"), code
-        inner = zip(content.removesuffix("\n").split("\n"), lines[is_fenced:], strict=False)
-        aligned = "\n".join([own.lstrip().rjust(len(whole)) for own, whole in inner])
-        if opening := is_fenced and _FENCE.search(lines[0], start - first):
+        (is_fenced, content), (head, _, rest) = code, text.partition("\n")
+        if opening := is_fenced and _FENCE.search(head, start - first):
             fence = opening[0].rjust(opening.end())
-            yield Block(line + 1, aligned, True, fence, lines[0][opening.end() :].strip())
+            yield Block(line + 1, _aligned(content, rest), True, fence, head[opening.end() :].strip())
         else:
-            yield Block(line, aligned, True)
+            yield Block(line, _aligned(content, text), True)
+
+
+def _aligned(content: str, written: str) -> str:
+    content = content.removesuffix("\n")
+    if written.startswith(content) and "\t" not in content:
+        return content
+    lines = zip(content.split("\n"), written.split("\n"), strict=False)
+    return "\n".join([own.lstrip().rjust(len(whole)) for own, whole in lines])
 
 
 def _places(page: str) -> Iterator[tuple[int, int, tuple[bool, str] | None]]:
@@ -56,9 +62,10 @@ def _places(page: str) -> Iterator[tuple[int, int, tuple[bool, str] | None]]:
     # An item of a tight list has no paragraph, so prose is whatever stands between the edges of blocks.
     first = last = None
     for event, place in events:
-        tag: Any = (event.get("Start") or event.get("End") or "") if type(event) is dict else event
-        name = tag if type(tag) is str else next(iter(tag))
-        if name not in _BLOCK_EDGES and name != "Rule":
+        name: Any = (event.get("Start") or event.get("End")) if type(event) is dict else event
+        if type(name) is dict:
+            (name,) = name
+        if name not in _BLOCK_EDGES:
             first, last = first or place, place
             continue
         if first and last:

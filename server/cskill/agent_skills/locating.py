@@ -162,15 +162,15 @@ class Bundle:
         places = (os.path.normpath(os.path.join(folder, relative)) for folder in islice(above, 6))
         return next(filter(self._snapshot.kind, places), None)
 
-    def in_a_sibling(self, relative: str, text: str) -> str | None:
-        """Among many, only those that the text names are asked, so that a check stays linear."""
-        parent = os.path.dirname(self._skill.folder)
-        names = self._snapshot.names(parent)
-        asked = (
-            names
-            if len(names) <= _FEW_SIBLINGS
-            else {it for it in re.findall(r"[\w-]+", text) if it in names}
-        )
+    def in_a_sibling(self, relative: str, page: str) -> str | None:
+        """Among many, only those that the page names are asked, so that a check stays linear."""
+        snapshot, parent = self._snapshot, os.path.dirname(self._skill.folder)
+
+        def named() -> set[str]:
+            return snapshot.names(parent).keys() & re.findall(r"[\w-]+", snapshot.lines(page).text)
+
+        names = snapshot.names(parent)
+        asked = names if len(names) <= _FEW_SIBLINGS else snapshot.memo(("named in", page, parent), named)
         places = (os.path.normpath(os.path.join(parent, name, relative)) for name in sorted(asked))
         return next(
             (path for path in places if self._snapshot.is_file(path) and self.other_owner(path)), None

@@ -67,7 +67,7 @@ class Resources:
             found = self._installed.found_elsewhere(reference, elsewhere) if is_run or is_named else None
         elif not self._is_meant_as_bundled(reference) or git_ignores(self._snapshot, target.path):
             return None
-        elif sibling := self._bundle.in_a_sibling(target.relative, self._snapshot.lines(reference.page).text):
+        elif sibling := self._bundle.in_a_sibling(target.relative, reference.page):
             found = self._installed.found_elsewhere(reference, sibling) if is_run else None
         else:
             found = self._missing(reference)

@@ -7,12 +7,13 @@ from typing import NamedTuple
 
 from cskill import contract
 from cskill.analysis.context import Context
+from cskill.base.json_keys import Keys
 from cskill.base.lazy_pattern import lazy_pattern
 from cskill.base.paths import is_in_package
 from cskill.base.text import closest, has_word
 from cskill.contract.runtime import AGENT_FIELDS
 from cskill.languages.loading import ActionFacts, Use
-from cskill.languages.prompt_facts import Choice, Demand, Keys
+from cskill.languages.prompt_facts import Choice, Demand
 from cskill.skills.input_format.model import Field, Written
 
 _WHOLE_PROMPT = ("prompt", "promptText", "input", "text")

@@ -40,7 +40,8 @@ class LineIndex:
 
     @cached_property
     def _starts(self) -> list[int]:
-        return [0, *[match.end() for match in _LINE_END.finditer(self.text)]]
+        same_length = self.text.replace("\r\n", " \n").replace("\r", "\n")
+        return list(accumulate([len(line) + 1 for line in same_length.split("\n")[:-1]], initial=0))
 
     def __len__(self) -> int:
         return len(self._starts)

@@ -133,6 +133,8 @@ class NodeHelper:
         if self._process is not None:
             self._process.write(b"%s %d\n" % (question.kind.encode(), len(question.payload)))
             self._process.write(question.payload)
+            if len(self._waiting) <= 2:  # Node is idle, and can work while Python parses.
+                self._process.flush()
 
     def _read_answer(self) -> bool:
         process = self._process

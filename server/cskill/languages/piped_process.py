@@ -32,11 +32,11 @@ class PipedProcess:
     def write(self, data: bytes) -> None:
         self._unsent += data
         if len(self._unsent) >= _BATCH:
-            self._flush()
+            self.flush()
 
     def read(self) -> bytes:
         """Some of its output; nothing if it has ended."""
-        self._flush()
+        self.flush()
         try:
             return b"" if self.has_hung else self._pipes.read()
         except TimeoutError:
@@ -50,7 +50,7 @@ class PipedProcess:
         self._pipes.close()
         self._process.wait()
 
-    def _flush(self) -> None:
+    def flush(self) -> None:
         data, self._unsent = bytes(self._unsent), bytearray()
         try:
             if data and not self.has_hung:
