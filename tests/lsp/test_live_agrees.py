@@ -14,6 +14,7 @@ from tests.support.churn import CONTENTS, START, disturb
 from tests.support.lsp_client import path_of, server_after
 
 HELPER = "lib/x.mjs"
+TRIMMING = "from cskill.check import live; live._MANY_SKILLS = live._MOST_MEMOS = 0"
 
 
 def fresh(root, buffers):
@@ -43,12 +44,10 @@ def open_or_close(client, buffers, choose):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only inotify reports a change before it returns")
 @pytest.mark.parametrize("seed", range(int(os.environ.get("CSKILL_TEST_SEEDS", 2))))
-@pytest.mark.parametrize("most_memos", ["live._MOST_MEMOS", 0], ids=["small", "short of memory"])
-def test_the_live_server_agrees_with_a_fresh_check(serve, seed, most_memos):
+@pytest.mark.parametrize("limits", ["", TRIMMING], ids=["small", "trimmed"])
+def test_the_live_server_agrees_with_a_fresh_check(serve, seed, limits):
     choose, buffers = random.Random(seed), {}
-    client = serve(
-        START, command=server_after("from cskill.check import live", f"live._MOST_MEMOS = {most_memos}")
-    )
+    client = serve(START, command=server_after(limits))
     for _ in range(25):
         for _ in range(choose.randint(1, 6)):
             if choose.random() < 0.15:
@@ -56,3 +55,22 @@ def test_the_live_server_agrees_with_a_fresh_check(serve, seed, most_memos):
             else:
                 disturb(client.root, choose)
         assert live(client) == fresh(client.root, buffers)
+
+
+def test_references_follow_edits_in_a_trimmed_workspace(serve):
+    caller = "skills/a/src/index.mjs"
+    calls = "export const action = ({ mainAgent }) => mainAgent.executeSkill('%s', '');\n"
+    client = serve(START | {caller: calls % "b"}, command=server_after(TRIMMING))
+
+    def callers_of(name):
+        client.skills()
+        place = {
+            "textDocument": {"uri": client.uri(f"skills/{name}/cskill.md")},
+            "position": {"line": 0, "character": 3},
+        }
+        found = client.request("textDocument/references", place | {"context": {"includeDeclaration": False}})
+        return [it["uri"] for it in found or ()]
+
+    assert (callers_of("b"), callers_of("c")) == ([client.uri(caller)], [])
+    client.open(caller, calls % "c")
+    assert (callers_of("b"), callers_of("c")) == ([], [client.uri(caller)])

@@ -151,7 +151,7 @@ class Context:
 
         return self.snapshot.memo(("loading", self.skill, self._requested), load)
 
-    @property
+    @cached_property
     def loaded_files(self) -> tuple[str, ...]:
         return self.loading.files
 

@@ -7,8 +7,9 @@ import itertools
 import logging
 import os
 from collections import deque
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 
+from cskill.analysis.context import Context
 from cskill.base.diagnostics import Diagnostic
 from cskill.check.checker import Checker
 from cskill.files.watching.watched import Interrupted, WatchedSnapshot
@@ -23,8 +24,8 @@ _BATCH = 6
 _FEW_SKILLS, _FEW_FOLDERS = 100, 300
 """In a larger workspace, an open file's own diagnostics do not wait for the rules that compare skills."""
 
-_MOST_MEMOS = 8000
-"""About a thousand skills' modules. Beyond that only results are kept, which take a third of the memory."""
+_MANY_SKILLS, _MOST_MEMOS = 5000, 8000
+"""A larger workspace keeps its results but only the latest modules, which would take twice as much memory."""
 
 _Source = Skill | str
 """What diagnostics come from: a skill, or a settings file."""
@@ -52,7 +53,7 @@ class LiveCheck:
         self._files: dict[_Source, set[str]] = {}
         self._by_file: dict[str, dict[_Source, list[Diagnostic]]] = {}
         self._settings_files: dict[Skill, str | None] = {}
-        self.loaded: dict[Skill, Collection[str]] = {}
+        self.loaded: dict[Skill, tuple[str, ...]] = {}
         """The real paths that each skill loads."""
         self._touched: set[str] = set()
         self.is_settled = False
@@ -94,7 +95,8 @@ class LiveCheck:
 
     def step(self, should_yield: Callable[[], bool]) -> None:
         """Do a little of what is left. A search for skills gives way when `should_yield()`."""
-        self.snapshot.trim(_MOST_MEMOS)
+        if len(self.skills) > _MANY_SKILLS:
+            self.snapshot.trim(_MOST_MEMOS)
         if self._urgent:
             self.check_file(self._urgent.pop())
         elif self._queue is None:
@@ -130,6 +132,14 @@ class LiveCheck:
             return skill
         real = self.snapshot.real(path)
         return next((skill for skill, files in self.loaded.items() if real in files), None)
+
+    def context(self, skill: Skill) -> Context:
+        """For a pass over all skills. It knows what a check found, even if their modules were trimmed."""
+        context = self.checker.context(skill)
+        if skill in self.loaded and self.checker.has_result(skill):
+            [(_, result)] = self.checker.check_alone([skill])
+            context.loaded_files, context.mentions = self.loaded[skill], result.mentions
+        return context
 
     def diagnostics_of(self, skill: Skill) -> list[Diagnostic]:
         return self._results.get(skill, (0, []))[1]
@@ -202,6 +212,8 @@ class LiveCheck:
             found = {skill: self.checker.check([skill], compare=compare) for skill in skills}
             self.loaded.update((skill, self.checker.context(skill).loaded_files) for skill in changed)
         except Exception:
+            for skill in changed:
+                self.loaded.pop(skill, None)
             if len(skills) > 1:
                 for skill in skills:
                     self._check([skill])

@@ -58,7 +58,7 @@ def mentions_of(live: LiveCheck, target: Skill) -> list[Mention]:
     real = live.snapshot.real
     found = {}
     for context in contexts_around(live, target):
-        for mention in (*_mentions(context), *names_in_examples(context)):
+        for mention in (*_kept_mentions(live, context.skill), *names_in_examples(context)):
             if real(target.folder) in (real(skill.folder) for skill in skills_meant(context, mention.name)):
                 found[real(mention.path), mention.span] = mention
     return [found[place] for place in sorted(found)]
@@ -68,7 +68,7 @@ def contexts_around(live: LiveCheck, skill: Skill) -> Iterator[Context]:
     """The workspace's skills, those of this skill's project that lie outside it, and their whole agents."""
     skills = [*live.skills, *live.checker.context(skill).other_skills.skills]
     agents = agents_of(it for it in skills if not it.traits.is_skill_md)
-    return map(live.checker.context, dict.fromkeys([*skills, *agents]))
+    return map(live.context, dict.fromkeys([*skills, *agents]))
 
 
 def authors_files(context: Context, more: Iterable[str] = ()) -> list[str]:
@@ -83,6 +83,13 @@ def authors_files(context: Context, more: Iterable[str] = ()) -> list[str]:
         files = [path for path in starts if language_of(path) is language]
         found += language.loader.possibly_loaded(context.code, files)
     return list(dict.fromkeys(found))
+
+
+def _kept_mentions(live: LiveCheck, skill: Skill) -> list[Mention]:
+    def find() -> list[Mention]:
+        return list(_mentions(live.context(skill)))
+
+    return live.snapshot.memo(("all mentions", skill), find, is_lasting=True)
 
 
 def _mentions(context: Context) -> Iterator[Mention]:
