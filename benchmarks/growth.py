@@ -49,12 +49,18 @@ def failing_examples(root: Path, count: int) -> None:
         write_files(root, skill_files(f"s{number}", files={"examples.toml": example}))
 
 
+def long_examples_file(root: Path, count: int) -> None:
+    examples = "".join(f'[[example]]\nname = "{it}"\nprompt = "a"\nresult = "b"\n\n' for it in range(count))
+    write_files(root, skill_files(files={"examples.toml": examples}))
+
+
 _CASES = (
     ("Checking a module of {} lines", long_module, 3000, "check --no-cache"),
     ("Checking an action of {} lines", long_action, 300, "check --no-cache"),
     ("Migrating {} skills", former_skills, 20, "migrate --to main"),
     ("Fixing {} skills", unexported_actions, 20, "check --fix --unsafe-fixes"),
     ("Updating the examples of {} skills", failing_examples, 10, "test --update"),
+    ("Updating {} examples of one skill", long_examples_file, 30, "test --update"),
 )
 
 

@@ -10,6 +10,14 @@ from cskill.cli.wording import user_settings
 from cskill.files.snapshot import Snapshot
 from cskill.migration.plan import plan_migration
 from cskill.skills.discovery import discover
+from cskill.testing.examples_editor import ExamplesEditor, assign
+
+
+def rewrite_each_example(checker, skills):
+    editor = ExamplesEditor(skills[0].path("examples.toml"))
+    for example in editor.examples.examples:
+        editor.change(example.number, lambda table: assign(table, "result", "new"))
+        assert editor.example(example.number).expected == {"result": "new"}
 
 
 def calls_in(root, work):
@@ -34,6 +42,7 @@ def calls_in(root, work):
         (growth.long_module, 200, Checker.check),
         (growth.long_action, 50, Checker.check),
         (growth.former_skills, 8, plan_migration),
+        (growth.long_examples_file, 8, rewrite_each_example),
     ],
 )
 def test_work_grows_in_proportion(tmp_path, make, size, work):

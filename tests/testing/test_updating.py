@@ -99,3 +99,24 @@ def test_an_error_keeps_its_class_and_a_crash_is_not_expected(project):
     project.skill("demo", "throw new RangeError(args.promptText ? 'far' : misspelt);", examples)
     assert "a ReferenceError is no error to expect" in project.fails("--update")
     assert project.examples() == examples.replace("RangeError: near", "RangeError: far")
+
+
+FIRST, SECOND = example("a", result='"old"'), example("b", result='"old"')
+DEFAULTS = "\n# For all.\n[defaults]\ntimeout = 30\n\n"
+
+
+@pytest.mark.parametrize(
+    "examples",
+    [
+        f"{DEFAULTS}{FIRST}\n# About b.\n{SECOND}",
+        f"{FIRST}{DEFAULTS}{SECOND}",
+        f"{FIRST}{SECOND}{DEFAULTS}",
+        f"{FIRST}context = {{ page = '''\n[[example]]\n''' }}\n{SECOND}",
+        """example = [{ name = "a", prompt = "", result = "old" },
+            { name = "b", prompt = "", result = "old" }]\n""",
+    ],
+)
+def test_only_the_results_change_however_the_file_is_laid_out(project, examples):
+    project.skill("demo", "return 'new';", examples)
+    assert "2 updated" in project.cskill("test", "--update").stdout
+    assert project.examples() == examples.replace('"old"', '"new"')

@@ -3,8 +3,10 @@
 import codecs
 import json
 import os
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Callable, Mapping
+from itertools import pairwise
 from typing import Any
 
 import tomlkit
@@ -15,7 +17,7 @@ from cskill.changes.model import FileChange
 from cskill.files.snapshot import Snapshot
 from cskill.settings.toml import toml_text
 from cskill.settings.toml_layout import Layout, toml_comments
-from cskill.skills.examples import Examples, parse_examples
+from cskill.skills.examples import Example, Examples, parse_examples
 
 _BARE_KEY = lazy_pattern(r"[A-Za-z0-9_-]+")
 _WIDTH = 100
@@ -28,39 +30,47 @@ class ExamplesEditor:
         self.path = path
         data = Snapshot().read(path)
         self._original = data if isinstance(data, bytes) else None
-        self.original_text = self.text = toml_text(self._original or b"").replace("\r\n", "\n")
-        self._parsed: tuple[str, Examples] | None = None
+        self.original_text = toml_text(self._original or b"").replace("\r\n", "\n")
+        self.parts = [self.original_text]
+        """The text. A change cuts it before each example, so that no change has to parse all of them."""
+        self._shared: set[int] = set()
+
+    @property
+    def text(self) -> str:
+        return "".join(self.parts)
 
     @property
     def examples(self) -> Examples:
-        if self._parsed is None or self._parsed[0] is not self.text:
-            self._parsed = self.text, parse_examples(self.path, self._data())
-        return self._parsed[1]
+        return parse_examples(self.path, self._data())
+
+    def example(self, number: int) -> Example | None:
+        """As it reads now. None if it has a problem."""
+        at, place = self._locate(number)
+        chosen = sorted({at, *self._shared})
+        place += sum(0 < other < at for other in chosen)
+        excerpt = _encoded("".join(self.parts[it] for it in chosen), "utf-8")
+        return next((it for it in parse_examples(self.path, excerpt).examples if it.number == place), None)
 
     def append(self, fields: Mapping[str, Any]) -> None:
         document, text = tomlkit.parse(self.text), self.text
         if isinstance(tables := document.get("example"), tomlkit.items.Array):
             tables.append(tomlkit.value(_toml(dict(fields))))
-            self.text = document.as_string()
+            self.parts = [document.as_string()]
             return
         lines = _table_lines("example", fields)
         gap = "" if not text or text.endswith("\n\n") else "\n" if text.endswith("\n") else "\n\n"
-        self.text = text + gap + "\n".join(lines) + "\n"
+        self.parts = [text + gap + "\n".join(lines) + "\n"]
 
     def change(self, number: int, change: Callable[[Any], list[str] | None]) -> None:
         """`change` is given one example's table, and may return comments to put below it."""
-        # To tomlkit, the comments above the next example belong to this one. So it gets none of them.
-        comments, lines = _comments(self.text), self.text.split("\n")
-        following = Layout(self.text).spans.get(("example", number + 1))
-        end = following.line if following and lines[following.line].lstrip().startswith("[[") else len(lines)
-        while lines[end - 1].strip() in ("", comments.get(end - 1, "").strip()):
-            end -= 1
-        document: Any = tomlkit.parse("\n".join(lines[:end]) + "\n")
-        added = change(document["example"][number]) or []
-        edited = document.as_string().rstrip("\n")
-        before = Counter(comment for line, comment in comments.items() if line < end)
-        orphans = before - Counter(_comments(edited).values())
-        self.text = "\n".join([edited, *orphans.elements(), *added, *(lines[end:] or [""])])
+        at, place = self._locate(number)
+        self.parts[at] = _changed(self.parts[at], place, change)
+
+    def _locate(self, number: int) -> tuple[int, int]:
+        """The part that has an example, and its number there."""
+        if len(self.parts) == 1:
+            self.parts, self._shared = _cut_before_examples(self.text)
+        return (number + 1, 0) if len(self.parts) > 1 else (0, number)
 
     @property
     def file_change(self) -> FileChange:
@@ -74,12 +84,9 @@ class ExamplesEditor:
         # What is only added to keeps its bytes, even where its line ends are mixed.
         kept = as_saved if self.text.startswith(self.original_text) else ""
         text = kept + added.replace("\n", line_ending(as_saved))
-        try:
-            if kept and added.isascii() and codec == "utf-8":
-                return original + text[len(kept) :].encode()
-            return text.encode(codec)
-        except UnicodeEncodeError:
-            raise ValueError("TOML cannot hold text that is not valid Unicode") from None
+        if kept and added.isascii() and codec == "utf-8":
+            return original + text[len(kept) :].encode()
+        return _encoded(text, codec)
 
 
 def assign(table: Any, key: str, value: Any) -> None:
@@ -120,6 +127,38 @@ def fits_toml(value: Any) -> bool:
 def json_text(value: Any) -> str:
     text = json.dumps(value, ensure_ascii=False)
     return text if fits_toml(text) else json.dumps(value)
+
+
+def _encoded(text: str, codec: str) -> bytes:
+    try:
+        return text.encode(codec)
+    except UnicodeEncodeError:
+        raise ValueError("TOML cannot hold text that is not valid Unicode") from None
+
+
+def _cut_before_examples(text: str) -> tuple[list[str], set[int]]:
+    """The parts, and which of them have other keys, such as defaults. An inline array stays whole."""
+    spans, lines = Layout(text).spans, LineIndex(text)
+    starts = sorted(span.line for path, span in spans.items() if path[0] == "example" and len(path) == 2)
+    if not all(lines.line(line).lstrip().startswith("[[") for line in starts):
+        return [text], set()
+    cuts = pairwise([0, *(lines.offset(line, 0) for line in starts), None])
+    shared = {bisect_right(starts, span.line) for path, span in spans.items() if path[0] != "example"}
+    return [text[start:end] for start, end in cuts], shared
+
+
+def _changed(text: str, number: int, change: Callable[[Any], list[str] | None]) -> str:
+    # To tomlkit, the comments above the next example belong to this one. So it gets none of them.
+    comments, lines = _comments(text), text.split("\n")
+    end = len(lines)
+    while lines[end - 1].strip() in ("", comments.get(end - 1, "").strip()):
+        end -= 1
+    document: Any = tomlkit.parse("\n".join(lines[:end]) + "\n")
+    added = change(document["example"][number]) or []
+    edited = document.as_string().rstrip("\n")
+    before = Counter(comment for line, comment in comments.items() if line < end)
+    orphans = before - Counter(_comments(edited).values())
+    return "\n".join([edited, *orphans.elements(), *added, *(lines[end:] or [""])])
 
 
 def _comments(text: str) -> dict[int, str]:

@@ -58,15 +58,18 @@ def _update_file(results: SkillResults, user: UserSettings, cwd: str, dotenvs: D
     placeholders = FolderPlaceholders(snapshot, results.skill)
     known = known_secrets(snapshot, results.skill, user, cwd, finder=dotenvs)
     sources = Sources(placeholders.project, with_data=True)
+    written = {it.name: it for it in editor.examples.examples}
     names, remarks = [], []
     for result in results.failures:
-        name, before = result.example.name, editor.text
+        name, before = result.example.name, list(editor.parts)
         try:
-            remarks += _update(editor, result, placeholders, Secrets(known), sources)
+            remarks += _update(editor, written.get(name), result, placeholders, Secrets(known), sources)
             names.append(name)
         except (CannotRefresh, ValueError) as reason:
-            editor.text = before
+            editor.parts = before
             remarks.append(f"`{name}` was not updated: {reason}.")
+    if names and len((whole := editor.examples).examples) < len(written):
+        return Update(results, remarks=(f"Nothing was updated. {whole.problems[0].message}",))
     shown = paths.relative(results.path, cwd)
     texts = (editor.original_text.split("\n"), editor.text.split("\n"))
     diff = "\n".join(difflib.unified_diff(*texts, f"a/{shown}", f"b/{shown}", lineterm=""))
@@ -79,6 +82,7 @@ def _update_file(results: SkillResults, user: UserSettings, cwd: str, dotenvs: D
 
 def _update(
     editor: ExamplesEditor,
+    written: Example | None,
     result: ExampleResult,
     placeholders: FolderPlaceholders,
     secrets: Secrets,
@@ -86,11 +90,6 @@ def _update(
 ) -> list[str]:
     """Returns warnings."""
     example = result.example
-
-    def current() -> Example | None:
-        return next((it for it in editor.examples.examples if it.name == example.name), None)
-
-    written = current()
     if written is None or [turn[:5] for turn in written.turns] != [turn[:5] for turn in example.turns]:
         raise CannotRefresh("it was edited meanwhile")
     if len(result.turns) < len(example.turns):
@@ -117,7 +116,7 @@ def _update(
     secrets.learn_from(news)
     if any(secret not in editor.original_text for secret in secrets.found_in(news)):
         raise CannotRefresh("what it gave looks like a secret")
-    updated = current()
+    updated = editor.example(written.number)
     if updated is None or any(
         find_mismatch(placeholders.expectations(expected_of(updated, number)), taken.outcome, taken.files)
         for number, taken in enumerate(result.turns, 1)
