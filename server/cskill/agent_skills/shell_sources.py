@@ -11,12 +11,12 @@ _HERE = "\0"
 """Stands for the script's folder, whose real name may hold anything."""
 _ITSELF = r"\$(?:0|BASH_SOURCE|\{0\}|\{BASH_SOURCE(?:\[0\])?(?::-\$0)?\})"
 _REWRITES = (
-    (re.compile(r"\$\{(?:0|BASH_SOURCE(?:\[0\])?)%/\*\}"), _HERE),
-    (re.compile(_ITSELF), f"{_HERE}/script"),
-    (re.compile(r"\$\((?:realpath|readlink -f) (?:-- )?([^\s$()]+)\)"), r"\1"),
-    (re.compile(r"\$\(dirname (?:-- )?([^\s$()]+)\)"), r"\1/.."),
+    (lazy_pattern(r"\$\{(?:0|BASH_SOURCE(?:\[0\])?)%/\*\}"), _HERE),
+    (lazy_pattern(_ITSELF), f"{_HERE}/script"),
+    (lazy_pattern(r"\$\((?:realpath|readlink -f) (?:-- )?([^\s$()]+)\)"), r"\1"),
+    (lazy_pattern(r"\$\(dirname (?:-- )?([^\s$()]+)\)"), r"\1/.."),
     (
-        re.compile(r"\$\((?:CDPATH= )?cd (?:-[P-] )*([^\s$()]+)(?: [\d&]?> ?\S+)* ?(?:&&|;) pwd(?: -P)?\)"),
+        lazy_pattern(r"\$\((?:CDPATH= )?cd (?:-[P-] )*([^\s$()]+)(?: [\d&]?> ?\S+)* ?(?:&&|;) pwd(?: -P)?\)"),
         r"\1",
     ),
 )

@@ -193,10 +193,11 @@ class Drift:
 
     def _is_spelled(self, name: str) -> bool:
         """Anywhere in the code, and in any case: `max_depth` may be read as `maxDepth`."""
-        pattern = re.compile(rf"(?i)(?:(?<!\w)|(?<=\\\w)){'[_ -]?'.join(map(re.escape, _words(name)))}(?!\w)")
-        first = "".join(_words(name)[:1]).casefold()
+        words = _words(name)
+        pattern = rf"(?i)(?:(?<!\w)|(?<=\\\w)){'[_ -]?'.join(map(re.escape, words))}(?!\w)"
+        first = "".join(words[:1]).casefold()
         # The plain search clears most files in a hundredth of the pattern's time.
-        return any(first in folded and pattern.search(text) for text, folded in self._texts)
+        return any(first in folded and re.search(pattern, text) for text, folded in self._texts)
 
     @cached_property
     def _texts(self) -> list[tuple[str, str]]:

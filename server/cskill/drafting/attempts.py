@@ -27,7 +27,8 @@ _FAULTY = (
     r"|unable|failed(?= to|:)|usage:|please (provide|give|specify)|no \w+ (provided|given|specified)"
     r"|sorry|(n't|not) understand|TODO)"
 )
-_REFUSAL, _OF_DATA = re.compile(f"(?i)^\\W*error\\b|{_FAULTY}|{_MISSING}"), re.compile(f"(?i){_MISSING}")
+_REFUSAL = lazy_pattern(f"(?i)^\\W*error\\b|{_FAULTY}|{_MISSING}")
+_OF_DATA = lazy_pattern(f"(?i){_MISSING}")
 _OF_A_VARIABLE = lazy_pattern(
     r"(?i)environment|api[ _]?key|credential|(?<!unexpected )token|<secret>"
     r"|(?-i:[A-Z]_(KEY|SECRET|PASSWORD|URL|HOST|DIR|PATH|ROOT)\b)"

@@ -266,8 +266,8 @@ class Snapshot:
         # Listings go first, because types are answered from them.
         order = sorted(before, key=lambda key: key[0] != LISTING)
         differing = [key for key in order if self.observe(key) != before[key]]
-        for key in filter(self._trimmed.__contains__, suspects):
-            differing += [key] if self._trimmed.pop(key) != hash(self.observe(key)) else []
+        hashes = {key: self._trimmed.pop(key) for key in suspects if key in self._trimmed}
+        differing += [key for key in hashes if hash(self.observe(key)) != hashes[key]]
         if any(key[0] == TYPE for key in differing):
             self._walks.clear()
         if self._reverse_index is None:

@@ -87,6 +87,7 @@ def authors_files(context: Context, more: Iterable[str] = ()) -> list[str]:
 
 def _kept_mentions(live: LiveCheck, skill: Skill) -> list[Mention]:
     def find() -> list[Mention]:
+        # The context is made in here, so that the memo rests on the result that the context takes over.
         return list(_mentions(live.context(skill)))
 
     return live.snapshot.memo(("all mentions", skill), find, is_lasting=True)

@@ -13,7 +13,8 @@ _SURE_NAME = (
 )
 _LIKELY_NAME = r"[_-](?i:key|auth|pat|salt|dsn)|(?<=[a-z])(?:Key|Auth|Pass|Pwd)|\b(?i:auth|cookie)"
 """`SORT_KEY` is no secret, so here the value must look like one too."""
-_SURE, _LIKELY = re.compile(rf"(?:{_SURE_NAME})$"), re.compile(rf"{_SURE_NAME}|{_LIKELY_NAME}")
+_SURE = lazy_pattern(rf"(?:{_SURE_NAME})$")
+_LIKELY = lazy_pattern(rf"{_SURE_NAME}|{_LIKELY_NAME}")
 _HARMLESS = lazy_pattern(
     r"(?i:string|number|boolean|object|required|optional|undefined|default|disabled|enabled|example|include"
     r"|same-origin|password|postgres|secret|changeme|openai|anthropic)|[A-Z_]+_API_KEY|<[^<>]+>|.*(?:\$\{|\{\{).*|\{\w*\}"
