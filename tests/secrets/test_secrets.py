@@ -1,5 +1,6 @@
-"""No secret enters a prompt or an example."""
+"""No secret enters a prompt, an example or a report."""
 
+import html
 import json
 from urllib.parse import quote
 
@@ -97,8 +98,46 @@ def test_no_known_value_enters_a_repair(generating):
     done = generating.command(replies=[throws, GOOD], env={"SHOP_TOKEN": "FAKEexported"})
     assert done.code == 0
     repair = generating.requests[1].prompt
-    assert "<secret-6> eu-west-1" in repair
+    assert f"{'<secret> ' * 6}eu-west-1" in repair
     assert "FAKE" not in repair
+
+
+@pytest.mark.parametrize("form", ["text", "json"])
+def test_no_known_value_is_in_the_report_of_a_rejected_candidate(generating, form):
+    throws = "export function action() { throw new Error(`401 for ${process.env.SHOP_TOKEN}`); }\n"
+    done = generating.command("--format", form, replies=[throws] * 3, env={"SHOP_TOKEN": "FAKEexported"})
+    assert "401 for <secret>" in done.stdout + done.stderr
+    assert "FAKE" not in done.stdout + done.stderr
+
+
+LEAKS = """
+const key = process.env.OPENAI_API_KEY;
+console.log('out', key);
+console.error('err', key);
+await args.llmAgent.executePrompt(`ask ${key}`);
+await args.mainAgent.executeSkill('inner', `pass ${key}`);
+return { key };
+"""
+
+
+@pytest.mark.parametrize("form", ["text", "json", "junit"])
+@pytest.mark.parametrize("inner", ["return args.promptText;", "throw new Error(args.promptText);"])
+def test_no_known_value_is_in_the_report_of_a_test(project, form, inner):
+    project.skill("inner", inner)
+    examples = example(replies='["a"]', contains='"key"') + example("b", replies='["a"]', result="1")
+    project.skill("demo", LEAKS, examples)
+    report = project.fails("--format", form, env={"OPENAI_API_KEY": "FAKEexported"})
+    assert "FAKE" not in report
+    said = ["out", "err", *(["ask", "pass"] if form == "json" else [])]
+    assert all(f"{word} <secret>" in html.unescape(report) for word in said)
+
+
+def test_a_report_keeps_its_own_words_and_those_of_the_example(project):
+    keys = {"env": '{ SHOP_TOKEN = "made-up-1" }', "result": "1"}
+    project.skill("demo", "throw new Error(process.env.SHOP_TOKEN);", example(**keys))
+    report = json.loads(project.fails("--format", "json", env={"DB_PASSWORD": "action"}))
+    error = report["skills"][0]["examples"][0]["run"]["error"]
+    assert (error["phase"], error["message"]) == ("action", "made-up-1")
 
 
 def test_the_skills_own_secret_is_hidden_from_the_model_and_kept_in_its_code(generating):

@@ -24,7 +24,7 @@ def junit_report(skills: Sequence[SkillResults], cwd: str, lacking_examples: Ite
             case = SubElement(suite, "testcase", name=f"{file}:{line}", classname=name, file=file, line=line)
             SubElement(case, "error", message=_xml(message), type="invalid-examples")
         for result in skill.results:
-            example, outcome = result.example, result.outcome
+            example, outcome = result.example, result.shown
             case = SubElement(suite, "testcase", name=_xml(example.name), classname=name, file=file)
             case.attrib |= {"line": str(example.span.line + 1), "time": _seconds(outcome.duration_ms)}
             if result.mismatch:

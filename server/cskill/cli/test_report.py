@@ -40,7 +40,7 @@ class TestPrinter:
         if not self._shows_results:
             return
         self.end_progress()
-        paint, outcome = self._paint, result.outcome
+        paint, outcome = self._paint, result.outcome if result.ok else result.shown
         verdict = paint("ok  ", "green") if result.ok else paint("FAIL", "red")
         title = escaped_line(f"{skill.name}: {result.example.name}")
         rate = f"{result.passes}/{result.runs} passed, {result.passes / result.runs:.0%}"

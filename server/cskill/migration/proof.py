@@ -14,8 +14,8 @@ from cskill.settings.user import UserSettings
 from cskill.skills.discovery import usual_start
 from cskill.skills.examples import read_examples
 from cskill.skills.model import Skill
-from cskill.testing.example_run import without_secrets
 from cskill.testing.expectations import Mismatch
+from cskill.testing.hiding import Hider
 from cskill.testing.results import ExampleResult
 
 Verdict = Literal["same", "changed", "failing", "needs the library", "left out"]
@@ -127,7 +127,7 @@ def _verdict(
     if had_the_library and any(library_only(user) in message for message in refusals):
         return "needs the library", needs_the_library
     found = _difference(plan, skill, earlier, after, again) if earlier else None
-    differs = found and described(without_secrets(found, after.example, skill, after.outcome, user))
+    differs = found and described(Hider(after.example, skill, after.outcome, user).mismatch(found))
     why = f"{after.mismatch.message} Got: {excerpt(after.mismatch.actual)}" if after.mismatch else ""
     if not after.ok and (earlier is None or earlier.ok):
         lead = "It passed before, and now fails." if earlier else "It fails on the migrated code."

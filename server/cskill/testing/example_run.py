@@ -7,22 +7,18 @@ from hashlib import sha256
 from typing import NamedTuple
 
 from cskill.base import paths
-from cskill.base.nested import texts_in, with_each_text
-from cskill.base.text import HIDDEN
 from cskill.execution.outcome import OnEvent, RunOutcome
 from cskill.execution.request import RunRequest
 from cskill.execution.run import run_skill
 from cskill.files import disk
-from cskill.files.snapshot import Snapshot, snapshots_made
 from cskill.llm.model import Model
 from cskill.scratch.copy import ScratchCopy
 from cskill.scratch.own_folders import HOME, path_meant
-from cskill.secrets.finder import Secrets
-from cskill.secrets.known import DotenvFinder, known_secrets
+from cskill.secrets.known import DotenvFinder
 from cskill.settings.user import UserSettings
 from cskill.skills.examples import Example
-from cskill.skills.model import Skill
 from cskill.testing.expectations import FileState, Mismatch, file_state
+from cskill.testing.hiding import Hider
 from cskill.testing.requests import FolderPlaceholders, prepare_in_place
 from cskill.testing.results import ExampleResult, TurnResult
 from cskill.testing.scratch_runs import as_examples_name_them, changed_since, put_files, run_in_copy
@@ -89,13 +85,20 @@ async def run_example(
             actual,
             failure=ending.error,
         )
-    mismatch = mismatch and without_secrets(mismatch, example, request.skill, ending, user, job.dotenvs)
+    hider = Hider(example, request.skill, outcome, user, job.dotenvs)
+    mismatch = mismatch and hider.mismatch(mismatch)
     if mismatch and example.then:
         mismatch = mismatch._replace(message=f"Turn {ending.turn}: {mismatch.message}")
     outcome = outcome._replace(result=ending.result, error=ending.error, turn=ending.turn)
     files = _told_apart(changed_since(before, copy), copy) if copy and job.keeps_files else {}
     return ExampleResult(
-        example, outcome, mismatch, tuple(turns), passes=int(mismatch is None), changed_files=files
+        example,
+        outcome,
+        mismatch,
+        tuple(turns),
+        passes=int(mismatch is None),
+        changed_files=files,
+        hider=hider,
     )
 
 
@@ -121,22 +124,3 @@ def _unlisted(job: ExampleJob, changed: Mapping[str, FileState]) -> dict[str, Fi
     }
     others = {path: state for path, state in changed.items() if listed.isdisjoint(paths.ancestors(path))}
     return as_examples_name_them(others, start, job.placeholders.project)
-
-
-def without_secrets(
-    mismatch: Mismatch,
-    example: Example,
-    skill: Skill,
-    outcome: RunOutcome,
-    user: UserSettings,
-    dotenvs: DotenvFinder | None = None,
-) -> Mismatch:
-    """A report ends up in logs. What the example itself holds is no secret."""
-    with snapshots_made():  # The search for secrets is nothing that a watched result rests on.
-        secrets = Secrets(known_secrets(Snapshot(), skill, user, finder=dotenvs))
-    secrets.learn_from([call.args for call in outcome.calls])
-    own = "\n".join(texts_in(example))
-    hidden: Mismatch = with_each_text(
-        mismatch, lambda text: secrets.replaced(text, lambda it: it if it in own else HIDDEN)
-    )
-    return hidden._replace(failure=mismatch.failure)

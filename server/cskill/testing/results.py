@@ -10,6 +10,7 @@ from cskill.execution.trace import trace_text
 from cskill.skills.examples import Example, ExampleProblem
 from cskill.skills.model import Skill
 from cskill.testing.expectations import FileState, Mismatch
+from cskill.testing.hiding import Hider
 from cskill.testing.used import Used
 
 
@@ -26,6 +27,7 @@ class ExampleResult(NamedTuple):
     outcome: RunOutcome
     """With the result or error of the first turn that failed, or else of the last."""
     mismatch: Mismatch | None
+    """With no secrets."""
     turns: tuple[TurnResult, ...] = ()
     """Those that were taken."""
     runs: int = 1
@@ -37,6 +39,12 @@ class ExampleResult(NamedTuple):
     """What it looked at, where that was followed."""
     changed_files: Mapping[str, FileState] = {}
     """By real path, where those were kept."""
+    hider: Hider | None = None
+
+    @property
+    def shown(self) -> RunOutcome:
+        """The outcome with no secrets, for reports. The search for them is slow, so it waits until asked."""
+        return self.hider.outcome(self.outcome) if self.hider else self.outcome
 
     @property
     def ok(self) -> bool:
@@ -48,9 +56,10 @@ class ExampleResult(NamedTuple):
             return ""
         message, expected, actual, diff, failure, _ = self.mismatch
         detail = diff or f"expected: {expected}\nactual:   {failure.stack(cwd) if failure else actual}"
-        is_planned = any(call.kind == "planner" for call in self.outcome.calls)
-        trace = f"\ncalls:\n{textwrap.indent(trace_text(self.outcome.calls), '  ')}" if is_planned else ""
-        error = self.outcome.error
+        outcome = self.shown
+        is_planned = any(call.kind == "planner" for call in outcome.calls)
+        trace = f"\ncalls:\n{textwrap.indent(trace_text(outcome.calls), '  ')}" if is_planned else ""
+        error = outcome.error
         is_another = error and error != failure and error.message not in message
         ending = f"\nThe run ended with {error.stack(cwd)}" if error and is_another else ""
         return f"{message}\n{detail}{ending}{trace}"
@@ -67,7 +76,7 @@ class ExampleResult(NamedTuple):
             "passRate": self.passes / self.runs,
             **({"turn": self.outcome.turn} if self.example.then else {}),
             **({"kept": self.kept} if self.kept else {}),
-            "run": self.outcome.to_json(cwd),
+            "run": self.shown.to_json(cwd),
         }
 
     @staticmethod
