@@ -54,6 +54,11 @@ def long_examples_file(root: Path, count: int) -> None:
     write_files(root, skill_files(files={"examples.toml": examples}))
 
 
+def untested_skills(root: Path, count: int) -> None:
+    for number in range(count):
+        write_files(root, skill_files(f"s{number}", files={f"data/{it}.txt": "a" for it in range(8)}))
+
+
 _CASES = (
     ("Checking a module of {} lines", long_module, 3000, "check --no-cache"),
     ("Checking an action of {} lines", long_action, 300, "check --no-cache"),
@@ -61,6 +66,7 @@ _CASES = (
     ("Fixing {} skills", unexported_actions, 20, "check --fix --unsafe-fixes"),
     ("Updating the examples of {} skills", failing_examples, 10, "test --update"),
     ("Updating {} examples of one skill", long_examples_file, 30, "test --update"),
+    ("Drafting {} skills", untested_skills, 10, "draft --diff"),
 )
 
 

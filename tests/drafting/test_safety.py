@@ -9,6 +9,8 @@ import pytest
 from cskill.cli.wording import user_settings
 from cskill.execution.confinement import system_guard
 from cskill.operations.draft import draft_examples
+from cskill.scratch import pool
+from cskill.scratch.survey import survey
 from cskill.skills.model import Skill
 from tests.drafting.support import draft, examples, skill
 from tests.execution.confinement.support import unmapped
@@ -154,3 +156,16 @@ def test_a_program_that_the_system_holds_may_start(project, python):
     skill(project, "Text.", code, python=python)
     draft(project)
     assert examples(project)["plain text"]["result"] == "a\n"
+
+
+def test_skills_share_a_copy_and_leave_no_trace_for_each_other(project, monkeypatch):
+    names = ["a", "b", "c", "d"]
+    for name in names:
+        body = "fs.appendFileSync('log', 'x'); return fs.readFileSync('log', 'utf8');"
+        skill(project, "Text.", body, name=name)
+    surveyed = []
+    monkeypatch.setattr(pool, "survey", lambda needs: surveyed.append(needs) or survey(needs))
+    skills = [Skill(str(project.root / "skills" / name)) for name in names]
+    drafts = asyncio.run(draft_examples(skills, user_settings(), None, lambda _: None)).skills
+    assert len(surveyed) == 1
+    assert [it.examples[0].table["result"] for it in drafts] == ["x"] * len(names)

@@ -1,7 +1,7 @@
 """Runs one skill's prompts and examples in scratch copies, always as drafts."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -13,6 +13,7 @@ from cskill.drafting.prompts import Prompt
 from cskill.execution.outcome import RunOutcome
 from cskill.execution.request import RunRequest
 from cskill.files.snapshot import Snapshot
+from cskill.scratch.blueprint import Needs
 from cskill.scratch.copy import ScratchCopy
 from cskill.scratch.pool import ScratchPool
 from cskill.settings.project import project_settings
@@ -21,7 +22,7 @@ from cskill.skills.examples import Example, Turn, read_examples
 from cskill.skills.model import Skill
 from cskill.testing.coverage import FileCoverage, coverage_of
 from cskill.testing.example_run import ExampleJob, run_example
-from cskill.testing.needs import needs_of, start_of
+from cskill.testing.needs import needs_of, shared_needs, start_of
 from cskill.testing.requests import FolderPlaceholders, request_for
 from cskill.testing.results import ExampleResult, SkillResults
 from cskill.testing.scratch_runs import changed_since, put_files, run_in_copy
@@ -52,6 +53,8 @@ class Runner:
         self.request = self._request_for(self.examples.defaults)
         """With nothing but the defaults."""
         self.start = start_of(self.snapshot, self.request)
+        self.shared_needs: Needs | None = None
+        """Those of a copy that serves other skills' defaults too."""
         self._jobs: asyncio.Semaphore | None = None
 
     async def attempt(self, prompt: Prompt) -> Attempt:
@@ -117,6 +120,8 @@ class Runner:
     @asynccontextmanager
     async def _copy(self, request: RunRequest) -> AsyncIterator[ScratchCopy]:
         needs = needs_of(self.snapshot, [request], self.user)
+        if self.shared_needs and needs == needs_of(self.snapshot, [self.request], self.user):
+            needs = self.shared_needs
         blueprint = await self._pool.blueprint(needs)
         self._jobs = self._jobs or asyncio.Semaphore(min(most_jobs(), blueprint.affordable_copies))
         async with self._jobs:
@@ -124,3 +129,10 @@ class Runner:
             yield copy
             self._pool.give_back(copy)
         self._on_run()
+
+
+def share_copies(runners: Sequence[Runner], user: UserSettings) -> None:
+    """As a test does. A copy for each skill would copy all the skills as often as there are skills."""
+    needs = shared_needs(Snapshot(), [runner.request for runner in runners], user)
+    for runner, its_needs in zip(runners, needs, strict=True):
+        runner.shared_needs = its_needs

@@ -1,7 +1,7 @@
 """Drafts examples for some skills, and writes them as one change."""
 
 import os
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -16,7 +16,7 @@ from cskill.drafting.commands import try_commands
 from cskill.drafting.exploring import explore
 from cskill.drafting.model import SkillDraft
 from cskill.drafting.recording import change_for, confirm, reads_back
-from cskill.drafting.runner import Runner
+from cskill.drafting.runner import Runner, share_copies
 from cskill.drafting.search import MOST_PROMPTS
 from cskill.files.snapshot import Snapshot
 from cskill.operations.test import has_something_to_run
@@ -114,9 +114,13 @@ async def draft_examples(
         which = f" ({drafts.index(draft) + 1} of {len(drafts)})" if drafts[1:] else ""
         on_progress(f"{doing} {draft.skill.name}{which}: {count(draft.runs, 'run')}")
 
+    def with_runners(pool: ScratchPool, doing: str) -> Iterable[tuple[Runner, SkillDraft]]:
+        runners = [Runner(it.skill, user, runtime, pool, partial(count_run, it, doing)) for it in drafts]
+        share_copies(runners, user)
+        return zip(runners, drafts, strict=True)
+
     with ScratchPool() as pool:
-        for draft in drafts:
-            runner = Runner(draft.skill, user, runtime, pool, partial(count_run, draft, "Trying"))
+        for runner, draft in with_runners(pool, "Trying"):
             try:
                 await _draft(runner, draft)
             except UsageError as error:
@@ -124,10 +128,8 @@ async def draft_examples(
             draft.examples = [it for it in draft.examples if reads_back(draft, it)]
     # A skill that lists the project's files will find the new examples among them.
     with ScratchPool(change_for(drafts)) as pool:
-        for draft in drafts:
-            await confirm(
-                Runner(draft.skill, user, runtime, pool, partial(count_run, draft, "Testing")), draft
-            )
+        for runner, draft in with_runners(pool, "Testing"):
+            await confirm(runner, draft)
     return Draft(drafts)
 
 

@@ -20,7 +20,7 @@ from cskill.skills.discovery import agent_for
 from cskill.skills.examples import read_examples
 from cskill.skills.model import Skill
 from cskill.testing.affected import StandingResults
-from cskill.testing.needs import copy_key, needs_of
+from cskill.testing.needs import shared_needs
 from cskill.testing.requests import request_for
 from cskill.testing.results import SkillResults
 
@@ -127,19 +127,17 @@ class TestWatch:
 
     def _cover_project(self, skills: list[Skill], cwd: str) -> None:
         """All that a scratch copy is made from."""
-        snapshot, by_start = Snapshot(), dict[object, list[RunRequest]]()
+        snapshot, requests = Snapshot(), list[RunRequest]()
         for skill in skills or [agent_for(snapshot, cwd)]:
             examples = read_examples(snapshot, skill).examples
-            requests = [RunRequest(skill), *(request_for(snapshot, skill, example) for example in examples)]
-            by_start.setdefault(copy_key(snapshot, skill), []).extend(requests)
+            requests += [RunRequest(skill), *(request_for(snapshot, skill, example) for example in examples)]
+        given = [snapshot.real(path) for it in requests for path in (*it.fixtures.values(), *it.attachments)]
         self._linked = []
-        for requests in by_start.values():
-            needs = needs_of(snapshot, requests, self._user)
+        for needs in dict.fromkeys(shared_needs(snapshot, requests, self._user)):
             # With a guard, packages are linked, and so are watched only where they are used.
             blueprint, project = survey(needs._replace(has_guard=True)), snapshot.real(needs.project)
             folders = blueprint.whole | {it for it in blueprint.folders if paths.is_within(it, project)}
-            given = (path for it in requests for path in (*it.fixtures.values(), *it.attachments))
-            self._cover(folders, map(snapshot.real, given))
+            self._cover(folders, given)
             items = (item for folder in blueprint.folders.values() for item in folder.values())
             self._linked += [
                 snapshot.real(it.target) for it in items if it.kind == "outer link" and it.is_needed

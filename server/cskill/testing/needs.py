@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable, Sequence
 
 from cskill import contract
 from cskill.base import paths
@@ -59,10 +59,23 @@ def needs_of(snapshot: Snapshot, requests: Iterable[RunRequest], user: UserSetti
     )
 
 
-def copy_key(snapshot: Snapshot, skill: Skill) -> tuple[str, str | None]:
-    """The same for skills that can share a copy."""
+def shared_needs(snapshot: Snapshot, requests: Sequence[RunRequest], user: UserSettings) -> list[Needs]:
+    """One for each request, and the same for those that can share a copy."""
+    keys = [_copy_key(snapshot, request) for request in requests]
+    sharing: dict[Hashable, list[RunRequest]] = {}
+    for key, request in zip(keys, requests, strict=True):
+        sharing.setdefault(key, []).append(request)
+    needs = {key: needs_of(snapshot, group, user) for key, group in sharing.items()}
+    return [needs[key] for key in keys]
+
+
+def _copy_key(snapshot: Snapshot, request: RunRequest) -> Hashable:
+    skill = request.skill
+    settings = project_settings(snapshot, skill.folder)
     top = installed_top(snapshot, skill) if skill.traits.is_skill_md else None
-    return example_start(snapshot, skill), top
+    # A drafted example gets a copy of what the others may really change.
+    is_apart = request.is_drafted and bool(settings.writable)
+    return example_start(snapshot, skill), top, settings.path, is_apart
 
 
 def installed_top(snapshot: Snapshot, skill: Skill) -> str:

@@ -25,7 +25,7 @@ from cskill.settings.user import UserSettings
 from cskill.skills.examples import Example, ExampleProblem, read_examples
 from cskill.skills.model import Skill
 from cskill.testing.example_run import ExampleJob, run_example
-from cskill.testing.needs import copy_key, needs_of, start_of
+from cskill.testing.needs import shared_needs, start_of
 from cskill.testing.requests import FolderPlaceholders, example_named, request_for
 from cskill.testing.results import ExampleResult, SkillResults
 from cskill.testing.used import UseFinder, combined, following
@@ -96,18 +96,10 @@ class Suite:
         self._results: dict[Skill, SkillResults] = {}
         self._slots = [_Slot(job) for skill, names in chosen.items() for job in self._jobs(skill, names)]
         self._reported = self._done = 0
-        by_start: dict[tuple[object, str | None, bool], list[_Slot]] = {}
-        for slot in [] if options.in_place else self._slots:
-            skill = slot.job.request.skill
-            settings = project_settings(self._snapshot, skill.folder)
-            # A drafted example gets a copy of what the others may really change.
-            is_apart = slot.job.example.drafted and bool(settings.writable)
-            key = copy_key(self._snapshot, skill), settings.path, is_apart
-            by_start.setdefault(key, []).append(slot)
-        for slots in by_start.values():
-            needs = needs_of(self._snapshot, (slot.job.request for slot in slots), user)
-            for slot in slots:
-                slot.needs = needs
+        if not options.in_place:
+            needs = shared_needs(self._snapshot, [slot.job.request for slot in self._slots], user)
+            for slot, its_needs in zip(self._slots, needs, strict=True):
+                slot.needs = its_needs
 
     @property
     def run_count(self) -> int:
