@@ -102,6 +102,15 @@ def test_no_known_value_enters_a_repair(generating):
     assert "FAKE" not in repair
 
 
+def test_a_secret_that_an_error_gives_away_is_hidden_throughout_it(generating):
+    said = json.dumps("postgres://ada:FAKE123word@db refused FAKE123word"[::-1])
+    throws = f"export function action() {{ throw new Error([...{said}].reverse().join('')); }}\n"
+    done = generating.command(replies=[throws] * 3)
+    for text in (generating.requests[1].prompt, done.stdout + done.stderr):
+        assert "FAKE" not in text
+        assert "@db refused <secret>" in text
+
+
 @pytest.mark.parametrize("form", ["text", "json"])
 def test_no_known_value_is_in_the_report_of_a_rejected_candidate(generating, form):
     throws = "export function action() { throw new Error(`401 for ${process.env.SHOP_TOKEN}`); }\n"

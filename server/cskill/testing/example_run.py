@@ -85,11 +85,11 @@ async def run_example(
             actual,
             failure=ending.error,
         )
+    outcome = outcome._replace(result=ending.result, error=ending.error, turn=ending.turn)
     hider = Hider(example, request.skill, outcome, user, job.dotenvs)
     mismatch = mismatch and hider.mismatch(mismatch)
     if mismatch and example.then:
         mismatch = mismatch._replace(message=f"Turn {ending.turn}: {mismatch.message}")
-    outcome = outcome._replace(result=ending.result, error=ending.error, turn=ending.turn)
     files = _told_apart(changed_since(before, copy), copy) if copy and job.keeps_files else {}
     return ExampleResult(
         example,

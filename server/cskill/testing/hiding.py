@@ -66,5 +66,5 @@ class Hider:
     def _secrets(self) -> Secrets:
         with snapshots_made():  # The search for secrets is nothing that a watched result rests on.
             secrets = Secrets(known_secrets(Snapshot(), self._skill, self._user, finder=self._dotenvs))
-        secrets.learn_from([call.args for call in self._outcome.calls])
+        secrets.learn_from([self._outcome.error, *((it.args, it.failure) for it in self._outcome.calls)])
         return secrets
