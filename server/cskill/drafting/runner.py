@@ -53,8 +53,8 @@ class Runner:
         self.request = self._request_for(self.examples.defaults)
         """With nothing but the defaults."""
         self.start = start_of(self.snapshot, self.request)
-        self.shared_needs: Needs | None = None
-        """Those of a copy that serves other skills' defaults too."""
+        self.shared_needs: dict[Needs, Needs] = {}
+        """From the needs of its defaults to those of a copy that serves other skills too."""
         self._jobs: asyncio.Semaphore | None = None
 
     async def attempt(self, prompt: Prompt) -> Attempt:
@@ -120,8 +120,7 @@ class Runner:
     @asynccontextmanager
     async def _copy(self, request: RunRequest) -> AsyncIterator[ScratchCopy]:
         needs = needs_of(self.snapshot, [request], self.user)
-        if self.shared_needs and needs == needs_of(self.snapshot, [self.request], self.user):
-            needs = self.shared_needs
+        needs = self.shared_needs.get(needs, needs)
         blueprint = await self._pool.blueprint(needs)
         self._jobs = self._jobs or asyncio.Semaphore(min(most_jobs(), blueprint.affordable_copies))
         async with self._jobs:
@@ -135,4 +134,4 @@ def share_copies(runners: Sequence[Runner], user: UserSettings) -> None:
     """As a test does. A copy for each skill would copy all the skills as often as there are skills."""
     needs = shared_needs(Snapshot(), [runner.request for runner in runners], user)
     for runner, its_needs in zip(runners, needs, strict=True):
-        runner.shared_needs = its_needs
+        runner.shared_needs = {needs_of(runner.snapshot, [runner.request], user): its_needs}
